@@ -1,0 +1,44 @@
+//! The command line: one file a command.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::text;
+
+/// Record, replay and check sessions of the Claude Code CLI's stream-json protocol.
+#[derive(Parser)]
+#[command(name = "conform", version, max_term_width = 110)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+/// conform could not do the job. Status 1 is for a job that was done and found faults.
+const TROUBLE: u8 = 2;
+
+/// Runs the command line of this process.
+pub fn main() -> ExitCode {
+    run(Cli::parse().command).unwrap_or_else(|error| {
+        let style = anstyle::AnsiColor::Red.on_default().bold();
+        let _ = writeln!(anstream::stderr(), "{style}error{style:#}: {}", text::printable(&format!("{error:#}")));
+        ExitCode::from(TROUBLE)
+    })
+}
+
+fn run(command: Command) -> anyhow::Result<ExitCode> {
+    match command {}
+}
+
+/// Prints to stdout, in colour where that is welcome. A reader that has gone away is no error.
+fn print(output: &str) -> io::Result<()> {
+    quiet_on_closed_pipe(anstream::stdout().lock().write_all(output.as_bytes()))
+}
+
+fn quiet_on_closed_pipe(result: io::Result<()>) -> io::Result<()> {
+    result.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+}

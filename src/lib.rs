@@ -1,0 +1,10 @@
+//! Checks a client of the Claude Code CLI's stream-json protocol against recorded sessions.
+
+mod capture;
+
+mod cli;
+
+mod text;
+
+#[doc(hidden)]
+pub use cli::main;

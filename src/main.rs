@@ -1,0 +1,5 @@
+//! The `conform` command.
+
+fn main() -> std::process::ExitCode {
+    conform::main()
+}

@@ -1,0 +1,3 @@
+//! Runs the built `conform` as its users do.
+
+mod support;
