@@ -4,6 +4,10 @@ mod capture;
 
 mod cli;
 
+mod live;
+
+mod platform;
+
 mod text;
 
 #[doc(hidden)]

@@ -1,5 +1,7 @@
 //! The command line: one file a command.
 
+mod proxy;
+
 use std::io::{self, Write};
 use std::process::ExitCode;
 
@@ -16,7 +18,9 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    Record(proxy::Args),
+}
 
 /// conform could not do the job. Status 1 is for a job that was done and found faults.
 const TROUBLE: u8 = 2;
@@ -31,7 +35,9 @@ pub fn main() -> ExitCode {
 }
 
 fn run(command: Command) -> anyhow::Result<ExitCode> {
-    match command {}
+    match command {
+        Command::Record(args) => proxy::run(&args.output, &args.command),
+    }
 }
 
 /// Prints to stdout, in colour where that is welcome. A reader that has gone away is no error.

@@ -1,0 +1,3 @@
+//! What touches processes, sockets and clocks.
+
+pub mod proxy;

@@ -1,0 +1,5 @@
+//! All that differs between Unix and Windows.
+
+pub mod files;
+pub mod pipes;
+pub mod signals;

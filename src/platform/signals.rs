@@ -1,0 +1,155 @@
+//! Signals by name: hearing them, passing them on and dying by them. Windows has none.
+
+use std::process;
+
+use crate::capture::Exit;
+
+pub use system::{Tether, catch, exit_of, send, survive_file_size_limit};
+
+/// The signals that one process sends to another, and that can be caught.
+pub const CATCHABLE: [&str; 7] = ["SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGUSR1", "SIGUSR2", "SIGALRM"];
+
+/// A signal that this process caught.
+pub struct Caught {
+    pub name: &'static str,
+    /// A key such as Ctrl-C sent it, so the rest of the process group has it too.
+    pub typed: bool,
+}
+
+/// Ends this process in the way that another ended.
+pub fn end_as(exit: &Exit) -> ! {
+    match exit {
+        // Windows has statuses that only fit as unsigned numbers, and the cast keeps their bits.
+        Exit::Code(code) => process::exit(*code as i32),
+        Exit::Signal(name) => system::die_by(name),
+    }
+}
+
+#[cfg(unix)]
+mod system {
+    use std::io::{self, Write};
+    use std::os::unix::process::{CommandExt, ExitStatusExt};
+    use std::process::{self, Child, Command, ExitStatus, Stdio};
+    use std::sync::Arc;
+    use std::thread;
+
+    use rustix::process::{Pid, Resource, Rlimit, Signal, kill_process, setrlimit};
+    use signal_hook::consts::{SIGINT, SIGQUIT, SIGXFSZ};
+    use signal_hook::iterator::SignalsInfo;
+    use signal_hook::iterator::exfiltrator::WithRawSiginfo;
+    use signal_hook::low_level::{emulate_default_handler, signal_name};
+
+    use super::{Caught, Exit};
+
+    /// Linux's `si_code` for a signal that no process sent.
+    const SI_KERNEL: i32 = 0x80;
+
+    fn name_of(number: i32) -> String {
+        signal_name(number).map_or_else(|| format!("SIG{number}"), str::to_owned)
+    }
+
+    fn number_of(name: &str) -> Option<i32> {
+        (1..128).find(|number| name_of(*number) == name)
+    }
+
+    /// From now on these signals go to `heard`, on a thread of its own, and no longer end the process.
+    pub fn catch(names: &[&str], heard: impl Fn(Caught) + Send + 'static) -> io::Result<()> {
+        let mut signals = SignalsInfo::<WithRawSiginfo>::new(names.iter().filter_map(|name| number_of(name)))?;
+        thread::spawn(move || {
+            for info in &mut signals {
+                let typed = info.si_code == SI_KERNEL && matches!(info.si_signo, SIGINT | SIGQUIT);
+                if let Some(name) = signal_name(info.si_signo) {
+                    heard(Caught { name, typed });
+                }
+            }
+        });
+        Ok(())
+    }
+
+    /// Makes a write past `ulimit -f` an error, like one to a full disk.
+    pub fn survive_file_size_limit() -> io::Result<()> {
+        signal_hook::flag::register(SIGXFSZ, Arc::default()).map(drop)
+    }
+
+    /// A process that has already gone needs no signal, so this cannot fail.
+    pub fn send(process: u32, name: &str) {
+        let pid = i32::try_from(process).ok().and_then(Pid::from_raw);
+        if let Some((pid, signal)) = pid.zip(number_of(name).and_then(Signal::from_named_raw)) {
+            let _ = kill_process(pid, signal);
+        }
+    }
+
+    pub fn exit_of(status: ExitStatus) -> Exit {
+        match status.signal() {
+            Some(number) => Exit::Signal(name_of(number)),
+            None => Exit::Code(status.code().unwrap_or_default().into()),
+        }
+    }
+
+    pub fn die_by(name: &str) -> ! {
+        let number = number_of(name).unwrap_or(Signal::KILL.as_raw());
+        // A core file of this process would replace the one that matters.
+        let _ = setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
+        if !matches!(name, "SIGSTOP" | "SIGTSTP" | "SIGTTIN" | "SIGTTOU") {
+            let _ = emulate_default_handler(number);
+        }
+        process::exit(128 + number)
+    }
+
+    /// Kills a child if this process dies first, as by SIGKILL, which cannot be passed on.
+    pub struct Tether(Child);
+
+    impl Tether {
+        pub fn tie(child: u32) -> io::Result<Self> {
+            // The pipe closes however this process ends. Its own group keeps the watcher out of Ctrl-C's way.
+            let mut watcher = Command::new("/bin/sh");
+            watcher.args(["-c", r#"read -r released || kill -s KILL "$1""#, "conform-tether", &child.to_string()]);
+            watcher.env_clear().process_group(0).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+            watcher.spawn().map(Self)
+        }
+
+        /// Call this once the child has ended, before its id can be used again.
+        pub fn release(mut self) {
+            let _ = self.0.stdin.take().map(|mut pipe| pipe.write_all(b"\n"));
+            let _ = self.0.wait();
+        }
+    }
+}
+
+#[cfg(windows)]
+mod system {
+    use std::io;
+    use std::process::{self, ExitStatus};
+
+    use super::{Caught, Exit};
+
+    pub fn catch(_names: &[&str], _heard: impl Fn(Caught) + Send + 'static) -> io::Result<()> {
+        Ok(())
+    }
+
+    pub fn survive_file_size_limit() -> io::Result<()> {
+        Ok(())
+    }
+
+    pub fn send(_process: u32, _name: &str) {}
+
+    pub fn exit_of(status: ExitStatus) -> Exit {
+        Exit::Code(status.code().unwrap_or_default().into())
+    }
+
+    /// A terminated process has status 1.
+    pub fn die_by(_name: &str) -> ! {
+        process::exit(1)
+    }
+
+    /// A child that outlives this process ends when it finds its pipes closed.
+    pub struct Tether;
+
+    impl Tether {
+        pub fn tie(_child: u32) -> io::Result<Self> {
+            Ok(Self)
+        }
+
+        pub fn release(self) {}
+    }
+}
