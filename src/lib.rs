@@ -8,6 +8,8 @@ mod live;
 
 mod platform;
 
+mod scenario;
+
 mod text;
 
 #[doc(hidden)]

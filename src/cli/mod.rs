@@ -1,6 +1,8 @@
 //! The command line: one file a command.
 
+mod api;
 mod proxy;
+mod record;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -19,7 +21,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    Record(proxy::Args),
+    Record(record::Args),
+    Api(api::Args),
 }
 
 /// conform could not do the job. Status 1 is for a job that was done and found faults.
@@ -36,7 +39,8 @@ pub fn main() -> ExitCode {
 
 fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
-        Command::Record(args) => proxy::run(&args.output, &args.command),
+        Command::Record(args) => record::run(args),
+        Command::Api(args) => api::run(args),
     }
 }
 

@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::io::Write;
 use std::iter;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Context;
@@ -12,20 +12,6 @@ use crate::capture::Header;
 use crate::live::proxy::{self, Destination};
 use crate::platform::signals;
 use crate::text;
-
-/// Record a session between a client and the CLI
-#[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  conform record -o session.jsonl -- claude -p hello --output-format stream-json --verbose"
-)]
-pub struct Args {
-    /// The capture to write
-    #[arg(short, long, value_name = "FILE")]
-    pub output: PathBuf,
-    /// The CLI and its arguments
-    #[arg(last = true, required = true)]
-    pub command: Vec<OsString>,
-}
 
 /// Returns only if the command could not be started. Otherwise this process ends as the command did.
 pub fn run(output: &Path, command: &[OsString]) -> anyhow::Result<ExitCode> {

@@ -1,0 +1,20 @@
+description: A reply reports a nearly full context, so the next turn compacts by itself.
+replies:
+  - content: [text: Oslo.]
+  - content: [text: Lima.]
+    input_tokens: 990000
+  - content: [text: <summary>The user asked for two capitals.</summary>]
+  - content: [text: Accra.]
+steps:
+  - prompt: What is the capital of Norway?
+  - wait: result
+  - prompt: And of Peru?
+  - wait: result
+  - prompt: And of Ghana?
+  - wait: system/init
+  - wait: {status: compacting}
+  - wait: system/compact_boundary
+  - wait: result
+expect:
+  - line: {subtype: compact_boundary, compact_metadata.trigger: auto}
+  - line: {type: result, result: Accra.}

@@ -1,0 +1,142 @@
+//! `conform record`: captures from scenarios, or through the proxy.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Instant;
+
+use anstyle::AnsiColor;
+use anyhow::{Context, bail};
+use rayon::prelude::*;
+
+use crate::live::driver::{self, Backend, Recording};
+use crate::live::installer::{self, Cli};
+use crate::scenario::{BUILT_IN, Scenario};
+use crate::text;
+
+/// Record sessions with the real CLI, from scenarios or as a proxy
+///
+/// A scenario is played against a scripted API on loopback, so it needs no key and no network. It runs real tools:
+/// treat it as code. With -o, conform instead stands between its own stdin and stdout and COMMAND.
+#[derive(clap::Args)]
+#[command(
+    override_usage = "conform record <SCENARIO>... --cli <CLI> --out <DIR> [--live]
+       conform record -o <FILE> -- <COMMAND>...
+       conform record --list",
+    after_help = "Examples:
+  conform record compact-manual --cli npm:2.1.358 --out captures
+  conform record -o session.jsonl -- claude -p hello --output-format stream-json --verbose"
+)]
+pub struct Args {
+    /// Scenario files, folders of them, or names of built-in scenarios
+    #[arg(value_name = "SCENARIO", required_unless_present_any = ["list", "output", "command"], requires_all = ["cli", "out"])]
+    scenarios: Vec<PathBuf>,
+    /// The CLI: a path, npm:VERSION or npm:latest
+    #[arg(long, help_heading = "From scenarios")]
+    cli: Option<OsString>,
+    /// The folder that gets NAME.jsonl for each scenario
+    #[arg(long, value_name = "DIR", help_heading = "From scenarios")]
+    out: Option<PathBuf>,
+    /// Use your own environment and account in place of the scripted API. This can cost money
+    #[arg(long, help_heading = "From scenarios")]
+    live: bool,
+    /// List the built-in scenarios
+    #[arg(long, exclusive = true, help_heading = "From scenarios")]
+    list: bool,
+    /// The capture to write
+    #[arg(short, long, value_name = "FILE", requires = "command", conflicts_with_all = ["scenarios", "cli", "out", "live"], help_heading = "As a proxy")]
+    output: Option<PathBuf>,
+    /// The CLI and its arguments
+    #[arg(last = true, requires = "output", conflicts_with_all = ["scenarios", "cli", "out", "live"], help_heading = "As a proxy")]
+    command: Vec<OsString>,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    if let Some(output) = &args.output {
+        return super::proxy::run(output, &args.command);
+    }
+    let (Some(cli), Some(out)) = (&args.cli, &args.out) else { return list() };
+    let scenarios = load(&args.scenarios)?;
+    let cli = resolve(cli)?;
+    let backend = if args.live { Backend::Live } else { Backend::Scripted };
+    let record = |scenario: &Scenario| {
+        let started = Instant::now();
+        let recording = driver::record(scenario, &cli, backend, &out.join(format!("{}.jsonl", scenario.name)))?;
+        super::print(&report(scenario, &recording, started))?;
+        anyhow::Ok(recording.failures.is_empty())
+    };
+    // One at a time spares an account's rate limit.
+    let passed: Vec<bool> = match backend {
+        Backend::Scripted => scenarios.par_iter().with_max_len(1).map(record).collect::<Result<_, _>>()?,
+        Backend::Live => scenarios.iter().map(record).collect::<Result<_, _>>()?,
+    };
+    let failed = passed.iter().filter(|passed| !**passed).count();
+    let recorded = text::counted(passed.len() - failed, "scenario");
+    let failures = if failed > 0 { format!("; {failed} failed") } else { String::new() };
+    super::print(&format!("Recorded {recorded} with CLI {}{failures}.\n", cli.version))?;
+    if args.live {
+        super::print(
+            "Expectations were not checked. A live capture can name your account: scrub it before sharing.\n",
+        )?;
+    }
+    Ok(if failed > 0 { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+fn list() -> anyhow::Result<ExitCode> {
+    let width = BUILT_IN.iter().map(|(name, _)| name.len()).max().unwrap_or_default();
+    for (name, yaml) in BUILT_IN {
+        let description = Scenario::parse(name, name, yaml)?.script.description;
+        super::print(&format!("{name:width$}  {}\n", description.trim_end()))?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Resolves `--cli`, and says on stderr when that takes an install.
+pub(super) fn resolve(cli: &OsStr) -> anyhow::Result<Cli> {
+    let announce = |version: &_| drop(writeln!(anstream::stderr(), "Installing CLI {version} with npm…"));
+    Ok(installer::resolve(cli, announce)?)
+}
+
+/// Reads files, folders and built-in names. The result is sorted by name, and no name comes twice.
+pub(super) fn load(typed: &[PathBuf]) -> anyhow::Result<Vec<Scenario>> {
+    let mut by_name = BTreeMap::<String, Scenario>::new();
+    for path in typed {
+        for path in if path.is_dir() { files_in(path)? } else { vec![path.clone()] } {
+            let scenario = Scenario::find(&path)?;
+            if let Some(other) = by_name.get(&scenario.name).filter(|other| other.origin != scenario.origin) {
+                bail!("{} and {} would be recorded to the same file; rename one", other.origin, scenario.origin);
+            }
+            by_name.insert(scenario.name.clone(), scenario);
+        }
+    }
+    Ok(by_name.into_values().collect())
+}
+
+fn files_in(folder: &Path) -> anyhow::Result<Vec<PathBuf>> {
+    let entries = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut files: Vec<PathBuf> = entries.with_context(|| format!("can't read the folder {}", folder.display()))?;
+    files.retain(|file| file.extension().is_some_and(|extension| extension == "yaml" || extension == "yml"));
+    if files.is_empty() {
+        bail!("{} holds no .yaml file; `conform record --list` names the built-in scenarios", folder.display());
+    }
+    files.sort();
+    Ok(files)
+}
+
+fn report(scenario: &Scenario, recording: &Recording, started: Instant) -> String {
+    let path = recording.path.to_string_lossy();
+    let path = text::one_line(&path);
+    if recording.failures.is_empty() {
+        let style = AnsiColor::Green.on_default().bold();
+        return format!("{style}recorded{style:#} {path} ({:.1} s)\n", started.elapsed().as_secs_f32());
+    }
+    let failures = recording.failures.iter().map(|failure| format!("  {}\n", scenario.describe(failure)));
+    let style = AnsiColor::Red.on_default().bold();
+    format!(
+        "{style}  failed{style:#} {}\n{}  What was recorded is in {path}\n",
+        text::one_line(&scenario.name),
+        text::printable(&failures.collect::<String>()),
+    )
+}

@@ -1,0 +1,73 @@
+//! Plays a scenario's client against the real CLI, and records it.
+
+mod client;
+mod steps;
+mod wire;
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::installer::Cli;
+use super::process::{self, Cleanup, Sandbox};
+use crate::platform::files::create_private;
+use crate::scenario::{Failure, Scenario};
+
+/// What answers the CLI's requests.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Backend {
+    /// The scenario's replies, with no key and no network.
+    Scripted,
+    /// Whatever the user's own environment leads to. Expectations describe the scripted replies, and are not checked.
+    Live,
+}
+
+#[derive(Debug)]
+pub struct Recording {
+    /// Where the capture is: the path asked for or, after failures, that with `.failed` added.
+    pub path: PathBuf,
+    /// The step that failed, or else the expectations that were not met.
+    pub failures: Vec<Failure>,
+}
+
+/// conform's own trouble, which says nothing of how the CLI behaves.
+#[derive(Debug, thiserror::Error)]
+pub enum RecordError {
+    #[error("can't write the capture {}", .path.display())]
+    Capture { path: PathBuf, source: io::Error },
+    #[error("can't start {}", .path.display())]
+    Start { path: PathBuf, source: io::Error },
+    #[error("can't lay down the scenario's file {path}")]
+    File { path: String, source: io::Error },
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+/// Records the scenario to `path`, which only a recording without failures replaces. Threads may call it at once.
+///
+/// On Ctrl-C or SIGTERM every call cleans up, and then the process exits.
+pub fn record(scenario: &Scenario, cli: &Cli, backend: Backend, path: &Path) -> Result<Recording, RecordError> {
+    let cleanup = Cleanup::begin()?;
+    let unwritable = |source| RecordError::Capture { path: path.to_owned(), source };
+    let folder = path.parent().unwrap_or(Path::new(""));
+    fs::create_dir_all(folder).map_err(unwritable)?;
+    let create = |path: &Path| if backend == Backend::Live { create_private(path) } else { File::create_new(path) };
+    let draft = tempfile::Builder::new().prefix(".").suffix(".partial").make_in(folder, create).map_err(unwritable)?;
+    let sandbox = Sandbox::new()?;
+    let setting = steps::Setting { scenario, cli, backend, sandbox: &sandbox };
+    let failures = process::block_on(async {
+        tokio::select! {
+            played = steps::play(setting, draft.as_file(), path) => played,
+            error = cleanup.interrupted() => Err(error.into()),
+        }
+    })??;
+
+    let failed = path.with_added_extension("failed");
+    let path = if failures.is_empty() { path } else { &failed };
+    draft.persist(path).map_err(|error| unwritable(error.error))?;
+    if failures.is_empty() {
+        // An earlier failure is out of date now, if there was one.
+        let _ = fs::remove_file(&failed);
+    }
+    Ok(Recording { path: path.to_owned(), failures })
+}

@@ -1,0 +1,181 @@
+//! Finds the CLI that `--cli` names, and has npm install releases.
+
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use std::{env, io};
+
+use semver::Version;
+use serde::de::DeserializeOwned;
+use serde_json::json;
+use tempfile::TempDir;
+use tokio::process::Command;
+
+use super::process::{self, Cleanup, Sandbox};
+use crate::platform::signals;
+use crate::text;
+
+const PACKAGE: &str = "@anthropic-ai/claude-code";
+const NPM_LIMIT: Duration = Duration::from_secs(15 * 60);
+const START_LIMIT: Duration = Duration::from_secs(60);
+
+/// A CLI that has been seen to start.
+#[derive(Clone, Debug)]
+pub struct Cli {
+    /// An absolute path.
+    pub path: PathBuf,
+    pub version: Version,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum CliError {
+    #[error("`npm:{}` names no release; write an exact one, such as npm:2.1.358, or npm:latest", text::one_line(.0))]
+    BadVersion(String),
+    #[error("there is no npm on PATH; install Node.js, or give --cli the path of a CLI")]
+    NoNpm,
+    #[error("npm can't list the CLI's releases: {0}")]
+    Registry(String),
+    /// The fault is with this release or path, and another may work.
+    #[error("{cli} can't be installed or started: {reason}")]
+    Unusable { cli: String, reason: String },
+    #[error("can't install into {}; set CONFORM_CACHE to a folder that conform may write", .folder.display())]
+    Cache { folder: PathBuf, source: io::Error },
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+/// Resolves a path, a command on `PATH`, `npm:VERSION` or `npm:latest`. A release is installed once, into the cache.
+/// `installing` is called before the wait for an install.
+pub fn resolve(cli: &OsStr, installing: impl FnOnce(&Version)) -> Result<Cli, CliError> {
+    let typed = cli.to_string_lossy();
+    let version = match typed.strip_prefix("npm:") {
+        Some("latest") => view("dist-tags.latest")?,
+        Some(version) => Version::parse(version).map_err(|_| CliError::BadVersion(version.to_owned()))?,
+        None => {
+            let unusable = |reason| CliError::Unusable { cli: text::one_line(&typed).into_owned(), reason };
+            let advice = "there is no such program; give the path of a CLI, or a release such as npm:2.1.358";
+            let path = std::path::absolute(which::which(cli).map_err(|_| unusable(advice.to_owned()))?)?;
+            return Ok(Cli { version: version_of(&path, &Sandbox::new()?).map_err(unusable)?, path });
+        }
+    };
+    cached(version, installing)
+}
+
+/// Every published release, oldest first.
+pub fn releases() -> Result<Vec<Version>, CliError> {
+    let mut releases: Vec<Version> = view("versions")?;
+    releases.sort();
+    Ok(releases)
+}
+
+/// A release whose files go on drop, unless it was in the cache already.
+pub struct Borrowed {
+    pub cli: Cli,
+    _install: Option<Install>,
+}
+
+/// Gives a release without adding it to the cache.
+pub fn borrow(version: &Version) -> Result<Borrowed, CliError> {
+    let cache = cache()?;
+    if let Some(cli) = cli_in(&cache.join(version.to_string()), version) {
+        return Ok(Borrowed { cli, _install: None });
+    }
+    let install = Install::new(&cache, version)?;
+    Ok(Borrowed { cli: install.cli.clone(), _install: Some(install) })
+}
+
+fn cache() -> Result<PathBuf, CliError> {
+    let chosen = env::var_os("CONFORM_CACHE").filter(|folder| !folder.is_empty()).map(PathBuf::from);
+    let root = chosen.or_else(|| Some(dirs::cache_dir()?.join("conform")));
+    let root = root.ok_or_else(|| io::Error::other("this user has no cache folder; set CONFORM_CACHE"))?;
+    Ok(std::path::absolute(root.join("cli"))?)
+}
+
+fn unwritable(folder: &Path) -> impl Fn(io::Error) -> CliError {
+    |source| CliError::Cache { folder: folder.to_owned(), source }
+}
+
+/// A release gets its place in the cache by a rename, once it has started. So whatever is there is whole.
+fn cached(version: Version, installing: impl FnOnce(&Version)) -> Result<Cli, CliError> {
+    let cache = cache()?;
+    let folder = cache.join(version.to_string());
+    if let Some(cli) = cli_in(&folder, &version) {
+        return Ok(cli);
+    }
+    installing(&version);
+    fs::create_dir_all(&cache).map_err(unwritable(&cache))?;
+    let lock = File::create(cache.join(format!("{version}.lock"))).map_err(unwritable(&cache))?;
+    lock.lock().map_err(unwritable(&cache))?;
+    if cli_in(&folder, &version).is_none() {
+        let install = Install::new(&cache, &version)?;
+        if folder.exists() {
+            fs::remove_dir_all(&folder).map_err(unwritable(&cache))?;
+        }
+        fs::rename(install.folder.path(), &folder).map_err(unwritable(&cache))?;
+    }
+    cli_in(&folder, &version).ok_or_else(|| unwritable(&cache)(io::ErrorKind::NotFound.into()))
+}
+
+/// `which` knows that on Windows the command is `claude.cmd`, as npm itself is `npm.cmd`.
+fn cli_in(folder: &Path, version: &Version) -> Option<Cli> {
+    let path = which::which(folder.join("node_modules").join(".bin").join("claude")).ok()?;
+    Some(Cli { path, version: version.clone() })
+}
+
+/// A release in a temporary folder of the cache, which unlike the system's has room for it.
+struct Install {
+    cli: Cli,
+    folder: TempDir,
+    _cleanup: Cleanup,
+}
+
+impl Install {
+    fn new(cache: &Path, version: &Version) -> Result<Self, CliError> {
+        let cleanup = Cleanup::begin()?;
+        fs::create_dir_all(cache).map_err(unwritable(cache))?;
+        let folder = tempfile::Builder::new().prefix("partial-").tempdir_in(cache).map_err(unwritable(cache))?;
+        // The package's install script puts its binary in place.
+        let manifest = json!({"private": true, "dependencies": {PACKAGE: version}, "allowScripts": {PACKAGE: true}});
+        fs::write(folder.path().join("package.json"), manifest.to_string()).map_err(unwritable(cache))?;
+
+        let unusable = |reason| CliError::Unusable { cli: format!("npm:{version}"), reason };
+        let mut npm = npm(["install", "--no-audit", "--no-fund", "--include=optional", "--prefix"])?;
+        stdout_of(npm.arg(folder.path()), NPM_LIMIT).map_err(|reason| unusable(format!("npm failed: {reason}")))?;
+        let cli = cli_in(folder.path(), version).ok_or_else(|| unusable("npm installed no `claude`".to_owned()))?;
+        version_of(&cli.path, &Sandbox::new()?).map_err(|reason| {
+            unusable(format!("{reason}\nIt needs its install script: check that npm's `ignore-scripts` is off."))
+        })?;
+        Ok(Self { cli, folder, _cleanup: cleanup })
+    }
+}
+
+fn npm<const N: usize>(args: [&str; N]) -> Result<Command, CliError> {
+    let mut npm = Command::new(which::which("npm").map_err(|_| CliError::NoNpm)?);
+    npm.arg("--loglevel=error").args(args);
+    Ok(npm)
+}
+
+fn view<T: DeserializeOwned>(field: &str) -> Result<T, CliError> {
+    let json = stdout_of(&mut npm(["view", PACKAGE, field, "--json"])?, NPM_LIMIT).map_err(CliError::Registry)?;
+    serde_json::from_str(&json).map_err(|error| CliError::Registry(format!("its answer makes no sense: {error}")))
+}
+
+fn version_of(path: &Path, sandbox: &Sandbox) -> Result<Version, String> {
+    let mut command = Command::new(path);
+    sandbox.confine(command.arg("--version").current_dir(sandbox.project()));
+    let printed = stdout_of(&mut command, START_LIMIT).map_err(|reason| format!("`--version` failed: {reason}"))?;
+    let version = printed.split_whitespace().find_map(|word| Version::parse(word).ok());
+    version.ok_or_else(|| format!("`--version` printed `{}`, with no version in it", text::clipped(printed.trim(), 80)))
+}
+
+/// What the command printed, or why it failed.
+fn stdout_of(command: &mut Command, limit: Duration) -> Result<String, String> {
+    let output = process::output(command, limit).map_err(|error| error.to_string())?;
+    if output.status.success() {
+        return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
+    }
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    let quoted = stderr.lines().take(8).map(|line| format!("\n  {}", text::clipped(line, 200)));
+    Err(signals::exit_of(output.status).to_string() + &quoted.collect::<String>())
+}

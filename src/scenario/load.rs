@@ -1,0 +1,125 @@
+//! Reads a scenario, and reports its first mistake with the line.
+
+use std::io;
+use std::path::Path;
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use serde_saphyr::{Error as YamlError, Location, MessageFormatter, UserMessageFormatter};
+
+use super::Scenario;
+use super::format::{Script, Step};
+use crate::text;
+
+/// The name and text of each file in `scenarios/`, sorted by name.
+pub const BUILT_IN: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/scenarios.rs"));
+
+#[derive(Debug, thiserror::Error)]
+pub enum LoadError {
+    #[error("can't read the scenario {origin}")]
+    Read { origin: String, source: io::Error },
+    #[error("{0}")]
+    NotFound(String),
+    /// The message, followed by the place and an excerpt.
+    #[error("{0}")]
+    Mistake(String),
+}
+
+impl Scenario {
+    /// Reads the file at this path or, if there is none, the built-in scenario of this name.
+    pub fn find(path_or_name: &Path) -> Result<Self, LoadError> {
+        let typed = path_or_name.to_string_lossy();
+        match BUILT_IN.iter().find(|(name, _)| *name == typed) {
+            Some((name, yaml)) if !path_or_name.is_file() => Self::parse(name, &format!("{name} (built in)"), yaml),
+            _ if path_or_name.exists() => Self::load(path_or_name),
+            _ => {
+                let stem = path_or_name.file_stem().unwrap_or_default().to_string_lossy();
+                let advice = match text::closest(&stem, BUILT_IN.iter().map(|(name, _)| *name)) {
+                    Some(name) => format!("did you mean the built-in `{name}`?"),
+                    None => "give a YAML file, or a name from `conform record --list`".to_owned(),
+                };
+                Err(LoadError::NotFound(format!("there is no scenario {}; {advice}", text::one_line(&typed))))
+            }
+        }
+    }
+
+    pub fn load(path: &Path) -> Result<Self, LoadError> {
+        let origin = text::one_line(&path.to_string_lossy()).into_owned();
+        match text::read(path) {
+            Ok(yaml) => Self::parse(&path.file_stem().unwrap_or_default().to_string_lossy(), &origin, &yaml),
+            Err(source) => Err(LoadError::Read { origin, source }),
+        }
+    }
+
+    /// `origin` is what messages call the file.
+    pub fn parse(name: &str, origin: &str, yaml: &str) -> Result<Self, LoadError> {
+        let options = serde_saphyr::options! { strict_booleans: true, leading_zero_numbers_as_strings: true };
+        let (place, message) = match serde_saphyr::from_str_with_options::<Script>(yaml, options) {
+            Ok(script) => match mistake_in(&script) {
+                None => return Ok(Self { name: name.to_owned(), origin: origin.to_owned(), script }),
+                Some((place, message)) => (Some(place), message),
+            },
+            Err(error) => (error.location(), explained(error.original_error())),
+        };
+        Err(LoadError::Mistake(rendered(origin, yaml, place, &message)))
+    }
+}
+
+fn explained(error: &YamlError) -> String {
+    match error {
+        YamlError::SerdeUnknownField { field, expected, .. } => unknown("key", field, expected),
+        YamlError::SerdeUnknownVariant { variant, expected, .. } => unknown("word", variant, expected),
+        _ => UserMessageFormatter.format_message(error).into_owned(),
+    }
+}
+
+pub(super) fn unknown(what: &str, typed: &str, known: &[&str]) -> String {
+    match text::closest(typed, known.iter().copied()) {
+        Some(meant) => format!("unknown {what} `{typed}`; did you mean `{meant}`?"),
+        None => format!("unknown {what} `{typed}`; use one of `{}`", known.join("`, `")),
+    }
+}
+
+fn rendered(origin: &str, yaml: &str, place: Option<Location>, message: &str) -> String {
+    let (line, column) = place.map_or((1, 1), |place| (place.line().max(1) as usize, place.column() as usize));
+    let source = yaml.lines().nth(line - 1).unwrap_or_default();
+    let start = source.char_indices().nth(column.saturating_sub(1)).map_or(source.len(), |(at, _)| at);
+    let word = source[start..].find([':', ' ', ',']).unwrap_or(source.len() - start);
+    let mark = AnnotationKind::Primary.span(start..start + word);
+    let excerpt = Snippet::source(source).path(origin).line_start(line).annotation(mark);
+    let title = Level::ERROR.no_name().primary_title(text::one_line(message));
+    Renderer::plain().render(&[title.element(excerpt)])
+}
+
+/// The first mistake that the types alone can't rule out.
+fn mistake_in(script: &Script) -> Option<(Location, String)> {
+    let reply = script.replies.iter().find(|reply| reply.value.content.is_empty() == reply.value.error.is_none());
+    let reply = reply.map(|reply| (reply.referenced, "a reply has either `content` or `error`".to_owned()));
+    let expectation = || script.expect.iter().find_map(|it| Some((it.referenced, it.value.mistake()?)));
+    reply.or_else(|| mistake_in_steps(script)).or_else(expectation)
+}
+
+fn mistake_in_steps(script: &Script) -> Option<(Location, String)> {
+    let holds: Vec<&str> = script.holds().collect();
+    let mut running = true;
+    script.steps.iter().find_map(|step| {
+        let message = match &step.value {
+            Step::WaitHeld(name) | Step::Release(name) if holds.is_empty() => {
+                Some(format!("no reply has a hold; add `- hold: {name}` to the content of one"))
+            }
+            Step::WaitHeld(name) | Step::Release(name) => {
+                (!holds.contains(&name.as_str())).then(|| unknown("hold", name, &holds))
+            }
+            Step::Resume(_) => {
+                running = true;
+                None
+            }
+            _ if !running => Some("the CLI has ended by this step; start it again with `- resume: {}`".to_owned()),
+            Step::Close | Step::Kill => {
+                running = false;
+                None
+            }
+            _ => None,
+        };
+        Some((step.referenced, message?))
+    })
+}

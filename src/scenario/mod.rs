@@ -1,0 +1,41 @@
+//! Scenarios: what the API replies, what the client does, and what must be seen.
+
+mod expect;
+mod format;
+mod load;
+mod pattern;
+mod reply;
+
+use std::fmt;
+
+pub use expect::Observed;
+pub use format::{Files, Json, Prompt, Script, Step};
+pub use load::BUILT_IN;
+pub use pattern::{Pattern, kind_of};
+pub use reply::{ApiError, Part, Reply};
+
+/// A script that has been read and checked.
+#[derive(Clone, Debug)]
+pub struct Scenario {
+    /// The file's name without its extension. Its capture has the same.
+    pub name: String,
+    /// Where it came from, for messages.
+    pub origin: String,
+    pub script: Script,
+}
+
+/// Something that a scenario asked for and the CLI did not do.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Failure {
+    /// The line of the step or expectation, from 1.
+    pub line: Option<u64>,
+    pub message: String,
+}
+
+impl Scenario {
+    /// The failure as `origin:line: message`.
+    pub fn describe(&self, failure: &Failure) -> impl fmt::Display {
+        let line = failure.line.map(|line| format!(":{line}")).unwrap_or_default();
+        format!("{}{line}: {}", self.origin, failure.message)
+    }
+}
