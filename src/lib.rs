@@ -10,6 +10,8 @@ mod platform;
 
 mod scenario;
 
+mod protocol;
+
 mod text;
 
 #[doc(hidden)]

@@ -1,7 +1,19 @@
 //! Captures: their records, reading conform's and other people's files, and writing.
 
+mod decode;
+mod entry;
+mod find;
 mod format;
+mod frames;
+mod line;
+mod pair;
+mod reader;
+mod recognise;
 mod writer;
 
+pub use entry::{Content, Entry, Flaw, FlawKind, Form, Line, Record, Silences};
+pub use find::find;
 pub use format::{ApiRequest, Exit, Header, Side};
+pub use frames::LINE_LIMIT;
+pub use reader::{Capture, Problem, ReadError};
 pub use writer::Writer;

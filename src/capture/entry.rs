@@ -1,0 +1,152 @@
+//! What a reader finds in a capture, whatever its form.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::format::{ApiRequest, Exit, Header, Side};
+use super::frames::LINE_LIMIT;
+use crate::protocol::{Message, NESTING_LIMIT, SILENCE_MS, Span};
+
+/// The way a file holds a session.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Form {
+    /// conform's own records.
+    #[default]
+    Conform,
+    /// The CLI's stdout, a message a line or as one JSON array.
+    Plain,
+    /// `NAME_inbound.jsonl` beside `NAME_outbound.jsonl`.
+    Pair,
+    /// `{"direction": …, "message": …}`.
+    Direction,
+    /// `{"dir": …, "data" or "frame": …}`.
+    Cassette,
+    /// The CLI's on-disk history.
+    History,
+}
+
+/// One record and where it stands. Only conform's form has records other than lines.
+#[derive(Clone, Debug)]
+pub struct Entry<'a> {
+    pub form: Form,
+    /// Which of the capture's files holds it.
+    pub file: usize,
+    /// From 1.
+    pub line: u64,
+    /// Milliseconds from some moment that stays the same until the next `Start`.
+    pub time: Option<u64>,
+    /// The file's line or array element, without its line ending.
+    pub raw: &'a [u8],
+    /// The text that spans refer to: `raw`, unless the message stood inside a string.
+    pub source: &'a [u8],
+    /// The first half of a surrogate pair that stands alone.
+    pub lone_surrogate: Option<Span>,
+    pub record: Record<'a>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Record<'a> {
+    Start(&'a Header),
+    Line(Line<'a>),
+    /// The client closed the CLI's stdin.
+    Eof,
+    /// The client sent this signal.
+    Signal(&'a str),
+    Exit(&'a Exit),
+    Api(&'a ApiRequest),
+    /// A line of the file that did not cross the wire: a blank, a header, or a history's bookkeeping.
+    Aside,
+    /// A line of the file that should have been a record.
+    Broken(Flaw),
+}
+
+/// A line that crossed the wire.
+#[derive(Clone, Debug)]
+pub struct Line<'a> {
+    pub side: Side,
+    /// Without the `\n`.
+    pub bytes: &'a [u8],
+    pub newline: bool,
+    pub content: Content<'a>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Content<'a> {
+    Message(&'a Message<'a>),
+    /// A blank line, or one of stderr.
+    Text,
+    Invalid(Flaw),
+}
+
+impl<'a> Entry<'a> {
+    pub fn message(&self) -> Option<(Side, &'a Message<'a>)> {
+        match &self.record {
+            Record::Line(Line { side, content: Content::Message(message), .. }) => Some((*side, message)),
+            _ => None,
+        }
+    }
+}
+
+/// Finds the long silences between a capture's entries.
+#[derive(Default)]
+pub struct Silences {
+    last: Option<u64>,
+}
+
+impl Silences {
+    /// How long the wire was silent before this entry, in milliseconds, if that is long enough to end a turn.
+    #[inline]
+    pub fn before(&mut self, entry: &Entry) -> Option<u64> {
+        match &entry.record {
+            Record::Start(_) => self.last = None,
+            Record::Line(Line { side: Side::Stderr, .. }) | Record::Api(_) | Record::Aside => {}
+            _ => {
+                let now = entry.time?;
+                return now.checked_sub(self.last.replace(now)?).filter(|gap| *gap >= SILENCE_MS);
+            }
+        }
+        None
+    }
+}
+
+/// Why a line is not one JSON object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Flaw {
+    pub kind: FlawKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FlawKind {
+    PlainText,
+    CutShort,
+    Spliced,
+    BadSyntax,
+    NotAnObject,
+    NotUtf8,
+    TooLong,
+    TooDeep,
+    NotARecord,
+    /// The file ends inside a record.
+    Unfinished,
+}
+
+impl fmt::Display for FlawKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            FlawKind::PlainText => write!(f, "is plain text, not JSON"),
+            FlawKind::CutShort => write!(f, "looks cut short"),
+            FlawKind::Spliced => write!(f, "looks spliced with another"),
+            FlawKind::BadSyntax => write!(f, "is not valid JSON"),
+            FlawKind::NotAnObject => write!(f, "is JSON, but not an object"),
+            FlawKind::NotUtf8 => write!(f, "is not valid UTF-8"),
+            FlawKind::TooLong => write!(f, "is longer than the limit of {} MiB", LINE_LIMIT >> 20),
+            FlawKind::TooDeep => write!(f, "nests deeper than the limit of {NESTING_LIMIT} levels"),
+            FlawKind::NotARecord => write!(f, "is not a record like the rest of the file"),
+            FlawKind::Unfinished => write!(f, "is cut short where the recording stopped"),
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! Finds the captures that files, folders and globs name.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use globset::GlobBuilder;
+use walkdir::{DirEntry, WalkDir};
+
+use super::reader::Capture;
+
+/// What a file in a folder must end in to be taken for a capture.
+const EXTENSIONS: [&str; 4] = ["jsonl", "ndjson", "json", "stdout"];
+
+#[derive(Debug, thiserror::Error)]
+pub enum FindError {
+    #[error("{0}: no such file or folder, and no file matches it; check the path")]
+    NoMatch(PathBuf),
+    #[error("{0}: the folder holds no capture (.jsonl, .ndjson, .json or .stdout); name the files instead")]
+    EmptyFolder(PathBuf),
+    #[error(transparent)]
+    Glob(#[from] globset::Error),
+    #[error(transparent)]
+    Walk(#[from] walkdir::Error),
+}
+
+/// Each capture once, in the order of `paths`, and by name within a folder or glob.
+pub fn find(paths: &[PathBuf]) -> (Vec<Capture>, Vec<FindError>) {
+    let (mut captures, mut errors, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
+    for path in paths {
+        let mut files = Vec::new();
+        errors.extend(expand(path, &mut files).err());
+        for capture in files.iter().map(|file| Capture::at(file)) {
+            if seen.insert(std::path::absolute(capture.path()).unwrap_or_default()) {
+                captures.push(capture);
+            }
+        }
+    }
+    (captures, errors)
+}
+
+fn expand(path: &Path, files: &mut Vec<PathBuf>) -> Result<(), FindError> {
+    if path.is_dir() {
+        folder(path, files)?;
+        return if files.is_empty() { Err(FindError::EmptyFolder(path.into())) } else { Ok(()) };
+    }
+    if path == "-" || path.exists() {
+        files.push(path.into());
+        return Ok(());
+    }
+    let is_literal = |part: &std::path::Component| !part.as_os_str().to_string_lossy().contains(['*', '?', '[', '{']);
+    let base: PathBuf = path.components().take_while(is_literal).collect();
+    let parts: Vec<_> =
+        path.components().skip_while(is_literal).map(|part| part.as_os_str().to_string_lossy()).collect();
+    let root = if base.as_os_str().is_empty() { Path::new(".") } else { &base };
+    if !parts.is_empty() && root.is_dir() {
+        let glob = GlobBuilder::new(&parts.join("/")).literal_separator(true).build()?.compile_matcher();
+        let depth = if parts.iter().any(|part| part == "**") { usize::MAX } else { parts.len() };
+        for entry in walk(root, depth) {
+            let entry = entry?;
+            match entry.path().strip_prefix(root).ok().filter(|relative| glob.is_match(relative)) {
+                Some(relative) if entry.path().is_dir() => folder(&base.join(relative), files)?,
+                Some(relative) => files.push(base.join(relative)),
+                None => {}
+            }
+        }
+    }
+    if files.is_empty() { Err(FindError::NoMatch(path.into())) } else { Ok(()) }
+}
+
+fn folder(path: &Path, files: &mut Vec<PathBuf>) -> Result<(), FindError> {
+    for entry in walk(path, usize::MAX) {
+        let file = entry?.into_path();
+        if file.extension().is_some_and(|found| EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)))
+            && !file.is_dir()
+        {
+            files.push(file);
+        }
+    }
+    Ok(())
+}
+
+fn walk(root: &Path, depth: usize) -> impl Iterator<Item = Result<DirEntry, walkdir::Error>> {
+    let is_wanted = |entry: &DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        !name.starts_with('.') && name != "node_modules"
+    };
+    WalkDir::new(root).min_depth(1).max_depth(depth).sort_by_file_name().into_iter().filter_entry(is_wanted)
+}

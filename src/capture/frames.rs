@@ -1,0 +1,158 @@
+//! Cuts a file into lines or, if it is an array or indented JSON, into values.
+
+use std::io::{self, BufRead, BufReader, Read};
+use std::ops::ControlFlow;
+
+/// The longest line that is read. A longer one is skipped without being held.
+pub const LINE_LIMIT: usize = 256 << 20;
+
+/// How much of a line that is too long is kept, to show what it was.
+const SAMPLE: usize = 200;
+
+#[derive(Clone, Copy)]
+pub struct Frame<'a> {
+    /// Where it starts, from 1.
+    pub line: u64,
+    /// Without the line ending.
+    pub bytes: &'a [u8],
+    pub newline: bool,
+    /// `bytes` is only the start of it.
+    pub too_long: bool,
+    /// It may run over several lines.
+    pub is_value: bool,
+}
+
+/// A frame kept for later.
+pub struct HeldFrame(Frame<'static>, Vec<u8>);
+
+impl From<Frame<'_>> for HeldFrame {
+    fn from(frame: Frame) -> Self {
+        Self(Frame { bytes: &[], ..frame }, frame.bytes.to_vec())
+    }
+}
+
+impl HeldFrame {
+    pub fn frame(&self) -> Frame<'_> {
+        Frame { bytes: &self.1, ..self.0 }
+    }
+}
+
+pub fn each(mut input: impl Read, visit: impl FnMut(Frame) -> ControlFlow<()>) -> io::Result<()> {
+    let mut start = Vec::new();
+    input.by_ref().take(256).read_to_end(&mut start)?;
+    let in_values = match start.trim_ascii_start() {
+        [b'[', rest @ ..] => matches!(rest.trim_ascii_start(), [b'{' | b']', ..]),
+        [b'{', b'\r' | b'\n', rest @ ..] => rest.trim_ascii_start().starts_with(b"\""),
+        _ => false,
+    };
+    let input = BufReader::with_capacity(64 << 10, start.as_slice().chain(input));
+    if in_values { values(input, visit) } else { lines(input, visit) }
+}
+
+/// A frame that did not arrive in one read.
+#[derive(Default)]
+struct Partial {
+    bytes: Vec<u8>,
+    too_long: bool,
+}
+
+impl Partial {
+    fn push(&mut self, more: &[u8]) {
+        if self.too_long {
+            return;
+        }
+        if self.bytes.len() + more.len() > LINE_LIMIT {
+            self.too_long = true;
+            self.bytes = self.bytes.iter().copied().take(SAMPLE).collect();
+        } else {
+            self.bytes.extend_from_slice(more);
+        }
+    }
+
+    fn clear(&mut self) {
+        self.bytes.clear();
+        self.too_long = false;
+    }
+}
+
+fn line(line: u64, bytes: &[u8], newline: bool, too_long: bool) -> Frame<'_> {
+    Frame { line, bytes: bytes.strip_suffix(b"\r").unwrap_or(bytes), newline, too_long, is_value: false }
+}
+
+fn lines(mut input: impl BufRead, mut visit: impl FnMut(Frame) -> ControlFlow<()>) -> io::Result<()> {
+    let (mut partial, mut number) = (Partial::default(), 1);
+    loop {
+        let chunk = input.fill_buf()?;
+        if chunk.is_empty() {
+            if !partial.bytes.is_empty() {
+                let _ = visit(line(number, &partial.bytes, false, partial.too_long));
+            }
+            return Ok(());
+        }
+        let mut start = 0;
+        for end in memchr::memchr_iter(b'\n', chunk) {
+            let mut bytes = &chunk[start..end];
+            if !partial.bytes.is_empty() {
+                partial.push(bytes);
+                bytes = &partial.bytes;
+            }
+            if visit(line(number, bytes, true, partial.too_long)).is_break() {
+                return Ok(());
+            }
+            partial.clear();
+            (start, number) = (end + 1, number + 1);
+        }
+        partial.push(&chunk[start..]);
+        let used = chunk.len();
+        input.consume(used);
+    }
+}
+
+/// Follows brackets and strings only, so that a value with bad syntax inside costs no more than itself.
+fn values(input: impl BufRead, mut visit: impl FnMut(Frame) -> ControlFlow<()>) -> io::Result<()> {
+    let (mut partial, mut number, mut first_line) = (Partial::default(), 1, 1);
+    let (mut depth, mut in_string, mut escaped) = (0u64, false, false);
+    let mut emit = |partial: &Partial, line| {
+        visit(Frame {
+            line,
+            bytes: partial.bytes.trim_ascii_end(),
+            newline: true,
+            too_long: partial.too_long,
+            is_value: true,
+        })
+    };
+    for byte in input.bytes() {
+        let byte = byte?;
+        let between = depth == 0 && !in_string && matches!(byte, b',' | b'[' | b']' | b'\n');
+        if partial.bytes.is_empty() {
+            first_line = number;
+        }
+        number += u64::from(byte == b'\n');
+        if partial.bytes.is_empty() && (between || byte.is_ascii_whitespace()) {
+            continue;
+        }
+        match byte {
+            _ if between => {}
+            _ if escaped => escaped = false,
+            b'\\' if in_string => escaped = true,
+            b'"' => in_string = !in_string,
+            b'\n' => in_string = false,
+            b'{' if !in_string => depth += 1,
+            b'}' if !in_string => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        if !between {
+            partial.push(&[byte]);
+        }
+        if between || (byte == b'}' && depth == 0 && !in_string) {
+            if emit(&partial, first_line).is_break() {
+                return Ok(());
+            }
+            partial.clear();
+        }
+    }
+    if !partial.bytes.is_empty() {
+        let _ = emit(&partial, first_line);
+    }
+    Ok(())
+}

@@ -1,0 +1,158 @@
+//! Streams a capture's entries, in any known form.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::decode::{Visit, decode};
+use super::entry::{Entry, Form, Record};
+use super::frames::{self, Frame, HeldFrame};
+use super::{pair, recognise};
+use crate::text;
+
+/// How much of a file may come before the first line that shows its form.
+const PREAMBLE_LIMIT: usize = 16 << 20;
+
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {problem}", path.display())]
+pub struct ReadError {
+    pub path: PathBuf,
+    pub problem: Problem,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Problem {
+    #[error("{0}")]
+    Io(#[from] io::Error),
+    #[error("the file is empty of messages, so there is nothing to check; record it again")]
+    Empty,
+    #[error(
+        "not a capture: it looks like {0}. conform reads its own captures, the CLI's stream-json output \
+         (also timestamped, or as one array), an _inbound/_outbound pair, direction and cassette wrappers, \
+         and the CLI's on-disk history"
+    )]
+    UnknownForm(String),
+    #[error("the capture is in format {0}, from a newer conform; upgrade conform to read it")]
+    Newer(u64),
+}
+
+/// A session to read: a file, a pair of files, standard input or bytes in memory.
+#[derive(Clone, Debug)]
+pub struct Capture {
+    files: Vec<PathBuf>,
+    bytes: Option<Arc<[u8]>>,
+    progress: Arc<AtomicU64>,
+}
+
+impl Capture {
+    /// `-` is standard input. Either file of a pair names the pair.
+    pub fn at(path: &Path) -> Self {
+        Self { files: pair::files(path).unwrap_or_else(|| vec![path.into()]), bytes: None, progress: Arc::default() }
+    }
+
+    pub fn in_memory(name: impl Into<PathBuf>, bytes: impl Into<Arc<[u8]>>) -> Self {
+        Self { files: vec![name.into()], bytes: Some(bytes.into()), progress: Arc::default() }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.files[0]
+    }
+
+    /// Indexed by an entry's `file`.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.files
+    }
+
+    /// Whether it lies on disk, and not in a pipe or in memory.
+    pub fn is_file(&self) -> bool {
+        self.bytes.is_none() && self.path() != "-" && self.path().is_file()
+    }
+
+    /// The size of its files, where they have one.
+    pub fn size(&self) -> u64 {
+        self.files.iter().filter_map(|file| file.metadata().ok()).map(|metadata| metadata.len()).sum()
+    }
+
+    /// How many bytes have been read so far, for another thread to watch.
+    pub fn bytes_read(&self) -> u64 {
+        self.progress.load(Ordering::Relaxed)
+    }
+
+    /// Hands each entry to `visit`, in the order in which things happened, until that fails.
+    pub fn read<E: From<ReadError>>(&self, mut visit: impl FnMut(&Entry) -> Result<(), E>) -> Result<(), E> {
+        let (mut failure, mut is_empty) = (None, true);
+        let mut visit = |entry: &Entry| {
+            is_empty &= matches!(entry.record, Record::Start(_) | Record::Aside);
+            visit(entry).map_or_else(|error| ControlFlow::Break(failure = Some(error)), ControlFlow::Continue)
+        };
+        let failed = |file: usize, problem| ReadError { path: self.files[file].clone(), problem };
+        if self.files.len() > 1 {
+            let mut merger = pair::Merger::default();
+            self.frames(pair::OUTBOUND, |frame| merger.hold(frame))
+                .map_err(|error| failed(pair::OUTBOUND, error.into()))?;
+            self.recognised(Some(Form::Pair), &mut |entry| merger.interleave(entry, &mut visit))
+                .map_err(|problem| failed(0, problem))?;
+            merger.finish(&mut visit);
+        } else {
+            self.recognised(None, &mut visit).map_err(|problem| failed(0, problem))?;
+        }
+        match failure {
+            Some(error) => Err(error),
+            None if is_empty => Err(failed(0, Problem::Empty).into()),
+            None => Ok(()),
+        }
+    }
+
+    fn frames(&self, file: usize, visit: impl FnMut(Frame) -> ControlFlow<()>) -> io::Result<()> {
+        let input: Box<dyn Read> = match &self.bytes {
+            Some(bytes) => Box::new(&bytes[..]),
+            None if self.path() == "-" => Box::new(io::stdin().lock()),
+            None => Box::new(File::open(&self.files[file])?),
+        };
+        frames::each(text::decoded(Counted(input, &self.progress)), visit)
+    }
+
+    /// Holds frames back until one shows the form. `for_plain` takes the place of `Form::Plain`.
+    fn recognised(&self, for_plain: Option<Form>, visit: Visit) -> Result<(), Problem> {
+        let (mut form, mut problem) = (None, None);
+        let (mut preamble, mut held) = (Vec::<HeldFrame>::new(), 0);
+        self.frames(0, |frame| {
+            if let Some(form) = form {
+                return decode(form, 0, frame, false, visit);
+            }
+            match recognise::form(frame) {
+                Ok(Some(found)) => {
+                    let found = *form.insert(for_plain.filter(|_| found == Form::Plain).unwrap_or(found));
+                    preamble.drain(..).try_for_each(|held| decode(found, 0, held.frame(), true, visit))?;
+                    decode(found, 0, frame, false, visit)
+                }
+                Ok(None) if held > PREAMBLE_LIMIT => ControlFlow::Break(()),
+                Ok(None) => {
+                    // One huge line counts for little, so that it can't hide the good lines after it.
+                    held += frame.bytes.len().min(PREAMBLE_LIMIT / 2) + size_of::<HeldFrame>();
+                    preamble.push(frame.into());
+                    ControlFlow::Continue(())
+                }
+                Err(refused) => ControlFlow::Break(problem = Some(refused)),
+            }
+        })?;
+        let first = preamble.iter().map(HeldFrame::frame).find(|frame| !frame.bytes.trim_ascii().is_empty());
+        match (problem, form, first) {
+            (Some(problem), ..) => Err(problem),
+            (_, Some(_), _) => Ok(()),
+            (_, None, Some(frame)) => Err(Problem::UnknownForm(recognise::looks_like(frame))),
+            (_, None, None) => Err(Problem::Empty),
+        }
+    }
+}
+
+struct Counted<'a, R>(R, &'a AtomicU64);
+
+impl<R: Read> Read for Counted<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).inspect(|count| drop(self.1.fetch_add(*count as u64, Ordering::Relaxed)))
+    }
+}

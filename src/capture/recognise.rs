@@ -1,0 +1,78 @@
+//! Tells a file's form from its content.
+
+use super::decode::unwrapped;
+use super::entry::{FlawKind, Form};
+use super::format::VERSION;
+use super::frames::Frame;
+use super::line;
+use super::reader::Problem;
+use crate::protocol::{Message, kinds};
+use crate::text;
+
+/// The form that the frame proves the file to have, if it proves one.
+pub fn form(frame: Frame) -> Result<Option<Form>, Problem> {
+    let mut spare = String::new();
+    let mut message = Message::default();
+    if line::parse(frame.bytes, line::timestamp(frame.bytes).0, &mut message, &mut spare).is_err() {
+        return Ok(None);
+    }
+    let has = |key| message.get(key).is_some();
+    let Some(kind) = &message.kind else {
+        if let Some(version) = message.get("conform").and_then(|version| version.json.parse::<u64>().ok()) {
+            return if version > VERSION { Err(Problem::Newer(version)) } else { Ok(Some(Form::Conform)) };
+        }
+        let is_record = has("t") && matches!(message.string("from").as_deref(), Some("cli" | "client" | "stderr"));
+        let wrapper = unwrapped(&message).map(|_| if has("dir") { Form::Cassette } else { Form::Direction });
+        return Ok(if is_record { Some(Form::Conform) } else { wrapper });
+    };
+    Ok(if has("parentUuid") || (has("sessionId") && message.session_id.is_none()) {
+        Some(Form::History)
+    } else if message.session_id.is_some() || (kinds::is_message_type(kind) && is_whole(&message)) {
+        Some(Form::Plain)
+    } else {
+        None
+    })
+}
+
+/// Other programs log a `type` of `user` or `system` too, but without the protocol's fields.
+fn is_whole(message: &Message) -> bool {
+    !message.oddities.iter().any(|oddity| matches!(oddity, crate::protocol::Oddity::Lacks { .. }))
+}
+
+/// What a file in no known form looks like, going by its first frame that is not blank.
+pub fn looks_like(frame: Frame) -> String {
+    let start = frame.bytes.trim_ascii_start();
+    let signatures: [(&[u8], &str); 9] = [
+        (b"\x1f\x8b", "a gzip file (unpack it first)"),
+        (b"PK\x03\x04", "a zip file (unpack it first)"),
+        (b"{\0", "UTF-16 with no byte order mark (save it as UTF-8)"),
+        (b"\0{", "UTF-16 with no byte order mark (save it as UTF-8)"),
+        (b"version https://git-lfs", "a Git LFS pointer (run `git lfs pull`)"),
+        (b"event:", "the API's server-sent events"),
+        (b"data:", "the API's server-sent events"),
+        (b"description:", "a scenario (record it with `conform record`)"),
+        (b"<", "HTML or XML"),
+    ];
+    if frame.too_long {
+        return format!("a line that {}", FlawKind::TooLong);
+    }
+    if let Some((_, name)) = signatures.iter().find(|(signature, _)| start.starts_with(signature)) {
+        return (*name).to_owned();
+    }
+    let mut spare = String::new();
+    let mut message = Message::default();
+    match line::parse(start, 0, &mut message, &mut spare).map_err(|flaw| flaw.kind) {
+        Ok(_) => match &message.kind {
+            Some(kind) => format!("other JSON, with the type `{}`", text::clipped(kind, 40)),
+            None => {
+                let keys: Vec<&str> = message.other_keys().take(5).collect();
+                format!("other JSON, with the keys `{}`", text::clipped(&keys.join(", "), 80))
+            }
+        },
+        Err(FlawKind::PlainText) if start.contains(&0) || str::from_utf8(start).is_err() => "binary data".to_owned(),
+        Err(FlawKind::PlainText) => {
+            format!("plain text, starting `{}`", text::clipped(&String::from_utf8_lossy(start), 60))
+        }
+        Err(flaw) => format!("a line that {flaw}"),
+    }
+}

@@ -1,0 +1,22 @@
+//! Typed messages, and the catalogue of known kinds.
+//!
+//! A line is parsed once, into types that borrow from it and remember where each value stood.
+
+mod body;
+mod content;
+mod json;
+pub mod kinds;
+mod message;
+mod stream;
+
+pub use body::{Assistant, Body, Request, Response, System, TurnResult, User};
+pub use content::{Part, ToolResult, ToolUse};
+pub use json::{NESTING_LIMIT, Parser, Raw, Span, Str, SyntaxError, mend_surrogates};
+pub use message::{Message, Oddity};
+pub use stream::{Delta, Step};
+
+/// How long a turn may be silent before a client gives it up.
+pub const SILENCE_MS: u64 = 10 * 60 * 1000;
+
+/// The model that the CLI names on messages which it wrote itself.
+pub const SYNTHETIC_MODEL: &str = "<synthetic>";
