@@ -11,10 +11,11 @@ steps:
   - prompt: And of Peru?
   - wait: result
   - prompt: And of Ghana?
-  - wait: system/init
-  - wait: {status: compacting}
-  - wait: system/compact_boundary
   - wait: result
 expect:
-  - line: {subtype: compact_boundary, compact_metadata.trigger: auto}
-  - line: {type: result, result: Accra.}
+  - in_order:
+      - {type: result, result: Lima.}
+      - system/init
+      - {status: compacting}
+      - {subtype: compact_boundary, compact_metadata.trigger: auto}
+      - {type: result, result: Accra.}

@@ -10,14 +10,14 @@ steps:
   - prompt: And of Peru?
   - wait: result
   - prompt: /compact
-  - wait: {status: compacting}
-  - wait: {subtype: status, status: null, compact_result: success}
-  - wait: system/init
-  - wait: system/compact_boundary
   - wait: result
   - prompt: And of Ghana?
   - wait: result
 expect:
-  - line: {subtype: compact_boundary, compact_metadata.trigger: manual}
+  - in_order:
+      - {status: compacting}
+      - {subtype: status, status: null, compact_result: success}
+      - system/init
+      - {subtype: compact_boundary, compact_metadata.trigger: manual}
   - line: {type: user, isSynthetic: true, message.content: "*The user asked for two capitals.*"}
   - line: {type: result, result: Accra.}

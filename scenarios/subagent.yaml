@@ -12,10 +12,9 @@ replies:
   - content: [text: There are seven boats.]
 steps:
   - prompt: Have someone look at the harbour.
-  - wait: system/task_started
-  - wait: {subtype: task_notification, status: completed}
   - wait: result
 expect:
+  - in_order: [system/task_started, system/task_progress, {subtype: task_notification, status: completed}, result]
   - line: {type: assistant, parent_tool_use_id: toolu_*, message.content.name: Bash}
   - line: {type: user, parent_tool_use_id: null, message.content.content.text: "*I counted seven.*"}
   - line: {type: assistant, message.content.text: I counted seven.}

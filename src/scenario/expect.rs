@@ -11,12 +11,14 @@ use super::{Failure, Scenario};
 use crate::capture::{ApiRequest, Exit};
 use crate::text;
 
-/// One thing that must be seen: a `line`, `stderr`, `api`, `subagent_models`, `exit` or `finding`.
+/// One thing that must be seen: a `line`, `in_order`, `stderr`, `api`, `subagent_models`, `exit` or `finding`.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Expectation {
     /// A message that the CLI wrote.
     line: Option<Pattern>,
+    /// Messages that the CLI wrote in this order, with any others between them.
+    in_order: Option<Vec<Pattern>>,
     /// A line of the CLI's stderr, in which `*` stands for anything.
     stderr: Option<String>,
     /// Fields of a request to the scripted API: `model`, `thinking_display`, `stream`, and `reply`, which counts
@@ -95,10 +97,11 @@ impl Expectation {
     /// What is wrong with the way that it is written.
     pub(super) fn mistake(&self) -> Option<String> {
         let countable = [self.line.is_some(), self.stderr.is_some(), self.api.is_some()];
-        let others = [self.subagent_models.is_some(), self.exit.is_some(), self.finding.is_some()];
+        let others =
+            [self.in_order.is_some(), self.subagent_models.is_some(), self.exit.is_some(), self.finding.is_some()];
         let unknown_key = self.api.iter().flat_map(Json::keys).find(|key| !API_KEYS.contains(&key.as_str()));
         Some(if countable.iter().chain(&others).filter(|given| **given).count() != 1 {
-            "an expectation has exactly one of `line`, `stderr`, `api`, `subagent_models`, `exit` and `finding`".into()
+            "an expectation has exactly one of `line`, `in_order`, `stderr`, `api`, `subagent_models`, `exit` and `finding`".into()
         } else if self.count.is_some() && !countable.contains(&true) {
             "`count` goes only with `line`, `stderr` or `api`".into()
         } else if self.finding.is_some() && self.reason.is_none() {
@@ -114,6 +117,11 @@ impl Expectation {
         if let Some(pattern) = &self.line {
             let found = observed.messages.iter().filter(|message| pattern.matches(message)).count();
             self.miscount(found, &format!("a line {pattern}"))
+        } else if let Some(patterns) = &self.in_order {
+            let mut messages = observed.messages.iter();
+            let missing = patterns.iter().position(|pattern| !messages.any(|message| pattern.matches(message)))?;
+            let after = patterns[..missing].last().map(|earlier| format!(" after {earlier}")).unwrap_or_default();
+            Some(format!("expected a line {}{after}, but there was none", patterns[missing]))
         } else if let Some(wanted) = &self.stderr {
             let found = observed.stderr.iter().filter(|line| text_matches(wanted, line)).count();
             self.miscount(found, &format!("`{wanted}` on stderr"))

@@ -54,7 +54,7 @@ pub struct Script {
     #[schemars(with = "Vec<Expectation>")]
     pub expect: Vec<Spanned<Expectation>>,
     /// How many seconds each step may take.
-    #[serde(default = "a_minute")]
+    #[serde(default = "half_a_minute")]
     pub timeout: NonZeroU32,
 }
 
@@ -62,8 +62,8 @@ fn yes() -> bool {
     true
 }
 
-fn a_minute() -> NonZeroU32 {
-    const { NonZeroU32::new(60).unwrap() }
+fn half_a_minute() -> NonZeroU32 {
+    const { NonZeroU32::new(30).unwrap() }
 }
 
 impl Script {
@@ -94,7 +94,9 @@ pub enum Step {
     Prompt(Prompt),
     /// Waits for a line from the CLI that comes after the line of the last `wait`.
     Wait(Pattern),
-    /// Answers the oldest open control request from the CLI, waiting for one if need be.
+    /// Waits for several lines that can come in any order.
+    WaitAll(Vec<Pattern>),
+    /// Answers the control request that the last `wait` found, or else the oldest open one, waiting for it if need be.
     /// `behavior: allow` gets the request's input as `updatedInput`, under any keys given there,
     /// and an `mcp_response` gets the request's `id`.
     Answer(Json),

@@ -91,9 +91,12 @@ impl Run<'_> {
                 };
                 self.client.send(json!({"type": "user", "message": {"role": "user", "content": content}}))?;
             }
-            Step::Wait(pattern) => self.cursor = self.find(&pattern.to_string(), pattern, self.cursor).await? + 1,
+            Step::Wait(pattern) => self.wait(std::slice::from_ref(pattern)).await?,
+            Step::WaitAll(patterns) => self.wait(patterns).await?,
             Step::Answer(answer) => {
-                let request = self.client.until("a request to answer", |it| it.open_requests.pop_front()).await?;
+                let found = self.client.messages()[..self.cursor].last();
+                let at = self.client.open_requests.iter().position(|request| Some(request) == found).unwrap_or(0);
+                let request = self.client.until("a request to answer", |it| it.open_requests.remove(at)).await?;
                 self.client.answer(&request, answer)?;
             }
             Step::Request(request) => self.request(request).await?,
@@ -116,6 +119,14 @@ impl Run<'_> {
             }
         }
         Ok(true)
+    }
+
+    async fn wait(&mut self, patterns: &[Pattern]) -> Result<(), Stop> {
+        let from = self.cursor;
+        for pattern in patterns {
+            self.cursor = self.cursor.max(self.find(&pattern.to_string(), pattern, from).await? + 1);
+        }
+        Ok(())
     }
 
     /// The index of the first message from `from` on that matches.

@@ -1,0 +1,31 @@
+description: An --agents override that is changed on a resume takes effect with its new model.
+args:
+  - --model=sonnet
+  - --forward-subagent-text
+  - --agents
+  - '{"general-purpose": {"description": "Odd jobs", "prompt": "Be brief.", "model": "haiku"}}'
+replies:
+  - &delegate
+    content:
+      - tool:
+          name: Agent
+          input: {description: Count the boats, prompt: Count the boats., subagent_type: general-purpose, run_in_background: false}
+  - content: [text: There are seven.]
+  - *delegate
+  - content: [text: There are still seven.]
+  - when: Count the boats
+    content: [text: I counted seven.]
+    repeat: true
+steps:
+  - prompt: Have someone look at the harbour.
+  - wait: result
+  - resume:
+      args:
+        - --model=sonnet
+        - --forward-subagent-text
+        - --agents
+        - '{"general-purpose": {"description": "Odd jobs", "prompt": "Be brief.", "model": "opus"}}'
+  - prompt: Have them look again.
+  - wait: result
+expect:
+  - subagent_models: [haiku, opus]

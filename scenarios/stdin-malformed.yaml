@@ -1,0 +1,12 @@
+description: The client sends a line that is not JSON.
+replies:
+  - content: [text: Good morning.]
+steps:
+  - prompt: Greet me.
+  - wait: result
+  - send: '{"type": "user", "message":'
+expect:
+  - stderr: "Error parsing streaming input line*"
+  - exit: 1
+  - finding: invalid-line
+    reason: The line is cut short on purpose.
