@@ -8,6 +8,8 @@ mod live;
 
 mod platform;
 
+mod player;
+
 mod scenario;
 
 mod protocol;

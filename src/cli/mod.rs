@@ -3,6 +3,7 @@
 mod api;
 mod proxy;
 mod record;
+mod shim;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -23,6 +24,7 @@ struct Cli {
 enum Command {
     Record(record::Args),
     Api(api::Args),
+    Shim(shim::Args),
 }
 
 /// conform could not do the job. Status 1 is for a job that was done and found faults.
@@ -30,7 +32,7 @@ const TROUBLE: u8 = 2;
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
-    run(Cli::parse().command).unwrap_or_else(|error| {
+    shim::stand_in().unwrap_or_else(|| run(Cli::parse().command)).unwrap_or_else(|error| {
         let style = anstyle::AnsiColor::Red.on_default().bold();
         let _ = writeln!(anstream::stderr(), "{style}error{style:#}: {}", text::printable(&format!("{error:#}")));
         ExitCode::from(TROUBLE)
@@ -41,6 +43,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Record(args) => record::run(args),
         Command::Api(args) => api::run(args),
+        Command::Shim(args) => shim::run(args),
     }
 }
 

@@ -3,5 +3,7 @@
 pub mod api;
 pub mod driver;
 pub mod installer;
+pub mod play;
 pub mod process;
 pub mod proxy;
+pub mod shim;

@@ -2,5 +2,6 @@
 
 #[cfg(unix)]
 mod proxy;
+mod shim;
 mod support;
 mod wire;

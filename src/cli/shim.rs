@@ -1,0 +1,174 @@
+//! `conform shim`, and what the executable that it writes does.
+
+use std::ffi::{OsStr, OsString};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::mpsc;
+use std::time::Duration;
+use std::{env, fs, io, thread};
+
+use anyhow::{Context, bail, ensure};
+
+use super::proxy::{header, warn};
+use crate::capture::{self, Capture, Header};
+use crate::live::play::{self, Stop};
+use crate::live::proxy::{self, Destination};
+use crate::live::shim::{Settings, Shim};
+use crate::platform::signals;
+use crate::player::{self, Fault, Options, Player, Process};
+use crate::text;
+
+/// The status of a shim whose client left the recording. Neither the CLI nor conform has another use for it.
+const DEPARTED: u8 = 3;
+
+/// Write a stand-in for the CLI that records sessions or plays one
+///
+/// It writes the executable DIR/claude and prints its path, which you give to your client as the CLI's. A shim that
+/// plays needs no CLI, key or network, and exits with status 3 when the client departs from the capture.
+#[derive(clap::Args)]
+#[command(
+    group = clap::ArgGroup::new("job").required(true),
+    override_usage = "conform shim <DIR> --record <OUT_DIR> --cli <CLI>
+       conform shim <DIR> --play <CAPTURE> [OPTIONS]",
+    after_help = "Examples:
+  conform shim bin --record sessions --cli npm:2.1.358
+  conform shim bin --play captures/text.jsonl
+  conform shim bin --play captures/text.jsonl --fault split --fault stall=2 --seed 7"
+)]
+pub struct Args {
+    /// The folder that gets the executable
+    dir: PathBuf,
+    /// Pass each session on to the CLI, and write a capture for each process into this folder
+    #[arg(long, value_name = "OUT_DIR", group = "job", requires = "cli", help_heading = "Recording")]
+    record: Option<PathBuf>,
+    /// The CLI: a path, npm:VERSION or npm:latest
+    #[arg(long, conflicts_with = "play", help_heading = "Recording")]
+    cli: Option<OsString>,
+    /// Be the CLI of this capture, or of a folder of them
+    #[arg(long, value_name = "CAPTURE", group = "job", help_heading = "Playing")]
+    play: Option<PathBuf>,
+    /// Take as long as the CLI did
+    #[arg(long, conflicts_with = "record", help_heading = "Playing")]
+    pace: bool,
+    /// How long to wait for a silent client
+    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
+    #[arg(conflicts_with = "record", help_heading = "Playing")]
+    timeout: Duration,
+    /// split, unknown, huge[=MB], stall[=SECONDS] or die; @LINE names a line of the capture. May be repeated
+    #[arg(long = "fault", value_name = "KIND[@LINE]", conflicts_with = "record", help_heading = "Playing")]
+    faults: Vec<Fault>,
+    /// Decides where the faults fall
+    #[arg(long, default_value_t = 0, requires = "faults", conflicts_with = "record", help_heading = "Playing")]
+    seed: u64,
+}
+
+fn seconds(typed: &str) -> Result<Duration, &'static str> {
+    let time = typed.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    time.filter(|time| !time.is_zero()).ok_or("give a number of seconds above 0, such as 30 or 0.5")
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let shim = Shim::in_folder(&args.dir).context("name a folder for the shim")?;
+    let options = Options { pace: args.pace, timeout: args.timeout, faults: args.faults, seed: args.seed };
+    let settings = match (args.record.zip(args.cli), args.play) {
+        (Some((folder, cli)), _) => recording(&shim, &folder, &cli)?,
+        (_, Some(capture)) => playing(capture, options)?,
+        _ => bail!("give --record with --cli, or --play"),
+    };
+    shim.install(&settings)?;
+    // For `$(…)`, so the path must stay as it is.
+    let path = [shim.path().as_os_str().as_encoded_bytes(), b"\n"].concat();
+    super::quiet_on_closed_pipe(io::stdout().write_all(&path))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn recording(shim: &Shim, folder: &Path, cli: &OsStr) -> anyhow::Result<Settings> {
+    let cli = super::record::resolve(cli)?.path;
+    let is_itself = fs::canonicalize(shim.path()).ok() == Some(fs::canonicalize(&cli)?);
+    ensure!(
+        !is_itself,
+        "{} is where the shim goes; give --cli the real CLI, and the shim its own folder",
+        cli.display()
+    );
+    fs::create_dir_all(folder).with_context(|| format!("cannot create the folder {}", folder.display()))?;
+    Ok(Settings::Record { folder: std::path::absolute(folder)?, cli })
+}
+
+/// Mistakes are found now, since a client may hide what the shim says later.
+fn playing(typed: PathBuf, options: Options) -> anyhow::Result<Settings> {
+    let (captures, errors) = capture::find(&[typed]);
+    errors.into_iter().next().map_or(Ok(()), Err)?;
+    ensure!(captures.iter().all(Capture::is_file), "the shim reads its capture at each start, so save it to a file");
+    let processes = player::load(&captures)?;
+    ensure!(!processes.is_empty(), "the capture holds nothing to play; record it again");
+    for line in options.faults.iter().filter_map(|fault| fault.line) {
+        let nearest = processes.iter().flat_map(Process::stdout_lines).min_by_key(|other| other.abs_diff(line));
+        let advice = nearest.map_or("it has none".to_owned(), |nearest| format!("the nearest is {nearest}"));
+        ensure!(
+            nearest == Some(line),
+            "--fault needs a line of the CLI's stdout, and line {line} of the capture is none; {advice}"
+        );
+    }
+    let captures = captures.iter().map(|capture| std::path::absolute(capture.path())).collect::<Result<_, _>>()?;
+    Ok(Settings::Play { captures, options })
+}
+
+/// Does the CLI's job, if this process is a shim.
+pub fn stand_in() -> Option<anyhow::Result<ExitCode>> {
+    Shim::running().map(|shim| act(&shim, &env::args_os().skip(1).collect::<Vec<_>>()))
+}
+
+fn act(shim: &Shim, args: &[OsString]) -> anyhow::Result<ExitCode> {
+    let command = header("claude".as_ref(), args);
+    // In a session's command line, such a word is some flag's value or the prompt.
+    let asks = |flags| command.has_any(flags) && !command.has_any(&["--output-format", "--print", "-p"]);
+    let (asks_version, asks_help) = (asks(&["--version", "-v"]), asks(&["--help", "-h"]));
+    match shim.settings()? {
+        Settings::Record { cli, .. } if asks_version || asks_help => {
+            signals::end_as(&proxy::pass_through(cli.as_ref(), args)?)
+        }
+        Settings::Record { folder, cli } => {
+            signals::end_as(&proxy::record(cli.as_ref(), args, command, Destination::in_folder(&folder)?, warn)?)
+        }
+        Settings::Play { .. } if asks_help => {
+            super::print("This is conform, playing a capture in place of the CLI. See `conform shim --help`.\n")?;
+        }
+        Settings::Play { captures, options } => {
+            let processes = player::load(&captures.iter().map(|path| Capture::at(path)).collect::<Vec<_>>())?;
+            if !asks_version {
+                return play(shim, processes, command, options);
+            }
+            let version = processes.into_iter().find_map(|process| process.version);
+            let version =
+                version.context("the capture does not name the CLI's release; play one that has an `init` line")?;
+            super::print(&format!("{} (Claude Code)\n", text::one_line(&version)))?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn play(shim: &Shim, mut processes: Vec<Process>, command: Header, options: Options) -> anyhow::Result<ExitCode> {
+    let choice = match player::choose(&processes, &command, &shim.choices()) {
+        Ok(choice) => choice,
+        Err(departure) => return Ok(stop(&Stop::Departed(departure))),
+    };
+    if choice.matters_later(&processes) {
+        shim.note(&choice)?;
+    }
+    let timeout = options.timeout;
+    let player = Player::new(processes.swap_remove(choice.process), command, choice.session_id.as_deref(), options);
+    match play::play(player, timeout) {
+        Ok(exit) => signals::end_as(&exit),
+        Err(error @ Stop::Connect(_)) => Err(error.into()),
+        Err(departure) => Ok(stop(&departure)),
+    }
+}
+
+/// The client may not be reading stderr either, and that must not keep the shim alive.
+fn stop(reason: &Stop) -> ExitCode {
+    let (report, (told, telling)) = (format!("conform: error: {reason}\n"), mpsc::channel());
+    thread::spawn(move || told.send(io::stderr().write_all(report.as_bytes())));
+    let _ = telling.recv_timeout(Duration::from_secs(2));
+    ExitCode::from(DEPARTED)
+}

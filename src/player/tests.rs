@@ -1,0 +1,396 @@
+//! Whole exchanges, on virtual time.
+
+use super::*;
+use crate::capture::Capture;
+
+const STREAMING: &str = "claude --input-format stream-json";
+const TIMEOUT: Duration = Duration::from_secs(10);
+
+fn command(line: &str) -> Header {
+    Header { argv: line.split(' ').map(str::to_owned).collect(), ..Header::default() }
+}
+
+fn options() -> Options {
+    Options { pace: false, timeout: TIMEOUT, faults: Vec::new(), seed: 0 }
+}
+
+fn processes(text: String) -> Vec<Process> {
+    load(&[Capture::in_memory("c.jsonl", text.into_bytes())]).unwrap()
+}
+
+/// `>` starts a line of the client's, `<` one of the CLI's, and `$` a process. Each record takes 100 ms.
+fn capture(records: &[String]) -> Vec<Process> {
+    let record = |(at, record): (usize, &String)| match record.split_at(1) {
+        ("$", line) => format!("{}\n", json!({"conform": 1, "argv": command(line).argv})),
+        (">", line) => format!("{{\"t\":{at}00,\"from\":\"client\",\"msg\":{line}}}\n"),
+        ("<", line) => format!("{{\"t\":{at}00,\"from\":\"cli\",\"msg\":{line}}}\n"),
+        _ => format!("{{\"t\":{at}00,{record}}}\n"),
+    };
+    processes(records.iter().enumerate().map(record).collect())
+}
+
+fn client(line: impl AsRef<str>) -> String {
+    format!(">{}", line.as_ref())
+}
+
+fn cli(line: impl AsRef<str>) -> String {
+    format!("<{}", line.as_ref())
+}
+
+fn prompt(text: &str) -> String {
+    json!({"type": "user", "message": {"role": "user", "content": text}}).to_string()
+}
+
+fn request(id: &str, request: Value) -> String {
+    json!({"type": "control_request", "request_id": id, "request": request}).to_string()
+}
+
+fn ask(id: &str, subtype: &str) -> String {
+    request(id, json!({"subtype": subtype}))
+}
+
+fn response(id: &str, payload: Value) -> String {
+    json!({"type": "control_response", "response": {"subtype": "success", "request_id": id, "response": payload}})
+        .to_string()
+}
+
+fn ok(id: &str) -> String {
+    response(id, json!({}))
+}
+
+const INIT: &str = r#"{"type":"system","subtype":"init","session_id":"00000000-0000-0000-0000-000000000001"}"#;
+const RESULT: &str = r#"{"type":"result"}"#;
+const EOF: &str = r#""from":"client","eof":true"#;
+const EXIT: &str = r#""from":"cli","exit":0"#;
+
+struct Stage {
+    player: Player,
+    now: Duration,
+}
+
+impl Stage {
+    fn new(records: &[String]) -> Self {
+        Self::with(records, STREAMING, options())
+    }
+
+    fn with(records: &[String], arguments: &str, options: Options) -> Self {
+        let records = [&[format!("${STREAMING}")], records, &[EOF.into(), EXIT.into()]].concat();
+        Self::playing(capture(&records).remove(0), arguments, options)
+    }
+
+    fn playing(process: Process, arguments: &str, options: Options) -> Self {
+        Self { player: Player::new(process, command(arguments), None, options), now: Duration::ZERO }
+    }
+
+    fn plain(lines: &[&str], arguments: &str) -> Self {
+        Self::playing(processes(lines.join("\n")).remove(0), arguments, options())
+    }
+
+    /// What happens with no time passing: lines, then the exit or the departure if there is one.
+    fn seen(&mut self) -> Vec<String> {
+        let mut seen = Vec::new();
+        loop {
+            match self.player.poll(self.now) {
+                Ok(Output::Write(_, line)) => seen.push(String::from_utf8_lossy(line.trim_ascii_end()).into()),
+                Ok(Output::WaitUntil(_)) => return seen,
+                Ok(Output::Exit(exit)) => return [seen, vec![exit.to_string()]].concat(),
+                Err(departure) => return [seen, vec![departure.to_string()]].concat(),
+            }
+        }
+    }
+
+    fn after(&mut self, time: Duration) -> Vec<String> {
+        self.now += time;
+        self.seen()
+    }
+
+    fn take(&mut self, input: Input) -> Vec<String> {
+        self.player.receive(input);
+        self.seen()
+    }
+
+    fn send(&mut self, line: impl AsRef<str>) -> Vec<String> {
+        self.take(Input::Line(line.as_ref().into()))
+    }
+}
+
+const NOTHING: [&str; 0] = [];
+
+#[track_caller]
+fn assert_departs(seen: Vec<String>, words: &str) {
+    assert!(seen.last().is_some_and(|last| last.contains(words) && last.contains("expected")), "{seen:#?}");
+}
+
+fn one_turn() -> Vec<String> {
+    vec![client(ask("1", "initialize")), cli(ok("1")), client(prompt("Hi")), cli(INIT), cli(RESULT)]
+}
+
+#[test]
+fn each_line_waits_for_what_the_client_sent_before_it() {
+    let mut stage = Stage::new(&one_turn());
+    assert_eq!(stage.seen(), NOTHING);
+    assert_eq!(stage.send(ask("mine", "initialize")), [ok("mine")]);
+    assert_eq!(stage.send("\r"), NOTHING);
+    let respelt = r#"{"session_id":"", "message":{"content":[{"text":"Hi","type":"text"}]}, "type":"user"}"#;
+    assert_eq!(stage.send(format!("{respelt}\r")), [INIT, RESULT]);
+    assert_eq!(stage.take(Input::Eof), ["exit status 0"]);
+}
+
+#[test]
+fn initialize_may_be_left_out_or_come_late_or_be_missing_from_the_capture() {
+    let mut stage = Stage::new(&one_turn());
+    assert_eq!(stage.send(prompt("Hi")), [INIT, RESULT]);
+    assert_eq!(stage.send(ask("late", "initialize")), [ok("late")]);
+
+    let mut stage = Stage::new(&one_turn()[2..]);
+    assert!(stage.send(ask("new", "initialize"))[0].contains(r#""request_id":"new","response":{"commands":[]"#));
+    assert_eq!(stage.send(prompt("Hi")), [INIT, RESULT]);
+}
+
+#[test]
+fn a_client_may_wait_for_a_handshake_that_the_recorded_one_did_not() {
+    let mcp = request("m", json!({"subtype": "mcp_message", "message": {"method": "initialize"}}));
+    let records =
+        [client(ask("1", "initialize")), client(prompt("Hi")), cli(&mcp), client(ok("m")), cli(ok("1")), cli(INIT)];
+    let mut stage = Stage::new(&records);
+    assert_eq!(stage.send(ask("1", "initialize")), [mcp]);
+    assert_eq!(stage.send(ok("m")), [ok("1")]);
+    assert_eq!(stage.send(prompt("Hi")), [INIT]);
+}
+
+#[test]
+fn independent_requests_and_answers_go_in_either_order() {
+    let mut stage = Stage::new(&[client(ask("1", "a")), cli(ok("1")), client(ask("2", "b")), cli(ok("2"))]);
+    assert_eq!(stage.send(ask("1", "b")), [ok("1")]);
+    assert_eq!(stage.send(ask("2", "a")), [ok("2")]);
+
+    let [a, b] = ["a", "b"].map(|id| ask(id, "can_use_tool"));
+    let mut stage = Stage::new(&[cli(&a), cli(&b), client(ok("a")), client(ok("b")), cli(RESULT)]);
+    assert_eq!(stage.send(ok("b")), [a, b]);
+    assert_eq!(stage.send(ok("a")), [RESULT]);
+    assert_departs(stage.send(ok("a")), "a control response in place of the end of stdin");
+}
+
+#[test]
+fn a_request_is_not_answered_before_the_prompt_that_it_followed() {
+    let mut stage = Stage::new(&[client(prompt("Hi")), cli(INIT), client(ask("1", "interrupt")), cli(ok("1"))]);
+    assert_eq!(stage.send(ask("x", "interrupt")), NOTHING);
+    assert_departs(stage.after(TIMEOUT), "(line 4, a control request, came early)");
+}
+
+#[test]
+fn hook_callbacks_mcp_ids_and_uuids_become_the_live_clients() {
+    let hooks = |pre, stop| json!({"Stop": [{"hookCallbackIds": [stop]}], "PreToolUse": [{"hookCallbackIds": [pre]}]});
+    let initialize = |hooks| request("1", json!({"subtype": "initialize", "hooks": hooks}));
+    let callback = |id| request("c", json!({"subtype": "hook_callback", "callback_id": id, "input": "a"}));
+    let named = |uuid| json!({"type": "user", "uuid": uuid, "message": {"content": "Hi"}}).to_string();
+    let result = |uuid| format!(r#"{{"type":"result", "result":"\ud83d", "user_message_uuid":"{uuid}"}}"#);
+    let mcp = |id| {
+        request("2", json!({"subtype": "mcp_message", "server_name": "s", "message": {"id": id, "method": "ping"}}))
+    };
+    let pong = |id| response("2", json!({"mcp_response": {"result": {"id": 1}, "id": id}}));
+    let cancel = |uuid| request("3", json!({"subtype": "cancel_async_message", "message_uuid": uuid}));
+    let records = [
+        [client(initialize(hooks("a", "b"))), cli(callback("a"))],
+        [client(named("u1")), cli(result("u1"))],
+        [client(mcp(1)), cli(pong(1))],
+        [client(cancel("u1")), cli(ok("3"))],
+    ];
+    let mut stage = Stage::new(&records.concat());
+    assert_eq!(stage.send(initialize(hooks("b", "a"))), [callback("b")]);
+    assert_eq!(stage.send(named("u2")), [result("u2")]);
+    assert_eq!(stage.send(mcp(7)), [pong(7)]);
+    assert_eq!(stage.send(cancel("u2")), [ok("3")]);
+    assert_departs(Stage::new(&records.concat()).send(ask("1", "initialize")), "differs in `request.hooks`");
+}
+
+#[test]
+fn an_echo_carries_the_live_uuid_and_a_response_keeps_its_lone_surrogate() {
+    let echo = |uuid| format!(r#"{{"type":"user","message":{{"content":"\ud83d"}},"uuid":"{uuid}","isReplay":true}}"#);
+    let odd = |id| {
+        format!(r#"{{"type":"control_response", "x":"\udc00", "response":{{"request_id": {id},"subtype":"success"}}}}"#)
+    };
+    let unnamed = r#"{"type":"user","message":{"content":"\ud83d"}}"#;
+    let mut stage = Stage::new(&[client(unnamed), cli(echo("cli")), client(ask("1", "a")), cli(odd("\"1\""))]);
+    assert_eq!(stage.send(echo("mine")), [echo("mine")]);
+    assert_eq!(stage.send(r#"{"type":"control_request","request_id":5,"request":{"subtype":"a"}}"#), [odd("5")]);
+}
+
+#[test]
+fn an_answer_is_ignored_only_once_its_request_is_cancelled() {
+    let cancel = r#"{"type":"control_cancel_request","request_id":"p"}"#;
+    let records =
+        [cli(ask("p", "can_use_tool")), client(ask("1", "interrupt")), cli(cancel), client(ok("p")), cli(RESULT)];
+    let mut stage = Stage::new(&records);
+    assert_eq!(stage.send(ask("1", "interrupt"))[1..], [cancel, RESULT]);
+    assert_eq!(stage.send(ok("p")), NOTHING);
+    assert_departs(Stage::new(&records).send(ok("p")), "a control response in place of a control request");
+}
+
+#[test]
+fn a_departure_shows_both_sides_where_they_differ() {
+    let long = |end| prompt(&format!("{}\u{1b} {end}", "word ".repeat(40)));
+    let seen = Stage::new(&[client(long("日本"))]).send(long("Japan"));
+    insta::assert_snapshot!(seen[0], @r#"
+    the client sent a prompt that differs in `message.content[0].text`
+      --> c.jsonl:2
+      expected                                                 | received
+      {                                                        | {
+        "message": {                                           |   "message": {
+          "content": [                                         |     "content": [
+            {                                                  |       {
+      … word word \u001b 日本",                                ! … word word \u001b Japan",
+              "type": "text"                                   |         "type": "text"
+            }                                                  |       }
+          ]                                                    |     ]
+        },                                                     |   },
+        "type": "user"                                         |   "type": "user"
+      }                                                        | }
+      = help: if the client is right, record the session again with `conform shim --record`
+    "#);
+}
+
+#[test]
+fn silence_and_an_early_end_say_what_was_awaited() {
+    let mut stage = Stage::new(&one_turn());
+    stage.send(ask("1", "initialize"));
+    assert_eq!(stage.after(TIMEOUT / 2), NOTHING);
+    stage.send(r#"{"type":"keep_alive"}"#);
+    assert_departs(stage.after(TIMEOUT / 2), "waited 10 s for a prompt");
+    assert_departs(Stage::new(&one_turn()).take(Input::Eof), "closed stdin without sending a prompt");
+    assert_departs(Stage::new(&one_turn()).send("Hi"), "a line that is no message in place of a prompt");
+}
+
+#[test]
+fn no_line_waits_for_stdin_to_close() {
+    let mut stage = Stage::new(&[client(prompt("Hi")), EOF.into(), cli(RESULT)]);
+    assert_eq!(stage.send(prompt("Hi")), [RESULT]);
+    assert_departs(stage.after(TIMEOUT), "waited 10 s for the end of stdin");
+}
+
+#[test]
+fn the_recorded_pace_leaves_out_the_recorded_clients_delays() {
+    let gap = Duration::from_millis(100);
+    let mut stage = Stage::with(&one_turn()[2..], STREAMING, Options { pace: true, ..options() });
+    stage.after(gap * 30);
+    assert_eq!(stage.send(prompt("Hi")), NOTHING);
+    assert_eq!(stage.after(gap / 2), NOTHING);
+    assert_eq!(stage.after(gap), [INIT]);
+    assert_eq!(stage.after(gap / 2), [RESULT]);
+}
+
+#[test]
+fn a_recorded_signal_is_awaited_and_an_early_one_ends_the_process() {
+    let records = [client(prompt("Hi")), r#""from":"client","signal":"SIGINT""#.into(), cli(RESULT)];
+    let mut stage = Stage::new(&records);
+    assert_eq!(stage.player.signals().collect::<Vec<_>>(), ["SIGINT"]);
+    assert_eq!(stage.send(prompt("Hi")), NOTHING);
+    assert_eq!(stage.take(Input::Signal("SIGINT".into())), [RESULT]);
+
+    let mut stage = Stage::new(&records);
+    assert_eq!(stage.take(Input::Signal("SIGINT".into())), NOTHING);
+    assert_eq!(stage.after(GRACE), ["signal SIGINT"]);
+}
+
+#[test]
+fn a_refusal_needs_nothing_from_the_client() {
+    let stderr = r#""from":"stderr","text":"no""#;
+    let records =
+        ["$claude".into(), client(prompt("Hi")), stderr.into(), EOF.into(), r#""from":"cli","exit":1"#.into()];
+    let mut stage = Stage::playing(capture(&records).remove(0), STREAMING, options());
+    assert_eq!(stage.seen(), NOTHING);
+    assert_eq!(stage.after(GRACE * 2), ["no", "exit status 1"]);
+}
+
+#[test]
+fn plain_stdout_plays_a_turn_for_each_prompt() {
+    let (permission, failed) = (ask("p", "can_use_tool"), r#"{"type":"result","is_error":true}"#);
+    let lines = [INIT, &permission, RESULT, INIT, &ok("theirs"), failed];
+    let mut stage = Stage::plain(&lines, STREAMING);
+    assert_eq!(stage.send(ask("1", "initialize")).len(), 1);
+    assert_eq!(stage.send(ask("2", "set_model")), [ok("2")]);
+    assert_eq!(stage.send(prompt("Any")), [INIT, &permission]);
+    assert_eq!(stage.send(ok("p")), [RESULT]);
+    assert_eq!(stage.send(prompt("Other")), [INIT]);
+    assert_eq!(stage.send(ask("3", "interrupt")), [&ok("3"), failed]);
+    assert_eq!(stage.take(Input::Eof), ["exit status 1"]);
+
+    assert_eq!(Stage::plain(&lines, STREAMING).take(Input::Eof), ["exit status 0"]);
+}
+
+#[test]
+fn print_mode_takes_its_prompt_from_the_arguments_or_from_stdin() {
+    let mut stage = Stage::plain(&[INIT, RESULT], "claude -p Any");
+    assert_eq!(stage.seen(), [INIT, RESULT]);
+    assert_eq!(stage.after(GRACE), ["exit status 0"]);
+    assert_eq!(Stage::with(&one_turn(), "claude -p Hi", options()).seen(), [INIT, RESULT]);
+    assert_departs(Stage::with(&one_turn(), "claude -p Bye", options()).take(Input::Eof), "Bye");
+
+    let mut stage = Stage::with(&one_turn(), "claude -p", options());
+    assert_eq!(stage.send("Hi"), NOTHING);
+    assert_eq!(stage.take(Input::Eof), [INIT, RESULT, "exit status 0"]);
+}
+
+#[test]
+fn a_start_chooses_its_process_by_its_arguments_and_then_in_turn() {
+    let [recorded, mine] = [1, 2].map(|last| format!("00000000-0000-0000-0000-00000000000{last}"));
+    let starts = ["$claude --model a".into(), "$claude --model b".into(), format!("$claude --resume {recorded}")];
+    let processes = capture(&[0, 1, 2, 2].map(|at| [starts[at].clone(), cli(INIT)]).concat());
+    let mut earlier = Vec::new();
+    let mut start = |arguments: &str| {
+        earlier.push(choose(&processes, &command(arguments), &earlier).ok()?);
+        earlier.last().map(|choice| (choice.process, choice.session_id.clone()))
+    };
+    assert_eq!(start("claude --model=b"), Some((1, None)));
+    assert_eq!(start(&format!("claude --resume={recorded}")), Some((2, None)));
+    assert_eq!(start("claude --continue"), Some((3, None)));
+    assert_eq!(start(&format!("claude --resume {mine}")), None);
+    assert_eq!(start(&format!("claude --model a --session-id {mine}")), Some((0, Some(mine.clone()))));
+    assert_eq!(start(&format!("claude -r {mine}")), Some((2, Some(mine.clone()))));
+
+    let player = Player::new(processes[0].clone(), command("claude -p"), Some(&mine), options());
+    assert_eq!(Stage { player, now: Duration::ZERO }.seen(), [INIT.replace(&recorded, &mine)]);
+}
+
+fn with_fault(fault: &str, seed: u64, lines: &[&str]) -> Stage {
+    let options = Options { faults: vec![fault.parse().unwrap()], seed, ..options() };
+    Stage::playing(processes(lines.join("\n")).remove(0), "claude -p", options)
+}
+
+#[test]
+fn a_split_falls_inside_a_character_and_depends_only_on_the_seed() {
+    let line = r#"{"type":"result","result":"é"}"#;
+    let pieces = |seed| {
+        let mut stage = with_fault("split", seed, &[line]);
+        let pieces: Vec<_> = (0..3).map(|_| stage.after(Duration::from_millis(2))).collect();
+        assert!(pieces.iter().all(|at_once| at_once.len() < 2));
+        pieces.concat()
+    };
+    for seed in 0..50 {
+        assert_eq!(pieces(seed).concat(), line.replace('é', "\u{fffd}\u{fffd}"));
+    }
+    assert_eq!(pieces(1), pieces(1));
+    assert_ne!(pieces(1), pieces(2));
+}
+
+#[test]
+fn the_other_faults_strike_at_their_line() {
+    let lines = [INIT, RESULT];
+    assert_eq!(with_fault("die@2", 0, &lines).seen(), [INIT, "signal SIGKILL"]);
+    let deaths: HashSet<_> = (0..20).map(|seed| with_fault("die", seed, &lines).seen().len()).collect();
+    assert_eq!(deaths, [1, 2].into());
+
+    let mut stalled = with_fault("stall=60@2", 0, &lines);
+    assert_eq!(stalled.seen(), [INIT]);
+    assert_eq!(stalled.after(Duration::from_secs(59)), NOTHING);
+    assert_eq!(stalled.after(Duration::from_secs(1)), [RESULT]);
+
+    let seen = with_fault("unknown@2", 0, &lines).seen();
+    assert!(seen[1].contains("conform_unknown_") && json::value(seen[1].as_bytes()).is_some() && seen[2] == RESULT);
+    let seen = with_fault("huge=0.1@2", 0, &lines).seen();
+    assert!(seen[1].len() > 100_000 && json::value(seen[1].as_bytes()).unwrap()["type"] == "result");
+
+    for mistake in ["", "die=1", "die@x", "huge=0", "huge=1e9", "stall=-1", "stall=nan"] {
+        assert!(mistake.parse::<Fault>().is_err(), "{mistake}");
+    }
+}

@@ -1,0 +1,205 @@
+//! `conform shim`, and the executable that it writes.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::value::RawValue;
+use tempfile::{TempDir, tempdir};
+
+use crate::support::{Ran, repo, run};
+use crate::wire::Wire;
+
+const STREAMING: [&str; 4] = ["--input-format", "stream-json", "--output-format", "stream-json"];
+
+/// Writes a shim from one folder, to be started from another.
+pub fn shim(dir: &Path, args: &[&str]) -> PathBuf {
+    let ran = run(dir, ["shim", "it's a bin"].iter().chain(args)).exits(0);
+    ran.stdout.trim_end().into()
+}
+
+fn playing(name: &str, options: &[&str]) -> (TempDir, PathBuf) {
+    let dir = tempdir().unwrap();
+    fs::copy(repo(&format!("captures/{name}.jsonl")), dir.path().join("a capture.jsonl")).unwrap();
+    let shim = shim(dir.path(), &[&["--play", "a capture.jsonl"], options].concat());
+    (dir, shim)
+}
+
+fn start(shim: &Path, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Wire {
+    Wire::start(Command::new(shim).args(args))
+}
+
+#[derive(serde::Deserialize)]
+struct Record {
+    argv: Option<Vec<String>>,
+    from: Option<String>,
+    msg: Option<Box<RawValue>>,
+    text: Option<String>,
+    exit: Option<i32>,
+}
+
+/// One process of a capture, as it crossed the wire.
+#[derive(Default)]
+struct Recorded {
+    argv: Vec<String>,
+    stdin: String,
+    stdout: String,
+    stderr: String,
+    status: Option<i32>,
+}
+
+fn recorded(path: &Path) -> Vec<Recorded> {
+    let mut processes = Vec::new();
+    for line in fs::read_to_string(path).unwrap().lines() {
+        let record: Record = serde_json::from_str(line).unwrap();
+        processes.extend(record.argv.map(|argv| Recorded { argv, ..Recorded::default() }));
+        let process = processes.last_mut().unwrap();
+        process.status = record.exit;
+        let stream = match record.from.as_deref() {
+            Some("client") => &mut process.stdin,
+            Some("cli") => &mut process.stdout,
+            _ => &mut process.stderr,
+        };
+        stream.extend(record.msg.map(|msg| msg.to_string()).or(record.text).map(|line| line + "\n"));
+    }
+    processes
+}
+
+fn first_process(name: &str) -> Recorded {
+    recorded(&repo(&format!("captures/{name}.jsonl"))).remove(0)
+}
+
+#[test]
+fn every_capture_plays_byte_for_byte_against_its_own_client() {
+    let dir = tempdir().unwrap();
+    let link = dir.path().join("current.jsonl");
+    fs::copy(repo("captures/text.jsonl"), &link).unwrap();
+    let shim = shim(dir.path(), &["--play", "current.jsonl"]);
+    let paths = fs::read_dir(repo("captures")).unwrap().map(|entry| entry.unwrap().path());
+    let captures: Vec<_> = paths.filter(|path| path.extension() == Some("jsonl".as_ref())).collect();
+    assert!(captures.len() >= 12);
+    for capture in captures {
+        fs::copy(&capture, &link).unwrap();
+        fs::write(shim.with_extension("played"), "").unwrap();
+        for process in recorded(&capture) {
+            let ran = Ran::from(start(&shim, &process.argv[1..]).finish(&process.stdin));
+            let status = process.status.or(cfg!(windows).then_some(1));
+            assert_eq!((ran.stderr, ran.status), (process.stderr, status), "{}", capture.display());
+            assert!(ran.stdout == process.stdout, "{}", capture.display());
+        }
+    }
+}
+
+#[test]
+fn it_gives_the_recorded_version() {
+    let (_dir, shim) = playing("text", &[]);
+    for flag in ["--version", "-v"] {
+        assert_eq!(Ran::from(start(&shim, [flag]).wait()).exits(0).stdout, "2.1.358 (Claude Code)\n");
+    }
+}
+
+#[test]
+fn a_departure_and_a_silence_have_their_own_status() {
+    let (_dir, shim) = playing("permission-allow", &[]);
+    let denying = first_process("permission-allow").stdin.replace("\"allow\"", "\"deny\"");
+    let ran = Ran::from(start(&shim, STREAMING).finish(denying)).exits(3);
+    ran.says("differs in `response.response.behavior`").says("a capture.jsonl:").says("can_use_tool");
+
+    Ran::from(start(&shim, ["--resume", "x"]).wait()).exits(3).says("does not resume");
+    let (_dir, shim) = playing("text", &["--timeout", "0.1"]);
+    Ran::from(start(&shim, STREAMING).wait()).exits(3).says("waited 0.1 s for a prompt");
+}
+
+#[test]
+fn a_client_that_does_not_read_cannot_hang_it() {
+    let (_dir, shim) = playing("text", &["--timeout", "0.5", "--fault", "huge=1"]);
+    let mut wire = start(&shim, STREAMING);
+    wire.send(first_process("text").stdin);
+    wire.child.wait().unwrap();
+    Ran::from(wire.wait()).exits(3).says("for the client to read");
+}
+
+#[test]
+fn split_lines_are_the_same_bytes() {
+    let (_dir, shim) = playing("text", &["--fault", "split", "--seed", "5", "--pace"]);
+    let text = first_process("text");
+    assert_eq!(Ran::from(start(&shim, STREAMING).finish(text.stdin)).exits(0).stdout, text.stdout);
+}
+
+#[test]
+fn plain_stdout_plays_in_print_mode_with_stdin_left_open() {
+    let dir = tempdir().unwrap();
+    let stdout = first_process("thinking-summarized").stdout;
+    let turn: String = stdout.split_inclusive('\n').filter(|line| !line.contains("control_response")).collect();
+    fs::write(dir.path().join("plain.jsonl"), &turn).unwrap();
+    let shim = shim(dir.path(), &["--play", "plain.jsonl"]);
+    assert_eq!(Ran::from(start(&shim, ["-p", "-v"]).wait()).exits(0).stdout, turn);
+}
+
+#[test]
+fn mistakes_are_reported_when_the_shim_is_written() {
+    let (dir, _) = playing("text", &[]);
+    let attempt = |args: &[&str]| run(dir.path(), ["shim", "bin"].iter().chain(args)).exits(2);
+    attempt(&["--play", "missing.jsonl"]).says("no such file");
+    attempt(&["--play", "-"]).says("save it to a file");
+    attempt(&["--play", "a capture.jsonl", "--fault", "die@1"]).says("the nearest is 3");
+    attempt(&["--play", "a capture.jsonl", "--timeout", "0"]).says("above 0");
+    attempt(&["--record", "out"]).says("--cli");
+    assert!(!dir.path().join("bin").exists());
+}
+
+#[test]
+fn it_replaces_a_shim_and_nothing_else() {
+    let (dir, path) = playing("text", &[]);
+    fs::remove_file(path.with_extension("conform")).unwrap();
+    Ran::from(start(&path, ["-v"]).wait()).exits(2).says("run `conform shim` again");
+    assert_eq!(shim(dir.path(), &["--play", "a capture.jsonl"]), path);
+
+    fs::remove_file(&path).unwrap();
+    fs::write(&path, "the real one").unwrap();
+    run(dir.path(), ["shim", "it's a bin", "--play", "a capture.jsonl"]).exits(2).says("is not a shim");
+    assert_eq!(fs::read_to_string(path).unwrap(), "the real one");
+}
+
+/// Another shim is the CLI.
+#[test]
+fn parallel_starts_get_a_capture_each_which_plays_in_turn() {
+    let (_cli_dir, cli) = playing("text", &[]);
+    let (dir, text) = (tempdir().unwrap(), first_process("text"));
+    let recorder = shim(dir.path(), &["--record", "out", "--cli", cli.to_str().unwrap()]);
+    Ran::from(start(&recorder, ["--version"]).wait()).exits(0).says("2.1.358");
+    for wire in [(); 8].map(|()| start(&recorder, STREAMING)) {
+        assert_eq!(Ran::from(wire.finish(&text.stdin)).exits(0).stdout, text.stdout);
+    }
+    let captures: Vec<_> = fs::read_dir(dir.path().join("out")).unwrap().map(|entry| entry.unwrap().path()).collect();
+    assert_eq!(captures.len(), 8);
+    assert!(captures.iter().all(|capture| recorded(capture)[0].stdout == text.stdout));
+
+    let itself = ["shim", "it's a bin", "--record", "out", "--cli", recorder.to_str().unwrap()];
+    run(dir.path(), itself).exits(2).says("give --cli the real CLI");
+    let player = shim(dir.path(), &["--play", "out"]);
+    assert_eq!(Ran::from(start(&player, STREAMING).finish(&text.stdin)).exits(0).stdout, text.stdout);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_recorded_signal_is_caught_and_any_other_ends_it() {
+    use std::os::unix::process::ExitStatusExt;
+
+    use rustix::process::Signal;
+
+    let dir = tempdir().unwrap();
+    let script = "trap 'echo bye; exit 9' INT; echo ready; while :; do sleep 0.01; done";
+    let signalled = |mut wire: Wire, signal| {
+        assert_eq!(wire.line(), "ready\n");
+        wire.signal(signal);
+        wire.wait()
+    };
+    let mut proxy = crate::support::conform(dir.path(), ["record", "-o", "out.jsonl", "--", "sh", "-c", script]);
+    signalled(Wire::start(&mut proxy), Signal::INT);
+    let link = dir.path().join("by another name");
+    std::os::unix::fs::symlink(shim(dir.path(), &["--play", "out.jsonl"]), &link).unwrap();
+    Ran::from(signalled(start(&link, STREAMING), Signal::INT)).exits(9).says("bye");
+    assert_eq!(signalled(start(&link, STREAMING), Signal::TERM).status.signal(), Some(15));
+}
