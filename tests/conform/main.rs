@@ -2,6 +2,7 @@
 
 #[cfg(unix)]
 mod proxy;
+mod sdk;
 mod shim;
 mod support;
 mod wire;

@@ -1,0 +1,72 @@
+//! The official SDKs, recorded through the shim from the real CLI and then played back without it.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::json;
+use tempfile::tempdir;
+
+use crate::shim::shim;
+use crate::support::{PINNED_CLI, Ran, conform, repo};
+
+/// A folder that outlives the run, so that the next install is quick, with these files of `tests/sdk` in it.
+fn workspace(name: &str, files: [&str; 2]) -> PathBuf {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    fs::create_dir_all(&folder).unwrap();
+    for file in files {
+        fs::copy(repo("tests/sdk").join(file), folder.join(file)).unwrap();
+    }
+    folder
+}
+
+#[track_caller]
+fn succeed(command: &mut Command) -> Ran {
+    Ran::from(command.output().unwrap()).exits(0)
+}
+
+fn sees_the_same_when_played(interpreter: &Path, program: &Path) {
+    let dir = tempdir().unwrap();
+    let dir = dir.path();
+    let recorder = shim(dir, &["--record", "sessions", "--cli", PINNED_CLI]);
+    let mut api = conform(dir, [OsString::from("api"), repo("tests/sdk/replies.yaml").into(), "--".into()]);
+    let live = succeed(api.args([interpreter, program, &recorder])).says("The area is 42 m").says("Goodbye.").json();
+    assert_eq!(live["calls"], json!(["hook mcp__ruler__area", "permission mcp__ruler__area", "tool 6x7"]));
+    assert_eq!(fs::read_dir(dir.join("sessions")).unwrap().count(), 1);
+
+    // The API has ended with the recording, and with no PATH no CLI can be found.
+    let play = |options: &[&str], runs| {
+        let player = shim(dir, &[&["--play", "sessions", "--timeout", "60"], options].concat());
+        for run in 1..=runs {
+            let mut client = Command::new(interpreter);
+            client.args([program, &player]).current_dir(dir).env_clear().env("HOME", dir);
+            let played = succeed(client.envs(std::env::var_os("SYSTEMROOT").map(|root| ("SYSTEMROOT", root))));
+            assert_eq!((played.json(), &*played.stderr), (live.clone(), ""), "run {run} with {options:?}");
+        }
+    };
+    play(&[], 20);
+    play(&["--fault", "split", "--fault", "stall=0.2", "--pace"], 1);
+}
+
+#[test]
+#[ignore = "installs the Python SDK with pip, and the real CLI with npm"]
+fn the_python_sdk_sees_the_same_20_times_out_of_20() {
+    let folder = workspace("python-sdk", ["requirements.txt", "client.py"]);
+    succeed(Command::new("python3").args(["-m", "venv", "venv"]).current_dir(&folder));
+    let python = folder.join(if cfg!(windows) { "venv/Scripts/python.exe" } else { "venv/bin/python" });
+    succeed(
+        Command::new(&python).args(["-m", "pip", "install", "--quiet", "-r", "requirements.txt"]).current_dir(&folder),
+    );
+    sees_the_same_when_played(&python, &folder.join("client.py"));
+}
+
+#[test]
+#[ignore = "installs the TypeScript SDK and the real CLI with npm"]
+fn the_typescript_sdk_sees_the_same_20_times_out_of_20() {
+    let folder = workspace("typescript-sdk", ["package.json", "client.mjs"]);
+    // The optional packages are the SDK's own copies of the CLI.
+    let install = ["install", "--omit=optional", "--ignore-scripts", "--no-package-lock", "--no-audit", "--no-fund"];
+    succeed(Command::new(which::which("npm").unwrap()).args(install).current_dir(&folder));
+    sees_the_same_when_played(&which::which("node").unwrap(), &folder.join("client.mjs"));
+}
