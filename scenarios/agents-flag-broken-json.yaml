@@ -7,11 +7,11 @@ steps:
   - wait: result
 expect:
   - line: result/success
-    until: 2.1.240
+    until: 2.1.242
   - stderr: "*Invalid --agents*"
-    since: 2.1.240
+    since: 2.1.242
   - exit: 1
-    since: 2.1.240
+    since: 2.1.242
   - finding: start-failed
     reason: The JSON is broken on purpose.
-    since: 2.1.240
+    since: 2.1.242

@@ -18,14 +18,14 @@ steps:
   - wait: result
 expect:
   - subagent_models: [sonnet]
-    until: 2.1.240
+    until: 2.1.242
   - finding: model-override-ignored
     reason: The CLI drops an override with no description and prompt.
-    until: 2.1.240
+    until: 2.1.242
   - stderr: "*Invalid --agents*"
-    since: 2.1.240
+    since: 2.1.242
   - exit: 1
-    since: 2.1.240
+    since: 2.1.242
   - finding: start-failed
     reason: The override has no description and prompt.
-    since: 2.1.240
+    since: 2.1.242

@@ -19,3 +19,7 @@ expect:
       - {status: compacting}
       - {subtype: compact_boundary, compact_metadata.trigger: auto}
       - {type: result, result: Accra.}
+    since: 2.1.285
+  - line: system/compact_boundary
+    count: 0
+    until: 2.1.285

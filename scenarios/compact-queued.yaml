@@ -12,7 +12,8 @@ steps:
   - wait: result
   - prompt: And of Peru?
   - wait: {event.delta.text: Let me check that.}
-  - prompt: /compact
+  # With its content as a string, which every release takes for a command. See compact-queued-block.
+  - send: '{"type":"user","message":{"role":"user","content":"/compact"}}'
   # The CLI reads stdin in order, so by this response it has queued the prompt.
   - request: {subtype: mcp_status}
   - release: checking

@@ -2,7 +2,8 @@ description: /cost is answered locally, /compactor is no command, and /clear beg
 replies:
   - content: [text: Good morning.]
   - content: [text: I know no such command.]
-  - content: [text: Good morning again.]
+  - when: Start afresh
+    content: [text: Good morning again.]
 steps:
   - prompt: Greet me.
   - wait: result
@@ -12,10 +13,14 @@ steps:
   - wait: result
   - prompt: /clear
   - wait: result
-  - prompt: Greet me.
+  - prompt: Start afresh.
   - wait: result
 expect:
   - line: {type: assistant, message.model: <synthetic>, message.content.text: "*cost*"}
   - line: {status: compacting}
     count: 0
   - line: conversation_reset
+  - line: {type: result, result: I know no such command.}
+    since: 2.1.274
+  - line: {type: assistant, message.content.text: "Unknown command: /compactor*"}
+    until: 2.1.274

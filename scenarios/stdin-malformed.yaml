@@ -1,4 +1,4 @@
-description: The client sends a line that is not JSON.
+description: One line on stdin that is not JSON makes the CLI exit.
 replies:
   - content: [text: Good morning.]
 steps:

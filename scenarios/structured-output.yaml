@@ -3,7 +3,6 @@ args: [--json-schema, '{"type": "object", "properties": {"capital": {"type": "st
 replies:
   - content:
       - tool: {name: StructuredOutput, input: {capital: Oslo}}
-  - content: [text: That is the answer.]
 steps:
   - prompt: What is the capital of Norway?
   - wait: result

@@ -81,7 +81,7 @@ pub fn borrow(version: &Version) -> Result<Borrowed, CliError> {
     if let Some(cli) = cli_in(&cache.join(version.to_string()), version) {
         return Ok(Borrowed { cli, _install: None });
     }
-    let install = Install::new(&cache, version)?;
+    let install = Install::new(&cache, "borrowed-", version)?;
     Ok(Borrowed { cli: install.cli.clone(), _install: Some(install) })
 }
 
@@ -108,10 +108,14 @@ fn cached(version: Version, installing: impl FnOnce(&Version)) -> Result<Cli, Cl
     let lock = File::create(cache.join(format!("{version}.lock"))).map_err(unwritable(&cache))?;
     lock.lock().map_err(unwritable(&cache))?;
     if cli_in(&folder, &version).is_none() {
-        let install = Install::new(&cache, &version)?;
-        if folder.exists() {
-            fs::remove_dir_all(&folder).map_err(unwritable(&cache))?;
+        // With the lock held, these can only be the remains of a damaged copy or of an install that was killed.
+        let partial = format!("{version}.partial-");
+        for entry in cache.read_dir().map_err(unwritable(&cache))?.flatten() {
+            if entry.path() == folder || entry.file_name().to_string_lossy().starts_with(&partial) {
+                fs::remove_dir_all(entry.path()).map_err(unwritable(&cache))?;
+            }
         }
+        let install = Install::new(&cache, &partial, &version)?;
         fs::rename(install.folder.path(), &folder).map_err(unwritable(&cache))?;
     }
     cli_in(&folder, &version).ok_or_else(|| unwritable(&cache)(io::ErrorKind::NotFound.into()))
@@ -131,10 +135,10 @@ struct Install {
 }
 
 impl Install {
-    fn new(cache: &Path, version: &Version) -> Result<Self, CliError> {
+    fn new(cache: &Path, prefix: &str, version: &Version) -> Result<Self, CliError> {
         let cleanup = Cleanup::begin()?;
         fs::create_dir_all(cache).map_err(unwritable(cache))?;
-        let folder = tempfile::Builder::new().prefix("partial-").tempdir_in(cache).map_err(unwritable(cache))?;
+        let folder = tempfile::Builder::new().prefix(prefix).tempdir_in(cache).map_err(unwritable(cache))?;
         // The package's install script puts its binary in place.
         let manifest = json!({"private": true, "dependencies": {PACKAGE: version}, "allowScripts": {PACKAGE: true}});
         fs::write(folder.path().join("package.json"), manifest.to_string()).map_err(unwritable(cache))?;

@@ -2,7 +2,8 @@
 
 use schemars::JsonSchema;
 use semver::Version;
-use serde::Deserialize;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
 use serde_json::{Value, json};
 
 use super::format::Json;
@@ -35,11 +36,19 @@ pub struct Expectation {
     /// Why this is expected.
     reason: Option<String>,
     /// The first release for which this holds.
+    #[serde(default, deserialize_with = "release")]
     #[schemars(with = "Option<String>")]
     since: Option<Version>,
     /// The first release for which this no longer holds.
+    #[serde(default, deserialize_with = "release")]
     #[schemars(with = "Option<String>")]
     until: Option<Version>,
+}
+
+fn release<'de, D: Deserializer<'de>>(yaml: D) -> Result<Option<Version>, D::Error> {
+    let typed = String::deserialize(yaml)?;
+    let advice = |_| D::Error::custom(format!("`{typed}` is not a release such as 2.1.358"));
+    Version::parse(&typed).map(Some).map_err(advice)
 }
 
 /// What happened in all the processes of a recording.

@@ -68,6 +68,12 @@ fn explained(error: &YamlError) -> String {
     match error {
         YamlError::SerdeUnknownField { field, expected, .. } => unknown("key", field, expected),
         YamlError::SerdeUnknownVariant { variant, expected, .. } => unknown("word", variant, expected),
+        YamlError::ExternalMessage { .. } => {
+            let message = UserMessageFormatter.format_message(error);
+            format!(
+                "{message}; check the indentation, and put quotes around text that holds `: ` or YAML's other signs"
+            )
+        }
         _ => UserMessageFormatter.format_message(error).into_owned(),
     }
 }

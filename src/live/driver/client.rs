@@ -12,6 +12,7 @@ use super::RecordError;
 use super::wire::{Output, Wire};
 use crate::capture::{Header, Side, Writer};
 use crate::live::api::{Api, Notice};
+use crate::protocol::mend_surrogates;
 use crate::scenario::{Json, Observed, Script, kind_of};
 use crate::text;
 
@@ -172,11 +173,7 @@ impl<'a> Client<'a> {
             self.observed.stderr.push(line.trim_end().to_owned());
             return Ok(());
         }
-        let Ok(message) =
-            serde_json::from_str::<Value>(&line).or_else(|_| serde_json::from_str(&line.replace("\\ud", "\\uf")))
-        else {
-            return Ok(());
-        };
+        let Some(message) = parsed(&line) else { return Ok(()) };
         if message["type"] == "control_cancel_request" {
             self.open_requests.retain(|request| request["request_id"] != message["request_id"]);
         } else if message["type"] == "control_request" {
@@ -195,6 +192,13 @@ impl<'a> Client<'a> {
         Ok(record(&mut self.writer, time)
             .map_err(|source| RecordError::Capture { path: self.path.to_owned(), source })?)
     }
+}
+
+fn parsed(line: &str) -> Option<Value> {
+    serde_json::from_str(line).ok().or_else(|| {
+        let error = jiter::Jiter::new(line.as_bytes()).next_skip().err()?;
+        serde_json::from_str(&mend_surrogates(line, &error)?.0).ok()
+    })
 }
 
 /// Adds to an answer what a scenario can't know beforehand.

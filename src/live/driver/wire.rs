@@ -4,13 +4,16 @@ use std::io;
 use std::process::Stdio;
 use std::time::Duration;
 
-use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::Command;
 use tokio::sync::mpsc;
 
 use crate::capture::{Exit, Side};
 use crate::live::process::Family;
 use crate::platform::signals;
+
+/// A longer line is recorded in pieces.
+const LONGEST_LINE: u64 = 100 << 20;
 
 pub enum Output {
     /// With its newline, if it had one.
@@ -91,7 +94,7 @@ async fn read_lines(pipe: impl AsyncRead + Unpin, side: Side, lines: mpsc::Sende
     let mut pipe = BufReader::new(pipe);
     loop {
         let mut line = Vec::new();
-        let read = pipe.read_until(b'\n', &mut line).await;
+        let read = (&mut pipe).take(LONGEST_LINE).read_until(b'\n', &mut line).await;
         if line.is_empty() || lines.send(Output::Line(side, line)).await.is_err() || read.is_err() {
             return;
         }

@@ -7,27 +7,32 @@ use std::{env, fs, io};
 use tempfile::TempDir;
 use tokio::process::Command;
 
+use super::Cleanup;
 use crate::platform::children::{ESSENTIAL_VARIABLES, HOME_VARIABLES, TEMP_VARIABLES};
 
 /// `conform-XXXXXX/{project,home,tmp}`, removed on drop. Transcripts mask paths by that name.
-pub struct Sandbox(TempDir);
+pub struct Sandbox {
+    root: TempDir,
+    _cleanup: Cleanup,
+}
 
 impl Sandbox {
     pub fn new() -> io::Result<Self> {
+        let cleanup = Cleanup::begin()?;
         let root = tempfile::Builder::new().prefix("conform-").tempdir()?;
         for folder in ["project", "home", "tmp"] {
             fs::create_dir(root.path().join(folder))?;
         }
-        Ok(Self(root))
+        Ok(Self { root, _cleanup: cleanup })
     }
 
     pub fn project(&self) -> PathBuf {
-        self.0.path().join("project")
+        self.root.path().join("project")
     }
 
     /// Replaces the command's environment with one that leads only into the sandbox.
     pub fn confine(&self, command: &mut Command) {
-        let (home, temp) = (self.0.path().join("home"), self.0.path().join("tmp"));
+        let (home, temp) = (self.root.path().join("home"), self.root.path().join("tmp"));
         command
             .env_clear()
             .envs(ESSENTIAL_VARIABLES.iter().filter_map(|name| Some((name, env::var_os(name)?))))

@@ -1,0 +1,65 @@
+//! Scenarios against the real CLI, which these tests have conform install.
+
+use std::fs;
+
+use crate::support::{PINNED_CLI, Ran, conform, repo, run};
+
+#[test]
+#[ignore = "installs the real CLI with npm"]
+fn the_suite_passes_on_the_pinned_release_and_the_oldest() {
+    let count = fs::read_dir(repo("scenarios")).unwrap().count();
+    for cli in [PINNED_CLI, "npm:2.1.218"] {
+        let dir = tempfile::tempdir().unwrap();
+        let output = conform(dir.path(), ["record", "--cli", cli, "--out", "out"]).arg(repo("scenarios")).output();
+        Ran::from(output.unwrap()).exits(0).says(&format!("Recorded {count} scenarios with CLI {}.", &cli[4..]));
+    }
+}
+
+#[test]
+#[ignore = "installs the real CLI with npm"]
+fn a_request_with_no_reply_left_fails_the_scenario() {
+    let dir = tempfile::tempdir().unwrap();
+    fs::write(dir.path().join("mine.yaml"), "description: Mine.\nsteps: [prompt: Hi., wait: result]").unwrap();
+    let ran = run(dir.path(), ["record", "mine.yaml", "--cli", PINNED_CLI, "--out", "out"]);
+    ran.exits(1).says("no reply was left for API request 1");
+}
+
+#[test]
+#[cfg(unix)]
+#[ignore = "installs the real CLI with npm"]
+fn live_talks_to_the_api_that_the_environment_names() {
+    let dir = tempfile::tempdir().unwrap();
+    let cache = format!("CONFORM_CACHE={}/cache", env!("CARGO_TARGET_TMPDIR"));
+    let record = ["record", "text", "--cli", PINNED_CLI, "--out", "out"];
+    // npm can't reach its registry from inside `conform api`, so the release is installed first.
+    let (name, folder) = cache.split_once('=').unwrap();
+    Ran::from(conform(dir.path(), record).env(name, folder).output().unwrap()).exits(0);
+
+    fs::write(dir.path().join("second.yaml"), "description: Mine.\nreplies: [content: [text: Elsewhere.]]").unwrap();
+    let inside = ["api", "second.yaml", "--", "env", &cache, env!("CARGO_BIN_EXE_conform")];
+    run(dir.path(), inside.into_iter().chain(record).chain(["--live"])).exits(0);
+    let capture = fs::read_to_string(dir.path().join("out/text.jsonl")).unwrap();
+    assert!(capture.contains(r#""result":"Elsewhere.""#) && !capture.contains(r#""from":"api""#), "{capture}");
+}
+
+#[test]
+#[cfg(unix)]
+#[ignore = "installs the real CLI with npm"]
+fn a_tool_that_is_still_running_dies_with_the_cli() {
+    let bench = crate::fakes::Bench::new();
+    let pids = bench.path("pids");
+    let yaml = format!(
+        "description: Mine.
+answers: [{{to: control_request/can_use_tool, with: {{behavior: allow}}}}]
+replies: [content: [tool: {{name: Bash, input: {{command: 'echo $$ > {0}.new; mv {0}.new {0}; tail -f /dev/null'}}}}]]
+steps: [prompt: Hi., wait: result]",
+        pids.display()
+    );
+    bench.write("mine.yaml", &yaml);
+    let mut command = conform(&bench.path(""), ["record", "mine.yaml", "--cli", PINNED_CLI, "--out", "out"]);
+    Ran::from(conform(&bench.path(""), ["record", "text", "--cli", PINNED_CLI, "--out", "out"]).output().unwrap())
+        .exits(0);
+    let child = command.env("TMPDIR", bench.path("tmp")).spawn().unwrap();
+    assert_eq!(crate::fakes::signal_after(&pids, "INT", child), Some(130));
+    bench.assert_nothing_is_left();
+}

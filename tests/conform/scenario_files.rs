@@ -1,0 +1,108 @@
+//! Reading scenario files, and what a mistake in one is met with.
+
+use std::fs;
+
+use crate::support::{Ran, repo, run};
+
+/// The scenario is read before the CLI is looked for, so none is needed.
+fn load(yaml: impl AsRef<[u8]>) -> Ran {
+    let dir = tempfile::tempdir().unwrap();
+    fs::write(dir.path().join("mine.yaml"), yaml).unwrap();
+    run(dir.path(), ["record", "mine.yaml", "--cli", "./absent", "--out", "out"]).exits(2)
+}
+
+#[test]
+fn a_mistake_is_reported_with_its_line_and_what_to_do() {
+    let mistakes = [
+        ("stepz: []", 2, "did you mean `steps`?"),
+        ("steps:\n  - prompt: Hi.\n  - wiat: result", 4, "did you mean `wait`?"),
+        ("steps:\n  - zzz", 3, "use one of `prompt`, `wait`"),
+        ("steps:\n  - prompt: Note: this", 3, "put quotes around"),
+        ("steps:\n  - prompt: 42", 3, "put quotes around"),
+        ("steps:\n  - wait: [result]", 3, "a pattern is a kind"),
+        ("steps:\n  - kill\n  - prompt: Hi.", 4, "`- resume: {}`"),
+        ("steps:\n  - release: story", 3, "add `- hold: story`"),
+        ("replies:\n  - content: [hold: story]\nsteps:\n  - release: stroy", 5, "did you mean `story`?"),
+        ("replies:\n  - content:\n      - txet: Hi.", 4, "did you mean `text`?"),
+        ("replies:\n  - when: Count", 3, "either `content` or `error`"),
+        ("replies:\n  - error: {status: 200, message: Fine.}", 3, "from 400 to 599"),
+        ("replies:\n  - content:\n      - event: '{\"index\": 0}'", 4, "JSON with a `type`"),
+        ("expect:\n  - exit: 0\n  - {exit: 0, line: result}", 4, "exactly one of"),
+        ("expect:\n  - {exit: 0, count: 1}", 3, "`count` goes only with"),
+        ("expect:\n  - finding: stall", 3, "with `reason`"),
+        ("expect:\n  - api: {modle: haiku}", 3, "did you mean `model`?"),
+        ("expect:\n  - {exit: 0, since: 2.1.300, until: 2.1.300}", 3, "holds for no release"),
+        ("expect:\n  - exit: 0\n    since: yesterday", 4, "a release such as 2.1.358"),
+        ("partial_messages: no", 2, "true"),
+        ("timeout: 0", 2, "nonzero"),
+    ];
+    for (yaml, line, advice) in mistakes {
+        load(format!("description: Mine.\n{yaml}\n")).says(&format!("mine.yaml:{line}:")).says(advice);
+    }
+}
+
+#[test]
+fn a_file_cannot_be_laid_down_outside_the_project() {
+    for path in ["../x", "a/../../x", "/etc/x", "C:/x", "a\\..\\..\\x", "", "a//b", ".. /x"] {
+        load(format!("description: Mine.\nfiles:\n  '{path}': text\n")).says("mine.yaml:3:").says("not a file inside");
+        load(format!("description: Mine.\nsteps:\n  - resume: {{files: {{'{path}': text}}}}\n"))
+            .says("not a file inside");
+    }
+}
+
+#[test]
+fn a_scenario_is_read_as_windows_editors_save_it() {
+    let yaml = "\u{feff}description: Café.\r\nsteps:\r\n  - wiat: result\r\n";
+    load(yaml).says("mine.yaml:3:5");
+    load(yaml.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()).says("mine.yaml:3:5");
+}
+
+#[test]
+fn what_is_no_scenario_is_refused_without_a_panic() {
+    for text in ["", "\n", "- a", "just words", "description: [", "\0\u{1b}[2J", "description: a\rsteps: é\r"] {
+        assert!(!load(text).says("mine.yaml:").stderr.contains('\u{1b}'));
+    }
+    load([0xc3, 0x28]).says("can't read the scenario mine.yaml");
+}
+
+#[test]
+fn an_unknown_name_gets_a_suggestion() {
+    run(&repo(""), ["api", "compact-manul", "--", "true"]).exits(2).says("did you mean the built-in `compact-manual`?");
+}
+
+#[test]
+fn two_scenarios_cannot_share_a_capture() {
+    let dir = tempfile::tempdir().unwrap();
+    fs::write(dir.path().join("text.yaml"), "description: Mine.").unwrap();
+    run(dir.path(), ["record", "text", "text.yaml", "--cli", "x", "--out", "out"]).exits(2).says("rename one");
+}
+
+fn names_in(folder: &str, extension: &str) -> Vec<String> {
+    let files = fs::read_dir(repo(folder)).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let mut names: Vec<_> = files.filter_map(|name| Some(name.strip_suffix(extension)?.to_owned())).collect();
+    names.sort();
+    names
+}
+
+#[test]
+fn every_scenario_is_built_in_and_has_a_capture_and_a_place_in_the_field_guide() {
+    let names = names_in("scenarios", ".yaml");
+    let listed = run(&repo("src"), ["record", "--list"]).exits(0).stdout;
+    assert_eq!(listed.lines().map(|line| line.split(' ').next().unwrap()).collect::<Vec<_>>(), names);
+    assert_eq!(names_in("captures", ".jsonl"), names);
+
+    let guide = fs::read_to_string(repo("docs/protocol.md")).unwrap();
+    let link = regex::Regex::new(r"\.\./scenarios/([\w-]+)\.yaml").unwrap();
+    let linked: std::collections::BTreeSet<_> = link.captures_iter(&guide).map(|found| found[1].to_owned()).collect();
+    assert_eq!(Vec::from_iter(linked), names);
+}
+
+#[test]
+fn the_examples_in_the_manual_are_scenarios() {
+    let manual = fs::read_to_string(repo("docs/scenarios.md")).unwrap();
+    let examples: Vec<_> = manual.split("```yaml\n").skip(1).filter_map(|rest| rest.split("```").next()).collect();
+    assert!(!examples.is_empty());
+    for example in examples {
+        load(example).says("./absent can't be installed or started");
+    }
+}

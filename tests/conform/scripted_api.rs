@@ -1,0 +1,153 @@
+//! `conform api`, spoken to over plain HTTP.
+#![cfg(unix)]
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+use std::process::{Child, Stdio};
+
+use serde_json::{Value, json};
+
+use crate::fakes::{Bench, START_CHILDREN, signal_after};
+use crate::support::Ran;
+
+struct Server {
+    child: Child,
+    address: String,
+    _bench: Bench,
+}
+
+impl Server {
+    fn start(yaml: &str) -> Self {
+        let bench = Bench::new();
+        bench.write("mine.yaml", &format!("description: Mine.\n{yaml}"));
+        let mut command =
+            bench.program("client", "echo ${ANTHROPIC_BASE_URL#http://}; cat").conform("api mine.yaml -- client");
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let address = BufReader::new(child.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
+        Self { child, address, _bench: bench }
+    }
+
+    /// The status and the body. HTTP/1.0 spares the test from reading chunks.
+    fn http(&self, target: &str, body: &str) -> (u16, String) {
+        let mut socket = TcpStream::connect(&self.address).unwrap();
+        write!(socket, "{target} HTTP/1.0\r\ncontent-length: {}\r\n\r\n{body}", body.len()).unwrap();
+        let mut response = String::new();
+        socket.read_to_string(&mut response).unwrap();
+        (response[9..12].parse().unwrap(), response.split_once("\r\n\r\n").unwrap().1.to_owned())
+    }
+
+    fn post(&self, messages: &[&str], extra: Value) -> (u16, String) {
+        let messages: Vec<_> = messages.iter().map(|text| json!({"role": "user", "content": text})).collect();
+        let mut request = json!({"model": "m", "messages": messages});
+        request.as_object_mut().unwrap().extend(extra.as_object().unwrap().clone());
+        self.http("POST /v1/messages?beta=true", &request.to_string())
+    }
+
+    fn message(&self, messages: &[&str]) -> Value {
+        serde_json::from_str(&self.post(messages, json!({})).1).unwrap()
+    }
+
+    fn events(&self, display: &str) -> Vec<Value> {
+        let body = self.post(&["Hi."], json!({"stream": true, "thinking": {"display": display}})).1;
+        body.lines()
+            .filter_map(|line| line.strip_prefix("data: "))
+            .map(|it| serde_json::from_str(it).unwrap())
+            .collect()
+    }
+
+    fn stop(self) -> Ran {
+        Ran::from(self.child.wait_with_output().unwrap()).exits(0)
+    }
+}
+
+fn outline(events: &[Value]) -> String {
+    let name = |event: &Value| {
+        let kinds = [&event["delta"]["type"], &event["content_block"]["type"], &event["type"]];
+        kinds.into_iter().find_map(Value::as_str).unwrap().replace("content_block_", "")
+    };
+    events.iter().map(name).collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn a_reply_streams_as_the_messages_api_does() {
+    let content = "[thinking: Hm., redacted_thinking, text: a b c d e, tool: {name: Bash, input: {command: ls}}]";
+    let server = Server::start(&format!("replies: [{{content: {content}, repeat: true}}]"));
+    let (shown, omitted) = (server.events("summarized"), server.events("omitted"));
+    assert_eq!(
+        outline(&shown),
+        "message_start thinking thinking_delta signature_delta stop redacted_thinking stop \
+         text text_delta text_delta stop tool_use input_json_delta stop message_delta message_stop"
+    );
+    assert_eq!(shown[2]["delta"]["thinking"], "Hm.");
+    assert_eq!(omitted[2]["delta"], json!({"type": "thinking_delta", "thinking": "", "estimated_tokens": 50}));
+    assert_eq!(
+        shown[12],
+        json!({"type": "content_block_delta", "index": 3, "delta": {"type": "input_json_delta", "partial_json": r#"{"command":"ls"}"#}})
+    );
+    assert_eq!(shown[14]["delta"]["stop_reason"], "tool_use");
+
+    let ids = |events: &[Value]| json!([events[0]["message"]["id"], events[11]["content_block"]["id"]]);
+    assert_eq!(ids(&shown), json!(["msg_000000000000000000010000", "toolu_000000000000000100000003"]));
+    assert_eq!(ids(&omitted), json!(["msg_000000000000000000010001", "toolu_000000000000000100010003"]));
+    assert_eq!(server.message(&["Hi."])["content"][3]["input"], json!({"command": "ls"}));
+    server.stop();
+}
+
+#[test]
+fn a_conversation_gets_only_its_own_replies() {
+    let server = Server::start(
+        r#"replies: [{when: 'Count "é"', content: [text: child]}, content: [text: first], content: [text: second]]"#,
+    );
+    let text = |messages| server.message(messages)["content"][0]["text"].clone();
+    assert_eq!(text(&["Warmup"]), Value::Null);
+    assert_eq!(text(&["Hi.", r#"Count "é""#]), "first");
+    assert_eq!(text(&[r#"Please: Count "é""#]), "child");
+    assert_eq!(server.post(&[r#"Count "é""#], json!({})).0, 400);
+    assert_eq!(text(&[&"long ".repeat(1 << 20)]), "second");
+    server.stop().says("no reply left for 1 request");
+}
+
+#[test]
+fn failures_come_as_the_scenario_says() {
+    let server = Server::start(
+        "replies:
+  - error: {status: 529, message: Busy.}
+  - content: [text: a, hold: released, cut, text: never]
+  - content: [text: a, error: {status: 500, message: Broken.}]
+steps: [release: released]",
+    );
+    let overloaded = r#"{"type":"error","error":{"type":"overloaded_error","message":"Busy."}}"#;
+    assert_eq!(server.post(&["Hi."], json!({})), (529, overloaded.to_owned()));
+    assert_eq!(outline(&server.events("")), "message_start text text_delta");
+    assert_eq!(outline(&server.events("")), "message_start text text_delta error");
+    server.stop();
+}
+
+#[test]
+fn all_else_is_refused() {
+    let server = Server::start("replies: [content: [text: kept]]");
+    assert_eq!(server.http(&format!("CONNECT {}", server.address), "").0, 404);
+    assert_eq!(server.http("POST /v1/messages", "nonsense").0, 400);
+    let half_a_pair = r#"{"model":"m","messages":[{"content":"\ud83d"}]}"#;
+    assert!(server.http("POST /v1/messages", half_a_pair).1.contains("kept"));
+    server.stop();
+}
+
+#[test]
+fn the_command_gets_a_cleared_environment_and_gives_the_exit_status() {
+    let bench = Bench::new();
+    bench.program("client", &format!("{START_CHILDREN}; echo \"[$SECRET] $ANTHROPIC_API_KEY $1\"; exit 7"));
+    let output = bench.conform("api text -- client $HOME").env("SECRET", "mine").output().unwrap();
+    assert_eq!(Ran::from(output).exits(7).stdout, "[] conform-dummy-key $HOME\n");
+    bench.assert_nothing_is_left();
+    Ran::from(bench.conform("api text -- absent").output().unwrap()).exits(2).says("there is no program `absent`");
+}
+
+#[test]
+fn sigterm_ends_the_command_and_its_children() {
+    let bench = Bench::new();
+    bench.program("client", &format!("{START_CHILDREN}; sleep 600"));
+    let child = bench.conform("api text -- client").spawn().unwrap();
+    assert_eq!(signal_after(&bench.path("pids"), "TERM", child), Some(143));
+    bench.assert_nothing_is_left();
+}
