@@ -74,7 +74,7 @@ pub struct Player {
     inbox: VecDeque<Input>,
     deeds: VecDeque<Deed>,
     /// The lines so far of a prompt that is plain text.
-    text: Vec<String>,
+    text: Vec<Sent>,
     closed: bool,
     signalled: Option<String>,
     cancelled: HashSet<Value>,
@@ -194,16 +194,14 @@ impl Player {
     fn take(&mut self, input: Input) -> Result<(), Departure> {
         match input {
             Input::Line(line) => match Sent::parse(&line) {
-                Some(Sent { kind: Kind::Text, meaning: Value::String(text), .. }) if self.progress.script.one_shot => {
-                    self.text.push(text);
-                }
-                Some(sent) => self.take_message(sent)?,
-                None => {}
+                Some(sent) if sent.kind == Kind::Text && self.progress.script.one_shot => self.text.push(sent),
+                Some(sent) if !sent.is_blank() => self.take_message(sent)?,
+                _ => {}
             },
             Input::Eof => {
                 self.closed = true;
-                if !self.text.is_empty() && self.progress.awaits(Kind::Prompt) {
-                    self.take_message(Sent::prompt(self.text.join("\n").into()))?;
+                if let Some(prompt) = Sent::joined(self.text.iter()).filter(|_| self.progress.awaits(Kind::Prompt)) {
+                    self.take_message(prompt)?;
                 }
             }
             Input::Signal(name) => {

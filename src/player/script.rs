@@ -30,10 +30,11 @@ impl Script {
         let mut steps = process.steps;
         let recorded_one_shot = process.header.is_some_and(|header| !streams(&header))
             && !steps.iter().any(|step| matches!(&step.action, Action::Expect(sent) if sent.kind != Kind::Text));
-        let one_shot = !streams(live) && (recorded_one_shot || live.has_any(&["-p", "--print"]));
+        let one_shot = !streams(live) && (recorded_one_shot || live.has_any(&["-p", "--print", "--output-format"]));
         if recorded_one_shot {
             join_text(&mut steps);
         }
+        steps.retain(|step| !matches!(&step.action, Action::Expect(sent) if sent.is_blank()));
         let inferred = !steps.iter().any(|step| matches!(step.action, Action::Expect(_)));
         let refused = refused(&steps);
         if refused {
@@ -64,20 +65,22 @@ impl Script {
     }
 }
 
+/// A `--resume` that the CLI cannot find is refused with a `result` and no other line.
 fn refused(steps: &[Step]) -> bool {
     matches!(steps.last(), Some(Step { action: Action::Exit(Exit::Code(code)), .. }) if *code != 0)
-        && !steps.iter().any(|step| matches!(step.action, Action::Write(Side::Cli, ..) | Action::Signal(_)))
+        && steps.iter().all(|step| match &step.action {
+            Action::Write(Side::Cli, _, role) => matches!(role, Role::Result { failed: true }),
+            action => !matches!(action, Action::Signal(_)),
+        })
 }
 
 /// Makes one prompt of the text on stdin.
 fn join_text(steps: &mut Vec<Step>) {
     let lines: Vec<_> = steps.extract_if(.., |step| matches!(step.action, Action::Expect(_))).collect();
-    let texts = lines
-        .iter()
-        .filter_map(|step| if let Action::Expect(sent) = &step.action { sent.meaning.as_str() } else { None });
-    let prompt = Sent::prompt(texts.collect::<Vec<_>>().join("\n").into());
-    if let Some(first) = lines.into_iter().next() {
-        steps.insert(0, Step { action: Action::Expect(prompt.into()), ..first });
+    let texts =
+        lines.iter().filter_map(|step| if let Action::Expect(sent) = &step.action { Some(&**sent) } else { None });
+    if let Some(prompt) = Sent::joined(texts) {
+        steps.insert(0, Step { action: Action::Expect(prompt.into()), ..lines[0].clone() });
     }
 }
 

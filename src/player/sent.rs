@@ -41,11 +41,11 @@ impl Sent {
         Self { kind, meaning, id, mcp_id: Value::Null, hooks: Vec::new() }
     }
 
-    /// `None` for a line that says nothing.
+    /// `None` for a message that says nothing.
     pub fn parse(line: &[u8]) -> Option<Self> {
         let Some(mut message) = value(line.trim_ascii()).filter(|message| message["type"].is_string()) else {
-            let text = String::from_utf8_lossy(line.trim_ascii_end());
-            return (!text.is_empty()).then(|| Self::new(Kind::Text, text.into(), Value::Null));
+            let text = String::from_utf8_lossy(line);
+            return Some(Self::new(Kind::Text, text.trim_end_matches(['\r', '\n']).into(), Value::Null));
         };
         Some(match message["type"].as_str()? {
             "keep_alive" => return None,
@@ -68,6 +68,16 @@ impl Sent {
     pub fn prompt(content: Value) -> Self {
         let blocks = if content.is_string() { json!([{"type": "text", "text": content}]) } else { content };
         Self::new(Kind::Prompt, json!({"type": "user", "message": {"content": blocks}}), Value::Null)
+    }
+
+    /// The prompt that lines of text make, unless they are blank.
+    pub fn joined<'a>(lines: impl Iterator<Item = &'a Self>) -> Option<Self> {
+        let text = lines.filter_map(|line| line.meaning.as_str()).collect::<Vec<_>>().join("\n");
+        Some(text.trim_end()).filter(|text| !text.is_empty()).map(|text| Self::prompt(text.into()))
+    }
+
+    pub fn is_blank(&self) -> bool {
+        self.meaning.as_str().is_some_and(|text| text.trim().is_empty())
     }
 
     fn request(mut message: Value) -> Self {
@@ -130,7 +140,7 @@ fn hooks(by_event: &Value) -> Vec<Hook> {
     let mut hooks = Vec::new();
     for (event, groups) in by_event.as_object().into_iter().flatten() {
         for group in groups.as_array().into_iter().flatten() {
-            let matcher = group["matcher"].as_str().unwrap_or_default();
+            let matcher = group["matcher"].as_str().filter(|matcher| *matcher != "*").unwrap_or_default();
             let hook = |id: &Value| Hook { event: event.clone(), matcher: matcher.into(), callback_id: id.clone() };
             hooks.extend(group["hookCallbackIds"].as_array().into_iter().flatten().map(hook));
         }

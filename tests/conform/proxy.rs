@@ -11,11 +11,11 @@ use std::time::{Duration, Instant};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use rustix::process::Signal;
-use serde_json::json;
+use serde_json::{Value, json};
 use tempfile::tempdir;
 
 use crate::support::{Ran, conform, run};
-use crate::wire::{Wire, records};
+use crate::wire::Wire;
 
 const MESSAGE: &str = "{\"type\":\"system\"}\n";
 
@@ -30,6 +30,16 @@ fn eventually(mut holds: impl FnMut() -> bool) {
         assert!(Instant::now() < deadline, "it never came to hold");
         sleep(Duration::from_millis(5));
     }
+}
+
+/// A capture's records, without their times.
+fn records(path: &Path) -> Vec<Value> {
+    let untimed = |line| {
+        let mut record: Value = serde_json::from_str(line).unwrap();
+        record.as_object_mut().unwrap().shift_remove("t");
+        record
+    };
+    fs::read_to_string(path).unwrap().lines().map(untimed).collect()
 }
 
 fn partials(dir: &Path) -> Vec<PathBuf> {

@@ -1,11 +1,10 @@
 //! The client's end of a running process, for tests that converse with one.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::path::Path;
+#[cfg(unix)]
+use std::io::BufRead;
+use std::io::{BufReader, Read, Write};
 use std::process::{Child, ChildStdout, Command, Output, Stdio};
 use std::thread;
-
-use serde_json::Value;
 
 pub struct Wire {
     pub child: Child,
@@ -23,6 +22,7 @@ impl Wire {
     }
 
     /// The next line with its newline, or nothing at the end.
+    #[cfg(unix)]
     pub fn line(&mut self) -> String {
         let mut line = String::new();
         self.stdout.read_line(&mut line).unwrap();
@@ -30,6 +30,7 @@ impl Wire {
     }
 
     /// Whatever one read brings.
+    #[cfg(unix)]
     pub fn chunk(&mut self) -> Vec<u8> {
         let chunk = self.stdout.fill_buf().unwrap().to_vec();
         self.stdout.consume(chunk.len());
@@ -55,14 +56,4 @@ impl Wire {
     pub fn signal(&self, signal: rustix::process::Signal) {
         rustix::process::kill_process(rustix::process::Pid::from_child(&self.child), signal).unwrap();
     }
-}
-
-/// A capture's records, without their times.
-pub fn records(path: &Path) -> Vec<Value> {
-    let untimed = |line| {
-        let mut record: Value = serde_json::from_str(line).unwrap();
-        record.as_object_mut().unwrap().shift_remove("t");
-        record
-    };
-    std::fs::read_to_string(path).unwrap().lines().map(untimed).collect()
 }

@@ -66,7 +66,7 @@ pub fn record(
     let signalled = events.clone();
     signals::catch(&signals::CATCHABLE, move |signal| drop(signalled.send(Event::Signal(signal))))?;
     signals::survive_file_size_limit()?;
-    let tether = Tether::tie(pid)?;
+    let tether = Tether::tie(pid).inspect_err(|error| warn(&format!("the CLI will outlive a SIGKILL: {error}"))).ok();
 
     let (journal, scribe) = Journal::open(header, destination, warn);
     if let Some(stdin) = child.stdin.take() {
@@ -107,11 +107,11 @@ pub fn pass_through(program: &OsStr, args: &[OsString]) -> Result<Exit, Error> {
     status.map(signals::exit_of).map_err(|reason| Error::Start { program: program.to_owned(), reason })
 }
 
-fn watch(mut child: Child, tether: Tether, running: PipeWriter, events: Sender<Event>) {
+fn watch(mut child: Child, tether: Option<Tether>, running: PipeWriter, events: Sender<Event>) {
     thread::spawn(move || {
         let status = child.wait();
         drop(running);
-        tether.release();
+        tether.into_iter().for_each(Tether::release);
         let _ = events.send(Event::Ended(status));
     });
 }

@@ -1,129 +1,6 @@
-//! Whole exchanges, on virtual time.
+//! What clients do, in step with the recording and out of it.
 
 use super::*;
-use crate::capture::Capture;
-
-const STREAMING: &str = "claude --input-format stream-json";
-const TIMEOUT: Duration = Duration::from_secs(10);
-
-fn command(line: &str) -> Header {
-    Header { argv: line.split(' ').map(str::to_owned).collect(), ..Header::default() }
-}
-
-fn options() -> Options {
-    Options { pace: false, timeout: TIMEOUT, faults: Vec::new(), seed: 0 }
-}
-
-fn processes(text: String) -> Vec<Process> {
-    load(&[Capture::in_memory("c.jsonl", text.into_bytes())]).unwrap()
-}
-
-/// `>` starts a line of the client's, `<` one of the CLI's, and `$` a process. Each record takes 100 ms.
-fn capture(records: &[String]) -> Vec<Process> {
-    let record = |(at, record): (usize, &String)| match record.split_at(1) {
-        ("$", line) => format!("{}\n", json!({"conform": 1, "argv": command(line).argv})),
-        (">", line) => format!("{{\"t\":{at}00,\"from\":\"client\",\"msg\":{line}}}\n"),
-        ("<", line) => format!("{{\"t\":{at}00,\"from\":\"cli\",\"msg\":{line}}}\n"),
-        _ => format!("{{\"t\":{at}00,{record}}}\n"),
-    };
-    processes(records.iter().enumerate().map(record).collect())
-}
-
-fn client(line: impl AsRef<str>) -> String {
-    format!(">{}", line.as_ref())
-}
-
-fn cli(line: impl AsRef<str>) -> String {
-    format!("<{}", line.as_ref())
-}
-
-fn prompt(text: &str) -> String {
-    json!({"type": "user", "message": {"role": "user", "content": text}}).to_string()
-}
-
-fn request(id: &str, request: Value) -> String {
-    json!({"type": "control_request", "request_id": id, "request": request}).to_string()
-}
-
-fn ask(id: &str, subtype: &str) -> String {
-    request(id, json!({"subtype": subtype}))
-}
-
-fn response(id: &str, payload: Value) -> String {
-    json!({"type": "control_response", "response": {"subtype": "success", "request_id": id, "response": payload}})
-        .to_string()
-}
-
-fn ok(id: &str) -> String {
-    response(id, json!({}))
-}
-
-const INIT: &str = r#"{"type":"system","subtype":"init","session_id":"00000000-0000-0000-0000-000000000001"}"#;
-const RESULT: &str = r#"{"type":"result"}"#;
-const EOF: &str = r#""from":"client","eof":true"#;
-const EXIT: &str = r#""from":"cli","exit":0"#;
-
-struct Stage {
-    player: Player,
-    now: Duration,
-}
-
-impl Stage {
-    fn new(records: &[String]) -> Self {
-        Self::with(records, STREAMING, options())
-    }
-
-    fn with(records: &[String], arguments: &str, options: Options) -> Self {
-        let records = [&[format!("${STREAMING}")], records, &[EOF.into(), EXIT.into()]].concat();
-        Self::playing(capture(&records).remove(0), arguments, options)
-    }
-
-    fn playing(process: Process, arguments: &str, options: Options) -> Self {
-        Self { player: Player::new(process, command(arguments), None, options), now: Duration::ZERO }
-    }
-
-    fn plain(lines: &[&str], arguments: &str) -> Self {
-        Self::playing(processes(lines.join("\n")).remove(0), arguments, options())
-    }
-
-    /// What happens with no time passing: lines, then the exit or the departure if there is one.
-    fn seen(&mut self) -> Vec<String> {
-        let mut seen = Vec::new();
-        loop {
-            match self.player.poll(self.now) {
-                Ok(Output::Write(_, line)) => seen.push(String::from_utf8_lossy(line.trim_ascii_end()).into()),
-                Ok(Output::WaitUntil(_)) => return seen,
-                Ok(Output::Exit(exit)) => return [seen, vec![exit.to_string()]].concat(),
-                Err(departure) => return [seen, vec![departure.to_string()]].concat(),
-            }
-        }
-    }
-
-    fn after(&mut self, time: Duration) -> Vec<String> {
-        self.now += time;
-        self.seen()
-    }
-
-    fn take(&mut self, input: Input) -> Vec<String> {
-        self.player.receive(input);
-        self.seen()
-    }
-
-    fn send(&mut self, line: impl AsRef<str>) -> Vec<String> {
-        self.take(Input::Line(line.as_ref().into()))
-    }
-}
-
-const NOTHING: [&str; 0] = [];
-
-#[track_caller]
-fn assert_departs(seen: Vec<String>, words: &str) {
-    assert!(seen.last().is_some_and(|last| last.contains(words) && last.contains("expected")), "{seen:#?}");
-}
-
-fn one_turn() -> Vec<String> {
-    vec![client(ask("1", "initialize")), cli(ok("1")), client(prompt("Hi")), cli(INIT), cli(RESULT)]
-}
 
 #[test]
 fn each_line_waits_for_what_the_client_sent_before_it() {
@@ -294,12 +171,13 @@ fn a_recorded_signal_is_awaited_and_an_early_one_ends_the_process() {
 
 #[test]
 fn a_refusal_needs_nothing_from_the_client() {
-    let stderr = r#""from":"stderr","text":"no""#;
-    let records =
-        ["$claude".into(), client(prompt("Hi")), stderr.into(), EOF.into(), r#""from":"cli","exit":1"#.into()];
-    let mut stage = Stage::playing(capture(&records).remove(0), STREAMING, options());
-    assert_eq!(stage.seen(), NOTHING);
-    assert_eq!(stage.after(GRACE * 2), ["no", "exit status 1"]);
+    let (stderr, failed) = (r#""from":"stderr","text":"no""#, r#"{"type":"result","is_error":true}"#);
+    for (record, line) in [(stderr.into(), "no"), (cli(failed), failed)] {
+        let records = ["$claude".into(), client(prompt("Hi")), record, EOF.into(), r#""from":"cli","exit":1"#.into()];
+        let mut stage = Stage::playing(capture(&records).remove(0), STREAMING, options());
+        assert_eq!(stage.seen(), NOTHING);
+        assert_eq!(stage.after(GRACE * 2), [line, "exit status 1"]);
+    }
 }
 
 #[test]
@@ -326,8 +204,8 @@ fn print_mode_takes_its_prompt_from_the_arguments_or_from_stdin() {
     assert_eq!(Stage::with(&one_turn(), "claude -p Hi", options()).seen(), [INIT, RESULT]);
     assert_departs(Stage::with(&one_turn(), "claude -p Bye", options()).take(Input::Eof), "Bye");
 
-    let mut stage = Stage::with(&one_turn(), "claude -p", options());
-    assert_eq!(stage.send("Hi"), NOTHING);
+    let mut stage = Stage::with(&[client(prompt("Hi\n\n you")), cli(INIT), cli(RESULT)], "claude -p", options());
+    assert_eq!(["Hi\r", "", " you"].map(|line| stage.send(line)).concat(), NOTHING);
     assert_eq!(stage.take(Input::Eof), [INIT, RESULT, "exit status 0"]);
 }
 
@@ -352,45 +230,32 @@ fn a_start_chooses_its_process_by_its_arguments_and_then_in_turn() {
     assert_eq!(Stage { player, now: Duration::ZERO }.seen(), [INIT.replace(&recorded, &mine)]);
 }
 
-fn with_fault(fault: &str, seed: u64, lines: &[&str]) -> Stage {
-    let options = Options { faults: vec![fault.parse().unwrap()], seed, ..options() };
-    Stage::playing(processes(lines.join("\n")).remove(0), "claude -p", options)
-}
-
-#[test]
-fn a_split_falls_inside_a_character_and_depends_only_on_the_seed() {
-    let line = r#"{"type":"result","result":"é"}"#;
-    let pieces = |seed| {
-        let mut stage = with_fault("split", seed, &[line]);
-        let pieces: Vec<_> = (0..3).map(|_| stage.after(Duration::from_millis(2))).collect();
-        assert!(pieces.iter().all(|at_once| at_once.len() < 2));
-        pieces.concat()
-    };
-    for seed in 0..50 {
-        assert_eq!(pieces(seed).concat(), line.replace('é', "\u{fffd}\u{fffd}"));
-    }
-    assert_eq!(pieces(1), pieces(1));
-    assert_ne!(pieces(1), pieces(2));
-}
-
-#[test]
-fn the_other_faults_strike_at_their_line() {
-    let lines = [INIT, RESULT];
-    assert_eq!(with_fault("die@2", 0, &lines).seen(), [INIT, "signal SIGKILL"]);
-    let deaths: HashSet<_> = (0..20).map(|seed| with_fault("die", seed, &lines).seen().len()).collect();
-    assert_eq!(deaths, [1, 2].into());
-
-    let mut stalled = with_fault("stall=60@2", 0, &lines);
-    assert_eq!(stalled.seen(), [INIT]);
-    assert_eq!(stalled.after(Duration::from_secs(59)), NOTHING);
-    assert_eq!(stalled.after(Duration::from_secs(1)), [RESULT]);
-
-    let seen = with_fault("unknown@2", 0, &lines).seen();
-    assert!(seen[1].contains("conform_unknown_") && json::value(seen[1].as_bytes()).is_some() && seen[2] == RESULT);
-    let seen = with_fault("huge=0.1@2", 0, &lines).seen();
-    assert!(seen[1].len() > 100_000 && json::value(seen[1].as_bytes()).unwrap()["type"] == "result");
-
-    for mistake in ["", "die=1", "die@x", "huge=0", "huge=1e9", "stall=-1", "stall=nan"] {
-        assert!(mistake.parse::<Fault>().is_err(), "{mistake}");
+proptest::proptest! {
+    #[test]
+    fn any_client_against_any_capture_comes_to_an_end(
+        recorded in proptest::collection::vec((0..12usize, 0..7usize), 1..12),
+        live in proptest::collection::vec(0..12usize, 0..8),
+        arguments in proptest::sample::select(&[STREAMING, "claude -p Hi", "claude"]),
+        closes: bool,
+    ) {
+        let cancel = r#"{"type":"control_cancel_request","request_id":"2"}"#;
+        let lines = [
+            [ask("1", "initialize"), ask("2", "interrupt"), ok("1"), ok("2")],
+            [prompt("Hi"), response("1", json!({"models": []})), cancel.into(), "7".into()],
+            [INIT, RESULT, r#"{"type":"control_request","request_id":"1","request":7}"#, "{}"].map(String::from),
+        ]
+        .concat();
+        let ends = [EOF, EXIT, r#""from":"client","signal":"SIGINT""#];
+        let record = |(line, side): (usize, usize)| match side {
+            0..3 => client(&lines[line]),
+            3..6 => cli(&lines[line]),
+            _ => ends[line % 3].to_owned(),
+        };
+        let records: Vec<_> = [format!("${arguments}")].into_iter().chain(recorded.into_iter().map(record)).collect();
+        let mut player = Player::new(capture(&records).remove(0), command(arguments), None, options());
+        live.into_iter().for_each(|line| player.receive(Input::Line(lines[line].clone().into())));
+        closes.then(|| player.receive(Input::Eof));
+        let ends = (0..100).any(|step| matches!(player.poll(TIMEOUT * step), Ok(Output::Exit(_)) | Err(_)));
+        proptest::prop_assert!(ends);
     }
 }
