@@ -1,4 +1,6 @@
 description: A reply reports a nearly full context, so the next turn compacts by itself.
+# With their default model, releases before 2.1.285 do not compact here.
+args: [--model, sonnet]
 replies:
   - content: [text: Oslo.]
   - content: [text: Lima.]
@@ -19,7 +21,3 @@ expect:
       - {status: compacting}
       - {subtype: compact_boundary, compact_metadata.trigger: auto}
       - {type: result, result: Accra.}
-    since: 2.1.285
-  - line: system/compact_boundary
-    count: 0
-    until: 2.1.285

@@ -1,4 +1,6 @@
 description: The API says that the prompt is too long, so the CLI compacts and asks again within the turn.
+# With their default model, some releases only send the same request again.
+args: [--model, sonnet]
 replies:
   - content: [text: Oslo.]
   - content: [text: Lima.]

@@ -64,18 +64,29 @@ impl Scenario {
     }
 }
 
+/// Puts the parser's commonest complaints in a scenario's terms.
 fn explained(error: &YamlError) -> String {
-    match error {
-        YamlError::SerdeUnknownField { field, expected, .. } => unknown("key", field, expected),
-        YamlError::SerdeUnknownVariant { variant, expected, .. } => unknown("word", variant, expected),
+    let message = UserMessageFormatter.format_message(error);
+    let advice = match error {
+        YamlError::SerdeUnknownField { field, expected, .. } => &unknown("key", field, expected),
+        YamlError::SerdeUnknownVariant { variant, expected, .. } => &unknown("word", variant, expected),
         YamlError::ExternalMessage { .. } => {
-            let message = UserMessageFormatter.format_message(error);
-            format!(
-                "{message}; check the indentation, and put quotes around text that holds `: ` or YAML's other signs"
-            )
+            &format!("{message}; check the indentation, and put quotes around text that holds `: ` or other YAML signs")
         }
-        _ => UserMessageFormatter.format_message(error).into_owned(),
-    }
+        YamlError::Eof { .. } => "the file is empty; begin with `description: …`",
+        YamlError::Unexpected { expected: "sequence start", .. } => "expected a list, as in `[one, two]`",
+        YamlError::Unexpected { expected: "mapping start", .. } => "expected keys and values, as in `{key: value}`",
+        YamlError::ExpectedMappingEndAfterEnumVariantValue { .. } => "each step or part needs its own `- ` before it",
+        YamlError::UnexpectedValueForUnitEnumVariant { .. } => "this takes no value; write the word alone",
+        YamlError::SerdeInvalidType { unexpected, .. } if unexpected == "unit variant" => {
+            "this needs a value after a colon, as in `wait: result` or `resume: {}`"
+        }
+        YamlError::InvalidScalar { ty: "u16" | "u32" | "u64" | "usize" | "i64", .. } => {
+            "expected a whole number, without quotes"
+        }
+        _ => &message,
+    };
+    advice.to_owned()
 }
 
 pub(super) fn unknown(what: &str, typed: &str, known: &[&str]) -> String {

@@ -34,6 +34,12 @@ fn a_mistake_is_reported_with_its_line_and_what_to_do() {
         ("expect:\n  - {exit: 0, since: 2.1.300, until: 2.1.300}", 3, "holds for no release"),
         ("expect:\n  - exit: 0\n    since: yesterday", 4, "a release such as 2.1.358"),
         ("partial_messages: no", 2, "true"),
+        ("args: --verbose", 2, "expected a list"),
+        ("steps: [answer: allow]", 2, "expected keys and values"),
+        ("steps:\n  - prompt: Hi.\n    wait: result", 4, "its own `- `"),
+        ("steps:\n  - kill: true", 3, "takes no value"),
+        ("steps:\n  - resume", 3, "needs a value"),
+        ("expect:\n  - {line: result, count: many}", 3, "a whole number"),
         ("timeout: 0", 2, "nonzero"),
     ];
     for (yaml, line, advice) in mistakes {
@@ -62,6 +68,7 @@ fn what_is_no_scenario_is_refused_without_a_panic() {
     for text in ["", "\n", "- a", "just words", "description: [", "\0\u{1b}[2J", "description: a\rsteps: é\r"] {
         assert!(!load(text).says("mine.yaml:").stderr.contains('\u{1b}'));
     }
+    load("# Nothing yet.\n").says("the file is empty");
     load([0xc3, 0x28]).says("can't read the scenario mine.yaml");
 }
 

@@ -73,7 +73,7 @@ impl Api {
 
     /// Lets replies pass this hold, now and later.
     pub fn release(&self, hold: &str) {
-        self.shared.released.send_modify(|released| drop(released.insert(hold.to_owned())));
+        self.shared.released.send_if_modified(|released| released.insert(hold.to_owned()));
     }
 }
 
