@@ -14,7 +14,13 @@ mod scenario;
 
 mod protocol;
 
+mod session;
+
 mod text;
+
+mod transcript;
+
+mod view;
 
 #[doc(hidden)]
 pub use cli::main;

@@ -14,8 +14,9 @@ pub type Visit<'v> = &'v mut dyn FnMut(&Entry) -> ControlFlow<()>;
 
 /// Above a file's first message, an object with no `type` is a header.
 pub fn decode(form: Form, file: usize, frame: Frame, above_first: bool, visit: Visit) -> ControlFlow<()> {
-    let (line, raw) = (frame.line, frame.bytes);
-    let entry = Entry { form, file, line, time: None, raw, source: raw, lone_surrogate: None, record: Record::Aside };
+    let Frame { line, bytes: raw, is_value, .. } = frame;
+    let entry =
+        Entry { form, file, line, time: None, raw, is_value, source: raw, lone_surrogate: None, record: Record::Aside };
     if frame.too_long {
         let flaw = Flaw { kind: FlawKind::TooLong, span: Span::new(0, raw.len()) };
         return visit(&Entry { record: Record::Broken(flaw), ..entry });

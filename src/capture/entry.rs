@@ -40,6 +40,8 @@ pub struct Entry<'a> {
     pub time: Option<u64>,
     /// The file's line or array element, without its line ending.
     pub raw: &'a [u8],
+    /// It is an element of an array or of indented JSON, and may run over several lines.
+    pub is_value: bool,
     /// The text that spans refer to: `raw`, unless the message stood inside a string.
     pub source: &'a [u8],
     /// The first half of a surrogate pair that stands alone.

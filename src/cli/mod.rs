@@ -4,6 +4,7 @@ mod api;
 mod proxy;
 mod record;
 mod shim;
+mod show;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -25,6 +26,7 @@ enum Command {
     Record(record::Args),
     Api(api::Args),
     Shim(shim::Args),
+    Show(show::Args),
 }
 
 /// conform could not do the job. Status 1 is for a job that was done and found faults.
@@ -44,6 +46,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Record(args) => record::run(args),
         Command::Api(args) => api::run(args),
         Command::Shim(args) => shim::run(args),
+        Command::Show(args) => show::run(args),
     }
 }
 

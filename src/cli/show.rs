@@ -1,0 +1,50 @@
+//! `conform show`
+
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use crate::capture::Capture;
+use crate::transcript::{self, Language, Options};
+
+/// Print what a person would have seen of a session
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  conform show captures/subagent.jsonl --lang ja")]
+pub struct Args {
+    /// The capture, or - for standard input
+    capture: PathBuf,
+    /// The language of conform's own words
+    #[arg(long, value_enum, default_value_t)]
+    lang: Language,
+    /// Leave out thinking: foldouts, indicators and redaction notes
+    #[arg(long)]
+    hide_thinking: bool,
+    /// How to print it
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Format {
+    /// With ids, times, costs and temporary paths masked, as in snapshots
+    #[default]
+    Text,
+    /// Every block with its lines, unmasked
+    Json,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let capture = Capture::at(&args.capture);
+    let options = Options { language: args.lang, hide_thinking: args.hide_thinking };
+    let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
+    let written: anyhow::Result<()> = match args.format {
+        Format::Text => transcript::write_text(&capture, options, &mut out),
+        Format::Json => transcript::write_json(&capture, options, &mut out),
+    };
+    match written.map_err(anyhow::Error::downcast::<io::Error>) {
+        Ok(()) => super::quiet_on_closed_pipe(out.flush())?,
+        Err(Ok(error)) => super::quiet_on_closed_pipe(Err(error))?,
+        Err(Err(other)) => return Err(other),
+    }
+    Ok(ExitCode::SUCCESS)
+}
