@@ -66,3 +66,11 @@ pub fn closest<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Opt
     let scored = names.into_iter().map(|name| (strsim::jaro_winkler(typed, name), name));
     scored.filter(|(score, _)| *score > 0.75).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name)
 }
+
+/// Says that a key or word is none of the known ones, and which was likely meant.
+pub fn unknown(what: &str, typed: &str, known: &[&str]) -> String {
+    match closest(typed, known.iter().copied()) {
+        Some(meant) => format!("unknown {what} `{typed}`; did you mean `{meant}`?"),
+        None => format!("unknown {what} `{typed}`; use one of `{}`", known.join("`, `")),
+    }
+}

@@ -1,8 +1,12 @@
 //! The command line: one file a command.
 
 mod api;
+mod flags;
+mod progress;
 mod proxy;
 mod record;
+mod replay;
+mod rules;
 mod shim;
 mod show;
 
@@ -11,6 +15,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+use crate::report::terminal::RED;
 use crate::text;
 
 /// Record, replay and check sessions of the Claude Code CLI's stream-json protocol.
@@ -24,6 +29,8 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Record(record::Args),
+    Replay(replay::Args),
+    Rules(rules::Args),
     Api(api::Args),
     Shim(shim::Args),
     Show(show::Args),
@@ -35,8 +42,7 @@ const TROUBLE: u8 = 2;
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
     shim::stand_in().unwrap_or_else(|| run(Cli::parse().command)).unwrap_or_else(|error| {
-        let style = anstyle::AnsiColor::Red.on_default().bold();
-        let _ = writeln!(anstream::stderr(), "{style}error{style:#}: {}", text::printable(&format!("{error:#}")));
+        complain(&format!("{error:#}"));
         ExitCode::from(TROUBLE)
     })
 }
@@ -44,10 +50,17 @@ pub fn main() -> ExitCode {
 fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Record(args) => record::run(args),
+        Command::Replay(args) => replay::run(args),
+        Command::Rules(args) => rules::run(args),
         Command::Api(args) => api::run(args),
         Command::Shim(args) => shim::run(args),
         Command::Show(args) => show::run(args),
     }
+}
+
+/// Says on stderr what conform could not do.
+fn complain(message: &str) {
+    let _ = writeln!(anstream::stderr(), "{RED}error{RED:#}: {}", text::printable(message));
 }
 
 /// Prints to stdout, in colour where that is welcome. A reader that has gone away is no error.

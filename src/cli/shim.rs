@@ -52,7 +52,7 @@ pub struct Args {
     #[arg(long, conflicts_with = "record", help_heading = "Playing")]
     pace: bool,
     /// How long to wait for a silent client
-    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = super::flags::seconds)]
     #[arg(conflicts_with = "record", help_heading = "Playing")]
     timeout: Duration,
     /// split, unknown, huge[=MB], stall[=SECONDS] or die; @LINE names a line of the capture. May be repeated
@@ -61,11 +61,6 @@ pub struct Args {
     /// Decides where the faults fall
     #[arg(long, default_value_t = 0, requires = "faults", conflicts_with = "record", help_heading = "Playing")]
     seed: u64,
-}
-
-fn seconds(typed: &str) -> Result<Duration, &'static str> {
-    let time = typed.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    time.filter(|time| !time.is_zero()).ok_or("give a number of seconds above 0, such as 30 or 0.5")
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {

@@ -1,5 +1,6 @@
 //! What touches processes, sockets and clocks.
 
+pub mod adapter;
 pub mod api;
 pub mod driver;
 pub mod installer;

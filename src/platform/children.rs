@@ -20,6 +20,13 @@ mod system {
         command.process_group(0);
     }
 
+    /// A command line that the user typed, for the system's shell.
+    pub fn shell(line: &str) -> Command {
+        let mut command = Command::new("sh");
+        command.args(["-c", line]);
+        command
+    }
+
     pub fn kill_group(leader: u32) {
         if let Some(leader) = i32::try_from(leader).ok().and_then(Pid::from_raw) {
             // The group may be empty by now.
@@ -56,6 +63,13 @@ mod system {
     pub fn lead_group(command: &mut Command) {
         const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
         command.creation_flags(CREATE_NEW_PROCESS_GROUP);
+    }
+
+    /// A command line that the user typed, for the system's shell.
+    pub fn shell(line: &str) -> Command {
+        let mut command = Command::new("cmd");
+        command.args(["/D", "/S", "/C"]).raw_arg(format!("\"{line}\""));
+        command
     }
 
     /// Windows can't kill a group: its members are found by their environment alone.

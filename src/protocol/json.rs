@@ -196,19 +196,28 @@ pub fn mend_surrogates(text: &str, error: &SyntaxError) -> Option<(String, Span)
     if !matches!(error.error_type, JiterErrorType::JsonError(Lone | Unpaired)) {
         return None;
     }
+    mended(text)
+}
+
+/// JSON that a strict parser takes, with `\ufffd` for each half of a surrogate pair that stands alone.
+pub fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
+    mended(json).map_or(json.into(), |(mended, _)| mended.into())
+}
+
+fn mended(text: &str) -> Option<(String, Span)> {
     let unit = |at: usize| u16::from_str_radix(text.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
-    let (mut mended, mut first, mut at) = (text.to_owned(), None, 0);
+    let (mut mended, mut first, mut at) = (Cow::Borrowed(text), None, 0);
     while let Some(found) = text.as_bytes().get(at..).and_then(|rest| memchr::memchr(b'\\', rest)) {
         at += found;
         at += match unit(at) {
             Some(0xd800..0xdc00) if matches!(unit(at + 6), Some(0xdc00..0xe000)) => 12,
             Some(0xd800..0xe000) => {
-                mended.replace_range(at..at + 6, "\\ufffd");
+                mended.to_mut().replace_range(at..at + 6, "\\ufffd");
                 first.get_or_insert(Span::new(at, at + 6));
                 6
             }
             _ => 2,
         };
     }
-    Some((mended, first?))
+    first.map(|first| (mended.into_owned(), first))
 }

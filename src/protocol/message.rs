@@ -17,6 +17,8 @@ pub struct Message<'a> {
     pub parent: Option<Str<'a>>,
     pub body: Body<'a>,
     pub oddities: Vec<Oddity>,
+    /// Where the whole message stands.
+    pub whole: Span,
     /// The other top-level fields.
     rest: Vec<(&'a str, Raw<'a>)>,
 }
@@ -65,6 +67,7 @@ impl<'a> Message<'a> {
                 Ok(())
             })
         })?;
+        self.whole = whole.span;
         let lacks = |what, field| Oddity::Lacks { what, field, span: whole.span };
         if self.kind.as_deref() != Some("stream_event") {
             let mut oddities = Vec::new();

@@ -11,7 +11,7 @@ mod stream;
 
 pub use body::{Assistant, Body, Request, Response, System, TurnResult, User};
 pub use content::{Part, ToolResult, ToolUse};
-pub use json::{NESTING_LIMIT, Parser, Raw, Span, Str, SyntaxError, mend_surrogates};
+pub use json::{NESTING_LIMIT, Parser, Raw, Span, Str, SyntaxError, mend_surrogates, without_lone_surrogates};
 pub use message::{Message, Oddity};
 pub use stream::{Delta, Step};
 

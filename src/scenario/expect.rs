@@ -118,7 +118,7 @@ impl Expectation {
         } else if self.since.as_ref().zip(self.until.as_ref()).is_some_and(|(since, until)| since >= until) {
             "this holds for no release: `since` must be before `until`".into()
         } else {
-            super::load::unknown("key", unknown_key?, &API_KEYS)
+            crate::text::unknown("key", unknown_key?, &API_KEYS)
         })
     }
 

@@ -8,7 +8,7 @@ use serde_saphyr::{Error as YamlError, Location, MessageFormatter, UserMessageFo
 
 use super::Scenario;
 use super::format::{Script, Step};
-use crate::text;
+use crate::text::{self, unknown};
 
 /// The name and text of each file in `scenarios/`, sorted by name.
 pub const BUILT_IN: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/scenarios.rs"));
@@ -87,13 +87,6 @@ fn explained(error: &YamlError) -> String {
         _ => &message,
     };
     advice.to_owned()
-}
-
-pub(super) fn unknown(what: &str, typed: &str, known: &[&str]) -> String {
-    match text::closest(typed, known.iter().copied()) {
-        Some(meant) => format!("unknown {what} `{typed}`; did you mean `{meant}`?"),
-        None => format!("unknown {what} `{typed}`; use one of `{}`", known.join("`, `")),
-    }
 }
 
 fn rendered(origin: &str, yaml: &str, place: Option<Location>, message: &str) -> String {

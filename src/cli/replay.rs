@@ -1,0 +1,63 @@
+//! `conform replay`
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use super::flags::{ClientFlags, ConfigFlag};
+use super::progress;
+use crate::capture;
+use crate::replay::{Replay, Snapshots, Subject};
+use crate::report::{self, Format};
+
+/// Check captures against the rules and their snapshots
+///
+/// The exit status is 0 if all is well or there are only warnings, 1 for errors or snapshot differences, and 2 if
+/// conform could not do the job.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  conform replay captures
+  conform replay 'logs/**/*.jsonl' --format junit > report.xml
+  conform replay captures --client 'python3 adapter.py'")]
+pub struct Args {
+    /// Files, folders, globs, or - for standard input
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+    /// Write the snapshots that are missing or differ. Findings still count
+    #[arg(long)]
+    update: bool,
+    /// Fail where a capture has no snapshot
+    #[arg(long)]
+    require_snapshots: bool,
+    /// Fail on warnings too
+    #[arg(long)]
+    strict: bool,
+    /// Show the rules and the known kinds that the captures never exercised
+    #[arg(long)]
+    coverage: bool,
+    /// How to print the report
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    client: ClientFlags,
+    #[command(flatten)]
+    config: ConfigFlag,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let config = args.config.load()?;
+    let (captures, not_found) = capture::find(&args.paths);
+    let snapshots = match (args.update, args.require_snapshots) {
+        (true, _) => Snapshots::Update,
+        (_, true) => Snapshots::Require,
+        _ => Snapshots::Compare,
+    };
+    let replay = Replay { config: &config, snapshots, is_strict: args.strict, has_coverage: args.coverage };
+    let mut adapter = if captures.is_empty() { None } else { args.client.start()? };
+    let client = adapter.as_mut().map(|adapter| adapter as &mut dyn Subject);
+    let mut outcome = progress::reading(&captures, || replay.run(&captures, client));
+    drop(adapter);
+    outcome.troubles.splice(..0, not_found.iter().map(ToString::to_string));
+    super::print(&report::render(&outcome, args.format))?;
+    outcome.troubles.iter().for_each(|trouble| super::complain(trouble));
+    Ok(outcome.exit_status().into())
+}

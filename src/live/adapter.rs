@@ -1,0 +1,224 @@
+//! Runs the user's adapter, and exchanges JSON Lines with it.
+
+use std::io;
+use std::process::Stdio;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::process::{ChildStdin, ChildStdout};
+use tokio::runtime::Runtime;
+use tokio::task::JoinHandle;
+
+use super::process::{Cleanup, Family};
+use crate::exchange::{self, Answer, Ask, Event, Greeting};
+use crate::platform::children;
+use crate::protocol;
+use crate::replay::{ClientError, Subject};
+use crate::rules::{Profile, Shows};
+use crate::text;
+use crate::view::View;
+
+/// How many bytes of events may wait before the adapter is made to catch up.
+const BATCH_BYTES: usize = 1 << 20;
+
+/// An answer may be this long, and a few times what the adapter has been sent since it last forgot.
+const ANSWER_BYTES: usize = 32 << 20;
+
+/// How much of the end of its stderr is shown.
+const STDERR_BYTES: usize = 2000;
+
+pub struct Adapter {
+    stdin: Option<ChildStdin>,
+    stdout: BufReader<ChildStdout>,
+    stderr: Arc<Mutex<Vec<u8>>>,
+    stderr_reader: JoinHandle<()>,
+    family: Family,
+    runtime: Runtime,
+    cleanup: Cleanup,
+    timeout: Duration,
+    profile: Profile,
+    /// Events that have not been written yet, and the size of all since the last `forget`.
+    batch: Vec<u8>,
+    remembered: usize,
+    asked: u64,
+    view: View,
+}
+
+impl Adapter {
+    /// Starts the command in the system's shell, and waits for its greeting.
+    pub fn start(command: &str, timeout: Duration) -> Result<Self, ClientError> {
+        let mut adapter =
+            Self::spawn(command, timeout).map_err(|error| ClientError(format!("can't start the adapter: {error}")))?;
+        let (greeting, _): (Greeting, _) = adapter.ask(&Ask::Hello { version: exchange::VERSION }, "hello")?;
+        if greeting.version != exchange::VERSION {
+            let (theirs, ours) = (greeting.version, exchange::VERSION);
+            return Err(adapter.failure(&format!("speaks version {theirs} of the exchange, and this conform {ours}")));
+        }
+        adapter.profile = Profile { shows: greeting.shows, lacks: greeting.lacks.unwrap_or_default() };
+        Ok(adapter)
+    }
+
+    fn spawn(command: &str, timeout: Duration) -> io::Result<Self> {
+        let cleanup = Cleanup::begin()?;
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let mut family = runtime.block_on(async {
+            Family::spawn(children::shell(command).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()))
+        })?;
+        let child = &mut family.child;
+        let (stdout, mut pipe) = child.stdout.take().zip(child.stderr.take()).ok_or(io::ErrorKind::BrokenPipe)?;
+        let stderr = Arc::new(Mutex::new(Vec::new()));
+        let tail = Arc::clone(&stderr);
+        let stderr_reader = runtime.spawn(async move {
+            let mut chunk = vec![0; 1 << 16];
+            while let Ok(count @ 1..) = pipe.read(&mut chunk).await {
+                let mut tail = tail.lock().unwrap_or_else(PoisonError::into_inner);
+                tail.extend_from_slice(&chunk[..count]);
+                let excess = tail.len().saturating_sub(STDERR_BYTES);
+                tail.drain(..excess);
+            }
+        });
+        Ok(Self {
+            stdin: child.stdin.take(),
+            stdout: BufReader::new(stdout),
+            stderr,
+            stderr_reader,
+            family,
+            runtime,
+            cleanup,
+            timeout,
+            profile: Profile::default(),
+            batch: Vec::new(),
+            remembered: 0,
+            asked: 0,
+            view: View::default(),
+        })
+    }
+
+    fn queue(&mut self, line: &impl Serialize) {
+        let line = serde_json::json!(line).to_string();
+        self.remembered += line.len();
+        // Some line readers also split at U+0085 and U+2028.
+        self.batch.extend_from_slice(text::printable(&line).as_bytes());
+        self.batch.push(b'\n');
+    }
+
+    /// Sends what is queued and the request. Gives the answer, also as plain JSON.
+    fn ask<T: DeserializeOwned>(&mut self, ask: &Ask, name: &str) -> Result<(T, serde_json::Value), ClientError> {
+        self.queue(ask);
+        let (batch, limit, mut line) =
+            (std::mem::take(&mut self.batch), ANSWER_BYTES + 6 * self.remembered, Vec::new());
+        let Self { stdin, stdout, cleanup, timeout, .. } = self;
+        let outcome = self.runtime.block_on(async {
+            let write = async {
+                if let Some(stdin) = stdin {
+                    // If the adapter has gone, reading tells how.
+                    let _ = stdin.write_all(&batch).await;
+                }
+                std::future::pending().await
+            };
+            let mut limited = stdout.take(limit as u64);
+            tokio::select! {
+                read = limited.read_until(b'\n', &mut line) => read.map_err(|error| format!("can't be read: {error}")),
+                never = write => never,
+                error = cleanup.interrupted() => Err(format!("was {error}")),
+                () = tokio::time::sleep(*timeout) => Err(format!(
+                    "did not answer `{name}` within {} s; end each answer with a newline and flush stdout, or raise --timeout",
+                    timeout.as_secs_f32(),
+                )),
+            }
+        });
+        let fault = match outcome {
+            Err(fault) => fault,
+            Ok(0) => format!("{} before it answered `{name}`", self.how_it_ended()),
+            Ok(length) if length >= limit => format!("wrote more than {} MiB with no newline", limit >> 20),
+            Ok(_) => match parsed(&line) {
+                Ok(answer) => return Ok(answer),
+                Err(why) => {
+                    let answer = text::clipped(String::from_utf8_lossy(&line).trim_end(), 200);
+                    format!(
+                        "answered `{name}` with something else ({why}); keep stdout for answers\nIt wrote: {answer}"
+                    )
+                }
+            },
+        };
+        Err(self.failure(&fault))
+    }
+
+    fn how_it_ended(&mut self) -> String {
+        match self.wait() {
+            Some(status) => format!("ended ({status})"),
+            None => "closed its stdout".into(),
+        }
+    }
+
+    fn wait(&mut self) -> Option<std::process::ExitStatus> {
+        let child = &mut self.family.child;
+        self.runtime.block_on(async { tokio::time::timeout(Duration::from_secs(1), child.wait()).await.ok()?.ok() })
+    }
+
+    fn failure(&mut self, fault: &str) -> ClientError {
+        self.family.kill();
+        let reader = &mut self.stderr_reader;
+        if !reader.is_finished() {
+            let _ = self.runtime.block_on(async { tokio::time::timeout(Duration::from_secs(1), reader).await });
+        }
+        let stderr = self.stderr.lock().unwrap_or_else(PoisonError::into_inner);
+        let stderr: String = String::from_utf8_lossy(&stderr).lines().flat_map(|line| ["\n  ", line]).collect();
+        let stderr = if stderr.is_empty() { "is empty.".into() } else { format!("ends with:{stderr}") };
+        ClientError(format!("the adapter {fault}\nIts stderr {stderr}"))
+    }
+}
+
+/// A client in JavaScript or Python passes on the lone surrogates that it was sent.
+fn parsed<T: DeserializeOwned>(line: &[u8]) -> Result<(T, serde_json::Value), String> {
+    let line = str::from_utf8(line).map_err(|_| "it is not UTF-8")?.trim_start_matches('\u{feff}');
+    let json: serde_json::Value =
+        serde_json::from_str(&protocol::without_lone_surrogates(line)).map_err(|_| "it is not JSON")?;
+    Ok((T::deserialize(&json).map_err(|error| text::clipped(&error.to_string(), 300))?, json))
+}
+
+impl Subject for Adapter {
+    fn profile(&self) -> Profile {
+        self.profile.clone()
+    }
+
+    fn reset(&mut self) -> Result<(), ClientError> {
+        self.queue(&Ask::Reset);
+        Ok(())
+    }
+
+    fn send(&mut self, event: Event) -> Result<(), ClientError> {
+        self.queue(&event);
+        if event == Event::Forget {
+            self.remembered = 0;
+        }
+        if self.batch.len() > BATCH_BYTES { self.view().map(drop) } else { Ok(()) }
+    }
+
+    fn view(&mut self) -> Result<&View, ClientError> {
+        self.asked += 1;
+        let (answer, json): (Answer, _) = self.ask(&Ask::View { id: self.asked }, "view")?;
+        if answer.id != self.asked {
+            let (got, asked) = (answer.id, self.asked);
+            return Err(
+                self.failure(&format!("answered view {asked} with the `id` {got}; answer only `view`, once each"))
+            );
+        }
+        if self.profile.shows(Shows::State) && json["view"].get("state").is_none() {
+            return Err(self.failure("shows `state` by its greeting, but its view has none"));
+        }
+        self.view = answer.view;
+        Ok(&self.view)
+    }
+}
+
+impl Drop for Adapter {
+    /// Lets it end by itself, so that it can write its coverage, say.
+    fn drop(&mut self) {
+        self.stdin = None;
+        self.wait();
+    }
+}

@@ -1,0 +1,146 @@
+//! An outcome in each format.
+
+pub mod catalogue;
+mod github;
+pub mod json;
+mod junit;
+pub mod terminal;
+
+use crate::replay::{Checked, Outcome};
+use crate::rules::{self, Finding, Place, Severity};
+use crate::snapshot::Status;
+use crate::text;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    /// For people
+    #[default]
+    Text,
+    /// For programs; see `conform schema report`
+    Json,
+    /// JUnit XML, with a test case for each capture
+    Junit,
+    /// Annotations for GitHub Actions
+    Github,
+}
+
+/// Text has colours, which the caller's stream strips where they are not welcome.
+pub fn render(outcome: &Outcome, format: Format) -> String {
+    match format {
+        Format::Text => terminal::render(outcome),
+        Format::Json => json::render(outcome),
+        Format::Junit => junit::render(outcome),
+        Format::Github => github::render(outcome),
+    }
+}
+
+/// One thing that is wrong, for the formats that are flat lists.
+struct Item {
+    severity: Severity,
+    title: &'static str,
+    file: String,
+    line: Option<u64>,
+    message: String,
+}
+
+fn file_of(checked: &Checked, place: &Place) -> String {
+    checked.capture.files().get(place.file).map(|file| file.display().to_string()).unwrap_or_default()
+}
+
+fn fix_for(finding: &Finding) -> &'static str {
+    rules::named(finding.rule).map_or("", |about| about.fix)
+}
+
+/// `3 times in all; again at lines 7, 9`
+fn repeats_of(finding: &Finding) -> Option<String> {
+    let lines: Vec<String> = finding.repeats.iter().map(u64::to_string).collect();
+    let (plural, more) =
+        (if lines.len() > 1 { "s" } else { "" }, if finding.count > lines.len() + 1 { ", …" } else { "" });
+    (finding.count > 1)
+        .then(|| format!("{} times in all; again at line{plural} {}{more}", finding.count, lines.join(", ")))
+}
+
+/// All that is wrong with a capture, but for its findings.
+fn other_items(outcome: &Outcome, checked: &Checked) -> Vec<Item> {
+    let path = checked.capture.path().display().to_string();
+    let error = |title, message| Item { severity: Severity::Error, title, file: path.clone(), line: None, message };
+    let mut items: Vec<_> =
+        checked.failures.iter().map(|failure| error(failure.kind, failure.message.clone())).collect();
+    items.extend(checked.snapshot.as_ref().and_then(|(snapshot, status)| {
+        let snapshot = snapshot.display();
+        Some(error(
+            "snapshot",
+            match status {
+                Status::Differs(diff) => {
+                    format!("the transcript differs from {snapshot}; if it is right, run with --update\n{diff}")
+                }
+                Status::Missing if outcome.requires_snapshots => {
+                    format!("there is no {snapshot}; write it with --update")
+                }
+                _ => return None,
+            },
+        ))
+    }));
+    items
+}
+
+fn items(outcome: &Outcome, checked: &Checked) -> Vec<Item> {
+    let item = |finding: &Finding| {
+        let mut lines = vec![format!("{}: {}", finding.message, finding.label)];
+        let related = finding.related.as_ref();
+        lines.extend(related.map(|(place, label)| format!("{}:{}: {label}", file_of(checked, place), place.line)));
+        lines.extend(repeats_of(finding));
+        lines.push(format!("At fault: {}. {}", finding.blame, fix_for(finding)));
+        let (file, line) = (file_of(checked, &finding.place), Some(finding.place.line));
+        Item { severity: finding.severity, title: finding.rule, file, line, message: lines.join("\n") }
+    };
+    checked.findings.iter().map(item).chain(other_items(outcome, checked)).collect()
+}
+
+fn stray_items(outcome: &Outcome) -> impl Iterator<Item = Item> {
+    outcome.stray_snapshots.iter().map(|snapshot| Item {
+        severity: Severity::Warning,
+        title: "snapshot",
+        file: snapshot.display().to_string(),
+        line: None,
+        message: "this snapshot has no capture; delete it, or bring the capture back".into(),
+    })
+}
+
+/// The rules that must not be taken for passed.
+fn client_notes(outcome: &Outcome) -> Vec<String> {
+    let mut unexercised = outcome.unexercised_rules();
+    unexercised
+        .retain(|rule| outcome.client.is_some() && rules::named(rule).is_ok_and(|about| about.is_about_client()));
+    [
+        ("the client does not show what they judge", outcome.unchecked_rules()),
+        ("no capture gave them anything to judge", unexercised),
+    ]
+    .into_iter()
+    .filter(|(_, rules)| !rules.is_empty())
+    .map(|(why, rules)| format!("not checked, since {why}: {}", rules.join(", ")))
+    .collect()
+}
+
+/// `3 captures, 90 lines: 1 error, 2 warnings`
+fn summary(outcome: &Outcome) -> String {
+    let total = |count: &dyn Fn(&Checked) -> usize| outcome.captures.iter().map(count).sum::<usize>();
+    let snapshots = |is: fn(&Status) -> bool| total(&|checked| checked.snapshot_status().is_some_and(is).into());
+    let errors = total(&|checked| checked.count(Severity::Error) + checked.failures.len());
+    let counts = [
+        (errors, "error", ""),
+        (total(&|checked| checked.count(Severity::Warning)) + outcome.stray_snapshots.len(), "warning", ""),
+        (total(&|checked| checked.expected.len()), "expected finding", ""),
+        (snapshots(|status| matches!(status, Status::Differs(_))), "snapshot", " changed"),
+        (snapshots(|status| *status == Status::Missing), "snapshot", " missing"),
+        (snapshots(|status| *status == Status::Written), "snapshot", " written"),
+        (snapshots(|status| *status == Status::Matches), "snapshot", " matched"),
+        (outcome.troubles.len(), "thing", " that conform could not do"),
+    ];
+    let counts =
+        counts.iter().filter(|(count, ..)| *count > 0).map(|(count, noun, rest)| text::counted(*count, noun) + rest);
+    let parts: Vec<_> =
+        (errors == 0 && outcome.troubles.is_empty()).then(|| "no errors".into()).into_iter().chain(counts).collect();
+    let lines = text::counted(total(&|checked| checked.lines as usize), "line");
+    format!("{}, {lines}: {}", text::counted(outcome.captures.len(), "capture"), parts.join(", "))
+}

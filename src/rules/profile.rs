@@ -1,0 +1,70 @@
+//! What a client says of itself, so that it is judged only on what it has.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// A part of the [`View`](crate::View) that a client fills in. Rules about the other parts are not checked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Shows {
+    /// `prompt` blocks.
+    Prompts,
+    /// `text` blocks.
+    Text,
+    /// Text and thinking as they stream, which stay when a turn is cut off.
+    Streaming,
+    /// `thinking` blocks, with `redacted` and `foldout`.
+    Thinking,
+    /// The `tokens` of thinking blocks.
+    ThinkingTokens,
+    /// `tool` blocks, with `id` and `result`.
+    Tools,
+    /// Subagents' blocks, with `parent`.
+    Subagents,
+    /// The `compacting` flag.
+    Compacting,
+    /// The `state`.
+    State,
+    /// The list of `permissions`.
+    Permissions,
+}
+
+/// Something that a sound client may do without.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Lacks {
+    /// It does not end a turn after ten minutes of silence.
+    SilenceTimeout,
+    /// It does not show compacting as soon as it sends `/compact`.
+    EarlyCompacting,
+    /// It does not save and reload its transcript.
+    Reload,
+    /// It does not switch between sessions.
+    Switch,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Profile {
+    pub shows: Vec<Shows>,
+    pub lacks: Vec<Lacks>,
+}
+
+impl Profile {
+    /// A client with everything.
+    pub fn complete() -> Self {
+        use Shows::*;
+        let shows =
+            vec![Prompts, Text, Streaming, Thinking, ThinkingTokens, Tools, Subagents, Compacting, State, Permissions];
+        Self { shows, lacks: Vec::new() }
+    }
+
+    pub fn shows(&self, part: Shows) -> bool {
+        self.shows.contains(&part)
+    }
+
+    pub fn lacks(&self, policy: Lacks) -> bool {
+        self.lacks.contains(&policy)
+    }
+}

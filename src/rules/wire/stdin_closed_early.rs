@@ -1,0 +1,42 @@
+use crate::rules::prelude::*;
+
+#[derive(Default)]
+pub struct StdinClosedEarly {
+    /// The first request that the CLI gave up after stdin was closed.
+    withdrawn: Option<Place>,
+}
+
+impl Rule for StdinClosedEarly {
+    const ABOUT: About = About {
+        name: "stdin-closed-early",
+        level: Warning,
+        judges: &[],
+        broken_when: "The client closed stdin while the CLI still needed an answer, and the CLI went on without it.",
+        but_not: "Closing stdin in a turn that asks nothing more of the client.",
+        why: "Permissions, hooks and in-process tools fail from then on.",
+        fix: "Keep stdin open until the last `result`.",
+    };
+
+    #[inline]
+    fn message(&mut self, _: Side, message: &Message, _: &Entry, wire: &Wire, _: &mut Tally) {
+        if matches!(message.body, Body::Cancel(_))
+            && wire.eof.is_some()
+            && wire.turn.as_ref().is_some_and(|turn| !turn.is_interrupted)
+        {
+            self.withdrawn = self.withdrawn.take().or(wire.withdrawn.clone());
+        }
+    }
+
+    fn end(&mut self, wire: &Wire, tally: &mut Tally) {
+        let Some((eof, _)) = wire.eof.as_ref().filter(|_| !wire.signalled) else { return };
+        tally.checks += 1;
+        let open = wire.cli_requests.values().filter(|request| wire.was_cut_off(request));
+        let first = open.min_by_key(|request| request.since).map(|request| &request.place);
+        if let Some(request) = first.or(self.withdrawn.as_ref()).or(wire.answered_after_eof.as_ref()) {
+            tally
+                .report(Blame::Client, eof.clone(), "stdin was closed while the CLI still needed an answer")
+                .label("closed here")
+                .related(request, "asked here");
+        }
+    }
+}
