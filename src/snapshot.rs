@@ -43,7 +43,7 @@ pub fn strays(captures: &[Capture]) -> Vec<PathBuf> {
         let mut snapshots: BTreeSet<_> = files_in(folder.join("snapshots")).collect();
         snapshots.retain(|file| file.extension().is_some_and(|extension| extension == "snap"));
         if !snapshots.is_empty() {
-            files_in(folder).for_each(|file| drop(snapshots.remove(&path_for(&Capture::at(&file)))));
+            files_in(folder).for_each(|file| _ = snapshots.remove(&path_for(&Capture::at(&file))));
         }
         strays.extend(snapshots);
     }

@@ -12,10 +12,10 @@ mod reader;
 mod recognise;
 mod writer;
 
-pub use entry::{Content, Entry, Flaw, FlawKind, Form, Line, Record, Silences};
+pub use entry::{Content, Entry, FlawKind, Form, Line, Record, Silences};
 pub use find::find;
 pub use format::{ApiRequest, Exit, Header, Side};
 pub use frames::LINE_LIMIT;
 pub use kept::KeptEntry;
-pub use reader::{Capture, Problem, ReadError};
+pub use reader::{Capture, ReadError};
 pub use writer::Writer;

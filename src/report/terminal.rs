@@ -72,7 +72,10 @@ fn diagnostic(checked: &Checked, finding: &Finding, explains: bool) -> String {
         group = group.element(Level::HELP.message(wrapped(about.fix, WIDTH - 11, "")));
     }
     // Excerpts are short already, and trimming them again would hide the part that matters.
-    Renderer::styled().term_width(1000).render(&[group]) + "\n\n"
+    let rendered = Renderer::styled().term_width(1000).render(&[group]);
+    // An excerpt has no path, since its columns are not the line's, and the renderer gives that a line too.
+    let is_empty_path = |line: &&str| anstream::adapter::strip_str(line).to_string().trim() == ":::";
+    rendered.lines().filter(|line| !is_empty_path(line)).flat_map(|line| [line, "\n"]).chain(["\n"]).collect()
 }
 
 fn spot<'a>(checked: &Checked, place: &Place, label: &'a str, kind: AnnotationKind) -> [Element<'a>; 2] {
