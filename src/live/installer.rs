@@ -183,3 +183,24 @@ fn stdout_of(command: &mut Command, limit: Duration) -> Result<String, String> {
     let quoted = stderr.lines().take(8).map(|line| format!("\n  {}", text::clipped(line, 200)));
     Err(signals::exit_of(output.status).to_string() + &quoted.collect::<String>())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[ignore = "installs the real CLI with npm"]
+    fn a_published_release_can_be_borrowed_and_goes_again() {
+        let releases = releases().unwrap();
+        assert!(releases.is_sorted() && releases.contains(&Version::new(2, 1, 358)));
+        let is_cached = |version: &Version| cache().unwrap().join(version.to_string()).exists();
+        let version = releases.iter().rfind(|version| !is_cached(version)).unwrap();
+
+        let borrowed = borrow(version).unwrap();
+        let path = borrowed.cli.path.clone();
+        assert_eq!(version_of(&path, &Sandbox::new().unwrap()).as_ref(), Ok(version));
+        drop(borrowed);
+        assert!(!path.exists() && !is_cached(version));
+        assert!(matches!(borrow(&Version::new(2, 1, 99_999)), Err(CliError::Unusable { .. })));
+    }
+}
