@@ -17,6 +17,17 @@ fn the_suite_passes_on_the_pinned_release_and_the_oldest() {
 
 #[test]
 #[ignore = "installs the real CLI with npm"]
+fn a_new_recording_renders_as_the_committed_one() {
+    let dir = tempfile::tempdir().unwrap();
+    run(dir.path(), ["record", "compact-manual", "--cli", PINNED_CLI, "--out", "out"]).exits(0);
+    run(dir.path(), ["replay", "--strict", "out"]).exits(0);
+    let shown = |folder| run(folder, ["show", "compact-manual.jsonl"]).exits(0).says("Accra.").stdout;
+    let (new, committed) = (dir.path().join("out"), repo("captures"));
+    assert_eq!(shown(&new), shown(&committed));
+}
+
+#[test]
+#[ignore = "installs the real CLI with npm"]
 fn a_request_with_no_reply_left_fails_the_scenario() {
     let dir = tempfile::tempdir().unwrap();
     fs::write(dir.path().join("mine.yaml"), "description: Mine.\nsteps: [prompt: Hi., wait: result]").unwrap();

@@ -134,6 +134,15 @@ fn each_kind_of_expectation_can_fail() {
 }
 
 #[test]
+fn an_expected_finding_must_occur() {
+    let expecting = |rule| format!("{ONE_TURN}expect:\n  - {{finding: {rule}, reason: On purpose.}}");
+    let garbling = format!("echo '{{\"type'; {ANSWER_EACH_LINE}");
+    record(&bench(&garbling, &expecting("invalid-line"))).exits(0);
+    record(&bench(&garbling, &expecting("invalid-lien"))).exits(1).says("mine.yaml:6").says("invalid-line");
+    record(&bench(ANSWER_EACH_LINE, &expecting("invalid-line"))).exits(1).says("expected the finding `invalid-line`");
+}
+
+#[test]
 fn a_refusal_to_start_fails_with_its_reason_unless_it_is_expected() {
     let cli = "refuse; echo 'bad flag' >&2; exit 1";
     record(&bench(cli, ONE_TURN)).exits(1).says("`initialize`, but the CLI ended with exit status 1").says("bad flag");

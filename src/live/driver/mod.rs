@@ -10,7 +10,11 @@ use std::path::{Path, PathBuf};
 
 use super::installer::Cli;
 use super::process::{self, Cleanup, Sandbox};
+use crate::capture::{Capture, ReadError};
+use crate::config::Config;
 use crate::platform::files::create_private;
+use crate::replay::Replay;
+use crate::rules;
 use crate::scenario::{Failure, Scenario};
 
 /// What answers the CLI's requests.
@@ -40,6 +44,8 @@ pub enum RecordError {
     #[error("can't lay down the scenario's file {path}")]
     File { path: String, source: io::Error },
     #[error(transparent)]
+    Read(#[from] ReadError),
+    #[error(transparent)]
     Io(#[from] io::Error),
 }
 
@@ -55,12 +61,15 @@ pub fn record(scenario: &Scenario, cli: &Cli, backend: Backend, path: &Path) -> 
     let draft = tempfile::Builder::new().prefix(".").suffix(".partial").make_in(folder, create).map_err(unwritable)?;
     let sandbox = Sandbox::new()?;
     let setting = steps::Setting { scenario, cli, backend, sandbox: &sandbox };
-    let failures = process::block_on(async {
+    let mut failures = process::block_on(async {
         tokio::select! {
             played = steps::play(setting, draft.as_file(), path) => played,
             error = cleanup.interrupted() => Err(error.into()),
         }
     })??;
+    if failures.is_empty() && backend == Backend::Scripted {
+        failures = missing_findings(scenario, cli, draft.path())?;
+    }
 
     let failed = path.with_added_extension("failed");
     let path = if failures.is_empty() { path } else { &failed };
@@ -70,4 +79,21 @@ pub fn record(scenario: &Scenario, cli: &Cli, backend: Backend, path: &Path) -> 
         let _ = fs::remove_file(&failed);
     }
     Ok(Recording { path: path.to_owned(), failures })
+}
+
+/// The findings that the scenario expects and the capture lacks. Those that it has besides are for a replay to report.
+fn missing_findings(scenario: &Scenario, cli: &Cli, capture: &Path) -> Result<Vec<Failure>, ReadError> {
+    let mut expected = scenario.expected_findings(&cli.version);
+    if !expected.is_empty() {
+        let found = Replay::new(&Config::default()).check_wire(&Capture::at(capture))?.findings;
+        expected.retain(|expected| found.iter().all(|finding| finding.rule != expected.rule));
+    }
+    let failures = expected.iter().map(|expected| {
+        let message = match rules::named(expected.rule) {
+            Ok(rule) => format!("expected the finding `{}`, but there was none ({})", rule.name, expected.reason),
+            Err(error) => error.to_string(),
+        };
+        Failure { line: Some(expected.line), message }
+    });
+    Ok(failures.collect())
 }
