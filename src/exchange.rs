@@ -17,16 +17,19 @@ pub const VERSION: u64 = 1;
 #[non_exhaustive]
 pub enum Event<'a> {
     /// The client has started a CLI process. Captures in other forms than conform's have no such event.
+    #[non_exhaustive]
     Start {
         /// The command line.
         argv: &'a [String],
     },
     /// The client has sent a message.
+    #[non_exhaustive]
     Sent {
         /// One JSON object.
         line: &'a str,
     },
     /// The CLI has sent a message.
+    #[non_exhaustive]
     Received {
         /// One JSON object.
         line: &'a str,

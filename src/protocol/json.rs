@@ -199,7 +199,8 @@ pub fn mend_surrogates(text: &str, error: &SyntaxError) -> Option<(String, Span)
     mended(text)
 }
 
-/// JSON that a strict parser takes, with `\ufffd` for each half of a surrogate pair that stands alone.
+/// Makes a line fit for a strict JSON parser, with `\ufffd` for each half of a surrogate pair that stands alone.
+/// The CLI passes those on, and serde_json refuses them.
 pub fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
     mended(json).map_or(json.into(), |(mended, _)| mended.into())
 }

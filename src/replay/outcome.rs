@@ -1,11 +1,11 @@
 //! What a run found. Every report is made from this.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::capture::{Capture, Form};
 use crate::protocol::kinds;
-use crate::rules::{CATALOGUE, Finding, Profile, Severity};
+use crate::rules::{CATALOGUE, Finding, Place, Profile, Severity};
 use crate::snapshot::Status;
 
 #[derive(Debug, Default)]
@@ -55,6 +55,10 @@ pub struct Failure {
 }
 
 impl Checked {
+    pub fn file_of(&self, place: &Place) -> &Path {
+        self.capture.files().get(place.file).map_or(self.capture.path(), PathBuf::as_path)
+    }
+
     pub fn count(&self, severity: Severity) -> usize {
         self.findings.iter().filter(|finding| finding.severity == severity).count()
     }

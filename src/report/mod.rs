@@ -44,7 +44,7 @@ struct Item {
 }
 
 fn file_of(checked: &Checked, place: &Place) -> String {
-    checked.capture.files().get(place.file).map(|file| file.display().to_string()).unwrap_or_default()
+    checked.file_of(place).display().to_string()
 }
 
 fn fix_for(finding: &Finding) -> &'static str {

@@ -63,7 +63,7 @@ impl<'a> Moment<'a> {
             Shortfall::WrongCount(tokens) => format!("`tokens: {tokens}`"),
             Shortfall::EmptyFoldout => "`foldout: true`".into(),
             Shortfall::Duplicated => "it twice".into(),
-            Shortfall::Kept => "it still".into(),
+            Shortfall::Kept => "kept it".into(),
         };
         let place = owed.result.as_ref().filter(|_| gap.shortfall == Shortfall::NoResult).unwrap_or(&owed.place);
         let finding = tally.report(Blame::Client, place.clone(), message);

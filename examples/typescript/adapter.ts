@@ -1,0 +1,35 @@
+// Connects the client to conform. In this folder, run `npm install` and `npx tsc`, and then from the project's:
+//   conform replay captures --client 'node examples/typescript/dist/adapter.js'
+
+import { createInterface } from "node:readline";
+import { Client, type Entry } from "./client.js";
+
+const shows = ["prompts", "text", "thinking", "thinking-tokens", "tools", "subagents", "compacting", "state", "permissions"];
+const lacks = ["silence-timeout", "early-compacting", "reload"];
+const answer = (value: object): void => console.log(JSON.stringify(value));
+
+let client = new Client();
+const judged = new WeakSet<Entry>();
+
+function flat(entries: Entry[], parent?: string): { entry: Entry; parent?: string }[] {
+  return entries.flatMap((entry) => [{ entry, parent }, ...(entry.kind === "tool" ? flat(entry.children, entry.id) : [])]);
+}
+
+function view(): object {
+  const blocks = flat(client.entries)
+    .filter(({ entry }) => !judged.has(entry))
+    .map(({ entry, parent }) => ({ ...entry, parent, foldout: entry.kind === "thinking" && entry.text !== "" }));
+  const state = client.permissions.size > 0 ? "waiting-permission" : client.busy ? "streaming" : "ready";
+  return { state, compacting: client.compacting, permissions: [...client.permissions], blocks };
+}
+
+for await (const line of createInterface({ input: process.stdin })) {
+  const event = JSON.parse(line) as { type: string; id: number; line: string };
+  if (event.type === "hello") answer({ version: 1, shows, lacks });
+  if (event.type === "view") answer({ id: event.id, view: view() });
+  if (event.type === "reset" || event.type === "switch") client = new Client();
+  if (event.type === "forget") flat(client.entries).forEach(({ entry }) => judged.add(entry));
+  if (event.type === "sent") client.sent(event.line);
+  if (event.type === "received") client.received(event.line);
+  if (["start", "exit", "shutdown"].includes(event.type)) client.endTurn();
+}

@@ -1,0 +1,103 @@
+// A small client of the stream-json protocol that keeps a tree of entries, with no I/O and no knowledge of conform.
+// It shows finished blocks only, and has no time-out and no saving: its adapter says so.
+
+export type Entry =
+  | { kind: "prompt" | "text"; text: string }
+  | { kind: "thinking"; text: string; tokens: number; redacted: boolean }
+  | { kind: "tool"; id: string; name: string; result?: string; children: Entry[] };
+
+type Part =
+  | { type: "text"; text: string }
+  | { type: "thinking"; thinking: string }
+  | { type: "redacted_thinking" }
+  | { type: "tool_use"; id: string; name: string }
+  | { type: "tool_result"; tool_use_id: string; content?: unknown };
+
+type Message =
+  | { type: "user" | "assistant"; parent_tool_use_id?: string | null; message: { content: string | Part[] } }
+  | { type: "system"; subtype: string; status?: string | null; estimated_tokens?: number }
+  | { type: "control_request"; request_id: string; request: { subtype: string } }
+  | { type: "control_cancel_request"; request_id: string }
+  | { type: "control_response"; response: { request_id: string } }
+  | { type: "result" };
+
+const partsOf = (content: string | Part[]): Part[] =>
+  typeof content === "string" ? [{ type: "text", text: content }] : content;
+
+export class Client {
+  entries: Entry[] = [];
+  busy = false;
+  compacting = false;
+  permissions = new Set<string>();
+  private calls = new Map<string, Extract<Entry, { kind: "tool" }>>();
+  private thinkingTokens = 0;
+
+  sent(line: string): void {
+    const message = JSON.parse(line) as Message;
+    if (message.type === "control_response") this.permissions.delete(message.response.request_id);
+    if (message.type !== "user") return;
+    this.busy = true;
+    for (const part of partsOf(message.message.content)) {
+      if (part.type === "text") this.entries.push({ kind: "prompt", text: part.text });
+    }
+  }
+
+  received(line: string): void {
+    const message = JSON.parse(line) as Message;
+    switch (message.type) {
+      case "assistant":
+      case "user":
+        for (const part of partsOf(message.message.content)) {
+          if (message.type === "assistant" || part.type === "tool_result") this.show(part, message.parent_tool_use_id);
+        }
+        break;
+      case "system":
+        if (message.subtype === "init") this.busy = true;
+        if (message.subtype === "thinking_tokens") this.thinkingTokens = message.estimated_tokens ?? 0;
+        if (message.subtype === "status" && message.status === "compacting") this.compacting = true;
+        if (message.subtype === "status" && message.status == null) this.compacting = false;
+        if (message.subtype === "compact_boundary") this.compacting = false;
+        break;
+      case "control_request":
+        if (message.request.subtype === "can_use_tool") this.permissions.add(message.request_id);
+        break;
+      case "control_cancel_request":
+        this.permissions.delete(message.request_id);
+        break;
+      case "result":
+        this.endTurn();
+    }
+  }
+
+  endTurn(): void {
+    this.busy = this.compacting = false;
+    this.thinkingTokens = 0;
+    this.permissions.clear();
+  }
+
+  private show(part: Part, parent: string | null | undefined): void {
+    const list = parent ? (this.calls.get(parent)?.children ?? []) : this.entries;
+    switch (part.type) {
+      case "text":
+        list.push({ kind: "text", text: part.text });
+        break;
+      case "thinking":
+        list.push({ kind: "thinking", text: part.thinking, tokens: parent ? 0 : this.thinkingTokens, redacted: false });
+        if (!parent) this.thinkingTokens = 0;
+        break;
+      case "redacted_thinking":
+        list.push({ kind: "thinking", text: "", tokens: 0, redacted: true });
+        break;
+      case "tool_use": {
+        const call = { kind: "tool" as const, id: part.id, name: part.name, children: [] };
+        this.calls.set(part.id, call);
+        list.push(call);
+        break;
+      }
+      case "tool_result": {
+        const call = this.calls.get(part.tool_use_id);
+        if (call) call.result = JSON.stringify(part.content ?? "");
+      }
+    }
+  }
+}
