@@ -57,6 +57,17 @@ impl Capture {
         Self { files: vec![name.into()], bytes: Some(bytes.into()), progress: Arc::default() }
     }
 
+    /// The same capture, taken into memory if it comes through a pipe.
+    pub fn rereadable(&self) -> Result<Self, ReadError> {
+        if self.bytes.is_some() || self.is_file() {
+            return Ok(self.clone());
+        }
+        let mut bytes = Vec::new();
+        let read = self.open(0).and_then(|mut input| input.read_to_end(&mut bytes));
+        read.map_err(|error| ReadError { path: self.path().into(), problem: error.into() })?;
+        Ok(Self::in_memory(self.path(), bytes))
+    }
+
     pub fn path(&self) -> &Path {
         &self.files[0]
     }
@@ -106,13 +117,16 @@ impl Capture {
         }
     }
 
-    fn frames(&self, file: usize, visit: impl FnMut(Frame) -> ControlFlow<()>) -> io::Result<()> {
-        let input: Box<dyn Read> = match &self.bytes {
+    fn open(&self, file: usize) -> io::Result<Box<dyn Read + '_>> {
+        Ok(match &self.bytes {
             Some(bytes) => Box::new(&bytes[..]),
             None if self.path() == "-" => Box::new(io::stdin().lock()),
             None => Box::new(File::open(&self.files[file])?),
-        };
-        frames::each(text::decoded(Counted(input, &self.progress)), visit)
+        })
+    }
+
+    fn frames(&self, file: usize, visit: impl FnMut(Frame) -> ControlFlow<()>) -> io::Result<()> {
+        frames::each(text::decoded(Counted(self.open(file)?, &self.progress)), visit)
     }
 
     /// Holds frames back until one shows the form. `for_plain` takes the place of `Form::Plain`.

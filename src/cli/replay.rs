@@ -45,7 +45,11 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let config = args.config.load()?;
-    let (captures, not_found) = capture::find(&args.paths);
+    let (mut captures, not_found) = capture::find(&args.paths);
+    if args.format == Format::Html {
+        // One that can't be read stays as it is, for the run to report with the rest.
+        captures = captures.into_iter().map(|capture| capture.rereadable().unwrap_or(capture)).collect();
+    }
     let snapshots = match (args.update, args.require_snapshots) {
         (true, _) => Snapshots::Update,
         (_, true) => Snapshots::Require,

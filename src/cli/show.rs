@@ -4,7 +4,10 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use super::flags::ConfigFlag;
 use crate::capture::Capture;
+use crate::replay::Replay;
+use crate::report::html;
 use crate::transcript::{self, Language, Options};
 
 /// Print what a person would have seen of a session
@@ -22,6 +25,8 @@ pub struct Args {
     /// How to print it
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    #[command(flatten)]
+    config: ConfigFlag,
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -31,6 +36,8 @@ enum Format {
     Text,
     /// Every block with its lines, unmasked
     Json,
+    /// One self-contained page, with the wire and the findings too, unmasked
+    Html,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -40,6 +47,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let written: anyhow::Result<()> = match args.format {
         Format::Text => transcript::write_text(&capture, options, &mut out),
         Format::Json => transcript::write_json(&capture, options, &mut out),
+        Format::Html => out.write_all(page(&capture, options, &args.config)?.as_bytes()).map_err(Into::into),
     };
     match written.map_err(anyhow::Error::downcast::<io::Error>) {
         Ok(()) => super::quiet_on_closed_pipe(out.flush())?,
@@ -47,4 +55,10 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         Err(Err(other)) => return Err(other),
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn page(capture: &Capture, options: Options, config: &ConfigFlag) -> anyhow::Result<String> {
+    let outcome = Replay::new(&config.load()?).run(&[capture.rereadable()?], None);
+    anyhow::ensure!(outcome.troubles.is_empty(), outcome.troubles.join("\n"));
+    Ok(html::render(&outcome, options))
 }

@@ -2,6 +2,7 @@
 
 pub mod catalogue;
 mod github;
+pub mod html;
 pub mod json;
 mod junit;
 pub mod terminal;
@@ -22,6 +23,8 @@ pub enum Format {
     Junit,
     /// Annotations for GitHub Actions
     Github,
+    /// One self-contained page, with each transcript beside its wire
+    Html,
 }
 
 /// Text has colours, which the caller's stream strips where they are not welcome.
@@ -31,6 +34,7 @@ pub fn render(outcome: &Outcome, format: Format) -> String {
         Format::Json => json::render(outcome),
         Format::Junit => junit::render(outcome),
         Format::Github => github::render(outcome),
+        Format::Html => html::render(outcome, Default::default()),
     }
 }
 

@@ -65,3 +65,10 @@ pub enum Note {
     /// Heads a subagent's blocks whose call is no longer at hand.
     Subagent,
 }
+
+impl Note {
+    /// Whether it tells of something that went wrong.
+    pub fn is_bad(self) -> bool {
+        matches!(self, Note::Error | Note::CompactingFailed | Note::Unknown | Note::Unreadable)
+    }
+}

@@ -93,8 +93,7 @@ impl Text {
                 }
             }
             (_, _, Some(note)) => {
-                let is_bad = matches!(note, Note::Error | Note::CompactingFailed | Note::Unknown | Note::Unreadable);
-                self.lines(*depth, if is_bad { "✗" } else { "·" }, &language.note(note, &block.text), out);
+                self.lines(*depth, if note.is_bad() { "✗" } else { "·" }, &language.note(note, &block.text), out);
             }
             _ => self.lines(*depth, "●", &block.text, out),
         }

@@ -1,0 +1,92 @@
+//! The transcript's rows, as the page draws them.
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use super::shown::shown;
+use crate::capture::Entry;
+use crate::protocol::{Parser, Part, Raw};
+use crate::session::{Call, Lines, Note};
+use crate::transcript::{Language, Row};
+use crate::view::BlockKind;
+
+#[derive(Default, Serialize)]
+pub struct Blocks {
+    blocks: Vec<PageBlock>,
+    /// Where each tool result stands, until its call is drawn.
+    #[serde(skip)]
+    results: FxHashMap<String, Lines>,
+}
+
+#[derive(Serialize)]
+struct PageBlock {
+    kind: &'static str,
+    depth: usize,
+    head: String,
+    tags: Vec<String>,
+    body: String,
+    bad: bool,
+    file: usize,
+    first: u64,
+    last: u64,
+}
+
+impl PageBlock {
+    fn new(kind: &'static str, depth: usize, Lines { file, first, last }: Lines, head: &str, body: &str) -> Self {
+        let body = shown(body.trim_start_matches(['\r', '\n']).trim_end().replace("\r\n", "\n"));
+        Self { kind, depth, head: shown(head), tags: Vec::new(), body, bad: false, file, first, last }
+    }
+}
+
+impl Blocks {
+    pub fn notice(&mut self, entry: &Entry) {
+        for part in entry.message().map_or(&[][..], |(_, message)| message.parts()) {
+            if let Part::ToolResult(result) = part {
+                let lines = Lines { file: entry.file, first: entry.line, last: entry.line };
+                self.results.insert(result.id.to_string(), lines);
+            }
+        }
+    }
+
+    /// A call's result comes after its subagent's rows.
+    pub fn extend(&mut self, rows: &[Row], language: Language) {
+        let mut results: Vec<PageBlock> = Vec::new();
+        for row in rows {
+            self.blocks.extend(std::iter::from_fn(|| results.pop_if(|result| result.depth >= row.depth)));
+            self.blocks.push(block(row, language));
+            results.extend(row.detail.call.as_ref().map(|call| self.result(row, call, language)));
+        }
+        self.blocks.extend(results.into_iter().rev());
+    }
+
+    fn result(&mut self, Row { depth, block, detail }: &Row, call: &Call, language: Language) -> PageBlock {
+        let lines = self.results.remove(&block.id).unwrap_or(detail.lines);
+        let text = block.result.as_deref().unwrap_or(language.unfinished());
+        PageBlock { bad: call.failed, ..PageBlock::new("result", *depth, lines, "", text) }
+    }
+}
+
+fn block(Row { depth, block, detail }: &Row, language: Language) -> PageBlock {
+    let new = |kind, head: &str, body: &str| PageBlock::new(kind, *depth, detail.lines, head, body);
+    match (block.kind, &detail.call, detail.note) {
+        (BlockKind::Prompt, ..) => new("prompt", "", &block.text),
+        (BlockKind::Thinking, ..) => {
+            new("thinking", &language.thinking(block, detail.streaming), if block.foldout { &block.text } else { "" })
+        }
+        (_, Some(call), _) => {
+            let name = if call.name.is_empty() { language.earlier_call() } else { &call.name };
+            let permission = call.permission.map(|permission| language.permission(permission).into());
+            let model = call.model.as_ref().map(|model| shown(language.note(Note::ModelChanged, model)));
+            PageBlock { tags: permission.into_iter().chain(model).collect(), ..new("tool", name, &input(&call.input)) }
+        }
+        (_, _, Some(note)) => PageBlock { bad: note.is_bad(), ..new("note", "", &language.note(note, &block.text)) },
+        _ => new("text", "", &block.text),
+    }
+}
+
+/// A line for each argument, with strings as they read and not as JSON writes them.
+fn input(json: &str) -> String {
+    let Some(object) = Parser::at(json, 0).raw().ok().filter(|value| value.is_object()) else { return json.into() };
+    let argument = |(key, value): (&str, Raw)| format!("{key}: {}", value.string().as_deref().unwrap_or(value.json));
+    object.entries().into_iter().map(argument).collect::<Vec<_>>().join("\n")
+}

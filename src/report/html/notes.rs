@@ -1,0 +1,148 @@
+//! What was found, as markup: a capture's findings and diffs, and what concerns the whole run.
+
+use maud::{Markup, html};
+
+use super::{Standing, file_name, path};
+use crate::replay::{Checked, Outcome};
+use crate::report::{Item, client_notes, file_of, other_items, stray_items};
+use crate::rules::{self, FINDINGS_PER_RULE, Finding, Place, Severity};
+use crate::text::{self, one_line};
+
+/// A capture's heading, over all that is wrong with it.
+pub fn capture(outcome: &Outcome, checked: &Checked, shortfall: Option<&str>) -> Markup {
+    let items = other_items(outcome, checked);
+    let count = checked.findings.len() + checked.expected.len() + items.len();
+    let name = if checked.capture.path() == "-" { file_name(checked) } else { path(checked) };
+    let heading = html! {
+        h2 { (name) }
+        span { @if count == 0 { "no findings" } @else { (text::counted(count, "finding")) } }
+    };
+    html! {
+        @if count == 0 {
+            div.heading { (heading) }
+        } @else {
+            details #findings open {
+                summary.heading { (heading) }
+                div.list {
+                    @for found in &checked.findings { (finding(checked, found, None)) }
+                    @if checked.omitted > 0 {
+                        p.remark {
+                            (text::counted(checked.omitted, "more finding")) ", past the limit of "
+                            (FINDINGS_PER_RULE) " for a rule"
+                        }
+                    }
+                    @for other in &items { (item(other)) }
+                    @for (found, reason) in &checked.expected { (finding(checked, found, Some(reason))) }
+                }
+            }
+        }
+        @if let Some(shortfall) = shortfall { p.remark.shortfall { (shortfall) } }
+    }
+}
+
+/// What belongs to no one capture, if anything does.
+pub fn overview(outcome: &Outcome) -> Option<(Standing, Markup)> {
+    let trouble = |message: &String| {
+        let message = one_line(message).into_owned();
+        Item { severity: Severity::Error, title: "trouble", file: String::new(), line: None, message }
+    };
+    let items: Vec<_> = outcome.troubles.iter().map(trouble).chain(stray_items(outcome)).collect();
+    let mut remarks = client_notes(outcome);
+    if outcome.has_coverage {
+        let list = |names: String| if names.is_empty() { "none".into() } else { names };
+        remarks.push(format!("Rules never exercised: {}", list(outcome.unexercised_rules().join(", "))));
+        remarks.push(format!("Known kinds never seen: {}", list(outcome.unseen_kinds().join(", "))));
+    }
+    let standing = match (items.is_empty(), remarks.is_empty()) {
+        (true, true) => return None,
+        (true, false) => Standing::Passed,
+        _ if outcome.is_strict || !outcome.troubles.is_empty() => Standing::Failed,
+        _ => Standing::Warned,
+    };
+    let markup = html! {
+        div.heading { h2 { "This run" } }
+        div.list tabindex="0" {
+            @for other in &items { (item(other)) }
+            @for remark in &remarks { p.remark { (one_line(remark)) } }
+        }
+    };
+    Some((standing, markup))
+}
+
+fn finding(checked: &Checked, finding: &Finding, expected: Option<&str>) -> Markup {
+    let level = if expected.is_some() { "expected".into() } else { finding.severity.to_string() };
+    html! {
+        article.finding.(level) data-level=(level) data-rule=(finding.rule) {
+            p.title { span.pill.(level) { (level) } code { (finding.rule) } strong { (prose(&finding.message)) } }
+            p {
+                (jump(checked, &finding.place, true)) " " (prose(&finding.label))
+                @if let Some((place, label)) = &finding.related { (jump(checked, place, false)) " " (prose(label)) }
+                @if finding.count > 1 {
+                    span.repeats {
+                        " · " (finding.count) " times in all; again at"
+                        @for line in &finding.repeats { (jump(checked, &Place::bare(finding.place.file, *line), true)) }
+                        @if finding.count > finding.repeats.len() + 1 { " …" }
+                    }
+                }
+            }
+            @if let Some(reason) = expected { p { "Expected: " (one_line(reason)) } }
+            details {
+                summary { "At fault: " (finding.blame) }
+                @if let Some((source, focus)) = finding.place.excerpt() {
+                    pre { (&source[..focus.start]) mark { (&source[focus.clone()]) } (&source[focus.end..]) }
+                }
+                @if let Ok(about) = rules::named(finding.rule) { p { (prose(about.why)) } p { (prose(about.fix)) } }
+            }
+        }
+    }
+}
+
+/// A sentence, with what it has between backticks set as code.
+fn prose(sentence: &str) -> Markup {
+    let sentence = one_line(sentence);
+    let parts: Vec<_> = sentence.split('`').collect();
+    html! {
+        span.prose {
+            @if parts.len() % 2 == 0 {
+                (sentence)
+            } @else {
+                @for (at, part) in parts.iter().enumerate() { @if at % 2 == 0 { (part) } @else { code { (part) } } }
+            }
+        }
+    }
+}
+
+fn jump(checked: &Checked, place: &Place, is_fault: bool) -> Markup {
+    html! {
+        button.jump.fault[is_fault] type="button" data-file=(place.file) data-line=(place.line) {
+            @if checked.capture.files().len() > 1 { (one_line(&file_of(checked, place))) ":" } @else { "line " }
+            (place.line)
+        }
+    }
+}
+
+fn item(item: &Item) -> Markup {
+    let (message, rest) = item.message.split_once('\n').unwrap_or((&item.message, ""));
+    html! {
+        article.(item.severity) {
+            p.title { span.pill.(item.severity) { (item.severity) } code { (item.title) } strong { (prose(message)) } }
+            @if item.severity == Severity::Warning { p { (one_line(&item.file)) } }
+            @if !rest.is_empty() { (diff(rest)) }
+        }
+    }
+}
+
+fn diff(unified: &str) -> Markup {
+    html! {
+        pre.diff tabindex="0" {
+            @for line in unified.lines().map(one_line) {
+                @match line.as_bytes().first() {
+                    Some(b'-') => del { (line) },
+                    Some(b'+') => ins { (line) },
+                    Some(b'@') => span.hunk { (line) },
+                    _ => span { (line) },
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,81 @@
+// What the page holds of a capture. data.rs writes it.
+
+/** @typedef {{lane: string, name: string, json: boolean, subagent: boolean}} Kind */
+/**
+ * @typedef {[file: number, line: number, time: number | null, kind: number, run: number, gist: string, source: string]}
+ *   Line
+ */
+/**
+ * @typedef {{kind: string, depth: number, head: string, tags: string[], body: string, bad: boolean,
+ *   file: number, first: number, last: number}} Block
+ */
+/**
+ * @typedef {{files: string[], language: string, status: string, blocks: Block[], kinds: Kind[], lines: Line[],
+ *   shortfall: string | null}} Data
+ */
+/** @typedef {{from: number, to: number}} Stretch Positions in a list, both ends included. */
+
+const FILE = 0, NUMBER = 1, TIME = 2, KIND = 3, RUN = 4, GIST = 5, SOURCE = 6;
+
+/**
+ * The last position for which `holds` is true, or -1. It must be true for all before that one.
+ * @param {number} count
+ * @param {(at: number) => boolean} holds
+ */
+function lastWhere(count, holds) {
+  let low = 0, high = count;
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (holds(middle)) low = middle + 1;
+    else high = middle;
+  }
+  return low - 1;
+}
+
+class Capture {
+  /** @param {Data} data */
+  constructor(data) {
+    this.data = data;
+    /** Each file's positions in `lines`, where a pair's two files are merged. */
+    this.byFile = data.files.map(() => /** @type {number[]} */ ([]));
+    data.lines.forEach((line, at) => this.byFile[line[FILE]].push(at));
+    /** The lines that made each block. */
+    this.stretches = data.blocks.map(({ file, first, last }) => ({
+      from: this.find(file, first),
+      to: this.find(file, last),
+    }));
+    /** A log's times count from 1970, and conform's own from the start of the process. */
+    const hasStart = data.kinds.some((kind) => kind.name === 'process/start');
+    this.epoch = hasStart ? 0 : (data.lines.find((line) => line[TIME] !== null)?.[TIME] ?? 0);
+  }
+
+  /**
+   * The position of the record that holds a file's line, or -1 if the page lacks it.
+   * @param {number} file
+   * @param {number} number
+   */
+  find(file, number) {
+    const { lines, shortfall } = this.data, positions = this.byFile[file] ?? [];
+    const at = lastWhere(positions.length, (at) => lines[positions[at]][NUMBER] <= number);
+    if (at < 0) return -1;
+    const isPastEnd = shortfall !== null && at === positions.length - 1 && lines[positions[at]][NUMBER] < number;
+    return isPastEnd ? -1 : positions[at];
+  }
+
+  /**
+   * The narrowest block that a line is part of, or -1.
+   * @param {number} line
+   */
+  blockAt(line) {
+    let best = -1, width = Infinity;
+    this.stretches.forEach(({ from, to }, at) => {
+      if (from <= line && line <= to && to - from < width) [best, width] = [at, to - from];
+    });
+    return best;
+  }
+
+  /** @param {number} line */
+  kind(line) {
+    return this.data.kinds[this.data.lines[line][KIND]];
+  }
+}

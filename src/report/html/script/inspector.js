@@ -1,0 +1,42 @@
+// One line in full.
+
+/** Deeper values are indented no further. */
+const DEEPEST_VALUE = 24;
+
+/**
+ * Indents JSON without parsing it, so that numbers, escapes and repeated keys stay as they were sent.
+ * @param {string} source
+ */
+function indented(source) {
+  const [json, clipped] = source.split(/(?=\n\[clipped: )/);
+  const out = document.createDocumentFragment();
+  let depth = 0, plain = '';
+  const newline = () => `\n${'  '.repeat(Math.max(0, Math.min(depth, DEEPEST_VALUE)))}`;
+  for (const [token, colon] of json.matchAll(/"(?:[^"\\]|\\.)*"?(\s*:)?|\{\s*\}|\[\s*\]|[{}[\],]|[^"{}[\],\s]+/g)) {
+    if (token === '{' || token === '[') {
+      depth++;
+      plain += token + newline();
+    } else if (token === '}' || token === ']') {
+      depth--;
+      plain += newline() + token;
+    } else if (token === ',') {
+      plain += token + newline();
+    } else if (colon) {
+      out.append(plain, element('span', 'key', token));
+      plain = ' ';
+    } else plain += token;
+  }
+  out.append(plain, element('em', '', clipped ?? ''));
+  return out;
+}
+
+/**
+ * @param {string} title
+ * @param {string} source
+ * @param {boolean} isJson
+ */
+function inspect(title, source, isJson) {
+  byId('inspected').textContent = title;
+  byId('source').replaceChildren(isJson && source.trimStart().startsWith('{') ? indented(source) : source);
+  byId('source').scrollTop = 0;
+}
