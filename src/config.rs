@@ -25,9 +25,16 @@ pub struct Config {
     rules: BTreeMap<RuleName, Level>,
     /// Findings that a capture is meant to have. One that no longer occurs fails the run.
     expected: Vec<ExpectedEntry>,
+    /// Changes that `drift` and `gate` let pass: the name that the report gives each, and why. A name that ends
+    /// in `*` stands for all that start so.
+    pub accepted: BTreeMap<String, Reason>,
     #[serde(skip)]
     path: PathBuf,
 }
+
+/// Why a change is no trouble.
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct Reason(#[serde(deserialize_with = "reason")] pub String);
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]

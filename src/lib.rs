@@ -51,6 +51,7 @@ mod check;
 mod cli;
 mod config;
 mod diff;
+mod drift;
 mod exchange;
 mod live;
 mod platform;

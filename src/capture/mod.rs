@@ -13,7 +13,7 @@ mod recognise;
 mod writer;
 
 pub use entry::{Content, Entry, FlawKind, Form, Line, Record, Silences};
-pub use find::find;
+pub use find::{FindError, find};
 pub use format::{ApiRequest, Exit, Header, Side};
 pub use frames::LINE_LIMIT;
 pub use kept::KeptEntry;

@@ -1,6 +1,7 @@
 //! The command line: one file a command.
 
 mod api;
+mod drift;
 mod flags;
 mod progress;
 mod proxy;
@@ -30,6 +31,7 @@ struct Cli {
 enum Command {
     Record(record::Args),
     Replay(replay::Args),
+    Drift(drift::Args),
     Rules(rules::Args),
     Api(api::Args),
     Shim(shim::Args),
@@ -51,6 +53,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Record(args) => record::run(args),
         Command::Replay(args) => replay::run(args),
+        Command::Drift(args) => drift::run(args),
         Command::Rules(args) => rules::run(args),
         Command::Api(args) => api::run(args),
         Command::Shim(args) => shim::run(args),

@@ -95,6 +95,15 @@ impl<'a> Replay<'a> {
 
     /// Checks one capture, with the rules' levels applied and nothing expected yet. Only a user's client is probed.
     pub fn check(&self, capture: &Capture, client: Option<&mut (dyn Subject + '_)>) -> Result<Checked, ReplayError> {
+        self.check_watched(capture, client, |_| {})
+    }
+
+    fn check_watched(
+        &self,
+        capture: &Capture,
+        client: Option<&mut (dyn Subject + '_)>,
+        mut watch: impl FnMut(&Entry),
+    ) -> Result<Checked, ReplayError> {
         let (mut session, mut probes) = (Session::default(), client.is_some().then(Probes::default));
         let subject: &mut dyn Subject = match client {
             Some(client) => client,
@@ -110,6 +119,7 @@ impl<'a> Replay<'a> {
         capture.read(|entry: &Entry| {
             (form, lines) = (entry.form, lines + u64::from(!matches!(entry.record, Record::Aside)));
             pass.entry(entry)?;
+            watch(entry);
             if let Some(probes) = &mut probes {
                 probes.observe(entry);
             }
@@ -134,9 +144,9 @@ impl<'a> Replay<'a> {
         Ok(Checked { form, lines, kinds, snapshot: snapshot.map(Snapshot::finish), ..self.levelled(capture, verdict) })
     }
 
-    /// `check` with conform's own session, which can't fail.
-    pub fn check_wire(&self, capture: &Capture) -> Result<Checked, ReadError> {
-        self.check(capture, None).map_err(|error| match error {
+    /// `check` with conform's own session, which can't fail. `watch` sees each entry too.
+    pub fn check_wire(&self, capture: &Capture, watch: impl FnMut(&Entry)) -> Result<Checked, ReadError> {
+        self.check_watched(capture, None, watch).map_err(|error| match error {
             ReplayError::Read(error) => error,
             ReplayError::Client(error) => {
                 ReadError { path: capture.path().into(), problem: std::io::Error::other(error).into() }

@@ -1,10 +1,12 @@
 //! An outcome in each format.
 
 pub mod catalogue;
+pub mod drift;
 mod github;
 pub mod html;
 pub mod json;
 mod junit;
+mod markdown;
 pub mod terminal;
 
 use crate::replay::{Checked, Outcome};

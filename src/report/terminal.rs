@@ -47,7 +47,7 @@ pub fn render(outcome: &Outcome) -> String {
     out
 }
 
-fn note(text: &str) -> String {
+pub fn note(text: &str) -> String {
     format!("{BOLD}note{BOLD:#}: {}\n", wrapped(&text::one_line(text), WIDTH - 6, "      "))
 }
 

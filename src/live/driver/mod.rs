@@ -85,7 +85,7 @@ pub fn record(scenario: &Scenario, cli: &Cli, backend: Backend, path: &Path) -> 
 fn missing_findings(scenario: &Scenario, cli: &Cli, capture: &Path) -> Result<Vec<Failure>, ReadError> {
     let mut expected = scenario.expected_findings(&cli.version);
     if !expected.is_empty() {
-        let found = Replay::new(&Config::default()).check_wire(&Capture::at(capture))?.findings;
+        let found = Replay::new(&Config::default()).check_wire(&Capture::at(capture), |_| {})?.findings;
         expected.retain(|expected| found.iter().all(|finding| finding.rule != expected.rule));
     }
     let failures = expected.iter().map(|expected| {

@@ -1,0 +1,41 @@
+//! Gives captures the names by which the two sides are paired.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use crate::capture::{self, Capture};
+
+/// Captures by name.
+pub type Named = BTreeMap<String, Capture>;
+
+/// The captures that two paths hold. Two files get the same name, and a file meets only its namesake in a folder.
+pub fn find(old: &Path, new: &Path) -> Result<[Named; 2], capture::FindError> {
+    let (mut olds, mut news) = (named(old)?, named(new)?);
+    match (old.is_dir() || olds.len() > 1, new.is_dir() || news.len() > 1) {
+        (false, false) => olds = news.keys().cloned().zip(olds.into_values()).collect(),
+        (true, false) if news.keys().any(|name| olds.contains_key(name)) => {
+            olds.retain(|name, _| news.contains_key(name))
+        }
+        (false, true) if olds.keys().any(|name| news.contains_key(name)) => {
+            news.retain(|name, _| olds.contains_key(name))
+        }
+        _ => {}
+    }
+    Ok([olds, news])
+}
+
+/// A name is the path below the folder, without an extension unless that is needed to tell two files apart.
+fn named(path: &Path) -> Result<Named, capture::FindError> {
+    let (captures, errors) = capture::find(&[path.into()]);
+    errors.into_iter().next().map_or(Ok(()), Err)?;
+    let holds_all = |base: &&Path| captures.iter().all(|it| it.path().parent().is_some_and(|it| it.starts_with(base)));
+    let base = path.ancestors().find(holds_all).unwrap_or(Path::new(""));
+    let mut named = Named::new();
+    for capture in &captures {
+        let below = capture.path().strip_prefix(base).unwrap_or(capture.path());
+        let [whole, stem] = [below, &below.with_extension("")].map(|it| it.to_string_lossy().replace('\\', "/"));
+        let stem = stem.strip_suffix("_inbound").filter(|_| capture.files().len() > 1).unwrap_or(&stem);
+        named.insert(if named.contains_key(stem) { whole } else { stem.into() }, capture.clone());
+    }
+    Ok(named)
+}

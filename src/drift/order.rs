@@ -1,0 +1,242 @@
+//! The causal order of a capture, as text that is the same however its lines interleave.
+//!
+//! The main thread's turns are one sequence. Whatever runs beside them, such as a tool call, a control request or a
+//! subagent, has a lane of its own. Only the order inside a lane counts, and not which lane went first.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::track::{Digest, Track};
+use crate::capture::Side;
+use crate::protocol::{Body, Message, Part, Step, System};
+use crate::text;
+
+/// How many lanes may be open, and how many different ones are told apart by their text.
+const OPEN_LIMIT: usize = 20_000;
+const STORY_LIMIT: usize = 1000;
+const STORY_BYTES: usize = 400;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Lane {
+    Call,
+    Request(Side),
+    Task,
+    Hook,
+    Subagent,
+}
+
+#[derive(Default)]
+struct Story {
+    text: String,
+    /// Stands for the steps past `STORY_BYTES`.
+    rest: Option<Digest>,
+    /// The main thread's round in which it began.
+    round: u64,
+}
+
+#[derive(Default)]
+pub struct Order {
+    track: Track,
+    last: String,
+    /// Goes up with each model message and each result on the main thread.
+    round: u64,
+    message_id: String,
+    open_block: String,
+    /// The CLI's notes to the model, which like tool results can come inside the open message.
+    notes: usize,
+    lanes: FxHashMap<(Lane, String), Story>,
+    stories: BTreeMap<String, u64>,
+    untold: u64,
+}
+
+impl Order {
+    pub fn new(track: Track) -> Self {
+        Self { track, ..Self::default() }
+    }
+
+    pub fn observe(&mut self, side: Side, kind: &str, message: &Message) {
+        let other = if side == Side::Cli { Side::Client } else { Side::Cli };
+        match &message.body {
+            Body::Request(request) => {
+                self.step(Lane::Request(side), &request.id, kind);
+                if let Some(call) = request.fields.string_at("tool_use_id").filter(|call| self.is_open(call)) {
+                    self.step(Lane::Call, &call, kind);
+                }
+            }
+            Body::Response(response) => {
+                let step = if response.succeeded { kind.to_owned() } else { format!("{kind}(error)") };
+                self.end(Lane::Request(other), &response.id, &step);
+            }
+            Body::Cancel(id) => self.end(Lane::Request(side), id, kind),
+            _ if side == Side::Client => {}
+            Body::Stream(event) if message.parent.is_none() => self.stream(kind, &event.step),
+            Body::Assistant(assistant) => {
+                if message.parent.is_none() {
+                    self.begin_message(assistant.id.as_deref().unwrap_or(""));
+                }
+                assistant.parts.iter().for_each(|part| self.block(kind, part, message.parent()));
+            }
+            Body::User(user) if !user.is_replay => self.user(&user.parts, message.parent()),
+            Body::System(system) => self.system(kind, system, message),
+            Body::Result(result) => {
+                self.round += 1;
+                self.turn_step(&detailed(kind, result.subtype.as_deref().unwrap_or("")));
+            }
+            Body::Reset => self.turn_step(kind),
+            _ => {}
+        }
+    }
+
+    fn stream(&mut self, kind: &str, step: &Step) {
+        match step {
+            Step::MessageStart { id } => {
+                self.begin_message(id.as_deref().unwrap_or(""));
+                self.push(kind);
+            }
+            Step::BlockStart { part, .. } => {
+                self.open_block = part.as_ref().map_or("", Part::kind).into();
+                self.push(&detailed(kind, &self.open_block));
+            }
+            Step::BlockDelta { kind: delta, .. } => {
+                let repeated = self.last.strip_prefix(kind).and_then(|rest| rest.strip_prefix('(')?.strip_suffix(')'));
+                if repeated != Some(delta) {
+                    self.push(&detailed(kind, delta));
+                }
+            }
+            Step::BlockStop { .. } => self.push(&detailed(kind, &self.open_block)),
+            Step::MessageStop => self.push(kind),
+            Step::Other if kind.ends_with("/message_delta") => self.push(kind),
+            Step::Other => {}
+        }
+    }
+
+    fn block(&mut self, kind: &str, part: &Part, parent: Option<&str>) {
+        let step = detailed(kind, part.kind());
+        match parent {
+            Some(parent) => self.step(Lane::Subagent, parent, &format!("subagent/{step}")),
+            None => self.push(&step),
+        }
+        if let Part::ToolUse(call) = part
+            && !call.is_server_side()
+        {
+            self.step(Lane::Call, &call.id, "tool_use");
+        }
+    }
+
+    fn user(&mut self, parts: &[Part], parent: Option<&str>) {
+        let mut is_note = parent.is_none();
+        for part in parts {
+            let Part::ToolResult(result) = part else { continue };
+            let began = self.lanes.get(&(Lane::Call, result.id.to_string())).map(|story| story.round);
+            let is_late = parent.is_none() && began.is_some_and(|round| round != self.round);
+            self.end(
+                Lane::Call,
+                &result.id,
+                if is_late { "tool_result(after-the-model-went-on)" } else { "tool_result" },
+            );
+            is_note = false;
+        }
+        self.notes += usize::from(is_note);
+    }
+
+    fn system(&mut self, kind: &str, system: &System, message: &Message) {
+        let id = |key| message.string(key).unwrap_or_default();
+        match system {
+            System::TaskStarted { .. } => self.step(Lane::Task, &id("task_id"), kind),
+            System::TaskEnded { .. } => self.end(Lane::Task, &id("task_id"), kind),
+            System::Hook if kind.ends_with("_started") => self.step(Lane::Hook, &id("hook_id"), kind),
+            System::Hook if kind.ends_with("_response") => self.end(Lane::Hook, &id("hook_id"), kind),
+            // A change of mode comes from a tool or a control request, beside the turn.
+            System::Status(None) if message.get("permissionMode").is_some() => {}
+            _ if message.parent.is_some() => {}
+            System::Status(status) => {
+                let step = detailed(kind, status.as_deref().unwrap_or("null"));
+                // A slow status is said again now and then.
+                if step != self.last {
+                    self.turn_step(&step);
+                }
+            }
+            System::Init | System::CompactBoundary | System::ApiRetry => self.turn_step(kind),
+            _ => {}
+        }
+    }
+
+    fn begin_message(&mut self, id: &str) {
+        if id != self.message_id {
+            self.flush_notes();
+            (self.round, self.message_id) = (self.round + 1, id.into());
+        }
+    }
+
+    fn turn_step(&mut self, step: &str) {
+        self.flush_notes();
+        self.push(step);
+    }
+
+    fn flush_notes(&mut self) {
+        (0..std::mem::take(&mut self.notes)).for_each(|_| self.push("user"));
+    }
+
+    fn push(&mut self, step: &str) {
+        self.track.push(step);
+        step.clone_into(&mut self.last);
+    }
+
+    fn is_open(&self, call: &str) -> bool {
+        self.lanes.contains_key(&(Lane::Call, call.into()))
+    }
+
+    fn step(&mut self, lane: Lane, id: &str, step: &str) {
+        if self.lanes.len() >= OPEN_LIMIT {
+            self.close_lanes();
+        }
+        let story = self.lanes.entry((lane, id.into())).or_insert(Story { round: self.round, ..Story::default() });
+        match story.text.len() {
+            0 => story.text = step.into(),
+            1..STORY_BYTES => story.text.extend([" → ", step]),
+            _ => story.rest = Some(story.rest.unwrap_or_default().and(step)),
+        }
+    }
+
+    fn end(&mut self, lane: Lane, id: &str, step: &str) {
+        self.step(lane, id, step);
+        if let Some(story) = self.lanes.remove(&(lane, id.into())) {
+            self.tell(story);
+        }
+    }
+
+    fn tell(&mut self, story: Story) {
+        let text = story.text + &story.rest.map(|rest| format!(" → #{}", rest.short())).unwrap_or_default();
+        *self.stories.entry(text).or_default() += 1;
+        // Dropping the last in sort order leaves the same ones, whichever came first.
+        if self.stories.len() > STORY_LIMIT {
+            self.untold += self.stories.pop_last().map_or(0, |(_, count)| count);
+        }
+    }
+
+    /// A process has ended.
+    pub fn close_lanes(&mut self) {
+        std::mem::take(&mut self.lanes).into_values().for_each(|story| self.tell(story));
+    }
+
+    pub fn finish(mut self) -> Track {
+        self.flush_notes();
+        self.close_lanes();
+        let untold = (self.untold > 0).then(|| ("others".to_owned(), self.untold));
+        for (story, count) in self.stories.into_iter().chain(untold) {
+            self.track.push(&if count == 1 { story } else { format!("{story} ×{count}") });
+        }
+        self.track
+    }
+}
+
+fn detailed(kind: &str, detail: &str) -> String {
+    if detail.is_empty() { kind.into() } else { format!("{kind}({})", text::clipped(detail, 60)) }
+}
+
+/// Whether a word of the order's text is about one of these kinds, or is no step at all.
+pub fn is_about(word: &str, is_kind: impl Fn(&str) -> bool) -> bool {
+    let step = word.trim_start_matches("subagent/").trim_end_matches(')');
+    step == "→" || step.split('(').any(is_kind)
+}

@@ -1,0 +1,71 @@
+//! Markdown for a pull request. Whatever comes from a capture stands in code, where nothing is markup.
+
+use super::drift::{acceptances, by_kind, headline, label, notes, short_diff, some_of, summary};
+use crate::config::FILE_NAME;
+use crate::drift::{Aspect, Change, Drift};
+use crate::text;
+
+pub fn drift(drift: &Drift) -> String {
+    heading("conform drift", drift.exit_status(), &summary(drift))
+        + &changes(drift)
+        + &remarks(&drift.troubles, &notes(drift))
+}
+
+pub fn heading(title: &str, status: u8, summary: &str) -> String {
+    format!("## {title}: {}\n\n{}\n\n", if status == 0 { "ok" } else { "failed" }, code(summary))
+}
+
+pub fn remarks(troubles: &[String], notes: &[String]) -> String {
+    let troubles = troubles.iter().map(|trouble| format!("**Error:** {}\n\n", code(trouble)));
+    troubles.chain(notes.iter().map(|note| format!("Note: {}\n\n", code(note)))).collect()
+}
+
+/// A line for each change, which unfolds to its evidence.
+pub fn changes(drift: &Drift) -> String {
+    let (accepted, open): (Vec<_>, Vec<_>) = drift.changes.iter().partition(|change| change.accepted.is_some());
+    let (additions, others): (Vec<&Change>, Vec<_>) = open.iter().partition(|change| change.aspect == Aspect::Added);
+    let line = |it: &&Change| format!("- **{}** {}: {}\n", label(it), code(&it.name), code(&headline(it)));
+    let mut out: String = others.iter().map(line).collect();
+    let added = |(kind, paths): (&str, Vec<&str>)| format!("- **added** {}: {}\n", code(kind), code(&paths.join(", ")));
+    out.extend(by_kind(&additions).into_iter().map(added));
+    out.extend(
+        accepted
+            .iter()
+            .map(|it| format!("- **accepted** {}: {}\n", code(&it.name), code(it.accepted.as_deref().unwrap_or("")))),
+    );
+    out += "\n";
+    out += &folded("Examples and diffs", &open.into_iter().map(evidence).collect::<String>());
+    let advice = format!("To accept a change, put its line in {FILE_NAME} and give the reason");
+    out + &folded(&advice, &acceptances(drift, false).map(|table| block("toml", &table)).unwrap_or_default())
+}
+
+fn evidence(change: &Change) -> String {
+    let mut lines = Vec::new();
+    lines.extend((!change.captures.is_empty()).then(|| format!("in {}", some_of(&change.captures, 3))));
+    lines.extend(change.example.iter().map(|it| format!("{}:{}: {}", it.file, it.line, it.text)));
+    let lines: String = lines.iter().map(|line| format!("{}\n", text::one_line(line))).collect();
+    format!("{}\n\n{}", code(&change.name), block("diff", &(lines + &short_diff(change))))
+}
+
+fn folded(summary: &str, body: &str) -> String {
+    if body.is_empty() {
+        String::new()
+    } else {
+        format!("<details><summary>{summary}</summary>\n\n{body}\n</details>\n\n")
+    }
+}
+
+/// More backticks than any run of them in the text, and at least `least`.
+fn fence(text: &str, least: usize) -> String {
+    "`".repeat(least.max(text.split(|c| c != '`').map(str::len).max().unwrap_or(0) + 1))
+}
+
+pub fn code(text: &str) -> String {
+    let (fence, pad) = (fence(text, 1), if text.contains('`') || text.is_empty() { " " } else { "" });
+    format!("{fence}{pad}{}{pad}{fence}", text::one_line(text))
+}
+
+pub fn block(language: &str, text: &str) -> String {
+    let fence = fence(text, 3);
+    format!("{fence}{language}\n{}\n{fence}\n\n", text::printable(text.trim_end()))
+}
