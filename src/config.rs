@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobMatcher};
+use regex::bytes::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, de};
 
@@ -28,6 +29,9 @@ pub struct Config {
     /// Changes that `drift` and `gate` let pass: the name that the report gives each, and why. A name that ends
     /// in `*` stands for all that start so.
     pub accepted: BTreeMap<String, Reason>,
+    /// Regular expressions for what `conform scrub` is to replace besides what it knows.
+    #[schemars(with = "Vec<String>")]
+    scrub: Vec<Pattern>,
     #[serde(skip)]
     path: PathBuf,
 }
@@ -104,6 +108,10 @@ impl Config {
         Some(Finding { severity, ..finding })
     }
 
+    pub fn scrub_patterns(&self) -> Vec<Regex> {
+        self.scrub.iter().map(|pattern| pattern.0.clone()).collect()
+    }
+
     pub fn rules_off(&self) -> Vec<&'static str> {
         self.rules.iter().filter_map(|(rule, level)| (*level == Level::Off).then_some(rule.0)).collect()
     }
@@ -143,6 +151,37 @@ struct RuleName(&'static str);
 impl<'de> Deserialize<'de> for RuleName {
     fn deserialize<D: Deserializer<'de>>(toml: D) -> Result<Self, D::Error> {
         rules::named(&String::deserialize(toml)?).map(|about| Self(about.name)).map_err(de::Error::custom)
+    }
+}
+
+#[derive(Debug)]
+struct Pattern(Regex);
+
+impl<'de> Deserialize<'de> for Pattern {
+    /// An error does not quote the pattern, which may spell out a secret.
+    fn deserialize<D: Deserializer<'de>>(toml: D) -> Result<Self, D::Error> {
+        struct Source;
+        impl de::Visitor<'_> for Source {
+            type Value = Pattern;
+
+            fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+                f.write_str("a regular expression in quotes")
+            }
+
+            fn visit_str<E: de::Error>(self, source: &str) -> Result<Pattern, E> {
+                // Only a pattern for text is sure never to cut a character in two.
+                let regex = regex::Regex::new(source).and_then(|_| Regex::new(source)).map_err(|error| {
+                    let error = error.to_string();
+                    let why = error.lines().last().unwrap_or("").trim_start_matches("error: ");
+                    E::custom(format!("the pattern is not a regular expression that conform reads: {why}"))
+                })?;
+                match regex.is_match(b"") {
+                    true => Err(E::custom("the pattern matches empty text; make it need at least one character")),
+                    false => Ok(Pattern(regex)),
+                }
+            }
+        }
+        toml.deserialize_str(Source)
     }
 }
 

@@ -13,6 +13,8 @@ const SAMPLE: usize = 200;
 pub struct Frame<'a> {
     /// Where it starts, from 1.
     pub line: u64,
+    /// How many bytes come before it.
+    pub offset: u64,
     /// Without the line ending.
     pub bytes: &'a [u8],
     pub newline: bool,
@@ -75,17 +77,18 @@ impl Partial {
     }
 }
 
-fn line(line: u64, bytes: &[u8], newline: bool, too_long: bool) -> Frame<'_> {
-    Frame { line, bytes: bytes.strip_suffix(b"\r").unwrap_or(bytes), newline, too_long, is_value: false }
+fn line(line: u64, offset: u64, bytes: &[u8], newline: bool, too_long: bool) -> Frame<'_> {
+    Frame { line, offset, bytes: bytes.strip_suffix(b"\r").unwrap_or(bytes), newline, too_long, is_value: false }
 }
 
 fn lines(mut input: impl BufRead, mut visit: impl FnMut(Frame) -> ControlFlow<()>) -> io::Result<()> {
     let (mut partial, mut number) = (Partial::default(), 1);
+    let (mut offset, mut consumed) = (0, 0);
     loop {
         let chunk = input.fill_buf()?;
         if chunk.is_empty() {
             if !partial.bytes.is_empty() {
-                let _ = visit(line(number, &partial.bytes, false, partial.too_long));
+                let _ = visit(line(number, offset, &partial.bytes, false, partial.too_long));
             }
             return Ok(());
         }
@@ -96,36 +99,38 @@ fn lines(mut input: impl BufRead, mut visit: impl FnMut(Frame) -> ControlFlow<()
                 partial.push(bytes);
                 bytes = &partial.bytes;
             }
-            if visit(line(number, bytes, true, partial.too_long)).is_break() {
+            if visit(line(number, offset, bytes, true, partial.too_long)).is_break() {
                 return Ok(());
             }
             partial.clear();
-            (start, number) = (end + 1, number + 1);
+            (start, number, offset) = (end + 1, number + 1, consumed + end as u64 + 1);
         }
         partial.push(&chunk[start..]);
         let used = chunk.len();
         input.consume(used);
+        consumed += used as u64;
     }
 }
 
 /// Follows brackets and strings only, so that a value with bad syntax inside costs no more than itself.
 fn values(input: impl BufRead, mut visit: impl FnMut(Frame) -> ControlFlow<()>) -> io::Result<()> {
-    let (mut partial, mut number, mut first_line) = (Partial::default(), 1, 1);
+    let (mut partial, mut number, mut start) = (Partial::default(), 1, (1, 0));
     let (mut depth, mut in_string, mut escaped) = (0u64, false, false);
-    let mut emit = |partial: &Partial, line| {
+    let mut emit = |partial: &Partial, (line, offset)| {
         visit(Frame {
             line,
+            offset,
             bytes: partial.bytes.trim_ascii_end(),
             newline: true,
             too_long: partial.too_long,
             is_value: true,
         })
     };
-    for byte in input.bytes() {
+    for (offset, byte) in (0..).zip(input.bytes()) {
         let byte = byte?;
         let between = depth == 0 && !in_string && matches!(byte, b',' | b'[' | b']' | b'\n');
         if partial.bytes.is_empty() {
-            first_line = number;
+            start = (number, offset);
         }
         number += u64::from(byte == b'\n');
         if partial.bytes.is_empty() && (between || byte.is_ascii_whitespace()) {
@@ -145,14 +150,14 @@ fn values(input: impl BufRead, mut visit: impl FnMut(Frame) -> ControlFlow<()>) 
             partial.push(&[byte]);
         }
         if between || (byte == b'}' && depth == 0 && !in_string) {
-            if emit(&partial, first_line).is_break() {
+            if emit(&partial, start).is_break() {
                 return Ok(());
             }
             partial.clear();
         }
     }
     if !partial.bytes.is_empty() {
-        let _ = emit(&partial, first_line);
+        let _ = emit(&partial, start);
     }
     Ok(())
 }

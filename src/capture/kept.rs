@@ -23,7 +23,8 @@ impl KeptEntry {
     }
 
     fn with(entry: &Entry, form: Form, bytes: &[u8]) -> Self {
-        let frame = Frame { line: entry.line, bytes, newline: true, too_long: false, is_value: entry.is_value };
+        let frame =
+            Frame { line: entry.line, offset: 0, bytes, newline: true, too_long: false, is_value: entry.is_value };
         Self { form, file: entry.file, frame: frame.into() }
     }
 

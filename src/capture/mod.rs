@@ -4,6 +4,7 @@ mod decode;
 mod entry;
 mod find;
 mod format;
+pub mod frame;
 mod frames;
 mod kept;
 mod line;

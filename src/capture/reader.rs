@@ -43,7 +43,8 @@ pub enum Problem {
 #[derive(Clone, Debug)]
 pub struct Capture {
     files: Vec<PathBuf>,
-    bytes: Option<Arc<[u8]>>,
+    /// The content of each file, if it is in memory.
+    bytes: Option<Vec<Arc<[u8]>>>,
     progress: Arc<AtomicU64>,
 }
 
@@ -54,7 +55,7 @@ impl Capture {
     }
 
     pub fn in_memory(name: impl Into<PathBuf>, bytes: impl Into<Arc<[u8]>>) -> Self {
-        Self { files: vec![name.into()], bytes: Some(bytes.into()), progress: Arc::default() }
+        Self { files: vec![name.into()], bytes: Some(vec![bytes.into()]), progress: Arc::default() }
     }
 
     /// The same capture, taken into memory if it comes through a pipe.
@@ -66,6 +67,12 @@ impl Capture {
         let read = self.open(0).and_then(|mut input| input.read_to_end(&mut bytes));
         read.map_err(|error| ReadError { path: self.path().into(), problem: error.into() })?;
         Ok(Self::in_memory(self.path(), bytes))
+    }
+
+    /// A capture of the same name, with other bytes for each of its files.
+    pub fn with_contents(&self, contents: Vec<Vec<u8>>) -> Self {
+        let bytes = Some(contents.into_iter().map(Arc::from).collect());
+        Self { files: self.files.clone(), bytes, progress: Arc::default() }
     }
 
     pub fn path(&self) -> &Path {
@@ -90,6 +97,11 @@ impl Capture {
     /// How many bytes have been read so far, for another thread to watch.
     pub fn bytes_read(&self) -> u64 {
         self.progress.load(Ordering::Relaxed)
+    }
+
+    /// Counts bytes that were read some other way than through `read`.
+    pub fn advance(&self, bytes: u64) {
+        self.progress.fetch_add(bytes, Ordering::Relaxed);
     }
 
     /// Hands each entry to `visit`, in the order in which things happened, until that fails.
@@ -119,7 +131,7 @@ impl Capture {
 
     fn open(&self, file: usize) -> io::Result<Box<dyn Read + '_>> {
         Ok(match &self.bytes {
-            Some(bytes) => Box::new(&bytes[..]),
+            Some(bytes) => Box::new(&bytes[file][..]),
             None if self.path() == "-" => Box::new(io::stdin().lock()),
             None => Box::new(File::open(&self.files[file])?),
         })

@@ -3,13 +3,16 @@
 mod api;
 mod drift;
 mod flags;
+mod output;
 mod progress;
 mod proxy;
 mod record;
 mod replay;
 mod rules;
+mod scrub;
 mod shim;
 mod show;
+mod shrink;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -36,6 +39,8 @@ enum Command {
     Api(api::Args),
     Shim(shim::Args),
     Show(show::Args),
+    Scrub(scrub::Args),
+    Shrink(shrink::Args),
 }
 
 /// conform could not do the job. Status 1 is for a job that was done and found faults.
@@ -58,6 +63,8 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Api(args) => api::run(args),
         Command::Shim(args) => shim::run(args),
         Command::Show(args) => show::run(args),
+        Command::Scrub(args) => scrub::run(args),
+        Command::Shrink(args) => shrink::run(args),
     }
 }
 

@@ -1,0 +1,82 @@
+//! The file that `-o` names. It is replaced whole or not at all, and is never one of the inputs.
+
+use std::io::{self, BufWriter, Seek, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, ensure};
+use same_file::Handle;
+use tempfile::NamedTempFile;
+
+use crate::platform::files;
+
+pub struct Output {
+    path: PathBuf,
+    draft: BufWriter<NamedTempFile>,
+}
+
+impl Output {
+    /// `-` is standard output.
+    pub fn create(path: &Path, inputs: &[PathBuf]) -> anyhow::Result<Self> {
+        let shown = path.display();
+        if path == "-" {
+            let draft = NamedTempFile::new().context("can't create a temporary file")?;
+            return Ok(Self { path: path.into(), draft: BufWriter::new(draft) });
+        }
+        ensure!(!path.exists() || path.is_file(), "{shown}: not a plain file; give -o a file's name, or - to print it");
+        let handle = |path: &Path| match path {
+            _ if path == "-" => Handle::stdin().ok(),
+            _ => path.is_file().then(|| Handle::from_path(path).ok()).flatten(),
+        };
+        let is_input = handle(path).is_some_and(|old| inputs.iter().any(|input| handle(input).as_ref() == Some(&old)));
+        ensure!(!is_input, "{shown}: this is the input, which conform never overwrites; give -o another name");
+        // A link stays a link, to the new content.
+        let path = path.canonicalize().unwrap_or_else(|_| path.into());
+        let models = inputs.iter().map(PathBuf::as_path).chain(path.exists().then_some(&*path));
+        let draft = files::draft_like(path.parent().unwrap_or(&path), models)
+            .map_err(|error| io::Error::from(error.kind()))
+            .with_context(|| format!("{shown}: can't write there; check that its folder exists and is writable"))?;
+        Ok(Self { path, draft: BufWriter::with_capacity(64 << 10, draft) })
+    }
+
+    pub fn commit(self) -> anyhow::Result<()> {
+        let commit = || {
+            let mut draft = self.draft.into_inner()?;
+            if self.path == Path::new("-") {
+                draft.rewind()?;
+                return super::quiet_on_closed_pipe(io::copy(&mut draft, &mut io::stdout().lock()).map(drop));
+            }
+            draft.as_file().sync_all()?;
+            draft.persist(&self.path).map(drop).map_err(io::Error::from)
+        };
+        commit().with_context(|| format!("{}: can't write it", self.path.display()))
+    }
+}
+
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.draft.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.draft.flush()
+    }
+}
+
+/// Where each of a capture's files goes. A pair stays a pair: `NAME.jsonl`, or either half's name, gives
+/// `NAME_inbound.jsonl` and `NAME_outbound.jsonl`.
+pub fn paths(output: &Path, file_count: usize) -> anyhow::Result<Vec<PathBuf>> {
+    if file_count == 1 {
+        return Ok(vec![output.into()]);
+    }
+    ensure!(output != "-" && !output.is_dir(), "the capture is a pair of files; name them with -o NAME.jsonl");
+    let stem = output.file_stem().unwrap_or_default().to_string_lossy();
+    let name = stem.strip_suffix("_inbound").or_else(|| stem.strip_suffix("_outbound")).unwrap_or(&stem);
+    let extension = output.extension().map_or("jsonl".into(), |extension| extension.to_string_lossy());
+    Ok(["inbound", "outbound"].map(|side| output.with_file_name(format!("{name}_{side}.{extension}"))).into())
+}
+
+/// Says what was written, on stderr, since stdout may be the output.
+pub fn announce(paths: &[PathBuf], what: &str) {
+    let names: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
+    let _ = writeln!(io::stderr(), "{}: {what}", crate::text::one_line(&names.join(" and ")));
+}

@@ -1,0 +1,85 @@
+//! `conform shrink`
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, anyhow, ensure};
+use indicatif::HumanCount;
+
+use super::flags::{ClientFlags, ConfigFlag};
+use super::output::{self, Output};
+use super::progress;
+use crate::capture::Capture;
+use crate::replay::{ClientError, Replay, ReplayError, Subject};
+use crate::rules;
+use crate::shrink::{self, ShrinkError};
+
+/// Cut a capture down to the few records that still give a finding
+///
+/// The result has the same finding and no new one. It may still hold secrets, so scrub it before you share it.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  conform shrink session.jsonl --rule tool-unanswered -o small.jsonl
+  conform shrink session.jsonl --rule thinking-preserved --client 'python3 adapter.py' -o small.jsonl")]
+pub struct Args {
+    /// The capture, or - for standard input
+    #[arg(value_name = "CAPTURE")]
+    path: PathBuf,
+    /// The rule whose finding is to stay
+    #[arg(long)]
+    rule: String,
+    /// The file to write, or - for standard output. For a pair, NAME.jsonl gives NAME_inbound.jsonl and
+    /// NAME_outbound.jsonl
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    #[command(flatten)]
+    client: ClientFlags,
+    #[command(flatten)]
+    config: ConfigFlag,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let (rule, config, capture) = (rules::named(&args.rule)?, args.config.load()?, Capture::at(&args.path));
+    ensure!(
+        !config.rules_off().contains(&rule.name),
+        "conform.toml turns `{}` off; turn it on to keep its finding",
+        rule.name
+    );
+    let paths = output::paths(&args.output, capture.files().len())?;
+    // An output that can't be written is refused before the work. No draft stays open, for Ctrl-C to leave behind.
+    paths.iter().try_for_each(|path| Output::create(path, capture.files()).map(drop))?;
+
+    let (replay, mut adapter) = (Replay::new(&config), args.client.start()?);
+    let (has_client, meter) = (adapter.is_some(), [Capture::in_memory("", [])]);
+    let mut check = |attempt: &Capture| {
+        if has_client && adapter.is_none() {
+            adapter = args.client.start().map_err(|error| ClientError(format!("{error:#}")))?;
+        }
+        let checked = replay.check(attempt, adapter.as_mut().map(|adapter| adapter as &mut dyn Subject));
+        meter[0].advance(attempt.bytes_read());
+        if let Err(ReplayError::Client(_)) = checked {
+            adapter = None;
+        }
+        Ok(checked)
+    };
+    let shrunk =
+        progress::reading(&meter, || shrink::shrink(&capture, rule, &mut check)).map_err(|error| match error {
+            ShrinkError::NotBroken { .. } if rule.is_about_client() && !has_client => {
+                anyhow!("{error}. If your client breaks `{}`, pass its adapter with --client", rule.name)
+            }
+            error => error.into(),
+        })?;
+    drop(adapter);
+
+    let mut outputs = Vec::new();
+    for (path, bytes) in paths.iter().zip(&shrunk.files) {
+        let output = outputs.push_mut(Output::create(path, capture.files())?);
+        output.write_all(bytes).with_context(|| format!("{}: can't write it", path.display()))?;
+    }
+    outputs.into_iter().try_for_each(Output::commit)?;
+    let [before, after] = [shrunk.records_before, shrunk.records].map(|count| HumanCount(count as u64));
+    let noun = if shrunk.records_before == 1 { "record" } else { "records" };
+    output::announce(&paths, &format!("{before} {noun} → {after}. Run `conform scrub` on it before you share it."));
+    Ok(ExitCode::SUCCESS)
+}

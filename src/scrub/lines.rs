@@ -1,0 +1,173 @@
+//! Works out the edits of one line, by where each of its strings stands.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+use super::deltas::{Field, Step};
+use super::escapes::{Cursor, Edit, applied, carried_back, shifted, unescaped};
+use super::secrets::Secrets;
+use super::strings::{Leaf, Place, Role, leaves};
+use super::{named, prose, vocabulary};
+use crate::capture::frame;
+
+pub struct Editor {
+    pub secrets: Secrets,
+    pub all_text: bool,
+}
+
+/// Where a line stands.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Nesting {
+    /// In the file, where it may be a record that holds a line of the wire as a string.
+    File,
+    String,
+    /// In base64, which can only be edited as a whole, and so not together with other lines.
+    Base64,
+}
+
+impl Editor {
+    /// The edits, in order. Deltas are left to `steps`, since they can only be judged joined.
+    pub fn line(&mut self, line: &[u8], nesting: Nesting, steps: &mut Vec<Step>) -> Vec<Edit> {
+        let start = if nesting == Nesting::File { frame::text_start(line) } else { 0 };
+        let json = &line[start..];
+        if self.all_text
+            && !json.trim_ascii().is_empty()
+            && let Some(flaw) = frame::flaw(json)
+        {
+            return prose::broken_line(json, flaw, &mut self.secrets.placeholders)
+                .into_iter()
+                .map(|edit| edit.shifted(start))
+                .collect();
+        }
+        let (mut leaves, unsound) =
+            if json.trim_ascii_start().starts_with(b"{") { leaves(json, false) } else { (Vec::new(), Some(0)) };
+        leaves.iter_mut().for_each(|leaf| leaf.range = shifted(leaf.range.clone(), start));
+        let is_stderr =
+            || leaves.iter().any(|leaf| leaf.place.is_top("from") && &line[leaf.range.clone()] == b"stderr");
+        let step = (nesting != Nesting::Base64).then(|| Step::of(line, &leaves)).flatten();
+        let mut edits = Vec::new();
+        for leaf in leaves.iter().filter(|leaf| !step.as_ref().is_some_and(|step| step.holds(leaf))) {
+            let raw = &line[leaf.range.clone()];
+            let is_record_field = nesting == Nesting::File && leaf.role == Role::String && leaf.place.depth == 1;
+            let is_wrapper = || {
+                leaves.iter().any(|leaf| ["from", "dir", "direction"].iter().any(|key| leaf.place.is_top(key)))
+                    && !leaves.iter().any(|leaf| leaf.place.is_top("type"))
+            };
+            let found = match leaf.place.key {
+                b"base64" if is_record_field => self.base64(raw, is_stderr()),
+                b"text" if is_record_field && is_stderr() => self.escaped(raw, Self::stderr),
+                b"text" | b"data" | b"frame" | b"message" if is_record_field && is_wrapper() => {
+                    self.quoted_lines(raw, leaf.range.start, steps)
+                }
+                _ => self.leaf(raw, leaf),
+            };
+            edits.extend(found.into_iter().map(|edit| edit.shifted(leaf.range.start)));
+        }
+        if let Some(from) = unsound.map(|from| from + start) {
+            edits.extend(self.stderr(&line[from..]).into_iter().map(|edit| edit.shifted(from)));
+        }
+        steps.extend(step);
+        edits
+    }
+
+    /// The joined deltas of one block.
+    pub fn joined(&mut self, field: Field, text: &[u8]) -> Vec<Edit> {
+        if field == Field::Input { self.json(text) } else { self.prose(text) }
+    }
+
+    fn prose(&mut self, text: &[u8]) -> Vec<Edit> {
+        if self.all_text { prose::text(text, &mut self.secrets.placeholders) } else { self.secrets.in_text(text) }
+    }
+
+    fn stderr(&mut self, line: &[u8]) -> Vec<Edit> {
+        if self.all_text { self.prose(line) } else { self.secrets.in_line(line) }
+    }
+
+    /// A tool's input or a flag's value, which must come out as it does where it stands as an object.
+    fn json(&mut self, json: &[u8]) -> Vec<Edit> {
+        let (leaves, unsound) = leaves(json, true);
+        if unsound.is_some() {
+            return self.prose(json);
+        }
+        let edits = |leaf: Leaf| {
+            let edits = self.leaf(&json[leaf.range.clone()], &leaf);
+            edits.into_iter().map(move |edit| edit.shifted(leaf.range.start))
+        };
+        leaves.into_iter().flat_map(edits).collect()
+    }
+
+    fn escaped(&mut self, raw: &[u8], edit: impl FnOnce(&mut Self, &[u8]) -> Vec<Edit>) -> Vec<Edit> {
+        let edits = edit(self, &unescaped(raw).0);
+        if edits.is_empty() { edits } else { carried_back(raw, edits).collect() }
+    }
+
+    fn leaf(&mut self, raw: &[u8], leaf: &Leaf) -> Vec<Edit> {
+        match leaf.role {
+            Role::Number => Vec::new(),
+            Role::String if raw.is_empty() || vocabulary::is_structure(&leaf.place, raw) => Vec::new(),
+            Role::String => self.escaped(raw, |editor, text| editor.value(&leaf.place, text)),
+            Role::Key => self.escaped(raw, |editor, key| match leaf.place.parent {
+                _ if vocabulary::is_model(key) => Vec::new(),
+                _ if !editor.all_text => editor.secrets.in_text(key),
+                b"files" if leaf.place.depth == 2 => prose::file_name(key, &mut editor.secrets.placeholders),
+                _ => prose::name(key, &mut editor.secrets.placeholders),
+            }),
+        }
+    }
+
+    fn value(&mut self, place: &Place, text: &[u8]) -> Vec<Edit> {
+        let is_kept = || {
+            let is_flag_value = place.key == b"argv" && place.depth == 2 && vocabulary::is_uuid(text);
+            vocabulary::is_handle(place, text) || is_flag_value
+        };
+        let placeholders = &mut self.secrets.placeholders;
+        match named::kind_at(place, text) {
+            Some(kind) if !self.all_text => self.secrets.all_of(kind, text),
+            Some(_) => prose::part(text, 0..text.len(), placeholders),
+            None if !self.all_text && place.in_array => self.secrets.in_line(text),
+            None if !self.all_text || is_kept() => self.secrets.in_text(text),
+            None => match place.key {
+                b"argv" if place.depth == 2 => self.argument(place, text),
+                _ if place.parent == b"files" && place.depth == 2 => prose::file(text, placeholders),
+                b"text" | b"thinking" | b"content" | b"result" | b"prompt" => prose::text(text, placeholders),
+                key if vocabulary::names_model(key) => prose::model(text, placeholders),
+                b"subagent_type" => prose::name(text, placeholders),
+                _ if place.is_data => prose::part(text, 0..text.len(), placeholders),
+                _ => prose::name(text, placeholders),
+            },
+        }
+    }
+
+    /// An argument that is neither a flag's name nor one of the CLI's own words.
+    fn argument(&mut self, place: &Place, text: &[u8]) -> Vec<Edit> {
+        let equals = memchr::memchr(b'=', text).filter(|at| vocabulary::is_flag(&text[..*at]));
+        let (flag, start) = equals.map_or((place.previous, 0), |at| (&text[..at], at + 1));
+        let value = &text[start..];
+        let edits = match flag {
+            b"--agents" if value.trim_ascii_start().starts_with(b"{") => self.json(value),
+            b"--resume" | b"--session-id" if vocabulary::is_uuid(value) => self.secrets.in_text(value),
+            _ => prose::name(value, &mut self.secrets.placeholders),
+        };
+        edits.into_iter().map(|edit| edit.shifted(start)).collect()
+    }
+
+    /// Lines of the wire that a record holds as a string, which starts at `at` in the record.
+    fn quoted_lines(&mut self, raw: &[u8], at: usize, steps: &mut Vec<Step>) -> Vec<Edit> {
+        let (mut edits, mut from, mut cursor) = (Vec::new(), 0, Cursor::new(raw));
+        for line in unescaped(raw).0.split(|byte| *byte == b'\n') {
+            let first = steps.len();
+            edits.extend(self.line(line, Nesting::String, steps).into_iter().map(|edit| edit.shifted(from)));
+            for piece in steps[first..].iter_mut().flat_map(|step| &mut step.pieces) {
+                (piece.range, piece.is_quoted) = (shifted(cursor.range(shifted(piece.range.clone(), from)), at), true);
+            }
+            from += line.len() + 1;
+        }
+        carried_back(raw, edits).collect()
+    }
+
+    fn base64(&mut self, raw: &[u8], is_stderr: bool) -> Vec<Edit> {
+        let Ok(bytes) = BASE64_STANDARD.decode(unescaped(raw).0) else { return self.escaped(raw, Self::prose) };
+        let edits = if is_stderr { self.stderr(&bytes) } else { self.line(&bytes, Nesting::Base64, &mut Vec::new()) };
+        let encoded = || Edit::new(0..raw.len(), BASE64_STANDARD.encode(applied(&bytes, &edits)));
+        Vec::from_iter((!edits.is_empty()).then(encoded))
+    }
+}

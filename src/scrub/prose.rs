@@ -1,0 +1,108 @@
+//! `--all-text`: replaces whole texts, but for the parts that a rule or the player goes by.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use super::escapes::Edit;
+use super::placeholders::{self, Kind, Placeholders};
+use super::vocabulary::{self, MODEL, pattern};
+use crate::capture::FlawKind;
+use crate::protocol::NESTING_LIMIT;
+
+/// Whether nothing is left of the text but placeholders, white space and lone surrogates.
+fn is_spent(text: &[u8]) -> bool {
+    let is_blank = |gap: &[u8]| {
+        str::from_utf8(gap).is_ok_and(|gap| gap.chars().all(|c| c.is_whitespace() || c == char::REPLACEMENT_CHARACTER))
+    };
+    let mut from = 0;
+    placeholders::within(text).all(|range| is_blank(&text[std::mem::replace(&mut from, range.end)..range.start]))
+        && is_blank(&text[from..])
+}
+
+pub fn part(text: &[u8], range: Range<usize>, placeholders: &mut Placeholders) -> Vec<Edit> {
+    let part = &text[range.clone()];
+    if is_spent(part) { Vec::new() } else { vec![Edit::new(range, placeholders.of(Kind::Text, part))] }
+}
+
+/// Keeps the command or the marker that tells a client what sort of text it is.
+pub fn text(text: &[u8], placeholders: &mut Placeholders) -> Vec<Edit> {
+    static MARKS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+        let command = r"\s*/(?:compact|clear|reset|new|resume|fork|branch)(?:\s|$)";
+        let tag = "(?:local-command-(?:stdout|stderr|caveat)|command-(?:name|message|args))>";
+        let interrupted = r"\[Request interrupted(?: by user(?: for tool use)?\])?";
+        [format!("^(?:{command}|<{tag}|{interrupted})"), format!("</{tag}$")].map(|source| pattern(&source))
+    });
+    let Some(start) = MARKS[0].find(text).map(|mark| mark.end()) else {
+        return part(text, 0..text.len(), placeholders);
+    };
+    let end = MARKS[1].find_at(text, start).map_or(text.len(), |mark| mark.start());
+    part(text, start..end, placeholders)
+}
+
+/// The name of a field, an agent or a tool stays if it is built in.
+pub fn name(name: &[u8], placeholders: &mut Placeholders) -> Vec<Edit> {
+    let is_built_in = vocabulary::is_known(name) || vocabulary::is_model(name);
+    if is_built_in { Vec::new() } else { part(name, 0..name.len(), placeholders) }
+}
+
+/// A provider's name for a model may start with the customer's own ids.
+pub fn model(name: &[u8], placeholders: &mut Placeholders) -> Vec<Edit> {
+    part(name, 0..MODEL.find(name).map_or(name.len(), |model| model.start()), placeholders)
+}
+
+/// A key of the header's `files`.
+pub fn file_name(path: &[u8], placeholders: &mut Placeholders) -> Vec<Edit> {
+    static AGENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(.*?)\.claude[/\\]agents[/\\](?:(.*)[/\\])?(.*)\.md$"));
+    let Some(groups) = AGENT.captures(path) else { return part(path, 0..path.len(), placeholders) };
+    let edits = |piece: regex::bytes::Match| {
+        let start = piece.start();
+        name(piece.as_bytes(), placeholders).into_iter().map(move |edit| edit.shifted(start))
+    };
+    groups.iter().skip(1).flatten().flat_map(edits).collect()
+}
+
+/// A value of the header's `files`. An agent's file keeps the model that it asks for.
+pub fn file(text: &[u8], placeholders: &mut Placeholders) -> Vec<Edit> {
+    #[derive(serde::Deserialize)]
+    struct FrontMatter {
+        name: Option<String>,
+        description: Option<String>,
+        model: String,
+    }
+    let whole = String::from_utf8_lossy(text);
+    let halves = whole.trim_start_matches('\u{feff}').strip_prefix("---").and_then(|rest| rest.split_once("\n---"));
+    let parsed = halves.and_then(|(front, body)| Some((serde_saphyr::from_str::<FrontMatter>(front).ok()?, body)));
+    let Some((front, body)) = parsed else { return part(text, 0..text.len(), placeholders) };
+    let mut scrubbed = |text: &str| {
+        let edits = name(text.as_bytes(), placeholders);
+        String::from_utf8_lossy(&super::escapes::applied(text.as_bytes(), &edits)).into_owned()
+    };
+    let fields = [("name", front.name), ("description", front.description), ("model", Some(front.model))];
+    let lines = fields.into_iter().filter_map(|(key, value)| Some(format!("{key}: \"{}\"\n", scrubbed(value?.trim()))));
+    let front: String = lines.collect();
+    let file = format!("---\n{front}---\n{}", scrubbed(body.trim()));
+    Vec::from_iter((file.as_bytes() != text).then(|| Edit::new(0..text.len(), file)))
+}
+
+/// A line with no text of its own, and with the same flaw.
+pub fn broken_line(line: &[u8], flaw: FlawKind, placeholders: &mut Placeholders) -> Vec<Edit> {
+    let too_deep = [b"\":".as_slice(), &[b'['; 2 * NESTING_LIMIT]].concat();
+    let (before, after): (&[u8], &[u8]) = match flaw {
+        FlawKind::CutShort => (br#"{"text":""#, b""),
+        FlawKind::Spliced => (br#"{"text":""#, br#""}{}"#),
+        FlawKind::BadSyntax => (br#"{"text":"#, b"}"),
+        FlawKind::NotUtf8 => (br#"{"text":""#, b"\xff\"}"),
+        FlawKind::NotAnObject => (b"\"", b"\""),
+        FlawKind::TooDeep => (b"{\"", &too_deep),
+        _ => (b"", b""),
+    };
+    let unwrapped: Vec<u8> = line.iter().copied().filter(|byte| *byte != b'\n').collect();
+    if unwrapped.strip_prefix(before).and_then(|rest| rest.strip_suffix(after)).is_some_and(is_spent) {
+        return Vec::new();
+    }
+    // An element of an indented array keeps its height, so that later lines keep their numbers.
+    let newlines = vec![b'\n'; line.len() - unwrapped.len()];
+    vec![Edit::new(0..line.len(), [before, placeholders.of(Kind::Text, line).as_bytes(), after, &newlines].concat())]
+}

@@ -1,0 +1,150 @@
+//! Replaces the secrets in one text. The same text always comes out the same, so deltas still add up to their block.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use super::escapes::{Cursor, Edit, unescaped};
+use super::learned::{Learned, Lessons};
+use super::placeholders::{self, Kind, Placeholders};
+use super::shapes::{self, KEY_BEGINS, KEY_ENDS};
+use super::vocabulary::pattern;
+
+/// Hides what is replaced already. It is no part of UTF-8, so a pattern neither matches it nor reaches across it.
+const MASK: u8 = 0xff;
+
+/// Each level of JSON inside a string doubles the backslashes, so no real text has more.
+const ESCAPE_LEVELS: usize = 24;
+
+/// A replacement can put a word boundary where a pattern wants one, so the search is repeated, but not for ever.
+const ROUNDS: usize = 16;
+
+/// The largest keys in use have half as many lines.
+const KEY_LINES: usize = 200;
+
+type Hit = (Kind, Range<usize>);
+
+#[derive(Default)]
+pub struct Secrets {
+    pub patterns: Vec<Regex>,
+    pub placeholders: Placeholders,
+    /// Filled during the first reading, and turned into `learned` for the second.
+    pub lessons: Option<Lessons>,
+    pub learned: Option<Learned>,
+    /// How many more lines may belong to a private key that an earlier line began.
+    key_lines_left: usize,
+}
+
+impl Secrets {
+    pub fn new(patterns: Vec<Regex>) -> Self {
+        Self { patterns, lessons: Some(Lessons::default()), ..Self::default() }
+    }
+
+    pub fn start_file(&mut self) {
+        self.key_lines_left = 0;
+    }
+
+    pub fn in_text(&mut self, text: &[u8]) -> Vec<Edit> {
+        self.besides(text, Vec::new())
+    }
+
+    /// For a text that is known to be a secret as a whole.
+    pub fn all_of(&mut self, kind: Kind, text: &[u8]) -> Vec<Edit> {
+        let is_done = placeholders::within(text).next().is_some();
+        self.besides(text, Vec::from_iter((!is_done).then_some((kind, 0..text.len()))))
+    }
+
+    /// For a line of stderr or of a list, where a private key comes a line at a time.
+    pub fn in_line(&mut self, line: &[u8]) -> Vec<Edit> {
+        static PARTS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
+            let body = format!(r"{KEY_ENDS}|[A-Za-z0-9+/]{{16,}}=*|[A-Za-z0-9+/]+=+\r?$|^[+ ]?[A-Za-z0-9+/]+\r?$");
+            [&format!(r"{KEY_BEGINS}\r?$"), &body, KEY_ENDS].map(pattern)
+        });
+        let mut hits = Vec::new();
+        if self.key_lines_left > 0 {
+            let [_, body, end] = &*PARTS;
+            hits.extend(body.find_iter(line).map(|found| (Kind::PrivateKey, found.range())));
+            self.key_lines_left = if end.is_match(line) { 0 } else { self.key_lines_left - 1 };
+        } else if let Some(begin) = line.trim_ascii_end().ends_with(b"-----").then(|| PARTS[0].find(line)).flatten() {
+            hits.push((Kind::PrivateKey, begin.range()));
+            self.key_lines_left = KEY_LINES;
+        }
+        self.besides(line, hits)
+    }
+
+    fn besides(&mut self, text: &[u8], mut hits: Vec<Hit>) -> Vec<Edit> {
+        hits.extend(self.hits(text, ESCAPE_LEVELS, false));
+        let edit = |(kind, range): Hit| {
+            let value = self.value(kind, &text[range.clone()]);
+            Edit::new(range, self.placeholders.of(kind, &value))
+        };
+        merged(hits).into_iter().map(edit).collect()
+    }
+
+    /// What the bytes spell, however deep they were escaped.
+    fn value(&mut self, kind: Kind, bytes: &[u8]) -> Vec<u8> {
+        let mut value = bytes.to_vec();
+        for _ in 0..ESCAPE_LEVELS {
+            match unescaped(&value) {
+                (Cow::Owned(plain), false) => value = plain,
+                _ => break,
+            }
+        }
+        if let Some(lessons) = &mut self.lessons {
+            lessons.note(kind, &value);
+        }
+        value
+    }
+
+    /// The text with its escapes undone has the first say. `is_guess` tells that they may have been no escapes,
+    /// like the `\n` of `C:\Users\Ann Lee\notes`.
+    fn hits(&mut self, text: &[u8], levels: usize, is_guess: bool) -> Vec<Hit> {
+        let mut hits = Vec::new();
+        let (plain, has_stray) = unescaped(text);
+        if levels > 0 && plain.len() < text.len() {
+            let mut cursor = Cursor::new(text);
+            let inner = self.hits(&plain, levels - 1, is_guess || has_stray);
+            hits.extend(inner.into_iter().map(|(kind, range)| (kind, cursor.range(range))));
+        }
+        drop(plain);
+        let mut masked = Cow::Borrowed(text);
+        for range in placeholders::within(text) {
+            self.placeholders.reserve(&text[range.clone()]);
+            masked.to_mut()[range].fill(MASK);
+        }
+        let mut fresh = 0;
+        for _ in 0..ROUNDS {
+            hits[fresh..].iter().for_each(|(_, range)| masked.to_mut()[range.clone()].fill(MASK));
+            fresh = hits.len();
+            let mut found = |kind, range: Range<usize>| {
+                let is_windows_name = kind == Kind::User && text[..range.start].ends_with(b"\\");
+                if !(range.is_empty() || masked[range.clone()].contains(&MASK) || (is_guess && is_windows_name)) {
+                    hits.push((kind, range));
+                }
+            };
+            shapes::find(&masked, &mut found);
+            self.learned.iter().for_each(|learned| learned.find(&masked, &mut found));
+            let custom = self.patterns.iter().flat_map(|pattern| pattern.find_iter(&masked));
+            custom.for_each(|custom| found(Kind::Custom, custom.range()));
+            if hits.len() == fresh {
+                break;
+            }
+        }
+        merged(hits)
+    }
+}
+
+/// Hits that overlap become one, of the kind of the one that starts first and reaches furthest.
+fn merged(mut hits: Vec<Hit>) -> Vec<Hit> {
+    hits.sort_by_key(|(kind, range)| (range.start, std::cmp::Reverse(range.end), *kind));
+    hits.dedup_by(|(_, next), (_, first)| {
+        let overlaps = next.start < first.end;
+        if overlaps {
+            first.end = first.end.max(next.end);
+        }
+        overlaps
+    });
+    hits
+}
