@@ -11,6 +11,7 @@ mod line;
 mod pair;
 mod reader;
 mod recognise;
+mod schema;
 mod writer;
 
 pub use entry::{Content, Entry, FlawKind, Form, Line, Record, Silences};
@@ -19,4 +20,5 @@ pub use format::{ApiRequest, Exit, Header, Side};
 pub use frames::LINE_LIMIT;
 pub use kept::KeptEntry;
 pub use reader::{Capture, ReadError};
+pub use schema::AnyLine;
 pub use writer::Writer;

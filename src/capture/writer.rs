@@ -4,10 +4,10 @@ use std::io::{self, Write};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Serialize;
-use serde::de::IgnoredAny;
 use serde_json::json;
 
 use super::format::{ApiRequest, Exit, Header, Side, VERSION};
+use crate::protocol::Message;
 
 /// Times are milliseconds since the process of the last header started.
 pub struct Writer<W> {
@@ -77,8 +77,9 @@ fn opening(time: u64, from: &str) -> String {
 
 /// Space around the object would be lost inside a record, and a bare `\r` ends a line for many readers.
 fn is_one_object(line: &str) -> bool {
+    let mut spare = String::new();
     line.starts_with('{')
         && line.ends_with('}')
         && !line.contains('\r')
-        && serde_json::from_str::<IgnoredAny>(line).is_ok()
+        && super::line::parse(line.as_bytes(), 0, &mut Message::default(), &mut spare).is_ok()
 }

@@ -2,6 +2,7 @@
 
 mod api;
 mod drift;
+mod completions;
 mod flags;
 mod output;
 mod progress;
@@ -10,6 +11,7 @@ mod record;
 mod replay;
 mod rules;
 mod scrub;
+mod schema;
 mod shim;
 mod show;
 mod shrink;
@@ -41,6 +43,8 @@ enum Command {
     Show(show::Args),
     Scrub(scrub::Args),
     Shrink(shrink::Args),
+    Schema(schema::Args),
+    Completions(completions::Args),
 }
 
 /// conform could not do the job. Status 1 is for a job that was done and found faults.
@@ -60,6 +64,8 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Replay(args) => replay::run(args),
         Command::Drift(args) => drift::run(args),
         Command::Rules(args) => rules::run(args),
+        Command::Schema(args) => schema::run(args),
+        Command::Completions(args) => completions::run(args),
         Command::Api(args) => api::run(args),
         Command::Shim(args) => shim::run(args),
         Command::Show(args) => show::run(args),

@@ -2,6 +2,8 @@
 
 mod outcome;
 mod probes;
+#[cfg(test)]
+mod properties;
 mod subject;
 
 use std::collections::BTreeSet;

@@ -130,6 +130,7 @@ impl Session {
     fn update_state(&mut self) {
         self.store.view.state = match self.turn {
             _ if !self.store.view.permissions.is_empty() => State::WaitingPermission,
+            _ if self.is_history => State::Ready,
             None => self.resting,
             Some(_) if self.running.is_empty() => State::Streaming,
             Some(_) => State::ToolRunning,

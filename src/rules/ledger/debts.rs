@@ -1,6 +1,6 @@
 //! What the wire has sent since the client last forgot its blocks, and so what its view must hold.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::compare::{self, Comparison};
 use super::streams::{Draft, Fate, Streams};
@@ -58,6 +58,7 @@ pub struct Owed {
 #[derive(Default)]
 pub struct Debts {
     owed: Vec<Owed>,
+    called: FxHashSet<String>,
     open_calls: FxHashMap<String, usize>,
     by_uuid: FxHashMap<String, Vec<usize>>,
     weight: usize,
@@ -183,6 +184,7 @@ impl Debts {
         for (at, part) in message.parts().iter().enumerate() {
             match (part, assistant) {
                 (Part::ToolResult(result), _) => {
+                    self.called.insert(result.id.to_string());
                     if let Some(index) = self.open_calls.remove(&*result.id) {
                         (self.owed[index].result, self.owed[index].is_new) = (Some(place(result.id.span)), true);
                         self.weight += BLOCK_BYTES + result.text.len();
@@ -209,7 +211,12 @@ impl Debts {
                 }
                 (Part::Redacted(span), Some(_)) => drop(self.owe(Class::Redacted, parent, "", place(*span))),
                 (Part::ToolUse(call), Some(_)) => {
-                    self.open_calls.insert(call.id.to_string(), self.owed.len());
+                    // When an id is used twice, a client can't know which call a result is for.
+                    if self.called.insert(call.id.to_string()) {
+                        self.open_calls.insert(call.id.to_string(), self.owed.len());
+                    } else {
+                        self.open_calls.remove(&*call.id);
+                    }
                     self.weight += call.input.map_or(0, |input| input.json.len());
                     let owed = self.owe(Class::Tool, parent, &call.id, place(call.name.span));
                     owed.need = if call.is_server_side() { Need::May } else { Need::Must };

@@ -199,7 +199,7 @@ impl Wire {
     fn client_sent(&mut self, message: &Message, entry: &Entry) {
         self.client_spoke = true;
         match (&message.body, &mut self.turn) {
-            (Body::User(_), Some(turn)) => turn.has_queue = true,
+            (Body::User(_), Some(turn)) => (turn.has_queue, self.is_idle) = (true, false),
             (Body::User(user), None) if user.queries => drop(self.open_turn(entry)),
             (Body::Request(request), Some(turn)) if &*request.subtype == "interrupt" => turn.is_interrupted = true,
             _ => {}

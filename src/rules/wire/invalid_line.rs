@@ -24,7 +24,8 @@ impl Rule for InvalidLine {
     fn entry(&mut self, entry: &Entry, wire: &Wire, tally: &mut Tally) {
         let (flaw, blame) = match &entry.record {
             Record::Line(Line { side, content: Content::Invalid(flaw), .. }) => (flaw, Blame::from(*side)),
-            Record::Broken(flaw) => (flaw, if flaw.kind == FlawKind::TooLong { Blame::Cli } else { Blame::Recorder }),
+            Record::Broken(flaw) if matches!(flaw.kind, FlawKind::TooLong | FlawKind::TooDeep) => (flaw, Blame::Cli),
+            Record::Broken(flaw) => (flaw, Blame::Recorder),
             Record::Line(_) => return tally.checks += 1,
             _ => return,
         };

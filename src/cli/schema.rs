@@ -1,0 +1,46 @@
+//! `conform schema`
+
+use std::process::ExitCode;
+
+use schemars::{JsonSchema, generate::SchemaSettings};
+
+use crate::report::json;
+use crate::{capture, config, exchange, scenario};
+
+/// Print the JSON Schema of one of conform's formats, for an editor or a validator
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  conform schema scenario > scenario.schema.json")]
+pub struct Args {
+    /// The format
+    name: Name,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Name {
+    /// A scenario's YAML
+    Scenario,
+    /// conform.toml
+    Config,
+    /// One line of a capture
+    Capture,
+    /// One line to or from an adapter
+    Adapter,
+    /// What replay prints with --format json
+    Report,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    super::print(&match args.name {
+        Name::Scenario => schema::<scenario::Script>(),
+        Name::Config => schema::<config::Config>(),
+        Name::Capture => schema::<capture::AnyLine>(),
+        Name::Adapter => schema::<exchange::AnyLine>(),
+        Name::Report => schema::<json::Report>(),
+    })?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Draft 7 is the one that editors' YAML and TOML plug-ins all read.
+fn schema<T: JsonSchema>() -> String {
+    json::pretty(&SchemaSettings::draft07().into_generator().into_root_schema_for::<T>())
+}

@@ -1,0 +1,162 @@
+//! `--client`: the example clients, the bugs that real clients have shipped, and adapters that misbehave.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use crate::edit::folder_with;
+use crate::support::{Ran, repo, run};
+
+fn replay(folder: &Path, client: &str, more: &[&str]) -> Ran {
+    let (captures, config) = (repo("captures"), repo("conform.toml"));
+    let args = ["replay", captures.to_str().unwrap(), "--config", config.to_str().unwrap(), "--client", client];
+    run(folder, args.iter().chain(more))
+}
+
+fn example(path: &str) -> String {
+    fs::read_to_string(repo("examples").join(path)).unwrap()
+}
+
+#[test]
+#[ignore = "needs Python 3.10 or later"]
+fn the_python_client_passes() {
+    let report = replay(&repo("examples/python"), "python3 -B adapter.py", &["--format", "json"]).exits(0).json();
+    assert_eq!((&report["not_checked"], &report["not_exercised"]), (&serde_json::json!([]), &serde_json::json!([])));
+}
+
+#[test]
+#[ignore = "installs TypeScript with npm"]
+fn the_typescript_client_passes() {
+    let files = ["adapter.ts", "client.ts", "package.json", "tsconfig.json"]
+        .map(|name| (name, example(&format!("typescript/{name}"))));
+    let folder = folder_with(&files.each_ref().map(|(name, text)| (*name, text.as_bytes())));
+    for args in [&["install", "--no-audit"][..], &["exec", "tsc"]] {
+        let npm = Command::new(which::which("npm").unwrap()).args(args).current_dir(&folder).output();
+        Ran::from(npm.unwrap()).exits(0);
+    }
+    replay(folder.path(), "node dist/adapter.js", &[]).exits(0);
+}
+
+/// Each is the rule that must catch it, and the changes to the Python client that plant it.
+const BUGS: &[(&str, &[(&str, &str)])] = &[
+    // Streamed thinking is thrown away at finalize.
+    ("thinking-preserved", &[("draft.text = text or draft.text", "draft.text = text")]),
+    // A reload loses the count.
+    ("thinking-preserved", &[("Block(**fields)", "Block(**fields | {'tokens': 0})")]),
+    // Empty thinking is a foldout.
+    ("empty-thinking-indicator", &[(" and bool(self.text.strip())", "")]),
+    // `system/status` is ignored.
+    (
+        "compacting-shown",
+        &[(
+            r#"self.compacting = message.get("status") == "compacting""#,
+            "self.compacting &= message.get('status') is not None",
+        )],
+    ),
+    // "requesting" clears compacting.
+    ("compacting-shown", &[(r#" if message.get("status") in ("compacting", None)"#, "")]),
+    // Compacting is left on after the process died.
+    (
+        "compacting-cleared",
+        &[(
+            "ended(self) -> None:\n        self.end_turn()",
+            "ended(self) -> None:\n        on = self.compacting\n        self.end_turn()\n        self.compacting = on",
+        )],
+    ),
+    // Compacting is left on after ten minutes of silence.
+    ("compacting-cleared", &[("            self.busy = self.compacting = False", "            self.busy = False")]),
+    // `/compactor` is taken for `/compact`.
+    ("compacting-shown", &[(r#"text.split()[:1] == ["/compact"]"#, "text.startswith('/compact')")]),
+    // Streamed thinking is merged into a redacted block.
+    (
+        "redacted-thinking-noted",
+        &[(
+            "self.drafts.append(self.add(Block(event[",
+            "self.drafts.append(self.blocks[-1] if self.blocks[-1].redacted and event['content_block']['type'] == 'thinking' else self.add(Block(event[",
+        )],
+    ),
+    // Text is shown as deltas and again whole.
+    (
+        "text-duplicated",
+        &[(
+            "self.drafts.remove(draft)",
+            "self.drafts.remove(draft)\n            if kind == 'text': self.add(Block(kind, text))",
+        )],
+    ),
+    // An abandoned attempt stays.
+    ("text-duplicated", &[(" if block not in self.drafts]", "]")]),
+    // A subagent's text is shown as the parent's.
+    ("subagent-nested", &[("self.add(Block(kind, text, parent))", "self.add(Block(kind, text))")]),
+    // A permission dialog is left up after its cancel.
+    ("turn-closed", &[(r#"self.permissions.pop(message["request_id"], None)"#, "pass")]),
+];
+
+#[test]
+#[ignore = "needs Python 3.10 or later"]
+fn each_shipped_bug_is_caught_by_its_own_rule() {
+    for (rule, changes) in BUGS {
+        let client = changes.iter().fold(example("python/client.py"), |source, (from, to)| {
+            assert_eq!(source.matches(from).count(), 1, "{from}");
+            source.replace(from, to)
+        });
+        let folder =
+            folder_with(&[("client.py", client.as_bytes()), ("adapter.py", example("python/adapter.py").as_bytes())]);
+        let report = replay(folder.path(), "python3 adapter.py", &["--format", "json"]).exits(1).json();
+        let findings = report["captures"].as_array().unwrap().iter().flat_map(|it| it["findings"].as_array().unwrap());
+        let rules: BTreeSet<_> = findings.map(|finding| finding["rule"].as_str().unwrap()).collect();
+        assert_eq!(rules, [*rule].into(), "{changes:?}");
+    }
+}
+
+#[cfg(unix)]
+mod in_the_shell {
+    use super::*;
+
+    /// An adapter that shows these parts, and runs `on_view` with the request's id in `$id`.
+    fn adapter(shows: &str, on_view: &str) -> String {
+        format!(
+            r#"read hello; echo '{{"version":1,"shows":[{shows}]}}'
+            while read -r line; do case $line in '{{"type":"view"'*) id=${{line##*:}}; id=${{id%?}}; {on_view};; esac; done"#
+        )
+    }
+
+    const IDLE: &str = r#"echo "{\"id\":$id,\"view\":{\"state\":\"ready\",\"blocks\":null}}""#;
+
+    fn replay_text(client: &str) -> Ran {
+        run(&repo(""), ["replay", "captures/text.jsonl", "--timeout", "2", "--client", client])
+    }
+
+    #[test]
+    fn rules_about_what_is_left_out_are_not_checked() {
+        let ran = replay_text(&adapter(r#""state""#, IDLE)).exits(0);
+        ran.says("not checked, since the client does not show what they judge: nothing-dropped");
+        replay_text(&adapter("", IDLE)).exits(2).says("no rule could be checked");
+        replay_text(&adapter(r#""thinking""#, IDLE)).exits(2).says("no rule could be checked");
+    }
+
+    #[test]
+    fn a_failure_shows_the_line_and_both_views() {
+        let ran = replay_text(&adapter(r#""prompts""#, IDLE)).exits(1).says("captures/text.jsonl:4");
+        ran.says("the view should have `").says("and has no such block").says("at fault: the client");
+    }
+
+    #[test]
+    fn an_adapter_that_misbehaves_gets_a_message_with_its_stderr() {
+        for (on_view, message) in [
+            ("exit 3", "ended (exit status: 3) before it answered `view`"),
+            ("sleep 60", "did not answer `view` within 2 s"),
+            ("yes >&2", "did not answer `view` within 2 s"),
+            ("yes", "it is not JSON"),
+            ("cat /dev/zero", "MiB with no newline"),
+            (r#"echo '{"id":1,"view":{"stat":"ready"}}'"#, "unknown field `stat`"),
+            (r#"echo '{"id":1,"view":{}}'"#, "its view has none"),
+            (&format!("{IDLE}; {IDLE}"), "answer only `view`, once each"),
+        ] {
+            let ran = replay_text(&adapter(r#""state""#, &format!("echo y >&2; {on_view}")));
+            ran.exits(2).says(message).says("\n  y");
+        }
+        replay_text("no-such-adapter").exits(2).says("before it answered `hello`").says("not found");
+        replay_text(r#"echo '{"version":2,"shows":[]}'"#).exits(2).says("speaks version 2");
+    }
+}

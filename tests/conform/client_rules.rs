@@ -1,0 +1,171 @@
+//! Each rule about the client is handed a view with the very bug that it is named for, through the library.
+
+use std::collections::BTreeSet;
+
+use conform::{Block, BlockKind, Client, Event, Lacks, Shows, State, View};
+
+use crate::support::repo;
+
+#[path = "../../examples/rust/chat.rs"]
+mod chat;
+use chat::Chat;
+
+/// A sound client that misses some events, and whose view is then spoilt.
+struct Faulty {
+    chat: Chat,
+    misses: fn(&Event) -> bool,
+    spoil: fn(&mut View),
+}
+
+impl Client for Faulty {
+    const SHOWS: &[Shows] = Chat::SHOWS;
+    const LACKS: &[Lacks] = Chat::LACKS;
+
+    fn handle(&mut self, event: Event) {
+        if !(self.misses)(&event) {
+            self.chat.handle(event);
+        }
+    }
+
+    fn view(&self) -> View {
+        let mut view = self.chat.view();
+        (self.spoil)(&mut view);
+        view
+    }
+}
+
+fn broken_rules(captures: &str, misses: fn(&Event) -> bool, spoil: fn(&mut View)) -> Vec<&'static str> {
+    let new_client = || Faulty { chat: Chat::default(), misses, spoil };
+    let report = conform::check(repo(&format!("captures/{captures}.jsonl")), new_client).unwrap();
+    assert_eq!(report.passed(), report.findings().is_empty());
+    report.findings().iter().map(|finding| finding.rule).collect::<BTreeSet<_>>().into_iter().collect()
+}
+
+fn spoilt(captures: &str, spoil: fn(&mut View)) -> Vec<&'static str> {
+    broken_rules(captures, |_| false, spoil)
+}
+
+fn missing(captures: &str, misses: fn(&Event) -> bool) -> Vec<&'static str> {
+    broken_rules(captures, misses, |_| {})
+}
+
+fn received(event: &Event, text: &str) -> bool {
+    matches!(event, Event::Received { line, .. } if line.contains(text))
+}
+
+fn each(view: &mut View, kind: BlockKind) -> impl Iterator<Item = &mut Block> {
+    view.blocks.iter_mut().filter(move |block| block.kind == kind)
+}
+
+#[test]
+fn the_example_passes_every_capture_and_leaves_no_rule_unchecked() {
+    let report = conform::check(repo("captures"), Chat::default).unwrap();
+    assert!(report.passed() && report.findings().is_empty() && report.not_checked().is_empty(), "{report}");
+    assert!(!report.to_string().contains("not checked"), "{report}");
+}
+
+#[test]
+fn order_white_space_and_joined_blocks_are_no_fault() {
+    assert_eq!(spoilt("*", |view| view.blocks.reverse()), [""; 0]);
+    assert_eq!(spoilt("*", |view| each(view, BlockKind::Text).for_each(|block| block.text.push('\n'))), [""; 0]);
+    let join = |view: &mut View| {
+        let is_main_text = |block: &mut Block| block.kind == BlockKind::Text && block.parent.is_none();
+        let joined: String = view.blocks.extract_if(.., is_main_text).map(|block| block.text).collect();
+        view.blocks.push(Block::new(BlockKind::Text, joined));
+    };
+    assert_eq!(spoilt("*", join), [""; 0]);
+}
+
+#[test]
+fn nothing_dropped() {
+    let rule = ["nothing-dropped"];
+    assert_eq!(spoilt("text", |view| view.blocks.retain(|block| block.kind != BlockKind::Prompt)), rule);
+    assert_eq!(spoilt("text", |view| each(view, BlockKind::Text).for_each(|block| _ = block.text.pop())), rule);
+    assert_eq!(spoilt("tools-parallel", |view| view.blocks.retain(|block| block.kind != BlockKind::Tool)), rule);
+    assert_eq!(missing("tools-parallel", |event| received(event, "tool_result")), rule);
+}
+
+#[test]
+fn thinking_preserved() {
+    let rule = ["thinking-preserved"];
+    assert_eq!(
+        spoilt("thinking-summarized", |view| each(view, BlockKind::Thinking).for_each(|it| it.text.clear())),
+        rule
+    );
+    assert_eq!(missing("thinking-omitted", |event| received(event, r#""subtype":"thinking_tokens""#)), rule);
+    let at_turn_end =
+        |view: &mut View| view.blocks.retain(|it| it.kind != BlockKind::Thinking || view.state != State::Ready);
+    assert_eq!(spoilt("thinking-summarized", at_turn_end), rule);
+}
+
+#[test]
+fn compacting_cleared() {
+    let rule = ["compacting-cleared"];
+    assert_eq!(missing("compact-failed", |event| received(event, "compact_result")), rule);
+    assert!(missing("killed-compacting", |event| *event == Event::Exit).contains(&rule[0]));
+    assert!(missing("compact-auto", |event| *event == Event::Shutdown).contains(&rule[0]));
+    assert!(missing("compact-auto", |event| *event == Event::Switch).contains(&rule[0]));
+}
+
+#[test]
+fn empty_thinking_indicator() {
+    let rule = ["empty-thinking-indicator"];
+    assert_eq!(spoilt("*", |view| each(view, BlockKind::Thinking).for_each(|block| block.foldout = true)), rule);
+    assert_eq!(spoilt("thinking-omitted", |view| view.blocks.retain(|block| block.kind != BlockKind::Thinking)), rule);
+}
+
+#[test]
+fn compacting_shown() {
+    assert_eq!(missing("*", |event| received(event, r#""subtype":"status""#)), ["compacting-shown"]);
+    assert_eq!(spoilt("text", |view| view.compacting = true), ["compacting-shown"]);
+}
+
+#[test]
+fn redacted_thinking_noted() {
+    assert_eq!(spoilt("*", |view| view.blocks.retain(|block| !block.redacted)), ["redacted-thinking-noted"]);
+    let swallow = |view: &mut View| {
+        let swallowed = view.blocks.extract_if(.., |block| block.foldout).map(|block| block.text).collect();
+        view.blocks
+            .iter_mut()
+            .find(|block| block.redacted)
+            .into_iter()
+            .for_each(|block| block.text.clone_from(&swallowed));
+    };
+    assert_eq!(spoilt("thinking-after-redacted", swallow), ["redacted-thinking-noted"]);
+}
+
+#[test]
+fn text_duplicated() {
+    assert_eq!(spoilt("text", |view| view.blocks.extend(view.blocks.clone())), ["text-duplicated"]);
+    assert_eq!(
+        spoilt("text", |view| each(view, BlockKind::Text).for_each(|it| it.text = it.text.repeat(2))),
+        ["text-duplicated"]
+    );
+}
+
+#[test]
+fn subagent_nested() {
+    assert_eq!(spoilt("*", |view| view.blocks.iter_mut().for_each(|block| block.parent = None)), ["subagent-nested"]);
+}
+
+#[test]
+fn turn_closed() {
+    assert_eq!(spoilt("text", |view| view.state = State::ToolRunning), ["turn-closed"]);
+    assert_eq!(missing("interrupt-permission", |event| received(event, "control_cancel_request")), ["turn-closed"]);
+    assert_eq!(missing("killed-streaming", |event| *event == Event::Exit), ["turn-closed"]);
+}
+
+#[test]
+fn a_client_that_shows_nothing_is_an_error() {
+    struct Blank;
+    impl Client for Blank {
+        const SHOWS: &[Shows] = &[];
+        fn handle(&mut self, _: Event) {}
+        fn view(&self) -> View {
+            View::default()
+        }
+    }
+    let error = conform::check(repo("captures/text.jsonl"), || Blank).unwrap_err();
+    assert!(error.to_string().starts_with("no rule could be checked"), "{error}");
+    assert!(conform::check(repo("captures/nowhere"), Chat::default).is_err());
+}
