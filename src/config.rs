@@ -97,6 +97,16 @@ impl Config {
         Ok(Self { path: path.canonicalize().map_err(unreadable)?, ..config })
     }
 
+    /// The folder of the file that was read, if one was.
+    pub fn folder(&self) -> Option<&Path> {
+        self.path.parent()
+    }
+
+    /// The same kinds and levels, for captures that `[[expected]]` is not about.
+    pub fn expecting_nothing(&self) -> Self {
+        Self { known: self.known.clone(), rules: self.rules.clone(), ..Self::default() }
+    }
+
     /// The finding at the level that its rule is given, or nothing if the rule is off.
     pub fn levelled(&self, finding: Finding) -> Option<Finding> {
         let severity = match self.rules.get(&RuleName(finding.rule)) {
@@ -145,7 +155,7 @@ fn explained(message: &str) -> String {
     }
 }
 
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct RuleName(&'static str);
 
 impl<'de> Deserialize<'de> for RuleName {

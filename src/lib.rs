@@ -46,6 +46,7 @@
 //!
 //! Everything else is done with the `conform` command.
 
+mod bisect;
 mod capture;
 mod check;
 mod cli;
@@ -53,6 +54,7 @@ mod config;
 mod diff;
 mod drift;
 mod exchange;
+mod gate;
 mod live;
 mod platform;
 mod player;
@@ -65,6 +67,7 @@ mod scrub;
 mod session;
 mod shrink;
 mod snapshot;
+mod starter;
 mod text;
 mod transcript;
 mod view;

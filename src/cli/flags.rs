@@ -42,3 +42,11 @@ pub fn seconds(typed: &str) -> Result<Duration, &'static str> {
     let time = typed.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     time.filter(|time| !time.is_zero()).ok_or("give a number of seconds above 0, such as 30 or 0.5")
 }
+
+/// Where `scenarios` and `captures` are: beside conform.toml, or else here. It is empty for the current folder.
+pub fn project_folder(config: &Config) -> anyhow::Result<PathBuf> {
+    let here = std::env::current_dir().and_then(|here| here.canonicalize()).context("can't tell the current folder")?;
+    let folder = config.folder().unwrap_or(&here);
+    let above = here.strip_prefix(folder).map(|below| below.components().map(|_| "..").collect());
+    Ok(above.unwrap_or_else(|_| folder.strip_prefix(&here).unwrap_or(folder).into()))
+}

@@ -1,9 +1,12 @@
 //! The command line: one file a command.
 
 mod api;
+mod bisect;
 mod drift;
 mod completions;
 mod flags;
+mod gate;
+mod init;
 mod output;
 mod progress;
 mod proxy;
@@ -36,7 +39,10 @@ struct Cli {
 enum Command {
     Record(record::Args),
     Replay(replay::Args),
+    Init(init::Args),
+    Gate(gate::Args),
     Drift(drift::Args),
+    Bisect(bisect::Args),
     Rules(rules::Args),
     Api(api::Args),
     Shim(shim::Args),
@@ -62,7 +68,10 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Record(args) => record::run(args),
         Command::Replay(args) => replay::run(args),
+        Command::Init(args) => init::run(args),
+        Command::Gate(args) => gate::run(args),
         Command::Drift(args) => drift::run(args),
+        Command::Bisect(args) => bisect::run(args),
         Command::Rules(args) => rules::run(args),
         Command::Schema(args) => schema::run(args),
         Command::Completions(args) => completions::run(args),

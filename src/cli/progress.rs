@@ -37,3 +37,11 @@ pub fn reading<T>(captures: &[Capture], work: impl FnOnce() -> T) -> T {
         work()
     })
 }
+
+/// A bar for so many things, which is drawn only on a terminal.
+pub fn counting(total: usize, doing: String) -> ProgressBar {
+    let style = ProgressStyle::with_template("{msg} {wide_bar} {pos} of {len}");
+    let bar = ProgressBar::new(total as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+    bar.set_message(doing);
+    bar
+}

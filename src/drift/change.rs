@@ -24,6 +24,10 @@ pub struct Drift {
     pub troubles: Vec<String>,
     /// Additions fail the run.
     pub is_strict: bool,
+    /// The new side replaces the old, so that no change fails the run.
+    pub is_adopted: bool,
+    /// Some sequence of lines differs, if only by a kind that is told as new or vanished.
+    pub is_reordered: bool,
 }
 
 /// One difference, however many captures or kinds show it.
@@ -39,6 +43,9 @@ pub struct Change {
     pub kinds: Vec<String>,
     /// For a change of shape inside a kind: where.
     pub path: Option<String>,
+    /// For what vanished: other captures still have it.
+    #[serde(rename = "partial")]
+    pub is_partial: bool,
     /// The names of the captures that show it.
     pub captures: Vec<String>,
     pub example: Option<Example>,
@@ -90,13 +97,25 @@ impl Change {
     pub(super) fn new(aspect: Aspect, name: String, message: String) -> Self {
         let breaking = !matches!(aspect, Aspect::Added | Aspect::Unpaired);
         let (kinds, captures) = (Vec::new(), Vec::new());
-        Self { name, aspect, breaking, message, kinds, path: None, captures, example: None, diff: None, accepted: None }
+        Self {
+            name,
+            aspect,
+            breaking,
+            message,
+            kinds,
+            path: None,
+            is_partial: false,
+            captures,
+            example: None,
+            diff: None,
+            accepted: None,
+        }
     }
 }
 
 impl Drift {
     pub fn fails(&self, change: &Change) -> bool {
-        change.accepted.is_none() && (change.breaking || self.is_strict)
+        !self.is_adopted && change.accepted.is_none() && (change.breaking || self.is_strict)
     }
 
     pub fn exit_status(&self) -> u8 {

@@ -36,7 +36,10 @@ pub fn compare(old: &Named, new: &Named, config: &Config, is_strict: bool) -> Dr
         for ((name, _), result) in batch.iter().zip(results) {
             match result {
                 Ok(compared) => tally.add_pair(name, compared),
-                Err(error) => tally.drift.troubles.push(error.to_string()),
+                Err(error) => {
+                    tally.drift.differing.insert((*name).clone());
+                    tally.drift.troubles.push(error.to_string());
+                }
             }
         }
     }
@@ -114,6 +117,7 @@ impl Tally {
         if old.is_full() || new.is_full() {
             drift.notes.push(format!("a capture has over {NODE_LIMIT} kinds and fields, and the rest were left out"));
         }
+        drift.is_reordered = self.behaviour.values().any(|(change, _)| change.aspect == Aspect::Order);
         // A kind that came or went is told as that, and not again wherever it stood.
         let kinds = self.suspicions.one_sided_kinds(old, new);
         let is_told = |step: &String| order::is_about(step, |kind| kinds.contains(kind));

@@ -152,7 +152,8 @@ impl Suspicions {
             for (capture, suspicion) in suspicions {
                 if let Some((aspect, what)) = verdict(suspicion, everywhere) {
                     let (captures, example) = (vec![capture.clone()], suspicion.example.clone());
-                    changes.push(Change { captures, example, ..change_at(place, aspect, &what) });
+                    let is_partial = aspect == Aspect::Vanished && !everywhere[1].is_empty();
+                    changes.push(Change { captures, example, is_partial, ..change_at(place, aspect, &what) });
                 }
             }
         }

@@ -50,8 +50,7 @@ pub enum CliError {
 pub fn resolve(cli: &OsStr, installing: impl FnOnce(&Version)) -> Result<Cli, CliError> {
     let typed = cli.to_string_lossy();
     let version = match typed.strip_prefix("npm:") {
-        Some("latest") => view("dist-tags.latest")?,
-        Some(version) => Version::parse(version).map_err(|_| CliError::BadVersion(version.to_owned()))?,
+        Some(name) => release_named(name)?,
         None => {
             let unusable = |reason| CliError::Unusable { cli: text::one_line(&typed).into_owned(), reason };
             let advice = "there is no such program; give the path of a CLI, or a release such as npm:2.1.358";
@@ -60,6 +59,14 @@ pub fn resolve(cli: &OsStr, installing: impl FnOnce(&Version)) -> Result<Cli, Cl
         }
     };
     cached(version, installing)
+}
+
+/// The release that a version or `latest` names.
+pub fn release_named(name: &str) -> Result<Version, CliError> {
+    match name {
+        "latest" => view("dist-tags.latest"),
+        _ => Version::parse(name).map_err(|_| CliError::BadVersion(name.to_owned())),
+    }
 }
 
 /// Every published release, oldest first.

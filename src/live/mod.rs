@@ -2,7 +2,9 @@
 
 pub mod adapter;
 pub mod api;
+pub mod bisect;
 pub mod driver;
+pub mod gate;
 pub mod installer;
 pub mod play;
 pub mod process;

@@ -7,7 +7,7 @@ use anstyle::Style;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::terminal::{BOLD, GREEN, RED, YELLOW, coloured_diff, note};
+use super::terminal::{BOLD, GREEN, RED, YELLOW, coloured_diff, note, verdict};
 use super::{Item, json, markdown};
 use crate::config::FILE_NAME;
 use crate::drift::{Aspect, Change, Drift};
@@ -72,19 +72,15 @@ impl<'a> Report<'a> {
     }
 }
 
-pub(super) fn verdict(status: u8, summary: &str) -> String {
-    let (style, word) = if status == 0 { (GREEN, "ok") } else { (RED, "failed") };
-    format!("{style}{word}{style:#}: {}\n", text::one_line(summary))
-}
-
 /// The changes, sorted by how much room each gets.
-pub(super) struct Page<'a> {
+pub struct Page<'a> {
     drift: &'a Drift,
     /// Each is told in full.
     told: Vec<&'a Change>,
     /// Each gets a line.
     lined: Vec<&'a Change>,
     /// Each kind gets a line.
+    vanished: Vec<&'a Change>,
     additions: Vec<&'a Change>,
     accepted: Vec<&'a Change>,
 }
@@ -97,8 +93,9 @@ impl<'a> Page<'a> {
             told.extract_if(.., |change| is_many && is_sort(change)).collect()
         };
         let lined = if_many(|change| change.breaking && change.example.is_none());
+        let vanished = if_many(|change| change.aspect == Aspect::Vanished && !change.is_partial);
         let additions = if_many(|change| change.aspect == Aspect::Added);
-        Self { drift, told, lined, additions, accepted }
+        Self { drift, told, lined, vanished, additions, accepted }
     }
 
     pub fn text(&self) -> String {
@@ -110,8 +107,11 @@ impl<'a> Page<'a> {
             let lines: String = lines.iter().map(|line| format!("  {}\n", text::one_line(line))).collect();
             if lines.is_empty() { lines } else { format!("{style}{word}{style:#}{BOLD}: {title}{BOLD:#}\n{lines}\n") }
         };
-        let place = |change: &Change| some_of(&change.captures, 1);
-        let width = self.lined.iter().map(|change| place(change).chars().count()).max().unwrap_or(0).min(24);
+        let place = |change: &Change| match &change.captures[..] {
+            [first, rest @ ..] if !rest.is_empty() => format!("{first} +{}", rest.len()),
+            only => only.concat(),
+        };
+        let width = self.lined.iter().map(|change| place(change).chars().count()).max().unwrap_or(0).min(32);
         let lined = self.lined.iter().map(|it| format!("{:19}  {:width$}  {}", it.name, place(it), it.message));
         let fitted = |(kind, paths): (&str, Vec<&str>)| {
             let lines = (1..=paths.len()).map(|room| format!("{kind}: {}", some_of(&paths, room)));
@@ -120,6 +120,12 @@ impl<'a> Page<'a> {
         let additions = by_kind(&self.additions).into_iter().map(fitted);
         let accepted = self.accepted.iter().map(|it| format!("{}: {}", it.name, it.accepted.as_deref().unwrap_or("")));
         told(true)
+            + &section(
+                RED,
+                "breaking",
+                "no longer sent; --full shows an example of each",
+                by_kind(&self.vanished).into_iter().map(fitted).collect(),
+            )
             + &section(RED, "breaking", "behaviour; --full shows each diff", lined.collect())
             + &section(
                 if self.drift.is_strict { RED } else { YELLOW },
@@ -134,18 +140,18 @@ impl<'a> Page<'a> {
     /// What to paste. A long list would say every name twice, so then one stands for all.
     pub fn advice(&self) -> String {
         let Some(table) = acceptances(self.drift, !self.additions.is_empty()) else { return String::new() };
-        let shown = if self.lined.is_empty() { usize::MAX } else { 2 };
+        let shown = if self.lined.is_empty() && self.vanished.is_empty() { usize::MAX } else { 2 };
         let lines: String = table.lines().take(shown).map(|line| format!("  {line}\n")).collect();
         format!("{BOLD}help{BOLD:#}: to accept a change, put its name in {FILE_NAME} with a reason, as in\n{lines}\n")
     }
 }
 
-/// The paths that were added to each kind.
-pub(super) fn by_kind<'a>(additions: &[&'a Change]) -> BTreeMap<&'a str, Vec<&'a str>> {
+/// The paths that changed in each kind.
+pub(super) fn by_kind<'a>(changes: &[&'a Change]) -> BTreeMap<&'a str, Vec<&'a str>> {
     let mut kinds = BTreeMap::<&str, Vec<&str>>::new();
-    for change in additions {
+    for change in changes {
         let (heading, item) = match (&change.kinds[..], &change.path) {
-            ([kind], None) => ("(new kinds)", kind),
+            ([kind], None) => ("(whole kinds)", kind),
             ([kind], Some(path)) => (kind.as_str(), path),
             (_, path) => ("(several kinds)", path.as_ref().unwrap_or(&change.name)),
         };
@@ -154,7 +160,7 @@ pub(super) fn by_kind<'a>(additions: &[&'a Change]) -> BTreeMap<&'a str, Vec<&'a
     kinds
 }
 
-pub fn change(change: &Change, fails: bool) -> String {
+fn change(change: &Change, fails: bool) -> String {
     let style = if fails { RED } else { YELLOW };
     let (name, message) = (text::one_line(&change.name), headline(change));
     let mut out = format!("{style}{}[{name}]{style:#}{BOLD}: {}{BOLD:#}\n", label(change), text::one_line(&message));
@@ -185,7 +191,7 @@ pub(super) fn headline(change: &Change) -> String {
 }
 
 /// `a, b, c and 7 more`
-pub(super) fn some_of(names: &[impl Borrow<str>], room: usize) -> String {
+pub fn some_of(names: &[impl Borrow<str>], room: usize) -> String {
     match names.split_at_checked(room).filter(|(_, rest)| !rest.is_empty()) {
         Some((first, rest)) => format!("{} and {} more", first.join(", "), rest.len()),
         None => names.join(", "),

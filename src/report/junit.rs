@@ -8,17 +8,17 @@ use crate::rules::Severity;
 use crate::text;
 
 pub fn render(outcome: &Outcome) -> String {
+    with_cases(outcome, [])
+}
+
+pub(super) fn with_cases(outcome: &Outcome, more: impl IntoIterator<Item = TestCase>) -> String {
     let mut suite = TestSuite::new("conform");
     for checked in &outcome.captures {
         let name = checked.capture.path().to_string_lossy();
         suite.add_test_case(case(&name, &items(outcome, checked), outcome.fails(checked)));
     }
     suite.add_test_cases(stray_items(outcome).map(|item| case(&item.file.clone(), &[item], outcome.is_strict)));
-    for trouble in &outcome.troubles {
-        let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
-        status.set_message(&*text::printable(trouble));
-        suite.add_test_case(named(trouble.split(": ").next().unwrap_or(trouble), status));
-    }
+    suite.add_test_cases(outcome.troubles.iter().map(|it| trouble(it)).chain(more));
     for rule in outcome.unchecked_rules() {
         let mut status = TestCaseStatus::skipped();
         status.set_message("not checked: the client does not show what this rule judges");
@@ -29,13 +29,19 @@ pub fn render(outcome: &Outcome) -> String {
     report.to_string().unwrap_or_default()
 }
 
+pub(super) fn trouble(trouble: &str) -> TestCase {
+    let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
+    status.set_message(&*text::printable(trouble));
+    named(trouble.split(": ").next().unwrap_or(trouble), status)
+}
+
 fn named(name: &str, status: TestCaseStatus) -> TestCase {
     let mut case = TestCase::new(&*text::one_line(name), status);
     case.set_classname("conform");
     case
 }
 
-fn case(name: &str, items: &[Item], fails: bool) -> TestCase {
+pub(super) fn case(name: &str, items: &[Item], fails: bool) -> TestCase {
     let described = |item: &Item| {
         let line = item.line.map(|line| format!(":{line}")).unwrap_or_default();
         format!("{}{line}: {}[{}]: {}\n", item.file, item.severity, item.title, item.message.trim_end())

@@ -1,5 +1,6 @@
 //! Markdown for a pull request. Whatever comes from a capture stands in code, where nothing is markup.
 
+use super::Item;
 use super::drift::{acceptances, by_kind, headline, label, notes, short_diff, some_of, summary};
 use crate::config::FILE_NAME;
 use crate::drift::{Aspect, Change, Drift};
@@ -18,6 +19,14 @@ pub fn heading(title: &str, status: u8, summary: &str) -> String {
 pub fn remarks(troubles: &[String], notes: &[String]) -> String {
     let troubles = troubles.iter().map(|trouble| format!("**Error:** {}\n\n", code(trouble)));
     troubles.chain(notes.iter().map(|note| format!("Note: {}\n\n", code(note)))).collect()
+}
+
+pub(super) fn items(items: impl Iterator<Item = Item>) -> String {
+    let item = |Item { severity, title, file, line, message }| {
+        let place = line.map_or(file.clone(), |line| format!("{file}:{line}"));
+        format!("**{severity}** {} in {}\n\n{}", code(title), code(&place), block("text", &message))
+    };
+    items.map(item).collect()
 }
 
 /// A line for each change, which unfolds to its evidence.
@@ -60,12 +69,12 @@ fn fence(text: &str, least: usize) -> String {
     "`".repeat(least.max(text.split(|c| c != '`').map(str::len).max().unwrap_or(0) + 1))
 }
 
-pub fn code(text: &str) -> String {
+fn code(text: &str) -> String {
     let (fence, pad) = (fence(text, 1), if text.contains('`') || text.is_empty() { " " } else { "" });
     format!("{fence}{pad}{}{pad}{fence}", text::one_line(text))
 }
 
-pub fn block(language: &str, text: &str) -> String {
+fn block(language: &str, text: &str) -> String {
     let fence = fence(text, 3);
     format!("{fence}{language}\n{}\n{fence}\n\n", text::printable(text.trim_end()))
 }

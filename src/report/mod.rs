@@ -2,6 +2,7 @@
 
 pub mod catalogue;
 pub mod drift;
+pub mod gate;
 mod github;
 pub mod html;
 pub mod json;

@@ -18,6 +18,17 @@ pub const BOLD: Style = Style::new().bold();
 const WIDTH: usize = 100;
 
 pub fn render(outcome: &Outcome) -> String {
+    let verdict = (!outcome.captures.is_empty()).then(|| verdict(outcome.exit_status(), &summary(outcome)));
+    details(outcome) + &verdict.unwrap_or_default()
+}
+
+pub fn verdict(status: u8, summary: &str) -> String {
+    let (style, word) = if status == 0 { (GREEN, "ok") } else { (RED, "failed") };
+    format!("{style}{word}{style:#}: {}\n", text::one_line(summary))
+}
+
+/// All but the last line.
+pub fn details(outcome: &Outcome) -> String {
     let (mut out, mut explained) = (String::new(), Vec::new());
     for checked in &outcome.captures {
         for finding in &checked.findings {
@@ -39,10 +50,6 @@ pub fn render(outcome: &Outcome) -> String {
     let missing = outcome.captures.iter().filter(is_missing).count();
     if missing > 0 && !outcome.requires_snapshots {
         out += &note(&format!("no snapshot for {}; --update writes them", text::counted(missing, "capture")));
-    }
-    if !outcome.captures.is_empty() {
-        let (style, word) = if outcome.exit_status() == 0 { (GREEN, "ok") } else { (RED, "failed") };
-        out += &format!("{style}{word}{style:#}: {}\n", summary(outcome));
     }
     out
 }

@@ -92,17 +92,27 @@ impl Scenario {
         self.expectations(release).any(|(_, expectation)| expectation.exit.is_some_and(|status| status != 0))
     }
 
+    /// The scenario that expects of every release what this one expects of the given one.
+    pub fn as_of(&self, release: &Version) -> Self {
+        let mut scenario = self.clone();
+        scenario.script.expect.retain(|it| it.value.holds_for(release));
+        scenario.script.expect.iter_mut().for_each(|it| (it.value.since, it.value.until) = (None, None));
+        scenario
+    }
+
     fn expectations(&self, release: &Version) -> impl Iterator<Item = (u64, &Expectation)> {
-        self.script.expect.iter().map(|it| (it.referenced.line(), &it.value)).filter(move |(_, it)| {
-            it.since.as_ref().is_none_or(|since| since <= release)
-                && it.until.as_ref().is_none_or(|until| release < until)
-        })
+        self.script.expect.iter().map(|it| (it.referenced.line(), &it.value)).filter(|(_, it)| it.holds_for(release))
     }
 }
 
 const API_KEYS: [&str; 4] = ["model", "thinking_display", "stream", "reply"];
 
 impl Expectation {
+    fn holds_for(&self, release: &Version) -> bool {
+        self.since.as_ref().is_none_or(|since| since <= release)
+            && self.until.as_ref().is_none_or(|until| release < until)
+    }
+
     /// What is wrong with the way that it is written.
     pub(super) fn mistake(&self) -> Option<String> {
         let countable = [self.line.is_some(), self.stderr.is_some(), self.api.is_some()];

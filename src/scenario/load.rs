@@ -29,7 +29,7 @@ impl Scenario {
     pub fn find(path_or_name: &Path) -> Result<Self, LoadError> {
         let typed = path_or_name.to_string_lossy();
         match BUILT_IN.iter().find(|(name, _)| *name == typed) {
-            Some((name, yaml)) if !path_or_name.is_file() => Self::parse(name, &format!("{name} (built in)"), yaml),
+            Some((name, yaml)) if !path_or_name.is_file() => Self::built_in(name, yaml),
             _ if path_or_name.exists() => Self::load(path_or_name),
             _ => {
                 let stem = path_or_name.file_stem().unwrap_or_default().to_string_lossy();
@@ -40,6 +40,11 @@ impl Scenario {
                 Err(LoadError::NotFound(format!("there is no scenario {}; {advice}", text::one_line(&typed))))
             }
         }
+    }
+
+    /// Reads a row of `BUILT_IN`.
+    pub fn built_in(name: &str, yaml: &str) -> Result<Self, LoadError> {
+        Self::parse(name, &format!("{name} (built in)"), yaml)
     }
 
     pub fn load(path: &Path) -> Result<Self, LoadError> {

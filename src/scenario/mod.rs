@@ -10,7 +10,7 @@ use std::fmt;
 
 pub use expect::Observed;
 pub use format::{Files, Json, Prompt, Script, Step};
-pub use load::BUILT_IN;
+pub use load::{BUILT_IN, LoadError};
 pub use pattern::{Pattern, kind_of};
 pub use reply::{ApiError, Part, Reply};
 

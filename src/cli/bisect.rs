@@ -1,0 +1,120 @@
+//! `conform bisect`
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{bail, ensure};
+
+use super::flags::{ConfigFlag, project_folder};
+use crate::live::bisect::{Answer, Bisection, Found, Progress};
+use crate::live::gate::Workspace;
+use crate::live::installer;
+use crate::report::drift::{Page, some_of};
+use crate::report::terminal::note;
+use crate::scenario::Scenario;
+use crate::text;
+
+/// Find the published release at which a scenario's behaviour changed
+///
+/// It looks for the gravest way in which the two releases behave differently, and pays no heed to lesser ones, to
+/// shape or to models. Either may be the older. Each release is installed with npm and removed again. The exit
+/// status is 0 if it found one release, and 2 if not.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  conform bisect agents-flag-broken-json --good 2.1.218 --bad 2.1.358
+  conform bisect text --good 2.1.218 --bad latest --change model:default")]
+pub struct Args {
+    /// A scenario's file, or the name of one of yours or of a built-in one
+    scenario: PathBuf,
+    /// A release that behaves as you expect
+    #[arg(long, value_name = "VERSION")]
+    good: String,
+    /// A release that does not
+    #[arg(long, value_name = "VERSION")]
+    bad: String,
+    /// Look for this change only, by the name that `gate` or `drift` gives it
+    #[arg(long, value_name = "NAME")]
+    change: Option<String>,
+    #[command(flatten)]
+    config: ConfigFlag,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let config = args.config.load()?;
+    let project = project_folder(&config)?;
+    let scenario = find(&args.scenario, &project)?;
+    let release = |typed: &str| installer::release_named(typed.strip_prefix("npm:").unwrap_or(typed));
+    let (good, bad) = (release(&args.good)?, release(&args.bad)?);
+    ensure!(good != bad, "--good and --bad are both {good}; give two different releases");
+    let workspace = Workspace::new(&project, &format!("bisect-{}", scenario.name))?;
+    let change = args.change.as_deref();
+    let bisection =
+        Bisection { scenario: &scenario, config: &config, workspace: &workspace, good: &good, bad: &bad, change };
+    // If stdout is broken, the last write says so.
+    match bisection.run(|progress| drop(super::print(&told(progress, change))))? {
+        Answer::Found(found) => {
+            workspace.finish(&found.kept)?;
+            super::print(&report(&found, &scenario))?;
+            Ok(if found.candidates.len() == 1 { ExitCode::SUCCESS } else { super::TROUBLE.into() })
+        }
+        Answer::Alike(drift) => {
+            workspace.finish(&[])?;
+            let names: Vec<_> = drift.changes.iter().map(|change| text::one_line(&change.name).into_owned()).collect();
+            let advice = match names.is_empty() {
+                true => "try another scenario, or releases further apart".into(),
+                false => format!("to look for another change, give --change one of: {}", some_of(&names, 8)),
+            };
+            let name = text::one_line(&scenario.name);
+            match change {
+                Some(change) => {
+                    bail!("{name} does not show `{}` from {good} to {bad}; {advice}", text::one_line(change))
+                }
+                None => bail!("{good} and {bad} behave alike in {name}, so there is nothing to search for; {advice}"),
+            }
+        }
+    }
+}
+
+/// A name means the project's own scenario before the built-in one, as it does to the gate.
+fn find(typed: &Path, project: &Path) -> anyhow::Result<Scenario> {
+    let own = ["yaml", "yml"].map(|extension| project.join("scenarios").join(typed).with_added_extension(extension));
+    let own = own.iter().find(|path| path.is_file() && !typed.is_file());
+    Ok(Scenario::find(own.map_or(typed, PathBuf::as_path))?)
+}
+
+fn told(progress: Progress, change: Option<&str>) -> String {
+    let line = match progress {
+        Progress::Searching { releases, symptom } => {
+            let sought = symptom.map(|symptom| format!("a change in {}", symptom.description()));
+            let sought = sought.unwrap_or_else(|| format!("`{}`", change.unwrap_or("")));
+            format!("Looking for {sought}, with {} between the two", text::counted(releases, "release"))
+        }
+        Progress::Tried { release, is_bad } => format!("  {release} is {}", if is_bad { "bad" } else { "good" }),
+        Progress::Skipped { release, reason } => {
+            format!(
+                "  {release} is skipped: {}",
+                text::clipped(&reason.split_whitespace().collect::<Vec<_>>().join(" "), 200)
+            )
+        }
+    };
+    format!("{}\n", text::one_line(&line))
+}
+
+fn report(found: &Found, scenario: &Scenario) -> String {
+    let candidates: Vec<_> = found.candidates.iter().map(ToString::to_string).collect();
+    let mut out = format!("\nFrom {} to {}:\n\n", found.before, candidates.last().map_or("", String::as_str));
+    out.extend(found.failures.iter().map(|it| format!("{}\n\n", text::printable(&scenario.describe(it).to_string()))));
+    out += &Page::new(&found.drift, false).text();
+    if found.has_changed_twice {
+        out += &note("it changed more than once, and this is the change nearest to the bad release");
+    }
+    let kept: Vec<_> = found.kept.iter().map(|path| path.display().to_string()).collect();
+    out += &note(&format!("the recordings are {}", kept.join(" and ")));
+    match &candidates[..] {
+        [first] => out + &format!("First changed in {first}\n"),
+        _ => {
+            out + &note("skipped releases leave a range")
+                + &format!("First changed in one of {}\n", candidates.join(", "))
+        }
+    }
+}

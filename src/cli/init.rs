@@ -1,0 +1,60 @@
+//! `conform init`
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::Context;
+
+use crate::report::terminal::{GREEN, YELLOW};
+use crate::{starter, text};
+
+/// Write conform.toml, the built-in scenarios and a workflow for GitHub Actions into a project
+///
+/// It overwrites nothing, so after an upgrade it adds only the scenarios that are new.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  conform init && conform gate --cli npm:latest --update")]
+pub struct Args {
+    /// The project's folder [default: this one]
+    #[arg(value_name = "DIR")]
+    folder: Option<PathBuf>,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let folder = args.folder.unwrap_or_default();
+    let (mut written, mut kept) = (Vec::new(), Vec::new());
+    for (name, content) in starter::files()? {
+        let path = folder.join(&name);
+        let is_new = create(&path, &content).with_context(|| format!("can't write {}", path.display()))?;
+        if is_new { &mut written } else { &mut kept }.push(name);
+    }
+    let mut out = String::new();
+    for (style, verb, names, why) in [(GREEN, "wrote", written, ""), (YELLOW, " kept", kept, " (already there)")] {
+        let (scenarios, others): (Vec<_>, Vec<_>) = names.into_iter().partition(|name| name.starts_with("scenarios/"));
+        let shown = |name: &str| text::one_line(&folder.join(name).to_string_lossy()).into_owned();
+        let scenarios = (!scenarios.is_empty())
+            .then(|| format!("{} in {}", text::counted(scenarios.len(), "file"), shown("scenarios")));
+        out.extend(
+            others
+                .iter()
+                .map(|name| shown(name))
+                .chain(scenarios)
+                .map(|what| format!("{style}{verb}{style:#} {what}{why}\n")),
+        );
+    }
+    let place = if folder.as_os_str().is_empty() { "" } else { " in that folder" };
+    out += &format!("\nNext, record a baseline{place}, with the release that your client works with today:\n");
+    super::print(&(out + "  conform gate --cli npm:latest --update\n"))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Tells whether the file is new.
+fn create(path: &Path, content: &str) -> io::Result<bool> {
+    fs::create_dir_all(path.with_file_name(""))?;
+    match File::create_new(path) {
+        Ok(mut file) => file.write_all(content.as_bytes()).map(|()| true),
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(false),
+        Err(error) => Err(error),
+    }
+}
