@@ -77,8 +77,10 @@ impl Judge<'_> {
 
     pub fn symptom(&self, old: &Trial, new: &Trial) -> Option<Symptom> {
         let drift = self.drift(old, new);
-        let others =
-            [(old.failed_lines != new.failed_lines, Symptom::Expectations), (drift.is_reordered, Symptom::Steps)];
+        let others = [
+            (old.failed_lines != new.failed_lines, Symptom::Expectations),
+            (!drift.implied.is_empty(), Symptom::Steps),
+        ];
         let others = others.into_iter().filter_map(|(is_there, symptom)| is_there.then_some(symptom));
         drift.changes.iter().filter_map(Symptom::of).chain(others).min()
     }
@@ -88,7 +90,10 @@ impl Judge<'_> {
         match test {
             Test::Symptom(sought) => self.symptom(a, b).is_none_or(|symptom| symptom > *sought),
             Test::Change(name) => {
-                let shows = |trial| self.drift(self.good, trial).changes.iter().any(|change| change.answers_to(name));
+                let shows = |trial| {
+                    let Drift { changes, implied, .. } = self.drift(self.good, trial);
+                    changes.iter().any(|change| change.answers_to(name)) || implied.iter().any(|it| it == name)
+                };
                 shows(a) == shows(b)
             }
         }

@@ -2,8 +2,8 @@
 
 mod api;
 mod bisect;
-mod drift;
 mod completions;
+mod drift;
 mod flags;
 mod gate;
 mod init;
@@ -13,8 +13,8 @@ mod proxy;
 mod record;
 mod replay;
 mod rules;
-mod scrub;
 mod schema;
+mod scrub;
 mod shim;
 mod show;
 mod shrink;

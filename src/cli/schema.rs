@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use schemars::{JsonSchema, generate::SchemaSettings};
 
-use crate::report::json;
+use crate::report::{drift, gate, json};
 use crate::{capture, config, exchange, scenario};
 
 /// Print the JSON Schema of one of conform's formats, for an editor or a validator
@@ -27,6 +27,10 @@ enum Name {
     Adapter,
     /// What replay prints with --format json
     Report,
+    /// What drift prints with --format json
+    Drift,
+    /// What gate prints with --format json
+    Gate,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -36,6 +40,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         Name::Capture => schema::<capture::AnyLine>(),
         Name::Adapter => schema::<exchange::AnyLine>(),
         Name::Report => schema::<json::Report>(),
+        Name::Drift => schema::<drift::Report>(),
+        Name::Gate => schema::<gate::Report>(),
     })?;
     Ok(ExitCode::SUCCESS)
 }

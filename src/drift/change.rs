@@ -26,8 +26,8 @@ pub struct Drift {
     pub is_strict: bool,
     /// The new side replaces the old, so that no change fails the run.
     pub is_adopted: bool,
-    /// Some sequence of lines differs, if only by a kind that is told as new or vanished.
-    pub is_reordered: bool,
+    /// The names of the changes of order that are left out, since a new or vanished kind is all that they are.
+    pub implied: Vec<String>,
 }
 
 /// One difference, however many captures or kinds show it.

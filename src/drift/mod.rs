@@ -117,13 +117,13 @@ impl Tally {
         if old.is_full() || new.is_full() {
             drift.notes.push(format!("a capture has over {NODE_LIMIT} kinds and fields, and the rest were left out"));
         }
-        drift.is_reordered = self.behaviour.values().any(|(change, _)| change.aspect == Aspect::Order);
         // A kind that came or went is told as that, and not again wherever it stood.
         let kinds = self.suspicions.one_sided_kinds(old, new);
         let is_told = |step: &String| order::is_about(step, |kind| kinds.contains(kind));
-        let behaviour =
-            self.behaviour.into_values().filter(|(_, steps)| steps.is_empty() || !steps.iter().all(is_told));
-        let mut changes: Vec<_> = behaviour.map(|(change, _)| change).collect();
+        let mut changes = Vec::new();
+        for (name, (change, steps)) in self.behaviour {
+            if !steps.is_empty() && steps.iter().all(is_told) { drift.implied.push(name) } else { changes.push(change) }
+        }
         changes.extend(self.suspicions.confirmed(old, new));
 
         drift.unused_acceptances = config.accepted.keys().cloned().collect();

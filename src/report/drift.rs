@@ -24,7 +24,7 @@ pub enum Format {
     /// For people
     #[default]
     Text,
-    /// For programs
+    /// For programs; see `conform schema drift`
     Json,
     /// For a pull request
     Markdown,

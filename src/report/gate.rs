@@ -15,7 +15,7 @@ pub enum Format {
     /// For people
     #[default]
     Text,
-    /// For programs
+    /// For programs; see `conform schema gate`
     Json,
     /// JUnit XML, with a test case for each scenario and each change
     Junit,
@@ -103,6 +103,12 @@ fn notes(gate: &Gate) -> Vec<String> {
     }
     let first = changes().find(|change| change.breaking && gate.drift.fails(change));
     let good = gate.drift.old_releases.iter().filter_map(|release| release.parse::<semver::Version>().ok()).max();
+    if good.as_ref().is_some_and(|good| *good > gate.release) && first.is_some() {
+        notes.insert(
+            0,
+            format!("{} is older than the baseline, so what was added since then counts as vanished", gate.release),
+        );
+    }
     if let Some((change, good)) = first.zip(good).filter(|(_, good)| *good != gate.release) {
         let [scenario, name] = [change.captures.first().map_or("", String::as_str), &change.name]
             .map(|it| shlex::try_quote(it).unwrap_or_default());
