@@ -27,7 +27,7 @@ pub enum Nesting {
 impl Editor {
     /// The edits, in order. Deltas are left to `steps`, since they can only be judged joined.
     pub fn line(&mut self, line: &[u8], nesting: Nesting, steps: &mut Vec<Step>) -> Vec<Edit> {
-        let start = if nesting == Nesting::File { frame::text_start(line) } else { 0 };
+        let start = if nesting == Nesting::File { after_timestamp(line) } else { 0 };
         let json = &line[start..];
         if self.all_text
             && !json.trim_ascii().is_empty()
@@ -41,21 +41,18 @@ impl Editor {
         let (mut leaves, unsound) =
             if json.trim_ascii_start().starts_with(b"{") { leaves(json, false) } else { (Vec::new(), Some(0)) };
         leaves.iter_mut().for_each(|leaf| leaf.range = shifted(leaf.range.clone(), start));
-        let is_stderr =
-            || leaves.iter().any(|leaf| leaf.place.is_top("from") && &line[leaf.range.clone()] == b"stderr");
+        let top = |key| leaves.iter().find(|leaf| leaf.place.is_top(key)).map(|leaf| &line[leaf.range.clone()]);
+        let side = ["from", "dir", "direction"].into_iter().find_map(top);
+        let (is_stderr, is_wrapper) = (side == Some(b"stderr"), side.is_some() && top("type").is_none());
         let step = (nesting != Nesting::Base64).then(|| Step::of(line, &leaves)).flatten();
         let mut edits = Vec::new();
         for leaf in leaves.iter().filter(|leaf| !step.as_ref().is_some_and(|step| step.holds(leaf))) {
             let raw = &line[leaf.range.clone()];
             let is_record_field = nesting == Nesting::File && leaf.role == Role::String && leaf.place.depth == 1;
-            let is_wrapper = || {
-                leaves.iter().any(|leaf| ["from", "dir", "direction"].iter().any(|key| leaf.place.is_top(key)))
-                    && !leaves.iter().any(|leaf| leaf.place.is_top("type"))
-            };
             let found = match leaf.place.key {
-                b"base64" if is_record_field => self.base64(raw, is_stderr()),
-                b"text" if is_record_field && is_stderr() => self.escaped(raw, Self::stderr),
-                b"text" | b"data" | b"frame" | b"message" if is_record_field && is_wrapper() => {
+                b"base64" if is_record_field => self.base64(raw, is_stderr),
+                b"text" if is_record_field && is_stderr => self.escaped(raw, Self::stderr),
+                b"text" | b"data" | b"frame" | b"message" if is_record_field && is_wrapper => {
                     self.quoted_lines(raw, leaf.range.start, steps)
                 }
                 _ => self.leaf(raw, leaf),
@@ -130,7 +127,7 @@ impl Editor {
                 _ if place.parent == b"files" && place.depth == 2 => prose::file(text, placeholders),
                 b"text" | b"thinking" | b"content" | b"result" | b"prompt" => prose::text(text, placeholders),
                 key if vocabulary::names_model(key) => prose::model(text, placeholders),
-                b"subagent_type" => prose::name(text, placeholders),
+                b"subagent_type" | b"tool_name" | b"hook_event_name" => prose::name(text, placeholders),
                 _ if place.is_data => prose::part(text, 0..text.len(), placeholders),
                 _ => prose::name(text, placeholders),
             },
@@ -170,4 +167,10 @@ impl Editor {
         let encoded = || Edit::new(0..raw.len(), BASE64_STANDARD.encode(applied(&bytes, &edits)));
         Vec::from_iter((!edits.is_empty()).then(encoded))
     }
+}
+
+/// A reader takes any long number before plain text for a time, but one with no clock in it may be a secret.
+fn after_timestamp(line: &[u8]) -> usize {
+    let start = frame::text_start(line);
+    if line[..start].contains(&b':') || line[start..].starts_with(b"{") { start } else { 0 }
 }

@@ -86,23 +86,25 @@ pub fn file(text: &[u8], placeholders: &mut Placeholders) -> Vec<Edit> {
     Vec::from_iter((file.as_bytes() != text).then(|| Edit::new(0..text.len(), file)))
 }
 
-/// A line with no text of its own, and with the same flaw.
+/// A line with no text of its own, and with the same flaw. It keeps only what any line with that flaw has, so that
+/// the player still takes the original for it.
 pub fn broken_line(line: &[u8], flaw: FlawKind, placeholders: &mut Placeholders) -> Vec<Edit> {
     let too_deep = [b"\":".as_slice(), &[b'['; 2 * NESTING_LIMIT]].concat();
-    let (before, after): (&[u8], &[u8]) = match flaw {
-        FlawKind::CutShort => (br#"{"text":""#, b""),
-        FlawKind::Spliced => (br#"{"text":""#, br#""}{}"#),
-        FlawKind::BadSyntax => (br#"{"text":"#, b"}"),
-        FlawKind::NotUtf8 => (br#"{"text":""#, b"\xff\"}"),
-        FlawKind::NotAnObject => (b"\"", b"\""),
-        FlawKind::TooDeep => (b"{\"", &too_deep),
-        _ => (b"", b""),
+    let around_placeholders: &[&[u8]] = match flaw {
+        FlawKind::CutShort => &[b"{\"", b""],
+        FlawKind::Spliced => &[b"{\"", b"{\"", b""],
+        FlawKind::BadSyntax => &[b"{\"", b"\"", b""],
+        FlawKind::NotUtf8 => &[b"{\"", b"\xff", b""],
+        FlawKind::NotAnObject => &[b"\"", b"\""],
+        FlawKind::TooDeep => &[b"{\"", &too_deep],
+        _ => &[b"", b""],
     };
-    let unwrapped: Vec<u8> = line.iter().copied().filter(|byte| *byte != b'\n').collect();
-    if unwrapped.strip_prefix(before).and_then(|rest| rest.strip_suffix(after)).is_some_and(is_spent) {
+    let is_done = |first: Range<usize>| around_placeholders.join(&line[first]) == line.trim_ascii_end();
+    if placeholders::within(line).next().is_some_and(is_done) {
         return Vec::new();
     }
+    let mut short = around_placeholders.join(placeholders.of(Kind::Text, line).as_bytes());
     // An element of an indented array keeps its height, so that later lines keep their numbers.
-    let newlines = vec![b'\n'; line.len() - unwrapped.len()];
-    vec![Edit::new(0..line.len(), [before, placeholders.of(Kind::Text, line).as_bytes(), after, &newlines].concat())]
+    short.extend(line.iter().filter(|byte| **byte == b'\n'));
+    vec![Edit::new(0..line.len(), short)]
 }

@@ -2,10 +2,12 @@
 
 mod adapters;
 mod client_rules;
+mod desk;
 mod edit;
 mod fakes;
 mod forms;
 mod installer;
+mod output_files;
 #[cfg(unix)]
 mod proxy;
 mod real_cli;
@@ -13,9 +15,12 @@ mod replay;
 mod scenario_driver;
 mod scenario_files;
 mod scripted_api;
+mod scrub;
+mod scrub_shapes;
 mod sdk;
 mod shim;
 mod show;
+mod shrink;
 mod support;
 mod wire;
 mod wire_rules;

@@ -70,8 +70,8 @@ fn first_process(name: &str) -> Recorded {
     recorded(&repo(&format!("captures/{name}.jsonl"))).remove(0)
 }
 
-#[test]
-fn every_capture_plays_byte_for_byte_against_its_own_client() {
+/// Plays a copy of every capture, as `copy` makes it, to the client that was recorded.
+pub fn assert_every_copy_plays(copy: impl Fn(&Path, &Path)) {
     let dir = tempdir().unwrap();
     let link = dir.path().join("current.jsonl");
     fs::copy(repo("captures/text.jsonl"), &link).unwrap();
@@ -80,15 +80,20 @@ fn every_capture_plays_byte_for_byte_against_its_own_client() {
     let captures: Vec<_> = paths.filter(|path| path.extension() == Some("jsonl".as_ref())).collect();
     assert!(captures.len() >= 12);
     for capture in captures {
-        fs::copy(&capture, &link).unwrap();
+        copy(&capture, &link);
         fs::write(shim.with_extension("played"), "").unwrap();
-        for process in recorded(&capture) {
-            let ran = Ran::from(start(&shim, &process.argv[1..]).finish(&process.stdin));
+        for (client, process) in recorded(&capture).into_iter().zip(recorded(&link)) {
+            let ran = Ran::from(start(&shim, &client.argv[1..]).finish(&client.stdin));
             let status = process.status.or(cfg!(windows).then_some(1));
             assert_eq!((ran.stderr, ran.status), (process.stderr, status), "{}", capture.display());
             assert!(ran.stdout == process.stdout, "{}", capture.display());
         }
     }
+}
+
+#[test]
+fn every_capture_plays_byte_for_byte_against_its_own_client() {
+    assert_every_copy_plays(|capture, copy| _ = fs::copy(capture, copy).unwrap());
 }
 
 #[test]
