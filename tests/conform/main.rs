@@ -6,6 +6,7 @@ mod desk;
 mod edit;
 mod fakes;
 mod forms;
+mod html;
 mod installer;
 mod output_files;
 #[cfg(unix)]

@@ -1,0 +1,196 @@
+//! The HTML page: what it holds, and what it does in Chromium.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+use serde_json::{Value, json};
+use tempfile::{TempDir, tempdir};
+
+use crate::support::{Ran, conform, repo, run};
+use crate::wire::Wire;
+
+const MARKUP: &str = "</script></template><!--<script>alert(1)</script><img src=x onerror=alert(2)>";
+
+fn recorded(name: &str) -> String {
+    fs::read_to_string(repo(&format!("captures/{name}.jsonl"))).unwrap()
+}
+
+fn show(name: &str, flags: &[&str]) -> Ran {
+    run(&repo(""), [&["show", &format!("captures/{name}.jsonl"), "--format", "html"], flags].concat()).exits(0)
+}
+
+/// What the page holds of its first capture.
+fn data(page: &Ran) -> Value {
+    let (_, rest) = page.stdout.split_once(r#"<script id="data-1" type="application/json">"#).unwrap();
+    serde_json::from_str(rest.split_once("</script>").unwrap().0).unwrap()
+}
+
+fn blocks_of(page: &Ran, kind: &str, field: &str) -> Vec<Value> {
+    let data = data(page);
+    let blocks = data["blocks"].as_array().unwrap().iter();
+    blocks.filter(|block| block["kind"] == kind).map(|block| block[field].clone()).collect()
+}
+
+fn hostile_page() -> Ran {
+    let dir = tempdir().unwrap();
+    let name = if cfg!(windows) { "&amp;'\u{202e}.jsonl" } else { "\"><img src=x>\u{1b}\u{202e}.jsonl" };
+    let said = format!("{MARKUP}\u{2028}\u{202e}\\u001b[31m\\u0000");
+    let record = |message: Value| json!({"from": "cli", "msg": message}).to_string();
+    let lines = [
+        recorded("text").replace("Good morning", &said).trim_end().to_owned(),
+        record(json!({"type": MARKUP})),
+        record(json!({"type": "keep_alive", "padding": "é".repeat(100_000)})),
+        r#"{"from":"cli","msg":{"type":"keep_alive","big":12345678901234567890,"big":1.0}}"#.into(),
+        json!({"from": "stderr", "base64": "//48Yj4="}).to_string(),
+    ];
+    fs::write(dir.path().join(name), [lines.join("\n").as_bytes(), b"\n\xff\x9b\x07\n"].concat()).unwrap();
+    let output = conform(dir.path(), ["replay", name, "--format", "html"]).output().unwrap();
+    str::from_utf8(&output.stdout).unwrap();
+    Ran::from(output).exits(1)
+}
+
+/// Captures that pass, warn and fail in several ways, named so that the sound one sorts first.
+fn mixed_folder() -> TempDir {
+    let dir = tempdir().unwrap();
+    let write = |name: &str, text: &str| fs::write(dir.path().join(name), text).unwrap();
+    let text = recorded("text");
+    write("a-sound.jsonl", &text);
+    write("changed.jsonl", &text.replace("Good morning", "Good evening"));
+    run(dir.path(), ["replay", "changed.jsonl", "--update"]).exits(0);
+    write("changed.jsonl", &text);
+    write("delta.jsonl", &recorded("thinking-omitted").replace("signature_delta", "novel_delta"));
+    write("junk.jsonl", "Dear diary\n");
+    write("lone-surrogate.jsonl", &recorded("lone-surrogate"));
+    let side = |from: &str| -> String {
+        let records = text.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+        records.filter(|it| it["from"] == from && it["msg"].is_object()).map(|it| format!("{}\n", it["msg"])).collect()
+    };
+    write("pair_inbound.jsonl", &side("cli"));
+    write("pair_outbound.jsonl", &(side("client") + "{\"type\":\n"));
+    dir
+}
+
+#[test]
+fn the_transcript_has_the_chosen_language_and_may_hide_thinking() {
+    assert_eq!(blocks_of(&show("thinking-omitted", &[]), "thinking", "head"), ["Thought (150 tokens)"]);
+    assert_eq!(blocks_of(&show("thinking-omitted", &["--lang", "ja"]), "thinking", "head"), ["思考済み (150トークン)"]);
+    let hidden = show("subagent-text", &["--hide-thinking"]);
+    assert_eq!(blocks_of(&hidden, "thinking", "head"), [""; 0]);
+    assert_eq!(blocks_of(&hidden, "text", "depth"), [0, 1, 0]);
+}
+
+#[test]
+fn every_line_of_every_capture_is_on_its_page_and_every_block_has_lines() {
+    for entry in fs::read_dir(repo("captures")).unwrap().map(Result::unwrap).filter(|it| it.path().is_file()) {
+        let name = entry.path().file_stem().unwrap().to_str().unwrap().to_owned();
+        let (data, count) = (data(&show(&name, &[])), recorded(&name).lines().count() as u64);
+        let numbers = data["lines"].as_array().unwrap().iter().map(|line| line[1].as_u64().unwrap());
+        assert!(numbers.eq(1..=count), "{name}");
+        for block in data["blocks"].as_array().unwrap() {
+            let [first, last] = ["first", "last"].map(|key| block[key].as_u64().unwrap());
+            assert!(1 <= first && first <= last && last <= count, "{name}: {block}");
+        }
+    }
+}
+
+#[test]
+fn a_run_of_deltas_takes_in_the_token_counts_and_ends_with_its_block() {
+    let data = data(&show("thinking-omitted", &[]));
+    let runs: Vec<_> = data["lines"].as_array().unwrap().iter().map(|line| &line[4]).filter(|run| *run != 0).collect();
+    assert_eq!(runs, [1, 1, 1, 1, 1, 1, 1, 2, 2]);
+}
+
+#[test]
+fn a_piped_capture_has_its_findings_and_its_transcript() {
+    let dir = tempdir().unwrap();
+    let pipes: &[&str] = if cfg!(unix) { &["-", "/dev/stdin"] } else { &["-"] };
+    for (command, status) in [("show", 0), ("replay", 1)] {
+        for pipe in pipes {
+            let wire = Wire::start(&mut conform(dir.path(), [command, pipe, "--format", "html"]));
+            let page = Ran::from(wire.finish(recorded("stdin-malformed"))).exits(status);
+            assert_eq!(blocks_of(&page, "text", "body"), ["Good morning."]);
+            page.says(r#"data-level="error" data-rule="invalid-line""#);
+        }
+    }
+}
+
+#[test]
+fn show_knows_the_findings_that_are_expected() {
+    show("stdin-malformed", &[]).says(r#"data-level="expected""#).says("The client sends a line that is not JSON.");
+}
+
+#[test]
+fn what_is_no_capture_gets_no_page_from_show_and_a_note_from_replay() {
+    let dir = mixed_folder();
+    let shown = run(dir.path(), ["show", "junk.jsonl", "--format", "html"]).exits(2).says("not a capture");
+    assert_eq!(shown.stdout, "");
+    let page = run(dir.path(), ["replay", ".", "--format", "html"]).exits(2).stdout;
+    assert!(page.contains("junk.jsonl: not a capture") && page.contains("<ins>+● Good morning "));
+}
+
+#[test]
+fn hostile_text_brings_no_markup_and_no_control_character() {
+    let page = hostile_page().stdout;
+    let is_control = |c: &char| (c.is_control() && *c != '\n') || ('\u{2028}'..='\u{202e}').contains(c);
+    assert_eq!(page.chars().find(is_control), None);
+    assert_eq!(["<img", "<!--", "</script", "</template"].map(|tag| page.matches(tag).count()), [0, 0, 2, 1]);
+    assert!(page.contains("more bytes not on this page") && page.len() < 200_000);
+}
+
+/// The scripts of `tests/browser` beside their one dependency, in a folder that outlives the run.
+static SCRIPTS: LazyLock<PathBuf> = LazyLock::new(|| {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("browser");
+    fs::create_dir_all(&folder).unwrap();
+    for file in fs::read_dir(repo("tests/browser")).unwrap().map(Result::unwrap) {
+        fs::copy(file.path(), folder.join(file.file_name())).unwrap();
+    }
+    let mut npm = Command::new(which::which("npm").unwrap());
+    npm.args(["install", "--ignore-scripts", "--no-package-lock", "--no-audit", "--no-fund"]).current_dir(&folder);
+    Ran::from(npm.output().unwrap()).exits(0);
+    folder
+});
+
+fn in_chromium(script: &str, page: Ran) {
+    // One browser at a time, since one of them is timed.
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+    let chromium = which::which(std::env::var_os("CHROMIUM").unwrap_or("chromium".into()));
+    let chromium = chromium.expect("put chromium on PATH, or name it in CHROMIUM");
+    let dir = tempdir().unwrap();
+    let file = dir.path().join("page.html");
+    fs::write(&file, page.stdout).unwrap();
+    let output = Command::new("node").args([SCRIPTS.join(script), chromium, file]).output().unwrap();
+    print!("{}", Ran::from(output).exits(0).stdout);
+}
+
+#[test]
+#[ignore = "needs Chromium, and installs playwright-core with npm"]
+fn in_chromium_a_session_can_be_read_by_mouse_or_keyboard() {
+    in_chromium("session.mjs", show("subagent-text", &[]));
+}
+
+#[test]
+#[ignore = "needs Chromium, and installs playwright-core with npm"]
+fn in_chromium_a_run_lists_failures_first_and_findings_lead_to_lines() {
+    in_chromium("run.mjs", run(mixed_folder().path(), ["replay", ".", "--format", "html"]).exits(2));
+}
+
+#[test]
+#[ignore = "needs Chromium, and installs playwright-core with npm"]
+fn in_chromium_hostile_text_stays_text() {
+    in_chromium("hostile.mjs", hostile_page());
+}
+
+#[test]
+#[ignore = "needs Chromium, and installs playwright-core with npm"]
+fn in_chromium_50_megabytes_stay_usable() {
+    // The handshake is left out, since its few long lines would make the work lighter.
+    let session = recorded("thinking-interleaved");
+    let session: String = session.split_inclusive('\n').filter(|line| !line.contains(r#""request_id":"req_1""#)).collect();
+    let dir = tempdir().unwrap();
+    let capture = session.repeat(50_000_000 / session.len() + 1) + &recorded("stdin-malformed");
+    fs::write(dir.path().join("large.jsonl"), capture).unwrap();
+    in_chromium("large.mjs", run(dir.path(), ["show", "large.jsonl", "--format", "html"]).exits(0));
+}
