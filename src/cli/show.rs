@@ -60,5 +60,5 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 fn page(capture: &Capture, options: Options, config: &ConfigFlag) -> anyhow::Result<String> {
     let outcome = Replay::new(&config.load()?).run(&[capture.rereadable()?], None);
     anyhow::ensure!(outcome.troubles.is_empty(), outcome.troubles.join("\n"));
-    Ok(html::render(&outcome, options))
+    Ok(html::replay(&outcome, options))
 }

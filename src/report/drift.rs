@@ -28,6 +28,8 @@ pub enum Format {
     Json,
     /// For a pull request
     Markdown,
+    /// One self-contained page
+    Html,
 }
 
 /// `is_full` tells every change in full, however many there are.
@@ -40,6 +42,7 @@ pub fn render(drift: &Drift, format: Format, is_full: bool) -> String {
         }
         Format::Json => json::pretty(&Report::new(drift)),
         Format::Markdown => markdown::drift(drift),
+        Format::Html => super::html::drift(drift),
     }
 }
 

@@ -37,7 +37,7 @@ pub fn render(outcome: &Outcome, format: Format) -> String {
         Format::Json => json::render(outcome),
         Format::Junit => junit::render(outcome),
         Format::Github => github::render(outcome),
-        Format::Html => html::render(outcome, Default::default()),
+        Format::Html => html::replay(outcome, Default::default()),
     }
 }
 

@@ -188,7 +188,8 @@ fn in_chromium_hostile_text_stays_text() {
 fn in_chromium_50_megabytes_stay_usable() {
     // The handshake is left out, since its few long lines would make the work lighter.
     let session = recorded("thinking-interleaved");
-    let session: String = session.split_inclusive('\n').filter(|line| !line.contains(r#""request_id":"req_1""#)).collect();
+    let session: String =
+        session.split_inclusive('\n').filter(|line| !line.contains(r#""request_id":"req_1""#)).collect();
     let dir = tempdir().unwrap();
     let capture = session.repeat(50_000_000 / session.len() + 1) + &recorded("stdin-malformed");
     fs::write(dir.path().join("large.jsonl"), capture).unwrap();

@@ -1,8 +1,9 @@
-//! An outcome as one page that loads nothing.
+//! An outcome or a drift as one page that loads nothing.
 //!
 //! Findings are markup. Transcripts and wire lines are data, of which the script draws only what is in view.
 
 mod blocks;
+mod changes;
 mod data;
 mod notes;
 mod shown;
@@ -12,7 +13,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use sha2::{Digest, Sha256};
 
-use super::summary;
+use crate::drift::Drift;
 use crate::replay::{Checked, Outcome};
 use crate::rules::Severity;
 use crate::text;
@@ -30,7 +31,10 @@ const SCRIPT: &str = concat!(
     include_str!("script/page.js"),
 );
 
-const KEYS: [(&[&str], &str); 8] = [
+/// Some keys, and what they do.
+type Keys = (&'static [&'static str], &'static str);
+
+const KEYS: [Keys; 7] = [
     (&["↑", "↓"], "move"),
     (&["Enter"], "fold"),
     (&["t", "w"], "transcript, wire"),
@@ -38,8 +42,9 @@ const KEYS: [(&[&str], &str); 8] = [
     (&["f"], "hide findings"),
     (&["/"], "filter"),
     (&["Esc"], "close, clear"),
-    (&["d"], "light or dark"),
 ];
+const LIST_KEYS: Keys = (&["]", "["], "next, previous in the list");
+const THEME_KEYS: Keys = (&["d"], "light or dark");
 
 /// How much attention an entry of the list needs, the most first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,14 +55,6 @@ enum Standing {
 }
 
 impl Standing {
-    fn of(outcome: &Outcome, checked: &Checked) -> Self {
-        match checked.count(Severity::Warning) {
-            _ if outcome.fails(checked) => Standing::Failed,
-            0 => Standing::Passed,
-            _ => Standing::Warned,
-        }
-    }
-
     fn word(self) -> &'static str {
         match self {
             Standing::Failed => "failed",
@@ -67,62 +64,127 @@ impl Standing {
     }
 }
 
-/// Reads each capture again, so one from a pipe must have been made [`rereadable`](crate::capture::Capture::rereadable).
-pub fn render(outcome: &Outcome, options: Options) -> String {
-    let mut captures: Vec<_> = outcome.captures.iter().map(|it| (Standing::of(outcome, it), it)).collect();
-    captures.sort_by_key(|(standing, _)| *standing);
-    let overview = notes::overview(outcome);
-    let has_list = captures.len() + usize::from(overview.is_some()) > 1;
-    let standing = if outcome.exit_status() == 0 { Standing::Passed } else { Standing::Failed };
-    let title = match captures[..] {
-        [(_, only)] => file_name(only),
-        _ => text::counted(captures.len(), "capture"),
-    };
-    let mut room = data::PAGE_BYTES;
-    let page = html! {
-        (DOCTYPE)
-        html lang="en" {
-            head {
-                meta charset="utf-8";
-                meta http-equiv="Content-Security-Policy" content=(policy());
-                meta name="viewport" content="width=device-width, initial-scale=1";
-                title { (title) " · conform" }
-                style { (PreEscaped(STYLE)) }
+/// What a page is made from.
+#[derive(Clone, Copy)]
+pub struct Sources<'a> {
+    /// Its captures are read again, so one from a pipe must have been made `rereadable`.
+    pub outcome: &'a Outcome,
+    pub drift: Option<&'a Drift>,
+    /// What to do about the drift.
+    pub advice: &'a [String],
+    pub summary: &'a str,
+    pub options: Options,
+}
+
+pub fn replay(outcome: &Outcome, options: Options) -> String {
+    Sources { outcome, drift: None, advice: &[], summary: &super::summary(outcome), options }.render()
+}
+
+pub fn drift(drift: &Drift) -> String {
+    let (advice, summary) = (&super::drift::notes(drift), &super::drift::summary(drift));
+    Sources { outcome: &Outcome::default(), drift: Some(drift), advice, summary, options: Options::default() }.render()
+}
+
+/// An entry of the list.
+struct Entry<'a> {
+    id: String,
+    name: String,
+    standing: Standing,
+    content: Content<'a>,
+}
+
+enum Content<'a> {
+    Notes(Markup),
+    Capture(&'a Checked),
+}
+
+impl<'a> Sources<'a> {
+    pub fn render(self) -> String {
+        let entries = self.entries();
+        let has_list = entries.len() > 1;
+        let has_passed = self.outcome.exit_status() == 0 && self.drift.is_none_or(|drift| drift.exit_status() == 0);
+        let verdict = if has_passed { Standing::Passed } else { Standing::Failed }.word();
+        let summary = text::one_line(self.summary);
+        let has_captures = !self.outcome.captures.is_empty();
+        let keys = KEYS.iter().filter(|_| has_captures).chain(has_list.then_some(&LIST_KEYS)).chain([&THEME_KEYS]);
+        let mut room = data::PAGE_BYTES;
+        let page = html! {
+            (DOCTYPE)
+            html lang="en" {
+                head {
+                    meta charset="utf-8";
+                    meta http-equiv="Content-Security-Policy" content=(policy());
+                    meta name="viewport" content="width=device-width, initial-scale=1";
+                    title { @if let [only] = &entries[..] { (only.name) } @else { (summary) } " · conform" }
+                    style { (PreEscaped(STYLE)) }
+                }
+                body {
+                    header {
+                        h1 { "conform" }
+                        span.pill.(verdict) { (verdict) }
+                        p #summary { (summary) }
+                        button #theme type="button" aria-pressed="false" { "Dark" }
+                    }
+                    nav aria-label="Captures" hidden[!has_list] { @for entry in &entries { (link(entry)) } }
+                    main {
+                        noscript { p { "This page needs JavaScript. It loads nothing and sends nothing." } }
+                        div #notes { p.heading { span { "Opening…" } } }
+                        (panes())
+                    }
+                    footer { @for (keys, action) in keys { span { @for key in *keys { kbd { (key) } } " " (action) } } }
+                    @for entry in &entries { (self.stored(entry, &mut room)) }
+                    script { (PreEscaped(SCRIPT)) }
+                }
             }
-            body {
-                header {
-                    h1 { "conform" }
-                    span.pill.(standing.word()) { (standing.word()) }
-                    p #summary { (summary(outcome)) }
-                    button #theme type="button" aria-pressed="false" { "Dark" }
-                }
-                nav aria-label="Captures" hidden[!has_list] {
-                    @if let Some((standing, _)) = &overview { (link("run", *standing, "This run", "")) }
-                    @for (at, (standing, checked)) in captures.iter().enumerate() {
-                        (link(&(at + 1).to_string(), *standing, &file_name(checked), &path(checked)))
+        };
+        page.into_string() + "\n"
+    }
+
+    /// The run, the drift, and then the captures, failing ones first.
+    fn entries(self) -> Vec<Entry<'a>> {
+        let mut captures: Vec<_> = self.outcome.captures.iter().map(|it| (self.standing(it), it)).collect();
+        captures.sort_by_key(|(standing, _)| *standing);
+        let ids = captures.iter().zip(1..).map(|((_, checked), id)| (changes::name_of(checked), id)).collect();
+        let drift = self.drift.map(|drift| changes::overview(drift, self.advice, &ids));
+        let overviews = [("run", "This run", notes::overview(self.outcome)), ("drift", "Drift", drift)];
+        let overviews = overviews.into_iter().filter_map(|(id, name, overview)| {
+            let (standing, markup) = overview?;
+            Some(Entry { id: id.into(), name: name.into(), standing, content: Content::Notes(markup) })
+        });
+        let captures = captures.into_iter().zip(1..).map(|((standing, checked), id): (_, usize)| Entry {
+            id: id.to_string(),
+            name: file_name(checked),
+            standing,
+            content: Content::Capture(checked),
+        });
+        overviews.chain(captures).collect()
+    }
+
+    fn standing(self, checked: &Checked) -> Standing {
+        let has_drifted = self.drift.is_some_and(|drift| changes::failing(drift, checked).next().is_some());
+        match checked.count(Severity::Warning) {
+            _ if has_drifted || self.outcome.fails(checked) => Standing::Failed,
+            0 => Standing::Passed,
+            _ => Standing::Warned,
+        }
+    }
+
+    /// An entry as it waits in the page until it is opened.
+    fn stored(self, Entry { id, content, .. }: &Entry, room: &mut usize) -> Markup {
+        html! {
+            @match content {
+                Content::Notes(notes) => template id={ "notes-" (id) } { (notes) },
+                Content::Capture(checked) => {
+                    @let data = data::read(&checked.capture, self.options, room);
+                    @let changes = self.drift.map(|drift| changes::of_capture(drift, checked)).unwrap_or_default();
+                    template id={ "notes-" (id) } {
+                        (notes::capture(self.outcome, checked, &changes, data.shortfall.as_deref()))
                     }
+                    script id={ "data-" (id) } type="application/json" { (PreEscaped(data.json())) }
                 }
-                main {
-                    noscript { p { "This page needs JavaScript. It loads nothing and sends nothing." } }
-                    div #notes { p.heading { span { "Opening…" } } }
-                    (panes())
-                }
-                footer {
-                    @for (keys, action) in KEYS.iter().chain(has_list.then_some(&(&["[", "]"][..], "capture"))) {
-                        span { @for key in *keys { kbd { (key) } } " " (action) }
-                    }
-                }
-                @if let Some((_, overview)) = &overview { template #notes-run { (overview) } }
-                @for (at, (_, checked)) in captures.iter().enumerate() {
-                    @let data = data::read(&checked.capture, options, &mut room);
-                    template id={ "notes-" (at + 1) } { (notes::capture(outcome, checked, data.shortfall.as_deref())) }
-                    script id={ "data-" (at + 1) } type="application/json" { (PreEscaped(data.json())) }
-                }
-                script { (PreEscaped(SCRIPT)) }
             }
         }
-    };
-    page.into_string() + "\n"
+    }
 }
 
 /// Allows the page's own style and script, and nothing else.
@@ -145,9 +207,13 @@ fn file_name(checked: &Checked) -> String {
     }
 }
 
-fn link(id: &str, standing: Standing, name: &str, path: &str) -> Markup {
+fn link(Entry { id, name, standing, content }: &Entry) -> Markup {
+    let path = if let Content::Capture(checked) = content { Some(path(checked)) } else { None };
     html! {
-        a.(standing.word()) href={ "#" (id) } title=(path) { i role="img" aria-label=(standing.word()) {} span { (name) } }
+        a.(standing.word()).capture[path.is_some()] href={ "#" (id) } title=[path] {
+            i role="img" aria-label=(standing.word()) {}
+            span { (name) }
+        }
     }
 }
 

@@ -9,9 +9,9 @@ use crate::rules::{self, FINDINGS_PER_RULE, Finding, Place, Severity};
 use crate::text::{self, one_line};
 
 /// A capture's heading, over all that is wrong with it.
-pub fn capture(outcome: &Outcome, checked: &Checked, shortfall: Option<&str>) -> Markup {
+pub fn capture(outcome: &Outcome, checked: &Checked, changes: &[Markup], shortfall: Option<&str>) -> Markup {
     let items = other_items(outcome, checked);
-    let count = checked.findings.len() + checked.expected.len() + items.len();
+    let count = checked.findings.len() + checked.expected.len() + items.len() + changes.len();
     let name = if checked.capture.path() == "-" { file_name(checked) } else { path(checked) };
     let heading = html! {
         h2 { (name) }
@@ -32,6 +32,7 @@ pub fn capture(outcome: &Outcome, checked: &Checked, shortfall: Option<&str>) ->
                         }
                     }
                     @for other in &items { (item(other)) }
+                    @for change in changes { (change) }
                     @for (found, reason) in &checked.expected { (finding(checked, found, Some(reason))) }
                 }
             }
@@ -42,11 +43,8 @@ pub fn capture(outcome: &Outcome, checked: &Checked, shortfall: Option<&str>) ->
 
 /// What belongs to no one capture, if anything does.
 pub fn overview(outcome: &Outcome) -> Option<(Standing, Markup)> {
-    let trouble = |message: &String| {
-        let message = one_line(message).into_owned();
-        Item { severity: Severity::Error, title: "trouble", file: String::new(), line: None, message }
-    };
-    let items: Vec<_> = outcome.troubles.iter().map(trouble).chain(stray_items(outcome)).collect();
+    let troubles = outcome.troubles.iter().map(|message| trouble(message));
+    let items: Vec<_> = troubles.chain(stray_items(outcome).map(|stray| item(&stray))).collect();
     let mut remarks = client_notes(outcome);
     if outcome.has_coverage {
         let list = |names: String| if names.is_empty() { "none".into() } else { names };
@@ -62,7 +60,7 @@ pub fn overview(outcome: &Outcome) -> Option<(Standing, Markup)> {
     let markup = html! {
         div.heading { h2 { "This run" } }
         div.list tabindex="0" {
-            @for other in &items { (item(other)) }
+            @for item in &items { (item) }
             @for remark in &remarks { p.remark { (one_line(remark)) } }
         }
     };
@@ -73,7 +71,7 @@ fn finding(checked: &Checked, finding: &Finding, expected: Option<&str>) -> Mark
     let level = if expected.is_some() { "expected".into() } else { finding.severity.to_string() };
     html! {
         article.finding.(level) data-level=(level) data-rule=(finding.rule) {
-            p.title { span.pill.(level) { (level) } code { (finding.rule) } strong { (prose(&finding.message)) } }
+            (title(&level, &level, finding.rule, &finding.message))
             p {
                 (jump(checked, &finding.place, true)) " " (prose(&finding.label))
                 @if let Some((place, label)) = &finding.related { (jump(checked, place, false)) " " (prose(label)) }
@@ -112,7 +110,7 @@ fn prose(sentence: &str) -> Markup {
     }
 }
 
-fn jump(checked: &Checked, place: &Place, is_fault: bool) -> Markup {
+pub fn jump(checked: &Checked, place: &Place, is_fault: bool) -> Markup {
     html! {
         button.jump.fault[is_fault] type="button" data-file=(place.file) data-line=(place.line) {
             @if checked.capture.files().len() > 1 { (one_line(&file_of(checked, place))) ":" } @else { "line " }
@@ -121,18 +119,28 @@ fn jump(checked: &Checked, place: &Place, is_fault: bool) -> Markup {
     }
 }
 
+pub fn trouble(message: &str) -> Markup {
+    html! { article.error { (title("error", "error", "trouble", message)) } }
+}
+
+/// `level` gives the colour.
+pub fn title(level: &str, word: &str, name: &str, message: &str) -> Markup {
+    html! { p.title { span.pill.(level) { (word) } code { (one_line(name)) } strong { (prose(message)) } } }
+}
+
 fn item(item: &Item) -> Markup {
     let (message, rest) = item.message.split_once('\n').unwrap_or((&item.message, ""));
+    let level = item.severity.to_string();
     html! {
-        article.(item.severity) {
-            p.title { span.pill.(item.severity) { (item.severity) } code { (item.title) } strong { (prose(message)) } }
+        article.(level) {
+            (title(&level, &level, item.title, message))
             @if item.severity == Severity::Warning { p { (one_line(&item.file)) } }
             @if !rest.is_empty() { (diff(rest)) }
         }
     }
 }
 
-fn diff(unified: &str) -> Markup {
+pub fn diff(unified: &str) -> Markup {
     html! {
         pre.diff tabindex="0" {
             @for line in unified.lines().map(one_line) {

@@ -10,8 +10,9 @@ const systemDark = matchMedia('(prefers-color-scheme: dark)');
 /** Opens the entry that the address names, or else the one that most needs a look. */
 function openEntry() {
   const link = links.find(({ hash }) => hash === location.hash)
-    ?? links.find(({ classList }) => !classList.contains('passed'))
-    ?? links.find(({ hash }) => hash !== '#run')
+    ?? links.find(({ classList }) => classList.contains('failed'))
+    ?? links.find(({ classList }) => classList.contains('warned'))
+    ?? links.find(({ classList }) => classList.contains('capture'))
     ?? links[0];
   if (!link) return;
   for (const other of links) other.ariaCurrent = other === link ? 'page' : null;
@@ -129,7 +130,7 @@ document.addEventListener('keydown', (event) => {
 
 byId('notes').addEventListener('click', (event) => {
   const finding = hit(event, '.finding'), jump = hit(event, '.jump');
-  const isReading = hit(event, '.finding details') || getSelection()?.type === 'Range';
+  const isReading = hit(event, '.finding :is(details, pre, a)') || getSelection()?.type === 'Range';
   if (finding && (jump || !isReading)) goToFinding(finding, jump ?? undefined);
 });
 byId('close').addEventListener('click', closeInspector);
