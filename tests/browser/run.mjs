@@ -9,8 +9,8 @@ await onPage(async (page) => {
   assert.match(await text(page, '#notes'), /junk.jsonl: not a capture/);
   assert(await page.locator('#panes').isHidden());
 
-  await press(page, ']');
-  await page.locator('.diff').waitFor();
+  await page.evaluate(() => [...']]['].forEach((key) => document.dispatchEvent(new KeyboardEvent('keydown', { key }))));
+  assert.equal(await text(page, 'nav [aria-current]'), 'changed.jsonl', 'no key is lost, however fast they come');
   assert.match(await text(page, 'del'), /^-● Good evening/);
   assert.match(await text(page, 'ins'), /^\+● Good morning/);
   await press(page, 'f');

@@ -14,11 +14,12 @@ function openEntry() {
     ?? links.find(({ classList }) => classList.contains('warned'))
     ?? links.find(({ classList }) => classList.contains('capture'))
     ?? links[0];
-  if (!link) return;
+  if (!link || link.ariaCurrent) return;
   for (const other of links) other.ariaCurrent = other === link ? 'page' : null;
   link.scrollIntoView({ block: 'nearest' });
   const id = link.hash.slice(1), data = document.getElementById(`data-${id}`);
   byId('notes').replaceChildren(/** @type {HTMLTemplateElement} */ (byId(`notes-${id}`)).content.cloneNode(true));
+  byId('notes').scrollTop = 0;
   byId('panes').hidden = !data;
   closing.abort();
   closing = new AbortController();
@@ -83,6 +84,13 @@ function stepFinding(step) {
   if (finding) goToFinding(finding);
 }
 
+/** @param {1 | -1} step */
+function stepEntry(step) {
+  neighbour(links, step)?.click();
+  // The next key may come before `hashchange` does.
+  openEntry();
+}
+
 function isDark() {
   const { theme } = document.documentElement.dataset;
   return theme ? theme === 'dark' : systemDark.matches;
@@ -112,8 +120,8 @@ const SHORTCUTS = new Map([
   ['/', () => byId('filter').focus()],
   ['Escape', () => (byId('inspector').hidden ? opened?.wire.clear() : closeInspector())],
   ['d', switchTheme],
-  [']', () => neighbour(links, 1)?.click()],
-  ['[', () => neighbour(links, -1)?.click()],
+  [']', () => stepEntry(1)],
+  ['[', () => stepEntry(-1)],
 ]);
 
 document.addEventListener('keydown', (event) => {
