@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::drift::{self, Page};
 use super::terminal::BOLD;
-use super::{Item, github, json, junit, markdown, terminal};
+use super::{Item, github, html, json, junit, markdown, terminal};
 use crate::drift::{Aspect, Change};
 use crate::gate::Gate;
 use crate::text;
@@ -23,6 +23,8 @@ pub enum Format {
     Github,
     /// For a pull request or a job's summary
     Markdown,
+    /// One self-contained page, with the drift and every recording
+    Html,
 }
 
 /// What `conform gate --format json` prints.
@@ -75,6 +77,10 @@ pub fn render(gate: &Gate, format: Format, is_full: bool) -> String {
             // GitHub shows only a few annotations, so additions that pass get none.
             let changes = open.filter(|change| change.breaking || drift.fails(change)).map(|change| item(gate, change));
             github::annotations(outcome, changes, &drift.troubles, &notes(gate)) + &summary(gate) + "\n"
+        }
+        Format::Html => {
+            let (advice, summary) = (&notes(gate), &summary(gate));
+            html::Sources { outcome, drift: Some(drift), advice, summary, options: Default::default() }.render()
         }
         Format::Markdown => {
             let remarks = [super::client_notes(outcome), notes(gate)].concat();

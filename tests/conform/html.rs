@@ -8,7 +8,7 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 use serde_json::{Value, json};
 use tempfile::{TempDir, tempdir};
 
-use crate::support::{Ran, conform, repo, run};
+use crate::support::{PINNED_CLI, Ran, conform, repo, run};
 use crate::wire::Wire;
 
 const MARKUP: &str = "</script></template><!--<script>alert(1)</script><img src=x onerror=alert(2)>";
@@ -70,6 +70,21 @@ fn mixed_folder() -> TempDir {
     write("pair_inbound.jsonl", &side("cli"));
     write("pair_outbound.jsonl", &(side("client") + "{\"type\":\n"));
     dir
+}
+
+/// The capture `text` as an earlier release might have given it: in other words, and with a field of another type.
+fn earlier_text() -> String {
+    recorded("text").replace("Good morning", "<b>Good evening").replace(r#""num_turns":1"#, r#""num_turns":"1""#)
+}
+
+#[test]
+fn a_drift_has_its_diffs_and_examples() {
+    let dir = tempdir().unwrap();
+    fs::write(dir.path().join("old.jsonl"), earlier_text()).unwrap();
+    fs::write(dir.path().join("new.jsonl"), recorded("text")).unwrap();
+    let drift = |old| run(dir.path(), ["drift", old, "new.jsonl", "--format", "html"]);
+    drift("old.jsonl").exits(1).says("<del>-● &lt;b&gt;Good evening").says("<code>num_turns</code>").says("new.jsonl:");
+    drift("new.jsonl").exits(0).says(r#"<span class="pill passed">"#).says("no drift");
 }
 
 #[test]
@@ -194,4 +209,20 @@ fn in_chromium_50_megabytes_stay_usable() {
     let capture = session.repeat(50_000_000 / session.len() + 1) + &recorded("stdin-malformed");
     fs::write(dir.path().join("large.jsonl"), capture).unwrap();
     in_chromium("large.mjs", run(dir.path(), ["show", "large.jsonl", "--format", "html"]).exits(0));
+}
+
+#[test]
+#[ignore = "needs Chromium, and installs playwright-core and the real CLI with npm"]
+fn in_chromium_a_gate_leads_from_its_drift_to_its_recordings() {
+    let dir = tempdir().unwrap();
+    let write = |path: String, text: String| {
+        fs::create_dir_all(dir.path().join(&path).parent().unwrap()).unwrap();
+        fs::write(dir.path().join(path), text).unwrap();
+    };
+    for (name, baseline) in [("text", earlier_text()), ("api-error", recorded("api-error"))] {
+        let scenario = format!("scenarios/{name}.yaml");
+        write(scenario.clone(), fs::read_to_string(repo(&scenario)).unwrap());
+        write(format!("captures/{name}.jsonl"), baseline);
+    }
+    in_chromium("gate.mjs", run(dir.path(), ["gate", "--cli", PINNED_CLI, "--format", "html"]).exits(1));
 }

@@ -51,6 +51,8 @@ const THEME_KEYS: Keys = (&["d"], "light or dark");
 enum Standing {
     Failed,
     Warned,
+    /// Something to read, and nothing to judge.
+    Noted,
     Passed,
 }
 
@@ -59,6 +61,7 @@ impl Standing {
         match self {
             Standing::Failed => "failed",
             Standing::Warned => "warned",
+            Standing::Noted => "noted",
             Standing::Passed => "passed",
         }
     }

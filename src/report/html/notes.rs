@@ -53,7 +53,7 @@ pub fn overview(outcome: &Outcome) -> Option<(Standing, Markup)> {
     }
     let standing = match (items.is_empty(), remarks.is_empty()) {
         (true, true) => return None,
-        (true, false) => Standing::Passed,
+        (true, false) => Standing::Noted,
         _ if outcome.is_strict || !outcome.troubles.is_empty() => Standing::Failed,
         _ => Standing::Warned,
     };
