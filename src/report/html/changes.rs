@@ -29,6 +29,7 @@ pub fn failing<'a>(drift: &'a Drift, checked: &Checked) -> impl Iterator<Item = 
     drift.changes.iter().filter(move |change| drift.fails(change) && change.captures.contains(&name))
 }
 
+/// Changes of behaviour come first, and then those that the fewest other captures share.
 pub fn of_capture(drift: &Drift, checked: &Checked) -> Vec<Markup> {
     let beside = |change: &Change| {
         let here = change.example.as_ref().filter(|example| *checked.capture.path() == *example.file);
@@ -43,7 +44,9 @@ pub fn of_capture(drift: &Drift, checked: &Checked) -> Vec<Markup> {
             }
         }
     };
-    failing(drift, checked).map(beside).collect()
+    let mut changes: Vec<_> = failing(drift, checked).collect();
+    changes.sort_by_key(|change| (change.diff.is_none(), change.captures.len()));
+    changes.into_iter().map(beside).collect()
 }
 
 pub fn overview(drift: &Drift, advice: &[String], ids: &Ids) -> (Standing, Markup) {
@@ -90,7 +93,10 @@ fn in_full(drift: &Drift, change: &Change, ids: &Ids) -> Markup {
         html! {
             @for name in names {
                 " "
-                @if let Some(id) = ids.get(name) { a href={ "#" (id) } { (one_line(name)) } } @else { span { (one_line(name)) } }
+                @match ids.get(name) {
+                    Some(id) => a href={ "#" (id) } { (one_line(name)) },
+                    None => span { (one_line(name)) },
+                }
             }
         }
     };
