@@ -62,6 +62,10 @@ fn is_made_of(text: &[u8], is_letter: fn(&u8) -> bool, others: &[u8]) -> bool {
 
 /// Whether the value says what a message is or does. Such a value is never replaced.
 pub fn is_structure(place: &Place, text: &[u8]) -> bool {
+    // A path, plain or dash-joined, starts with no letter.
+    let is_word = |others: &[u8]| {
+        text.first().is_some_and(u8::is_ascii_lowercase) && is_made_of(text, u8::is_ascii_lowercase, others)
+    };
     match place.key {
         key if names_model(key) => is_known(text) || is_model(text),
         _ if place.is_data => false,
@@ -82,9 +86,8 @@ pub fn is_structure(place: &Place, text: &[u8]) -> bool {
         | b"compact_result"
         | b"thinking_display"
         | b"task_type"
-        | b"outcome"
-        | b"method"
-        | b"media_type" => is_known(text) || is_made_of(text, u8::is_ascii_lowercase, b"_-/"),
+        | b"outcome" => is_known(text) || is_word(b"_-"),
+        b"method" | b"media_type" => is_word(b"_-/"),
         b"signal" => text.starts_with(b"SIG") && is_made_of(text, u8::is_ascii_uppercase, b"12"),
         b"claude_code_version"
         | b"cli_version"

@@ -122,7 +122,7 @@ fn secrets_go_from_wherever_they_hide_and_broken_lines_stay_broken() {
         from_cli(
             json!({"type": "keep_alive", "note": "for Tide & Co", "ann@example.com": {"secret": fake(&["q"], 9)}}),
         ),
-        from_cli(json!({"type": "keep_alive", "response": account, "lines": key_lines()})),
+        from_cli(json!({"type": "keep_alive", "status": "/home/ann", "response": account, "lines": key_lines()})),
         json!({"t": 1, "from": "cli", "base64": BASE64_STANDARD.encode(bytes)}),
         json!({"t": 1, "from": "cli", "text": format!(r#"{{"type":"user","a":"{token}"#)}),
         from_cli(json!({"type": "keep_alive"})),
