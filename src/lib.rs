@@ -55,6 +55,8 @@ mod diff;
 mod drift;
 mod exchange;
 mod gate;
+#[cfg(test)]
+mod generated_docs;
 mod live;
 mod platform;
 mod player;

@@ -238,7 +238,7 @@ impl Session {
                 let trigger = metadata.and_then(|metadata| metadata.string_at("trigger"));
                 self.note(Note::Compacted, trigger.unwrap_or_default().text);
             }
-            System::ThinkingTokens(total) if message.parent.is_none() && self.turn.is_some() => {
+            System::ThinkingTokens(total) if message.parent.is_none() => {
                 self.main.count_thinking(&mut self.store, *total);
             }
             System::ApiRetry => self.note(Note::Retry, string("error")),

@@ -20,16 +20,12 @@ async def area(sides: dict[str, int]) -> dict[str, Any]:
     return {"content": [{"type": "text", "text": text}]}
 
 
-async def before_tool(
-    event: sdk.HookInput, _call: str | None, _context: sdk.HookContext
-) -> sdk.HookJSONOutput:
+async def before_tool(event: sdk.HookInput, _call: str | None, _context: sdk.HookContext) -> sdk.HookJSONOutput:
     calls.append(f"hook {event.get('tool_name')}")
     return {}
 
 
-async def permit(
-    name: str, _input: dict[str, Any], _context: sdk.ToolPermissionContext
-) -> sdk.PermissionResult:
+async def permit(name: str, _input: dict[str, Any], _context: sdk.ToolPermissionContext) -> sdk.PermissionResult:
     calls.append(f"permission {name}")
     return sdk.PermissionResultAllow()
 

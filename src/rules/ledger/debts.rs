@@ -168,6 +168,13 @@ impl Debts {
         }
     }
 
+    /// An echo is all that some captures have of a prompt.
+    fn is_unheard_echo(&self, message: &Message, text: &str) -> bool {
+        let mut recent = self.owed.iter().rev().take(256);
+        matches!(&message.body, Body::User(user) if user.is_replay)
+            && !recent.any(|owed| owed.class == Class::Prompt && owed.text == text.trim())
+    }
+
     fn retract(&mut self, message: &Message) {
         for index in message.retracted().iter().filter_map(|uuid| self.by_uuid.remove(&**uuid)).flatten() {
             self.owed[index].need = Need::May;
@@ -190,7 +197,7 @@ impl Debts {
                         self.weight += BLOCK_BYTES + result.text.len();
                     }
                 }
-                (Part::Text(text), None) if parent.is_some() => {
+                (Part::Text(text), None) if parent.is_some() || self.is_unheard_echo(message, text) => {
                     self.owe(Class::Prompt, parent, text, place(text.span)).need = Need::May;
                 }
                 (Part::Text(text) | Part::Thinking(text), Some(assistant)) => {

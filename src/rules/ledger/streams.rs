@@ -17,7 +17,8 @@ pub struct Draft {
     index: Option<u64>,
     pub place: Place,
     pub since: u64,
-    /// `text` may not be what a client makes of the deltas: one was of an unknown kind, or held half a character.
+    /// Clients may differ on what they make of it: it has only a count, or a delta was of an unknown kind or held
+    /// half a character.
     pub is_inexact: bool,
     /// The client was told to forget its blocks while this one streamed.
     pub is_forgotten: bool,
@@ -73,7 +74,7 @@ impl Streams {
         std::mem::take(&mut self.subagents).into_values().for_each(|mut agent| agent.close(Fate::Left, &mut self.over));
     }
 
-    pub fn observe(&mut self, message: &Message, entry: &Entry, in_turn: bool, now: u64) {
+    pub fn observe(&mut self, message: &Message, entry: &Entry, now: u64) {
         let parent = message.parent();
         let begin = |is_thinking, index| Draft {
             is_thinking,
@@ -93,9 +94,9 @@ impl Streams {
         match &message.body {
             Body::Stream(event) => agent.step(&event.step, entry, begin, &mut self.over),
             Body::Assistant(assistant) => agent.finalize(assistant, &mut self.finalized, &mut self.over),
-            Body::System(System::ThinkingTokens(total)) if in_turn && parent.is_none() => {
+            Body::System(System::ThinkingTokens(total)) if parent.is_none() => {
                 if !agent.in_stream && !agent.drafts.iter().any(|draft| draft.is_thinking) {
-                    agent.drafts.push(begin(true, None));
+                    agent.drafts.push(Draft { is_inexact: true, ..begin(true, None) });
                 }
                 if let Some(draft) = agent.drafts.iter_mut().rfind(|draft| draft.is_thinking) {
                     draft.total = Some(*total);

@@ -239,7 +239,7 @@ impl Wire {
             self.open_turn(entry);
         }
         self.tool_ids(message, entry);
-        self.streams.observe(message, entry, self.turn.is_some(), self.now);
+        self.streams.observe(message, entry, self.now);
     }
 
     fn tool_ids(&mut self, message: &Message, entry: &Entry) {
