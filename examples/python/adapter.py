@@ -5,7 +5,8 @@ import sys
 
 from client import Client
 
-SHOWS = "prompts text streaming thinking thinking-tokens tools subagents compacting state permissions".split()
+SHOWS = ["prompts", "text", "streaming", "thinking", "thinking-tokens", "tools", "subagents"]
+SHOWS += ["compacting", "state", "permissions"]
 
 
 def view(client: Client, judged: int) -> dict[str, object]:

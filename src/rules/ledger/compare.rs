@@ -82,7 +82,7 @@ pub fn compare<'a>(debts: &'a [Owed], view: &View, profile: &Profile, is_draftin
     let has_counts = profile.shows(Shows::ThinkingTokens);
     let key = |class, parent, text, tokens| {
         let text = if class == Class::Redacted { "" } else { text };
-        (class, parent, text, if has_counts && class == Class::EmptyThinking { tokens } else { 0 })
+        (class, parent, text, if has_counts && matches!(class, Class::Thinking | Class::EmptyThinking) { tokens } else { 0 })
     };
     let mut pieces: Vec<Option<Piece>> = view.blocks.iter().map(|block| Some(Piece::new(block))).collect();
     let mut exact = FxHashMap::<_, Vec<usize>>::default();
@@ -176,7 +176,7 @@ fn search(owed: &Owed, pieces: &mut Vec<Option<Piece>>, view: &View, profile: &P
     let is_same_class = |piece: &Piece| piece.class == Some(owed.class) || (owed.is_synthetic && piece.class.is_none());
     let is_same_agent = |piece: &Piece| piece.parent() == owed.parent.as_deref();
     if let Some(piece) = claim(&|piece| is_same_class(piece) && is_same_agent(piece)) {
-        let has_counts = profile.shows(Shows::ThinkingTokens) && !is_prose;
+        let has_counts = profile.shows(Shows::ThinkingTokens) && piece.block.text.trim() == owed.text;
         return flaw(owed, piece.block, has_counts).filter(|_| is_required);
     }
     let is_whole = |piece: &Piece| owed.class == Class::Prompt && piece.text == owed.text && piece.parent().is_none();
