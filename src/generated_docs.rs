@@ -10,7 +10,8 @@ use crate::report::catalogue;
 
 fn assert_current(page: &str, part: &str, text: &str) {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(page);
-    let (old, opening, closing) = (fs::read_to_string(&path).unwrap(), format!("<!-- {part} -->\n"), format!("<!-- /{part} -->"));
+    let (old, opening, closing) =
+        (fs::read_to_string(&path).unwrap(), format!("<!-- {part} -->\n"), format!("<!-- /{part} -->"));
     let (before, after) = (old.split_once(&opening).unwrap().0, old.split_once(&closing).unwrap().1);
     let new = format!("{before}{opening}{text}{closing}{after}");
     if std::env::var_os("UPDATE_DOCS").is_some() {

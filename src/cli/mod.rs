@@ -30,6 +30,10 @@ use crate::text;
 /// Record, replay and check sessions of the Claude Code CLI's stream-json protocol.
 #[derive(Parser)]
 #[command(name = "conform", version, max_term_width = 110)]
+#[command(after_help = "Example, in your project's folder:
+  conform init
+  conform gate --cli npm:latest --update
+  conform replay captures --client 'python3 adapter.py'")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -37,18 +41,18 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    Record(record::Args),
     Replay(replay::Args),
+    Show(show::Args),
+    Record(record::Args),
+    Shim(shim::Args),
+    Api(api::Args),
     Init(init::Args),
     Gate(gate::Args),
     Drift(drift::Args),
     Bisect(bisect::Args),
-    Rules(rules::Args),
-    Api(api::Args),
-    Shim(shim::Args),
-    Show(show::Args),
-    Scrub(scrub::Args),
     Shrink(shrink::Args),
+    Scrub(scrub::Args),
+    Rules(rules::Args),
     Schema(schema::Args),
     Completions(completions::Args),
 }
@@ -66,20 +70,20 @@ pub fn main() -> ExitCode {
 
 fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
-        Command::Record(args) => record::run(args),
         Command::Replay(args) => replay::run(args),
+        Command::Show(args) => show::run(args),
+        Command::Record(args) => record::run(args),
+        Command::Shim(args) => shim::run(args),
+        Command::Api(args) => api::run(args),
         Command::Init(args) => init::run(args),
         Command::Gate(args) => gate::run(args),
         Command::Drift(args) => drift::run(args),
         Command::Bisect(args) => bisect::run(args),
+        Command::Shrink(args) => shrink::run(args),
+        Command::Scrub(args) => scrub::run(args),
         Command::Rules(args) => rules::run(args),
         Command::Schema(args) => schema::run(args),
         Command::Completions(args) => completions::run(args),
-        Command::Api(args) => api::run(args),
-        Command::Shim(args) => shim::run(args),
-        Command::Show(args) => show::run(args),
-        Command::Scrub(args) => scrub::run(args),
-        Command::Shrink(args) => shrink::run(args),
     }
 }
 

@@ -4,15 +4,11 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
-use crate::protocol::{Parser, mend_surrogates};
+use crate::protocol::{Parser, without_lone_surrogates};
 
 /// The line with each lone surrogate turned into U+FFFD, which keeps its length.
 fn mended(line: &[u8]) -> Option<Cow<'_, str>> {
-    let text = simdutf8::basic::from_utf8(line).ok()?;
-    match Parser::at(text, 0).skip() {
-        Ok(()) => Some(text.into()),
-        Err(error) => mend_surrogates(text, &error).map(|(mended, _)| mended.into()),
-    }
+    simdutf8::basic::from_utf8(line).ok().map(without_lone_surrogates)
 }
 
 pub fn value(line: &[u8]) -> Option<Value> {

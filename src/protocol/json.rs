@@ -136,7 +136,8 @@ impl<'a> Parser<'a> {
         }
         let start = self.jiter.current_index();
         let decoded = self.jiter.known_str()?;
-        let text = borrowed(self.text, decoded).map_or_else(|| Cow::Owned(decoded.to_owned()), Cow::Borrowed);
+        let text =
+            borrowed(self.text, decoded.as_bytes()).map_or_else(|| Cow::Owned(decoded.to_owned()), Cow::Borrowed);
         let span = Span::new(self.offset + start, self.offset + self.jiter.current_index());
         Ok(Some(Str { text, span }))
     }
@@ -157,12 +158,12 @@ impl<'a> Parser<'a> {
             return self.jiter.known_skip(peek).map(|()| false);
         }
         let text = self.text;
-        // A key with an escape in it is none of the protocol's.
-        let plain = |key: &str| borrowed(text, key).unwrap_or("");
-        let mut next = self.jiter.known_object()?.map(plain);
+        // Keys are not decoded, since one with an escape in it is none of the protocol's.
+        let plain = |key: &[u8]| borrowed(text, key).unwrap_or("");
+        let mut next = self.jiter.next_object_bytes()?.map(plain);
         while let Some(key) = next {
             field(self, key)?;
-            next = self.jiter.next_key()?.map(plain);
+            next = self.jiter.next_key_bytes()?.map(plain);
         }
         Ok(true)
     }
@@ -184,7 +185,7 @@ impl<'a> Parser<'a> {
 
 /// The parser lends strings for a moment only. One that lies within `text` can be borrowed for as long as `text`.
 #[inline]
-fn borrowed<'a>(text: &'a str, lent: &str) -> Option<&'a str> {
+fn borrowed<'a>(text: &'a str, lent: &[u8]) -> Option<&'a str> {
     let start = lent.as_ptr().addr().checked_sub(text.as_ptr().addr())?;
     text.get(start..start + lent.len())
 }

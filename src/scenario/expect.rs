@@ -115,6 +115,9 @@ impl Expectation {
 
     /// What is wrong with the way that it is written.
     pub(super) fn mistake(&self) -> Option<String> {
+        if let Some(slip) = self.line.iter().chain(self.in_order.iter().flatten()).find_map(Pattern::mistake) {
+            return Some(slip);
+        }
         let countable = [self.line.is_some(), self.stderr.is_some(), self.api.is_some()];
         let others =
             [self.in_order.is_some(), self.subagent_models.is_some(), self.exit.is_some(), self.finding.is_some()];

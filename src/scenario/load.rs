@@ -8,6 +8,7 @@ use serde_saphyr::{Error as YamlError, Location, MessageFormatter, UserMessageFo
 
 use super::Scenario;
 use super::format::{Script, Step};
+use super::pattern::Pattern;
 use crate::text::{self, unknown};
 
 /// The name and text of each file in `scenarios/`, sorted by name.
@@ -129,6 +130,8 @@ fn mistake_in_steps(script: &Script) -> Option<(Location, String)> {
                 None
             }
             _ if !running => Some("the CLI has ended by this step; start it again with `- resume: {}`".to_owned()),
+            Step::Wait(pattern) => pattern.mistake(),
+            Step::WaitAll(patterns) => patterns.iter().find_map(Pattern::mistake),
             Step::Close | Step::Kill => {
                 running = false;
                 None

@@ -2,7 +2,10 @@
 
 mod adapters;
 mod client_rules;
+mod command_line;
 mod desk;
+#[cfg(unix)]
+mod docs;
 mod edit;
 mod fakes;
 mod forms;

@@ -16,6 +16,8 @@ fn a_mistake_is_reported_with_its_line_and_what_to_do() {
     let mistakes = [
         ("stepz: []", 2, "did you mean `steps`?"),
         ("steps:\n  - prompt: Hi.\n  - wiat: result", 4, "did you mean `wait`?"),
+        ("steps:\n  - wait: reslut", 3, "did you mean `result`?"),
+        ("expect:\n  - {line: system/api_retyr, count: 0}", 3, "did you mean `system/api_retry`?"),
         ("steps:\n  - zzz", 3, "use one of `prompt`, `wait`"),
         ("steps:\n  - prompt: Note: this", 3, "put quotes around"),
         ("steps:\n  - prompt: 42", 3, "put quotes around"),

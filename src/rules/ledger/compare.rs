@@ -82,7 +82,12 @@ pub fn compare<'a>(debts: &'a [Owed], view: &View, profile: &Profile, is_draftin
     let has_counts = profile.shows(Shows::ThinkingTokens);
     let key = |class, parent, text, tokens| {
         let text = if class == Class::Redacted { "" } else { text };
-        (class, parent, text, if has_counts && matches!(class, Class::Thinking | Class::EmptyThinking) { tokens } else { 0 })
+        (
+            class,
+            parent,
+            text,
+            if has_counts && matches!(class, Class::Thinking | Class::EmptyThinking) { tokens } else { 0 },
+        )
     };
     let mut pieces: Vec<Option<Piece>> = view.blocks.iter().map(|block| Some(Piece::new(block))).collect();
     let mut exact = FxHashMap::<_, Vec<usize>>::default();
