@@ -86,7 +86,8 @@ fn diagnostic(checked: &Checked, finding: &Finding, explains: bool) -> String {
 }
 
 fn spot<'a>(checked: &Checked, place: &Place, label: &'a str, kind: AnnotationKind) -> [Element<'a>; 2] {
-    let file = text::one_line(&file_of(checked, place)).into_owned();
+    let file = file_of(checked, place);
+    let file = if file == "-" { "<stdin>".into() } else { text::one_line(&file).into_owned() };
     let (line, label) = (place.line as usize, text::one_line(label));
     let below = match place.excerpt() {
         Some((source, span)) => {

@@ -176,6 +176,9 @@ fn model_override_ignored() {
     let finding = breaks("agents-flag-resume", "error model-override-ignored", "cli", ignored);
     assert_eq!(finding["count"], 2);
     breaks("agent-file-full", "error model-override-ignored", "cli", ignored);
+    breaks("agent-file-full", "error model-override-ignored", "cli", |edit| {
+        ignored(edit).replace_all(r"\ndescription: ", r"\ndescription: [note] Use when: ")
+    });
     let broken = || ignored(Edit::of("agents-flag-resume")).stop_before("--resume");
     is_legal(broken().replace_all(r#"\"haiku\""#, r#"\"inherit\""#));
     is_legal(broken().replace_all(r#"\"haiku\""#, r#"\"sonnet[1m]\""#));

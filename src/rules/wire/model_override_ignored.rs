@@ -110,16 +110,11 @@ impl ModelOverrideIgnored {
     }
 }
 
-/// The agent and the model that a file's front matter names.
+/// The agent and the model that a file's front matter names. People write descriptions that are not valid YAML.
 fn agent_file(path: &str, text: &str) -> Option<(String, String)> {
-    #[derive(serde::Deserialize)]
-    struct FrontMatter {
-        name: Option<String>,
-        model: String,
-    }
     let path = path.replace('\\', "/");
     let stem = path.split_once(".claude/agents/")?.1.strip_suffix(".md")?.rsplit('/').next()?;
     let (front, _) = text.trim_start_matches('\u{feff}').strip_prefix("---")?.split_once("\n---")?;
-    let front: FrontMatter = serde_saphyr::from_str(front).ok()?;
-    Some((front.name.unwrap_or_else(|| stem.into()), front.model))
+    let value = |key| serde_saphyr::from_str::<String>(front.lines().find_map(|line| line.strip_prefix(key))?).ok();
+    Some((value("name:").unwrap_or_else(|| stem.into()), value("model:")?))
 }
