@@ -10,6 +10,11 @@ mod edit;
 mod fakes;
 mod forms;
 mod html;
+mod drift;
+mod edit;
+mod fakes;
+mod forms;
+mod gate;
 mod installer;
 mod output_files;
 #[cfg(unix)]

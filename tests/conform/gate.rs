@@ -1,0 +1,178 @@
+//! `conform init`, `gate` and `bisect`, against stand-ins for the CLI and npm, and against the real ones.
+
+use std::fs;
+
+use crate::edit::folder_with;
+use crate::support::{PINNED_CLI, repo, run};
+
+#[test]
+fn init_overwrites_nothing_and_its_settings_fit_the_built_in_captures() {
+    let dir = folder_with(&[("scenarios/text.yaml", b"mine")]);
+    run(dir.path(), ["init"]).exits(0).says("wrote conform.toml").says("kept 1 file in scenarios").says("conform gate");
+    assert_eq!(fs::read(dir.path().join("scenarios/text.yaml")).unwrap(), b"mine");
+    assert!(!run(dir.path(), ["init"]).exits(0).stdout.contains("wrote"));
+    fs::create_dir(dir.path().join("captures")).unwrap();
+    for path in fs::read_dir(repo("captures")).unwrap().map(|entry| entry.unwrap().path()).filter(|it| it.is_file()) {
+        fs::copy(&path, dir.path().join("captures").join(path.file_name().unwrap())).unwrap();
+    }
+    run(dir.path(), ["replay", "captures", "--strict"]).exits(0);
+}
+
+#[test]
+fn a_gate_that_cannot_work_says_what_to_do() {
+    let dir = folder_with(&[]);
+    run(dir.path(), ["gate", "--cli", "none"]).exits(2).says("record one with --update");
+    run(dir.path(), ["gate", "--cli", "none", "text", "subagnet"]).exits(2).says("did you mean `subagent`?");
+    run(dir.path(), ["gate", "--cli", "./none", "--update"]).exits(2).says("can't be installed or started");
+}
+
+#[test]
+#[ignore = "installs the real CLI with npm"]
+fn the_pinned_release_shows_no_drift_from_the_captures() {
+    run(&repo(""), ["gate", "--cli", PINNED_CLI, "--strict"]).exits(0).says("no drift");
+}
+
+#[test]
+#[ignore = "installs the real CLI with npm"]
+fn bisect_finds_where_broken_agents_began_to_be_refused() {
+    let args = ["bisect", "agents-flag-broken-json", "--good", "2.1.218", "--bad", "2.1.358"];
+    assert!(run(folder_with(&[]).path(), args).exits(0).stdout.ends_with("\nFirst changed in 2.1.242\n"));
+}
+
+#[cfg(unix)]
+mod stand_ins {
+    use super::*;
+    use crate::fakes::Bench;
+    use crate::support::Ran;
+
+    const SCENARIO: &str = "description: Mine.\nsteps: [prompt: Hi., wait: result]\n";
+
+    /// A CLI that answers one prompt with `$words`, adds `$more` to its result and exits with `$status`.
+    fn cli(bench: &Bench, settings: &str) {
+        let turn = r#"read -r prompt || exit 0
+            flat=$(printf %s "$PWD" | tr -c 'A-Za-z0-9' -)
+            echo '{"type":"system","subtype":"init","cwd":"'"$PWD"'","memory":"'"$flat"'","path":"'"$0"'"}'
+            echo '{"type":"assistant","message":{"content":[{"type":"text","text":"'"$words"'"}]}}'
+            echo '{"type":"result","subtype":"success"'"$more"'}'; cat > /dev/null; exit $status"#;
+        bench.cli(&format!("words=Hello. status=0\n{settings}\n{turn}"));
+    }
+
+    fn conform(bench: &Bench, args: &str) -> Ran {
+        bench.conform(args).output().unwrap().into()
+    }
+
+    fn project() -> Bench {
+        let bench = Bench::new();
+        fs::create_dir(bench.path("scenarios")).unwrap();
+        cli(bench.write("scenarios/one.yaml", SCENARIO).write("scenarios/two.yaml", SCENARIO), "");
+        conform(&bench, "gate --cli fake-cli --update").exits(0).says("wrote 2 captures");
+        bench
+    }
+
+    #[test]
+    fn an_update_writes_only_what_changed_and_passed() {
+        let bench = project();
+        let before = bench.read("captures/one.jsonl");
+        assert!(bench.read("captures/snapshots/one.snap").contains("Hello."));
+        conform(&bench, "gate --cli fake-cli --strict").exits(0).says("no drift");
+        conform(&bench, "gate --cli fake-cli --update").exits(0).says("wrote 0 captures");
+        assert_eq!(bench.list(".conform"), [".gitignore", ".locks"]);
+
+        cli(bench.write("scenarios/one.yaml", &format!("{SCENARIO}expect: [exit: 7]")), "words=Bye.");
+        conform(&bench, "gate --cli fake-cli --update").exits(1).says("one.yaml:3: expected exit status 7");
+        assert_eq!(
+            (bench.read("captures/one.jsonl"), bench.list(".conform/2.1.300")),
+            (before, vec!["one.jsonl".into()])
+        );
+        assert!(bench.read("captures/snapshots/two.snap").contains("Bye."));
+    }
+
+    #[test]
+    fn drift_fails_the_gate_in_every_format() {
+        let bench = project();
+        cli(&bench, "words=Bye.");
+        let gate = |flags| conform(&bench, &format!("gate --cli fake-cli {flags}")).exits(1);
+        gate("on").says("1 scenario passed").says("1 recording kept in .conform/2.1.300");
+        gate("--format junit").says(r#"failures="1""#).says("wording:");
+        gate("--format github").says("::error file=captures/one.jsonl,title=drift::wording:");
+        gate("--format markdown").says("## conform gate: failed").says("+● Bye.");
+        assert_eq!(gate("--format json").json()["drift"]["changes"][0]["captures"], serde_json::json!(["one", "two"]));
+        conform(&bench, "replay .").exits(0).says("2 captures");
+        conform(bench.write("conform.toml", "[accepted]\n'wording:*' = 'Prose.'"), "gate --cli fake-cli").exits(0);
+    }
+
+    #[test]
+    fn findings_are_expected_by_the_scenario_and_not_by_the_settings() {
+        let bench = project();
+        cli(&bench, r#"more=',"x":"\\ud83d"'"#);
+        bench.write("conform.toml", "[[expected]]\ncapture = '**'\nrule = 'lone-surrogate'\nreason = 'Here.'");
+        let expecting = |rule| format!("{SCENARIO}expect: [{{finding: {rule}, reason: On purpose.}}]");
+        let update = "gate --cli fake-cli --update --strict one";
+        conform(&bench, update).exits(1).says("lone-surrogate");
+        conform(bench.write("scenarios/one.yaml", &expecting("lone-surrogate")), update).exits(0);
+        let misspelt = conform(bench.write("scenarios/one.yaml", &expecting("lone-surogate")), update);
+        misspelt.exits(2).says("one.yaml:3").says("`lone-surrogate`");
+    }
+
+    #[test]
+    fn a_cli_that_holds_no_session_is_trouble_and_not_drift() {
+        let bench = project();
+        bench.cli("refuse; echo No. >&2; exit 1");
+        conform(&bench, "gate --cli fake-cli").exits(2).says("can't be installed or started");
+    }
+
+    /// npm has releases 2.1.1 to 2.1.12, which know their number as `$n`, and can't install the `broken` ones.
+    fn publish(bench: &Bench, settings: &str, broken: &str) {
+        cli(bench, &format!("n=@N@\n{settings}"));
+        let releases: Vec<_> = (1..=12).map(|n| format!("2.1.{n}")).collect();
+        let npm = format!(
+            r#"[ "$2" = view ] && {{ echo '{releases:?}'; exit; }}
+            for prefix; do :; done
+            n=$(sed 's/.*"2\.1\.\([0-9]*\)".*/\1/' "$prefix/package.json")
+            case " {broken} " in *" $n "*) echo Gone. >&2; exit 1;; esac
+            mkdir -p "$prefix/node_modules/.bin"; claude="$prefix/node_modules/.bin/claude"
+            sed "s/@N@/$n/" "$BENCH/bin/fake-cli" > "$claude"; chmod +x "$claude""#
+        );
+        bench.program("npm", &npm);
+    }
+
+    #[test]
+    fn a_baseline_does_not_name_the_user() {
+        let (bench, home) = (project(), "home/ada.quill");
+        publish(&bench, "words=Bye.", "");
+        fs::create_dir_all(bench.path(home).join("tmp")).unwrap();
+        let mut gate = bench.conform("gate --cli npm:2.1.1 --update");
+        gate.env("TMPDIR", bench.path(home).join("tmp")).env("CONFORM_CACHE", bench.path(home).join("cache"));
+        Ran::from(gate.output().unwrap()).exits(0).says("wrote 2 captures");
+        let capture = bench.read("captures/one.jsonl");
+        assert!(capture.contains(r#""memory":"-tmp-conform-"#) && !capture.contains("quill"), "{capture}");
+    }
+
+    #[test]
+    fn bisect_follows_the_gravest_change_from_either_end() {
+        let bench = project();
+        let changes =
+            r#"[ $n -ge 3 ] && words=Bye.; [ $n -ge 5 ] && status=4; [ $n -ge 10 ] && more=',"x":1' words=Oh."#;
+        publish(&bench, changes, "6");
+        for (flags, first) in [
+            ("--good 2.1.1 --bad 2.1.12", 5),
+            ("--good 2.1.12 --bad 2.1.1", 5),
+            ("--good 2.1.1 --bad 2.1.4", 3),
+            ("--good 2.1.1 --bad 2.1.12 --change added:result.x", 10),
+        ] {
+            let found = conform(&bench, &format!("bisect one {flags}")).exits(0).stdout;
+            assert!(found.ends_with(&format!("\nFirst changed in 2.1.{first}\n")), "{flags}: {found}");
+        }
+        assert_eq!(bench.list("cache/cli"), [""; 0]);
+    }
+
+    #[test]
+    fn bisect_says_when_it_has_no_single_answer() {
+        let bench = project();
+        publish(&bench, r#"[ $n -ge 3 ] && more=',"x":1'; [ $n -ge 7 ] && status=4"#, "6");
+        let range = conform(&bench, "bisect one --good 2.1.1 --bad 2.1.12").exits(2);
+        range.says("2.1.6 is skipped").says("First changed in one of 2.1.6, 2.1.7\n");
+        let alike = conform(&bench, "bisect one --good 2.1.1 --bad 2.1.5").exits(2);
+        assert_eq!(alike.says("behave alike").says("added:result.x").stdout, "");
+    }
+}
