@@ -7,7 +7,7 @@ mod words;
 
 use rustc_hash::FxHashMap;
 
-use crate::capture::{Capture, Entry, ReadError, Silences};
+use crate::capture::{Entry, Silences};
 use crate::session::{Detail, Note, Session};
 use crate::view::{Block, BlockKind, Occurrence};
 pub use json::write_json;
@@ -64,17 +64,6 @@ impl Transcript {
         };
         nest(self.session.take_blocks().filter(|(block, detail)| is_shown(block, detail)))
     }
-}
-
-/// The text that a snapshot holds.
-pub fn render(capture: &Capture) -> Result<String, ReadError> {
-    let (mut text, mut out) = (Text::new(Options::default()), String::new());
-    capture.read(|entry| {
-        text.push(entry, &mut out);
-        Ok::<_, ReadError>(())
-    })?;
-    text.finish(&mut out);
-    Ok(out)
 }
 
 fn nest(blocks: impl Iterator<Item = (Block, Detail)>) -> Vec<Row> {

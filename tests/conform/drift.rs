@@ -10,6 +10,8 @@ use crate::support::{Ran, repo, run};
 const INIT: &str = r#""subtype":"init""#;
 const TOOL_RESULT: &str = r#""type":"tool_result""#;
 const GREETING: &str = r#""commands":"#;
+const TASK_STARTED: &str = r#""subtype":"task_started""#;
+const TASK_ENDED: &str = r#""subtype":"task_notification""#;
 
 fn drift(old: &Edit, new: &Edit, config: &str, flags: &[&str]) -> Ran {
     let (old, new) = (old.text(), new.text());
@@ -116,7 +118,7 @@ fn legal_interleavings_and_delta_boundaries_are_no_drift() {
         lines.iter().fold(it, |it, line| moved(it, line, "content_block_stop"))
     });
     assert_eq!(early, [""; 0]);
-    assert_eq!(changes("subagent", |it| moved(it, "message_stop", "task_notification")), [""; 0]);
+    assert_eq!(changes("subagent", |it| moved(it, "message_stop", TASK_ENDED)), [""; 0]);
     let joined = |it: Edit| {
         let whole = it.record(ASSISTANT)["msg"]["message"]["content"][0]["text"].clone();
         it.remove("text_delta").set("text_delta", "/event/delta/text", whole)
@@ -132,7 +134,7 @@ fn a_real_reordering_is_caught() {
         ("compact-manual", "compact_boundary", "compact_result"),
         ("permission-allow", TOOL_RESULT, "can_use_tool"),
         ("permission-allow", TOOL_RESULT, RESULT),
-        ("subagent", "task_notification", "task_started"),
+        ("subagent", TASK_ENDED, TASK_STARTED),
     ] {
         let found = changes(capture, |it| moved(it, line, before));
         assert!(found.iter().any(|name| name.starts_with("order:")), "{line} before {before}: {found:?}");
@@ -149,7 +151,7 @@ fn exit_status_and_findings_are_behaviour() {
 fn what_had_no_chance_to_show_has_not_vanished() {
     let refused = drift(&Edit::of("subagent"), &Edit::of("unknown-flag"), "", &[]).exits(1);
     refused.says("the CLI now refuses to start").says(": 1 breaking change\n");
-    let cut = changes("subagent", |it| it.stop_before("task_started"));
+    let cut = changes("subagent", |it| it.stop_before(TASK_STARTED));
     assert!(!cut.is_empty() && cut.iter().all(|name| !name.starts_with("vanished")), "{cut:?}");
     drift(&Edit::of("subagent"), &Edit::of("subagent").side("cli"), "", &["--strict"]).exits(0).says("left out");
     let report = suite(|name, text| (name == "text").then_some(text));

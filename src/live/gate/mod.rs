@@ -21,7 +21,7 @@ use crate::scenario::{self, Scenario};
 use crate::{rules, text};
 pub use workspace::Workspace;
 
-/// A CLI spends part of its time waiting, so one more than there are cores keeps them busy. Each takes 300 MB.
+/// Each CLI takes much memory, so many cores don't all get one.
 const MOST_AT_ONCE: usize = 12;
 
 #[derive(Debug, thiserror::Error)]
@@ -95,6 +95,7 @@ impl Plan<'_> {
             }
         }
         check_start(self.cli, self.workspace)?;
+        // A CLI spends part of its time waiting, so one more than there are cores keeps them busy.
         let threads = MOST_AT_ONCE.min(thread::available_parallelism().map_or(1, usize::from) + 1);
         let one = |it: &Scenario| record(it, self.cli, &self.workspace.path_for(&it.name)).inspect(|_| done());
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
