@@ -119,10 +119,13 @@ impl Tally {
         }
         // A kind that came or went is told as that, and not again wherever it stood.
         let kinds = self.suspicions.one_sided_kinds(old, new);
-        let is_told = |step: &String| order::is_about(step, |kind| kinds.contains(kind));
         let mut changes = Vec::new();
         for (name, (change, steps)) in self.behaviour {
-            if !steps.is_empty() && steps.iter().all(is_told) { drift.implied.push(name) } else { changes.push(change) }
+            if order::are_all_about(&steps, |kind| kinds.contains(kind)) {
+                drift.implied.push(name)
+            } else {
+                changes.push(change)
+            }
         }
         changes.extend(self.suspicions.confirmed(old, new));
 

@@ -235,8 +235,9 @@ fn detailed(kind: &str, detail: &str) -> String {
     if detail.is_empty() { kind.into() } else { format!("{kind}({})", text::clipped(detail, 60)) }
 }
 
-/// Whether a word of the order's text is about one of these kinds, or is no step at all.
-pub fn is_about(word: &str, is_kind: impl Fn(&str) -> bool) -> bool {
-    let step = word.trim_start_matches("subagent/").trim_end_matches(')');
-    step == "→" || step.split('(').any(is_kind)
+/// Whether the words that came or went are all steps of these kinds. Arrows alone mean that steps have moved.
+pub fn are_all_about(words: &[String], is_kind: impl Fn(&str) -> bool) -> bool {
+    let mut steps = words.iter().filter(|word| *word != "→").peekable();
+    let is_about = |step: &String| step.trim_start_matches("subagent/").trim_end_matches(')').split('(').any(&is_kind);
+    steps.peek().is_some() && steps.all(is_about)
 }
