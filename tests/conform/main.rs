@@ -6,15 +6,12 @@ mod command_line;
 mod desk;
 #[cfg(unix)]
 mod docs;
-mod edit;
-mod fakes;
-mod forms;
-mod html;
 mod drift;
 mod edit;
 mod fakes;
 mod forms;
 mod gate;
+mod html;
 mod installer;
 mod output_files;
 #[cfg(unix)]
