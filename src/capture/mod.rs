@@ -17,7 +17,6 @@ mod writer;
 pub use entry::{Content, Entry, FlawKind, Form, Line, Record, Silences};
 pub use find::{FindError, find};
 pub use format::{ApiRequest, Exit, Header, Side};
-pub use frames::LINE_LIMIT;
 pub use kept::KeptEntry;
 pub use reader::{Capture, ReadError};
 pub use schema::AnyLine;

@@ -109,7 +109,8 @@ impl Capture {
         let (mut failure, mut is_empty) = (None, true);
         let mut visit = |entry: &Entry| {
             is_empty &= matches!(entry.record, Record::Start(_) | Record::Aside);
-            visit(entry).map_or_else(|error| ControlFlow::Break(failure = Some(error)), ControlFlow::Continue)
+            failure = visit(entry).err();
+            if failure.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
         let failed = |file: usize, problem| ReadError { path: self.files[file].clone(), problem };
         if self.files.len() > 1 {
@@ -162,7 +163,10 @@ impl Capture {
                     preamble.push(frame.into());
                     ControlFlow::Continue(())
                 }
-                Err(refused) => ControlFlow::Break(problem = Some(refused)),
+                Err(refused) => {
+                    problem = Some(refused);
+                    ControlFlow::Break(())
+                }
             }
         })?;
         let first = preamble.iter().map(HeldFrame::frame).find(|frame| !frame.bytes.trim_ascii().is_empty());

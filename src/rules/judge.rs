@@ -146,7 +146,8 @@ impl Judge {
     pub fn inspect(&mut self, view: &View) -> bool {
         let is_drafting = self.wire.streams.is_drafting();
         let is_due = self.is_closing || self.debts.is_worth_comparing(is_drafting);
-        let mut comparison = is_due.then(|| self.debts.compare(view, &self.profile, is_drafting)).unwrap_or_default();
+        let mut comparison =
+            if is_due { self.debts.compare(view, &self.profile, is_drafting) } else { Default::default() };
         if self.occurrence == Some(Occurrence::Reload) {
             comparison.keep_thinking();
         }
