@@ -61,6 +61,7 @@ mod live;
 mod platform;
 mod player;
 mod protocol;
+mod release;
 mod replay;
 mod report;
 mod rules;

@@ -7,9 +7,9 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 
+use super::{flags, scenarios};
 use crate::live::api;
 use crate::platform::signals;
-use crate::scenario::Scenario;
 use crate::text;
 
 /// Run your own client against a scenario's scripted API, with no key and no network
@@ -22,7 +22,7 @@ use crate::text;
   conform api text -- python3 my_client.py
   conform api my-replies.yaml -- env DEBUG=1 npm test")]
 pub struct Args {
-    /// A scenario file, or the name of a built-in scenario
+    /// A scenario's file, or the name of one of yours or of a built-in one
     scenario: PathBuf,
     /// The program to run, and its arguments
     #[arg(last = true, required = true)]
@@ -30,7 +30,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let scenario = Scenario::find(&args.scenario)?;
+    let scenario = scenarios::find(&args.scenario, &flags::nearest_project()?)?;
+    flags::refuse_quoted(&args.command)?;
     let (program, rest) = args.command.split_first().context("name a command after `--`")?;
     let name = text::one_line(&program.to_string_lossy()).into_owned();
     let path = which::which(program).ok().with_context(|| format!("there is no program `{name}`; check its path"))?;

@@ -1,6 +1,6 @@
 //! `conform bisect`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{bail, ensure};
@@ -42,7 +42,7 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let config = args.config.load()?;
     let project = project_folder(&config)?;
-    let scenario = find(&args.scenario, &project)?;
+    let scenario = super::scenarios::find(&args.scenario, &project)?;
     let release = |typed: &str| installer::release_named(typed.strip_prefix("npm:").unwrap_or(typed));
     let (good, bad) = (release(&args.good)?, release(&args.bad)?);
     ensure!(good != bad, "--good and --bad are both {good}; give two different releases");
@@ -73,13 +73,6 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             }
         }
     }
-}
-
-/// A name means the project's own scenario before the built-in one, as it does to the gate.
-fn find(typed: &Path, project: &Path) -> anyhow::Result<Scenario> {
-    let own = ["yaml", "yml"].map(|extension| project.join("scenarios").join(typed).with_added_extension(extension));
-    let own = own.iter().find(|path| path.is_file() && !typed.is_file());
-    Ok(Scenario::find(own.map_or(typed, PathBuf::as_path))?)
 }
 
 fn told(progress: Progress, change: Option<&str>) -> String {

@@ -1,19 +1,15 @@
 //! `conform gate`
 
 use std::ffi::OsString;
-use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::{bail, ensure};
-use globset::Glob;
+use anyhow::ensure;
 
 use super::flags::{ClientFlags, ConfigFlag, project_folder};
-use super::{progress, record};
+use super::{progress, record, scenarios};
 use crate::live::gate::{self, Plan, Workspace};
 use crate::replay::Subject;
 use crate::report::gate::{Format, render};
-use crate::scenario::{BUILT_IN, Scenario};
-use crate::text;
 
 /// Record the scenarios with a release of the CLI, check them, and report their drift from the baseline
 ///
@@ -26,7 +22,7 @@ use crate::text;
   conform gate --cli npm:latest --format github
   conform gate --cli npm:latest compact 'interrupt-*' --client 'python3 adapter.py'")]
 pub struct Args {
-    /// Only the scenarios whose name holds this text, or matches this glob
+    /// Only the scenarios whose name holds this text, or matches this glob; or a scenario's file
     #[arg(value_name = "FILTER")]
     filters: Vec<String>,
     /// The CLI: a path, npm:VERSION or npm:latest
@@ -53,7 +49,7 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let config = args.config.load()?;
     let project = project_folder(&config)?;
-    let scenarios = chosen(suite(&project)?, &args.filters)?;
+    let (scenarios, unselected) = scenarios::select(&args.filters, &project)?;
     let baseline = project.join("captures");
     ensure!(
         args.update || !gate::baseline_of(&scenarios, &baseline).is_empty(),
@@ -62,10 +58,12 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     );
     let mut adapter = args.client.start()?;
     let cli = record::resolve(&args.cli)?;
-    let workspace = Workspace::new(&project, &cli.version.to_string())?;
+    let is_left_out = |name: &str| !args.filters.is_empty() && scenarios.iter().all(|it| it.name != name);
+    let workspace = Workspace::sparing(&project, &cli.version.to_string(), is_left_out)?;
     let (updates, is_strict) = (args.update, args.strict);
     let plan = Plan {
         scenarios: &scenarios,
+        unselected: &unselected,
         cli: &cli,
         config: &config,
         baseline: &baseline,
@@ -87,28 +85,4 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     gate.troubles().iter().for_each(|trouble| super::complain(trouble));
     workspace.finish(&gate.kept)?;
     Ok(gate.exit_status().into())
-}
-
-fn suite(project: &Path) -> anyhow::Result<Vec<Scenario>> {
-    let folder = project.join("scenarios");
-    if folder.is_dir() {
-        return record::load(&[folder]);
-    }
-    Ok(BUILT_IN.iter().map(|(name, yaml)| Scenario::built_in(name, yaml)).collect::<Result<_, _>>()?)
-}
-
-fn chosen(mut scenarios: Vec<Scenario>, filters: &[String]) -> anyhow::Result<Vec<Scenario>> {
-    let mut wanted = Vec::new();
-    for filter in filters {
-        let (glob, names) = (Glob::new(filter)?.compile_matcher(), scenarios.iter().map(|it| it.name.as_str()));
-        let before = wanted.len();
-        wanted.extend(names.clone().filter(|name| name.contains(filter) || glob.is_match(name)).map(str::to_owned));
-        if wanted.len() == before {
-            let advice = text::closest(filter, names)
-                .map_or("give a part of a name, or a glob".into(), |name| format!("did you mean `{name}`?"));
-            bail!("no scenario matches `{}`; {advice}", text::one_line(filter));
-        }
-    }
-    scenarios.retain(|scenario| filters.is_empty() || wanted.contains(&scenario.name));
-    Ok(scenarios)
 }

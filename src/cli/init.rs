@@ -14,7 +14,7 @@ use crate::{starter, text};
 ///
 /// It overwrites nothing, so after an upgrade it adds only the scenarios that are new.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  conform init && conform gate --cli npm:latest --update")]
+#[command(after_help = "Example:\n  conform init && conform gate --cli npm:2.1.358 --update")]
 pub struct Args {
     /// The project's folder [default: this one]
     #[arg(value_name = "DIR")]
@@ -44,8 +44,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         );
     }
     let place = if folder.as_os_str().is_empty() { "" } else { " in that folder" };
-    out += &format!("\nNext, record a baseline{place}, with the release that your client works with today:\n");
-    super::print(&(out + "  conform gate --cli npm:latest --update\n"))?;
+    out += &format!("\nNext, record a baseline{place}, with the release that your client works with today, as in:\n");
+    super::print(&(out + "  conform gate --cli npm:2.1.358 --update\n"))?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -13,6 +13,7 @@ mod proxy;
 mod record;
 mod replay;
 mod rules;
+mod scenarios;
 mod schema;
 mod scrub;
 mod shim;
@@ -32,7 +33,7 @@ use crate::text;
 #[command(name = "conform", version, max_term_width = 110)]
 #[command(after_help = "Example, in your project's folder:
   conform init
-  conform gate --cli npm:latest --update
+  conform gate --cli npm:2.1.358 --update
   conform replay captures --client 'python3 adapter.py'")]
 struct Cli {
     #[command(subcommand)]

@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, anyhow, ensure};
 use same_file::Handle;
 use tempfile::NamedTempFile;
 
@@ -33,8 +33,13 @@ impl Output {
         let path = path.canonicalize().unwrap_or_else(|_| path.into());
         let models = inputs.iter().map(PathBuf::as_path).chain(path.exists().then_some(&*path));
         let draft = files::draft_like(path.parent().unwrap_or(&path), models)
-            .map_err(|error| io::Error::from(error.kind()))
-            .with_context(|| format!("{shown}: can't write there; check that its folder exists and is writable"))?;
+            // The error itself names the draft, which the user never asked for.
+            .map_err(|error| match error.kind() {
+                io::ErrorKind::NotFound => anyhow!("{shown}: its folder does not exist; create that first"),
+                kind => {
+                    anyhow!("{shown}: can't write there ({kind}); give -o a file in a folder that you can write to")
+                }
+            })?;
         Ok(Self { path, draft: BufWriter::with_capacity(64 << 10, draft) })
     }
 

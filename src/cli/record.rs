@@ -1,16 +1,16 @@
 //! `conform record`: captures from scenarios, or through the proxy.
 
-use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
 
 use anstyle::AnsiColor;
-use anyhow::{Context, bail};
+use anyhow::{bail, ensure};
 use rayon::prelude::*;
 
+use super::{flags, scenarios};
 use crate::live::driver::{self, Backend, Recording};
 use crate::live::installer::{self, Cli};
 use crate::scenario::{BUILT_IN, Scenario};
@@ -30,8 +30,8 @@ use crate::text;
   conform record -o session.jsonl -- claude -p hello --output-format stream-json --verbose"
 )]
 pub struct Args {
-    /// Scenario files, folders of them, or names of built-in scenarios
-    #[arg(value_name = "SCENARIO", required_unless_present_any = ["list", "output", "command"], requires_all = ["cli", "out"])]
+    /// Scenario files, folders or globs, or names of your own or of built-in scenarios
+    #[arg(value_name = "SCENARIO", required_unless_present_any = ["list", "output", "command"])]
     scenarios: Vec<PathBuf>,
     /// The CLI: a path, npm:VERSION or npm:latest
     #[arg(long, help_heading = "From scenarios")]
@@ -46,7 +46,7 @@ pub struct Args {
     #[arg(long, exclusive = true, help_heading = "From scenarios")]
     list: bool,
     /// The capture to write
-    #[arg(short, long, value_name = "FILE", requires = "command", conflicts_with_all = ["scenarios", "cli", "out", "live"], help_heading = "As a proxy")]
+    #[arg(short, long, value_name = "FILE", help_heading = "As a proxy")]
     output: Option<PathBuf>,
     /// The CLI and its arguments
     #[arg(last = true, requires = "output", conflicts_with_all = ["scenarios", "cli", "out", "live"], help_heading = "As a proxy")]
@@ -55,10 +55,21 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     if let Some(output) = &args.output {
+        ensure!(
+            args.scenarios.is_empty() && args.cli.is_none() && args.out.is_none() && !args.live,
+            "-o is for the proxy, as in `-o FILE -- COMMAND`; to record scenarios, use --out DIR"
+        );
+        ensure!(!args.command.is_empty(), "-o needs the CLI's command after `--`");
+        flags::refuse_quoted(&args.command)?;
         return super::proxy::run(output, &args.command);
     }
-    let (Some(cli), Some(out)) = (&args.cli, &args.out) else { return list() };
-    let scenarios = load(&args.scenarios)?;
+    if args.list {
+        return list();
+    }
+    let (Some(cli), Some(out)) = (&args.cli, &args.out) else {
+        bail!("to record scenarios, give both --cli CLI and --out DIR")
+    };
+    let scenarios = scenarios::load(&args.scenarios, &flags::nearest_project()?)?;
     let cli = resolve(cli)?;
     let backend = if args.live { Backend::Live } else { Backend::Scripted };
     let record = |scenario: &Scenario| {
@@ -97,32 +108,6 @@ fn list() -> anyhow::Result<ExitCode> {
 pub(super) fn resolve(cli: &OsStr) -> anyhow::Result<Cli> {
     let announce = |version: &_| drop(writeln!(anstream::stderr(), "Installing CLI {version} with npm…"));
     Ok(installer::resolve(cli, announce)?)
-}
-
-/// Reads files, folders and built-in names. The result is sorted by name, and no name comes twice.
-pub(super) fn load(typed: &[PathBuf]) -> anyhow::Result<Vec<Scenario>> {
-    let mut by_name = BTreeMap::<String, Scenario>::new();
-    for path in typed {
-        for path in if path.is_dir() { files_in(path)? } else { vec![path.clone()] } {
-            let scenario = Scenario::find(&path)?;
-            if let Some(other) = by_name.get(&scenario.name).filter(|other| other.origin != scenario.origin) {
-                bail!("{} and {} would be recorded to the same file; rename one", other.origin, scenario.origin);
-            }
-            by_name.insert(scenario.name.clone(), scenario);
-        }
-    }
-    Ok(by_name.into_values().collect())
-}
-
-fn files_in(folder: &Path) -> anyhow::Result<Vec<PathBuf>> {
-    let entries = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut files: Vec<PathBuf> = entries.with_context(|| format!("can't read the folder {}", folder.display()))?;
-    files.retain(|file| file.extension().is_some_and(|extension| extension == "yaml" || extension == "yml"));
-    if files.is_empty() {
-        bail!("{} holds no .yaml file; `conform record --list` names the built-in scenarios", folder.display());
-    }
-    files.sort();
-    Ok(files)
 }
 
 fn report(scenario: &Scenario, recording: &Recording, started: Instant) -> String {

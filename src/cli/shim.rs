@@ -105,6 +105,10 @@ fn playing(typed: PathBuf, options: Options) -> anyhow::Result<Settings> {
             "--fault needs a line of the CLI's stdout, and line {line} of the capture is none; {advice}"
         );
     }
+    for (fault, place) in processes.iter().flat_map(|process| player::seeded(&options, process)) {
+        let place = text::one_line(&place.to_string()).into_owned();
+        let _ = writeln!(io::stderr(), "conform: seed {} puts `{fault}` at {place}", options.seed);
+    }
     let captures = captures.iter().map(|capture| std::path::absolute(capture.path())).collect::<Result<_, _>>()?;
     Ok(Settings::Play { captures, options })
 }

@@ -53,6 +53,9 @@ pub struct Change {
     pub diff: Option<String>,
     /// The reason that conform.toml gives for accepting it.
     pub accepted: Option<String>,
+    /// The key of the entry that accepts it.
+    #[serde(skip)]
+    pub accepted_by: String,
 }
 
 /// What a change is about.
@@ -109,6 +112,7 @@ impl Change {
             example: None,
             diff: None,
             accepted: None,
+            accepted_by: String::new(),
         }
     }
 }

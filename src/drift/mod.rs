@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use crate::capture::Capture;
+use crate::capture::ReadError;
 use crate::config::Config;
 use crate::text;
 pub use change::{Aspect, Change, Drift};
@@ -29,6 +29,11 @@ use survey::{Scope, Survey};
 const BATCH: usize = 16;
 
 pub fn compare(old: &Named, new: &Named, config: &Config, is_strict: bool) -> Drift {
+    compare_part(old, new, &Named::new(), config, is_strict)
+}
+
+/// Compares a part of a suite. What the `rest` of its old captures hold is neither new nor gone altogether.
+pub fn compare_part(old: &Named, new: &Named, rest: &Named, config: &Config, is_strict: bool) -> Drift {
     let mut tally = Tally { drift: Drift { is_strict, ..Drift::default() }, ..Tally::default() };
     let pairs: Vec<_> = old.iter().filter_map(|(name, before)| Some((name, [before, new.get(name)?]))).collect();
     for batch in pairs.chunks(BATCH) {
@@ -49,7 +54,23 @@ pub fn compare(old: &Named, new: &Named, config: &Config, is_strict: bool) -> Dr
         tally.add_unpaired(old, new, "unpaired:old", "only the old side has");
         tally.add_unpaired(new, old, "unpaired:new", "only the new side has");
     }
+    for survey in surveys(rest, config) {
+        match survey {
+            Ok(survey) => tally.rest.merge(survey.shape),
+            Err(error) => tally.drift.notes.push(format!("the shape of another capture was left out: {error}")),
+        }
+    }
     tally.finish(config)
+}
+
+fn surveys(named: &Named, config: &Config) -> impl Iterator<Item = Result<Survey, ReadError>> {
+    let mut captures = named.values();
+    let batches = std::iter::from_fn(move || {
+        let batch: Vec<_> = captures.by_ref().take(BATCH).collect();
+        let surveys: Vec<_> = batch.par_iter().map(|it| Survey::of(it, config, Scope::default())).collect();
+        (!surveys.is_empty()).then_some(surveys)
+    });
+    batches.flatten()
 }
 
 #[derive(Default)]
@@ -57,6 +78,8 @@ struct Tally {
     drift: Drift,
     /// Of all the old captures, and all the new.
     shapes: [Shape; 2],
+    /// Of the old captures that are not compared.
+    rest: Shape,
     suspicions: Suspicions,
     /// Each change of behaviour by its name, with the steps that it consists of.
     behaviour: BTreeMap<String, (Change, Vec<String>)>,
@@ -86,13 +109,10 @@ impl Tally {
     /// Captures of different sessions can only be compared as two wholes.
     fn add_strangers(&mut self, sides: [&Named; 2], config: &Config) {
         for (side, named) in sides.into_iter().enumerate() {
-            for batch in named.values().collect::<Vec<&Capture>>().chunks(BATCH) {
-                let surveys: Vec<_> = batch.par_iter().map(|it| Survey::of(it, config, Scope::default())).collect();
-                for survey in surveys {
-                    match survey {
-                        Ok(survey) => self.add_survey(side, survey),
-                        Err(error) => self.drift.troubles.push(error.to_string()),
-                    }
+            for survey in surveys(named, config) {
+                match survey {
+                    Ok(survey) => self.add_survey(side, survey),
+                    Err(error) => self.drift.troubles.push(error.to_string()),
                 }
             }
         }
@@ -118,7 +138,7 @@ impl Tally {
             drift.notes.push(format!("a capture has over {NODE_LIMIT} kinds and fields, and the rest were left out"));
         }
         // A kind that came or went is told as that, and not again wherever it stood.
-        let kinds = self.suspicions.one_sided_kinds(old, new);
+        let kinds = self.suspicions.one_sided_kinds(old, new, &self.rest);
         let mut changes = Vec::new();
         for (name, (change, steps)) in self.behaviour {
             if order::are_all_about(&steps, |kind| kinds.contains(kind)) {
@@ -127,14 +147,14 @@ impl Tally {
                 changes.push(change)
             }
         }
-        changes.extend(self.suspicions.confirmed(old, new));
+        changes.extend(self.suspicions.confirmed(old, new, &self.rest));
 
         drift.unused_acceptances = config.accepted.keys().cloned().collect();
         for change in &mut changes {
             for (pattern, reason) in &config.accepted {
                 if change.answers_to(pattern) {
                     drift.unused_acceptances.retain(|unused| unused != pattern);
-                    change.accepted = Some(reason.0.clone());
+                    (change.accepted, change.accepted_by) = (Some(reason.0.clone()), pattern.clone());
                 }
             }
         }

@@ -28,6 +28,10 @@ impl Place {
         })
     }
 
+    fn types(&self, shape: &Shape) -> Types {
+        self.node(shape).map_or(Types::default(), |node| node.types)
+    }
+
     /// `assistant` and `message.content[thinking].signature`
     fn kind_and_path(&self) -> (String, Option<String>) {
         let [Step::Kind(kind), steps @ ..] = &self.steps[..] else { return Default::default() };
@@ -137,20 +141,22 @@ impl Suspicions {
     }
 
     /// The kinds of message, block and delta that one side never shows.
-    pub fn one_sided_kinds(&self, old: &Shape, new: &Shape) -> BTreeSet<&str> {
+    pub fn one_sided_kinds(&self, old: &Shape, new: &Shape, rest: &Shape) -> BTreeSet<&str> {
         let places = self.0.keys().filter(|place| place.node(old).is_none() || place.node(new).is_none());
+        let places = places.filter(|place| place.node(rest).is_none());
         places
             .filter_map(|place| if let Step::Kind(kind) = place.steps.last()? { Some(&**kind) } else { None })
             .collect()
     }
 
-    /// A change for each kind and place, given the shapes of all the old captures and all the new.
-    pub fn confirmed(&self, old: &Shape, new: &Shape) -> Vec<Change> {
+    /// A change for each kind and place, given the shapes of all the old captures and all the new. The `rest`
+    /// were not compared, and count on both sides.
+    pub fn confirmed(&self, old: &Shape, new: &Shape, rest: &Shape) -> Vec<Change> {
         let mut changes = Vec::new();
         for (place, suspicions) in &self.0 {
-            let everywhere = [old, new].map(|shape| place.node(shape).map_or(Types::default(), |node| node.types));
+            let everywhere = [old, new].map(|shape| place.types(shape).with(place.types(rest)));
             for (capture, suspicion) in suspicions {
-                if let Some((aspect, what)) = verdict(suspicion, everywhere) {
+                if let Some((aspect, what)) = verdict(suspicion, everywhere, place.types(new)) {
                     let (captures, example) = (vec![capture.clone()], suspicion.example.clone());
                     let is_partial = aspect == Aspect::Vanished && !everywhere[1].is_empty();
                     changes.push(Change { captures, example, is_partial, ..change_at(place, aspect, &what) });
@@ -161,7 +167,8 @@ impl Suspicions {
     }
 }
 
-fn verdict(suspicion: &Suspicion, [all_old, all_new]: [Types; 2]) -> Option<(Aspect, String)> {
+/// Only `seen_new` is told as what a field is now, since `all_new` can hold types that are just assumed to remain.
+fn verdict(suspicion: &Suspicion, [all_old, all_new]: [Types; 2], seen_new: Types) -> Option<(Aspect, String)> {
     let Suspicion { old, new, is_like_for_like, .. } = *suspicion;
     let values = |types: Types| types.without(Types::NULL);
     let retyped = |old: Types, new: Types| Some((Aspect::Retyped, format!("was {old}, and is now {new}")));
@@ -173,7 +180,7 @@ fn verdict(suspicion: &Suspicion, [all_old, all_new]: [Types; 2]) -> Option<(Asp
         _ if all_old == Types::NULL => {
             Some((Aspect::Added, format!("was always null, and can now be {}", values(all_new))))
         }
-        _ if !new.without(all_old).is_empty() || all_new == Types::NULL => retyped(all_old, all_new),
+        _ if !new.without(all_old).is_empty() || all_new == Types::NULL => retyped(all_old, seen_new),
         _ if is_like_for_like
             && !values(new).is_empty()
             && !values(old).is_empty()

@@ -32,6 +32,10 @@ impl Types {
         Self(1 << [&b"\""[..], b"", b"tf", b"[", b"{", b"n"].iter().position(|it| it.contains(&byte)).unwrap_or(1))
     }
 
+    pub fn with(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
     pub fn without(self, other: Self) -> Self {
         Self(self.0 & !other.0)
     }

@@ -7,6 +7,8 @@ use std::time::Duration;
 use fastrand::Rng;
 use serde::{Deserialize, Serialize};
 
+use super::Options;
+use super::recording::{Place, Process};
 use crate::capture::{Exit, Side};
 
 /// Long enough for a client's read to return what has come so far.
@@ -32,6 +34,18 @@ enum Kind {
     Split,
 }
 
+impl Kind {
+    fn name(self) -> &'static str {
+        match self {
+            Kind::Stall(_) => "stall",
+            Kind::Unknown => "unknown",
+            Kind::Die => "die",
+            Kind::Huge(_) => "huge",
+            Kind::Split => "split",
+        }
+    }
+}
+
 impl FromStr for Fault {
     type Err = String;
 
@@ -54,6 +68,14 @@ impl FromStr for Fault {
         };
         Ok(Self { kind, line })
     }
+}
+
+/// The name and place of each fault whose line the seed chooses in this process.
+pub fn seeded<'a>(options: &Options, process: &'a Process) -> Vec<(&'static str, &'a Place)> {
+    let plan = Faults::plan(&options.faults, options.seed, &process.stdout_lines().collect::<Vec<_>>());
+    let chosen = options.faults.iter().zip(plan.planned).filter(|(typed, _)| typed.line.is_none());
+    let place = |line| process.stdout_places().find(|place| place.line == line);
+    chosen.filter_map(|(_, fault)| Some((fault.kind.name(), place(fault.line?)?))).collect()
 }
 
 /// What the player does next.

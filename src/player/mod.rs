@@ -21,8 +21,8 @@ use serde_json::{Value, json};
 
 pub use choice::{Choice, choose};
 pub use departure::Departure;
-pub use faults::Fault;
 use faults::{Deed, Faults};
+pub use faults::{Fault, seeded};
 use ids::Ids;
 use progress::Progress;
 use recording::{Action, Role};

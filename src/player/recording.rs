@@ -88,7 +88,11 @@ pub enum Role {
 impl Process {
     /// The numbers of the capture's lines that hold the CLI's stdout.
     pub fn stdout_lines(&self) -> impl Iterator<Item = u64> {
-        self.steps.iter().filter(|step| matches!(step.action, Action::Write(Side::Cli, ..))).map(|step| step.place.line)
+        self.stdout_places().map(|place| place.line)
+    }
+
+    pub fn stdout_places(&self) -> impl Iterator<Item = &Place> {
+        self.steps.iter().filter(|step| matches!(step.action, Action::Write(Side::Cli, ..))).map(|step| &step.place)
     }
 
     fn add_line(&mut self, line: &Line, form: Form) -> Option<Action> {

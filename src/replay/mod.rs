@@ -12,6 +12,7 @@ use rayon::prelude::*;
 
 use crate::capture::{Capture, Entry, Form, ReadError, Record, Side};
 use crate::config::{Config, Expected};
+use crate::protocol::{Body, System};
 use crate::rules::{self, Verdict};
 use crate::session::Session;
 use crate::snapshot::{self, Snapshot};
@@ -78,7 +79,8 @@ impl<'a> Replay<'a> {
                     if let Some((path, snapshot::Status::Failed(why))) = &checked.snapshot {
                         outcome.troubles.push(format!("{}: {why}", path.display()));
                     }
-                    checked.expect(&self.config.expected_for(checked.capture.path()), outcome.client.is_some());
+                    let expected = self.config.expected_for(checked.capture.path(), checked.release.as_ref());
+                    checked.expect(&expected, outcome.client.is_some());
                     outcome.captures.push(checked);
                 }
                 Err(error) => outcome.troubles.push(error.to_string()),
@@ -117,11 +119,15 @@ impl<'a> Replay<'a> {
             .filter(|snapshot| snapshot.needs_text())
             .map(|_| Text::new(transcript::Options::default()));
         let (mut form, mut lines, mut kinds, mut text) = (Form::default(), 0, BTreeSet::new(), String::new());
+        let mut release = None;
         let mut pass = Pass::start(subject, &self.config.known)?;
         capture.read(|entry: &Entry| {
             (form, lines) = (entry.form, lines + u64::from(!matches!(entry.record, Record::Aside)));
             pass.entry(entry)?;
             watch(entry);
+            if release.is_none() {
+                release = release_in(entry);
+            }
             if let Some(probes) = &mut probes {
                 probes.observe(entry);
             }
@@ -143,7 +149,8 @@ impl<'a> Replay<'a> {
             transcript.finish(&mut text);
             snapshot.feed(&text);
         }
-        Ok(Checked { form, lines, kinds, snapshot: snapshot.map(Snapshot::finish), ..self.levelled(capture, verdict) })
+        let snapshot = snapshot.map(Snapshot::finish);
+        Ok(Checked { form, release, lines, kinds, snapshot, ..self.levelled(capture, verdict) })
     }
 
     /// `check` with conform's own session, which can't fail. `watch` sees each entry too.
@@ -173,6 +180,7 @@ impl<'a> Replay<'a> {
         Checked {
             capture: capture.clone(),
             form: Form::default(),
+            release: None,
             lines: 0,
             findings,
             omitted,
@@ -183,6 +191,16 @@ impl<'a> Replay<'a> {
             kinds: BTreeSet::new(),
             snapshot: None,
         }
+    }
+}
+
+fn release_in(entry: &Entry) -> Option<semver::Version> {
+    match (&entry.record, entry.message()) {
+        (Record::Start(header), _) => header.cli_version.as_deref()?.parse().ok(),
+        (_, Some((Side::Cli, message))) if matches!(message.body, Body::System(System::Init)) => {
+            message.string("claude_code_version")?.parse().ok()
+        }
+        _ => None,
     }
 }
 

@@ -30,6 +30,8 @@ pub struct Outcome {
 pub struct Checked {
     pub capture: Capture,
     pub form: Form,
+    /// The first release that a header or an `init` line names.
+    pub release: Option<semver::Version>,
     pub lines: u64,
     /// In the order of their lines.
     pub findings: Vec<Finding>,

@@ -85,7 +85,8 @@ pub struct Page<'a> {
     /// Each kind gets a line.
     vanished: Vec<&'a Change>,
     additions: Vec<&'a Change>,
-    accepted: Vec<&'a Change>,
+    /// Each name, and its reason.
+    accepted: Vec<(String, &'a str)>,
 }
 
 impl<'a> Page<'a> {
@@ -98,7 +99,7 @@ impl<'a> Page<'a> {
         let lined = if_many(|change| change.breaking && change.example.is_none());
         let vanished = if_many(|change| change.aspect == Aspect::Vanished && !change.is_partial);
         let additions = if_many(|change| change.aspect == Aspect::Added);
-        Self { drift, told, lined, vanished, additions, accepted }
+        Self { drift, told, lined, vanished, additions, accepted: accepted_lines(&accepted, is_full) }
     }
 
     pub fn text(&self) -> String {
@@ -121,7 +122,7 @@ impl<'a> Page<'a> {
             lines.enumerate().take_while(|(at, line)| *at == 0 || line.len() <= WIDTH).last().unwrap_or_default().1
         };
         let additions = by_kind(&self.additions).into_iter().map(fitted);
-        let accepted = self.accepted.iter().map(|it| format!("{}: {}", it.name, it.accepted.as_deref().unwrap_or("")));
+        let accepted = self.accepted.iter().map(|(name, reason)| format!("{name}: {reason}"));
         told(true)
             + &section(
                 RED,
@@ -143,10 +144,26 @@ impl<'a> Page<'a> {
     /// What to paste. A long list would say every name twice, so then one stands for all.
     pub fn advice(&self) -> String {
         let Some(table) = acceptances(self.drift, !self.additions.is_empty()) else { return String::new() };
-        let shown = if self.lined.is_empty() && self.vanished.is_empty() { usize::MAX } else { 2 };
+        let shown = if self.lined.is_empty() && self.vanished.is_empty() { usize::MAX } else { 1 };
         let lines: String = table.lines().take(shown).map(|line| format!("  {line}\n")).collect();
-        format!("{BOLD}help{BOLD:#}: to accept a change, put its name in {FILE_NAME} with a reason, as in\n{lines}\n")
+        format!(
+            "{BOLD}help{BOLD:#}: to accept a change, add its line under [accepted] in {FILE_NAME}, with a reason:\n{lines}\n"
+        )
     }
+}
+
+/// A name and a reason for each accepted change. Unless `is_full`, those of one entry share a line.
+pub(super) fn accepted_lines<'a>(changes: &[&'a Change], is_full: bool) -> Vec<(String, &'a str)> {
+    let mut changes = changes.to_vec();
+    changes.sort_by_key(|change| &change.accepted_by);
+    let line = |group: &[&'a Change]| {
+        let name = match group {
+            [only] => only.name.clone(),
+            _ => format!("{} ({} changes)", group[0].accepted_by, group.len()),
+        };
+        (name, group[0].accepted.as_deref().unwrap_or(""))
+    };
+    changes.chunk_by(|a, b| !is_full && a.accepted_by == b.accepted_by).map(line).collect()
 }
 
 /// The paths that changed in each kind.
@@ -216,14 +233,14 @@ pub(super) fn short_diff(change: &Change) -> String {
     shown.iter().flat_map(|line| [line, "\n"]).collect()
 }
 
-/// The table that would accept what fails, with the reasons left to fill in.
+/// The lines that would accept what fails, with the reasons left to fill in. A file can have the heading only once.
 pub(super) fn acceptances(drift: &Drift, lumps_additions: bool) -> Option<String> {
     let failing = drift.changes.iter().filter(|change| drift.fails(change));
     let mut names: Vec<_> =
         failing.map(|it| if lumps_additions && it.aspect == Aspect::Added { "added:*" } else { &it.name }).collect();
     names.dedup();
     let lines = names.iter().map(|name| format!("{} = \"\"\n", text::one_line(&serde_json::json!(name).to_string())));
-    (!names.is_empty()).then(|| format!("[accepted]\n{}", lines.collect::<String>()))
+    (!names.is_empty()).then(|| lines.collect())
 }
 
 pub(super) fn notes(drift: &Drift) -> Vec<String> {

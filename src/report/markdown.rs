@@ -1,7 +1,7 @@
 //! Markdown for a pull request. Whatever comes from a capture stands in code, where nothing is markup.
 
 use super::Item;
-use super::drift::{acceptances, by_kind, headline, label, notes, short_diff, some_of, summary};
+use super::drift::{acceptances, accepted_lines, by_kind, headline, label, notes, short_diff, some_of, summary};
 use crate::config::FILE_NAME;
 use crate::drift::{Aspect, Change, Drift};
 use crate::text;
@@ -37,14 +37,11 @@ pub fn changes(drift: &Drift) -> String {
     let mut out: String = others.iter().map(line).collect();
     let added = |(kind, paths): (&str, Vec<&str>)| format!("- **added** {}: {}\n", code(kind), code(&paths.join(", ")));
     out.extend(by_kind(&additions).into_iter().map(added));
-    out.extend(
-        accepted
-            .iter()
-            .map(|it| format!("- **accepted** {}: {}\n", code(&it.name), code(it.accepted.as_deref().unwrap_or("")))),
-    );
+    let accepted = accepted_lines(&accepted, false);
+    out.extend(accepted.iter().map(|(name, reason)| format!("- **accepted** {}: {}\n", code(name), code(reason))));
     out += "\n";
     out += &folded("Examples and diffs", &open.into_iter().map(evidence).collect::<String>());
-    let advice = format!("To accept a change, put its line in {FILE_NAME} and give the reason");
+    let advice = format!("To accept a change, add its line under [accepted] in {FILE_NAME} and give the reason");
     out + &folded(&advice, &acceptances(drift, false).map(|table| block("toml", &table)).unwrap_or_default())
 }
 

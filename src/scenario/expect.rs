@@ -2,14 +2,14 @@
 
 use schemars::JsonSchema;
 use semver::Version;
-use serde::de::Error;
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::format::Json;
 use super::pattern::{Pattern, has_fields, text_matches};
-use super::{Failure, Scenario};
+use super::{Failure, Scenario, nearest};
 use crate::capture::{ApiRequest, Exit};
+use crate::release::{self, Releases};
 use crate::text;
 
 /// One thing that must be seen: a `line`, `in_order`, `stderr`, `api`, `subagent_models`, `exit` or `finding`.
@@ -36,19 +36,13 @@ pub struct Expectation {
     /// Why this is expected.
     reason: Option<String>,
     /// The first release for which this holds.
-    #[serde(default, deserialize_with = "release")]
+    #[serde(default, deserialize_with = "release::bound")]
     #[schemars(with = "Option<String>")]
     since: Option<Version>,
     /// The first release for which this no longer holds.
-    #[serde(default, deserialize_with = "release")]
+    #[serde(default, deserialize_with = "release::bound")]
     #[schemars(with = "Option<String>")]
     until: Option<Version>,
-}
-
-fn release<'de, D: Deserializer<'de>>(yaml: D) -> Result<Option<Version>, D::Error> {
-    let typed = String::deserialize(yaml)?;
-    let advice = |_| D::Error::custom(format!("`{typed}` is not a release such as 2.1.358"));
-    Version::parse(&typed).map(Some).map_err(advice)
 }
 
 /// What happened in all the processes of a recording.
@@ -68,6 +62,7 @@ pub struct ExpectedFinding<'a> {
     pub reason: &'a str,
     /// The expectation's line in the scenario.
     pub line: u64,
+    pub releases: Releases<'a>,
 }
 
 impl Scenario {
@@ -80,12 +75,17 @@ impl Scenario {
         self.expectations(release).filter_map(failure).collect()
     }
 
+    /// The findings that it expects of any release.
+    pub fn findings(&self) -> impl Iterator<Item = ExpectedFinding<'_>> {
+        self.script.expect.iter().filter_map(|spanned| {
+            let (it, line) = (&spanned.value, spanned.referenced.line());
+            let (rule, reason) = it.finding.as_deref().zip(it.reason.as_deref())?;
+            Some(ExpectedFinding { rule, reason, line, releases: it.releases() })
+        })
+    }
+
     pub fn expected_findings(&self, release: &Version) -> Vec<ExpectedFinding<'_>> {
-        self.expectations(release)
-            .filter_map(|(line, it)| {
-                Some(ExpectedFinding { rule: it.finding.as_deref()?, reason: it.reason.as_deref()?, line })
-            })
-            .collect()
+        self.findings().filter(|finding| finding.releases.contains(release)).collect()
     }
 
     pub fn allows_refusal(&self, release: &Version) -> bool {
@@ -108,9 +108,12 @@ impl Scenario {
 const API_KEYS: [&str; 4] = ["model", "thinking_display", "stream", "reply"];
 
 impl Expectation {
+    fn releases(&self) -> Releases<'_> {
+        Releases { since: self.since.as_ref(), until: self.until.as_ref() }
+    }
+
     fn holds_for(&self, release: &Version) -> bool {
-        self.since.as_ref().is_none_or(|since| since <= release)
-            && self.until.as_ref().is_none_or(|until| release < until)
+        self.releases().contains(release)
     }
 
     /// What is wrong with the way that it is written.
@@ -128,8 +131,8 @@ impl Expectation {
             "`count` goes only with `line`, `stderr` or `api`".into()
         } else if self.finding.is_some() && self.reason.is_none() {
             "say why the finding is expected, with `reason`".into()
-        } else if self.since.as_ref().zip(self.until.as_ref()).is_some_and(|(since, until)| since >= until) {
-            "this holds for no release: `since` must be before `until`".into()
+        } else if self.releases().is_empty() {
+            format!("this {}", release::EMPTY_RANGE)
         } else {
             crate::text::unknown("key", unknown_key?, &API_KEYS)
         })
@@ -138,7 +141,9 @@ impl Expectation {
     fn unmet(&self, observed: &Observed) -> Option<String> {
         if let Some(pattern) = &self.line {
             let found = observed.messages.iter().filter(|message| pattern.matches(message)).count();
-            self.miscount(found, &format!("a line {pattern}"))
+            let unmet = self.miscount(found, &format!("a line {pattern}"))?;
+            let nearest = (found == 0).then(|| nearest::to(pattern, &observed.messages)).flatten();
+            Some(unmet + &nearest.map(|line| format!("; the nearest is {line}")).unwrap_or_default())
         } else if let Some(patterns) = &self.in_order {
             let mut messages = observed.messages.iter();
             let missing = patterns.iter().position(|pattern| !messages.any(|message| pattern.matches(message)))?;

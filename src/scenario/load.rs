@@ -18,31 +18,12 @@ pub const BUILT_IN: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/scenar
 pub enum LoadError {
     #[error("can't read the scenario {origin}")]
     Read { origin: String, source: io::Error },
-    #[error("{0}")]
-    NotFound(String),
     /// The message, followed by the place and an excerpt.
     #[error("{0}")]
     Mistake(String),
 }
 
 impl Scenario {
-    /// Reads the file at this path or, if there is none, the built-in scenario of this name.
-    pub fn find(path_or_name: &Path) -> Result<Self, LoadError> {
-        let typed = path_or_name.to_string_lossy();
-        match BUILT_IN.iter().find(|(name, _)| *name == typed) {
-            Some((name, yaml)) if !path_or_name.is_file() => Self::built_in(name, yaml),
-            _ if path_or_name.exists() => Self::load(path_or_name),
-            _ => {
-                let stem = path_or_name.file_stem().unwrap_or_default().to_string_lossy();
-                let advice = match text::closest(&stem, BUILT_IN.iter().map(|(name, _)| *name)) {
-                    Some(name) => format!("did you mean the built-in `{name}`?"),
-                    None => "give a YAML file, or a name from `conform record --list`".to_owned(),
-                };
-                Err(LoadError::NotFound(format!("there is no scenario {}; {advice}", text::one_line(&typed))))
-            }
-        }
-    }
-
     /// Reads a row of `BUILT_IN`.
     pub fn built_in(name: &str, yaml: &str) -> Result<Self, LoadError> {
         Self::parse(name, &format!("{name} (built in)"), yaml)
@@ -64,16 +45,22 @@ impl Scenario {
                 None => return Ok(Self { name: name.to_owned(), origin: origin.to_owned(), script }),
                 Some((place, message)) => (Some(place), message),
             },
-            Err(error) => (error.location(), explained(error.original_error())),
+            Err(error) => (error.location(), explained(error.original_error(), follows_comma(yaml, error.location()))),
         };
         Err(LoadError::Mistake(rendered(origin, yaml, place, &message)))
     }
 }
 
 /// Puts the parser's commonest complaints in a scenario's terms.
-fn explained(error: &YamlError) -> String {
+fn explained(error: &YamlError, follows_comma: bool) -> String {
     let message = UserMessageFormatter.format_message(error);
     let advice = match error {
+        YamlError::SerdeUnknownField { field: typed, expected, .. }
+        | YamlError::SerdeUnknownVariant { variant: typed, expected, .. }
+            if follows_comma && expected.iter().all(|known| strsim::damerau_levenshtein(typed, known) > 1) =>
+        {
+            &format!("the comma before `{typed}` ends the text; put quotes around text with a comma")
+        }
         YamlError::SerdeUnknownField { field, expected, .. } => &unknown("key", field, expected),
         YamlError::SerdeUnknownVariant { variant, expected, .. } => &unknown("word", variant, expected),
         YamlError::ExternalMessage { .. } => {
@@ -95,10 +82,24 @@ fn explained(error: &YamlError) -> String {
     advice.to_owned()
 }
 
-fn rendered(origin: &str, yaml: &str, place: Option<Location>, message: &str) -> String {
+/// Whether the place holds bare words after `key: text,`, which inside brackets are an item of their own.
+fn follows_comma(yaml: &str, place: Option<Location>) -> bool {
+    let (_, source, start) = locate(yaml, place);
+    let (before, after) = source.split_at(start);
+    let earlier = before.trim_end().strip_suffix(',').and_then(|before| before.rsplit(['[', '{', ',']).next());
+    let is_bare = after.split([',', ']', '}']).next().is_some_and(|item| !item.contains(": "));
+    is_bare && earlier.is_some_and(|item| item.contains(": ") && !item.ends_with(['"', '\'', ']', '}']))
+}
+
+/// The line's number, its text, and the offset in it.
+fn locate(yaml: &str, place: Option<Location>) -> (usize, &str, usize) {
     let (line, column) = place.map_or((1, 1), |place| (place.line().max(1) as usize, place.column() as usize));
     let source = yaml.lines().nth(line - 1).unwrap_or_default();
-    let start = source.char_indices().nth(column.saturating_sub(1)).map_or(source.len(), |(at, _)| at);
+    (line, source, source.char_indices().nth(column.saturating_sub(1)).map_or(source.len(), |(at, _)| at))
+}
+
+fn rendered(origin: &str, yaml: &str, place: Option<Location>, message: &str) -> String {
+    let (line, source, start) = locate(yaml, place);
     let word = source[start..].find([':', ' ', ',']).unwrap_or(source.len() - start);
     let mark = AnnotationKind::Primary.span(start..start + word);
     let excerpt = Snippet::source(source).path(origin).line_start(line).annotation(mark);

@@ -3,6 +3,7 @@
 mod expect;
 mod format;
 mod load;
+mod nearest;
 mod pattern;
 mod reply;
 

@@ -62,7 +62,7 @@ pub(super) fn has_fields(fields: &Json, value: &Value) -> bool {
     fields.iter().all(|(path, wanted)| has_field(path, wanted, value))
 }
 
-fn has_field(path: &str, wanted: &Value, value: &Value) -> bool {
+pub(super) fn has_field(path: &str, wanted: &Value, value: &Value) -> bool {
     match (value, path.split_once('.')) {
         (Value::Array(items), _) => items.iter().any(|item| has_field(path, wanted, item)),
         (_, Some((key, rest))) if value.get(path).is_none() => has_field(rest, wanted, &value[key]),

@@ -2,7 +2,6 @@
 
 use std::fmt::Write;
 
-use semver::Version;
 use serde_json::json;
 
 use crate::config::FILE_NAME;
@@ -17,17 +16,21 @@ pub fn files() -> Result<Vec<(String, String)>, LoadError> {
     Ok(files)
 }
 
-/// With the findings that the built-in scenarios expect of the newest releases.
+/// With the findings that the built-in scenarios expect. `[accepted]` comes last, so that a line
+/// from a report can be added at the end.
 fn config() -> Result<String, LoadError> {
     let mut config = include_str!("config.toml").to_owned();
     for (name, yaml) in BUILT_IN {
-        for expected in Scenario::built_in(name, yaml)?.expected_findings(&Version::new(u64::MAX, 0, 0)) {
+        for expected in Scenario::built_in(name, yaml)?.findings() {
             let (rule, reason) = (expected.rule, json!(expected.reason));
             let _ = write!(
                 config,
                 "\n[[expected]]\ncapture = \"captures/{name}.jsonl\"\nrule = \"{rule}\"\nreason = {reason}\n"
             );
+            for (key, release) in [("since", expected.releases.since), ("until", expected.releases.until)] {
+                config.extend(release.map(|release| format!("{key} = \"{release}\"\n")));
+            }
         }
     }
-    Ok(config)
+    Ok(config + include_str!("accepted.toml"))
 }

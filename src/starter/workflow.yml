@@ -19,6 +19,7 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: 22
+      # To install from a git repository instead: cargo install --git URL claude-conform --locked
       - name: Install conform
         run: cargo install claude-conform --locked
 

@@ -173,12 +173,24 @@ fn what_changes_everywhere_is_told_once() {
 fn the_table_in_the_report_accepts_the_changes_once_it_has_reasons() {
     let (old, new) = (Edit::of("text"), without(Edit::of("text"), RESULT, "usage").replace_all("Greet me.", "Wave."));
     let report = drift(&old, &new, "", &[]).exits(1).stdout;
-    let table = report[report.find("[accepted]").unwrap()..].split("\n\n").next().unwrap();
+    let lines = report.split_once("with a reason:\n").unwrap().1.split("\n\n").next().unwrap();
+    let project = folder_with(&[]);
+    run(project.path(), ["init"]).exits(0);
+    let table = &(fs::read_to_string(project.path().join("conform.toml")).unwrap() + lines);
     drift(&old, &new, table, &[]).exits(2).says("the reason is empty");
     let table = table.replace(r#"= """#, r#"= "Not read.""#);
     drift(&old, &new, &table, &[]).exits(0).says("2 accepted changes");
     drift(&old, &new.clone().replace_all("Wave.", "Bow."), &table, &[]).exits(1).says("accepts what did not change");
     drift(&old, &new, "[accepted]\n'vanished:*.usage' = 'a'\n'wording:*' = 'b'", &[]).exits(0);
+}
+
+#[test]
+fn the_changes_that_one_entry_accepts_share_a_line() {
+    let (old, new) = (without(without(Edit::of("text"), RESULT, "usage"), RESULT, "num_turns"), Edit::of("text"));
+    let report = |flags| drift(&old, &new, "[accepted]\n'added:*' = 'Harmless.'", flags).exits(0);
+    assert_eq!(report(&[]).says("added:* (2 changes): Harmless.").stdout.matches("Harmless.").count(), 1);
+    report(&["--format", "markdown"]).says("added:* (2 changes)");
+    report(&["--full"]).says("added:result.usage: Harmless.");
 }
 
 #[test]

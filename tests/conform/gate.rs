@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::edit::folder_with;
+use crate::edit::{Edit, folder_with};
 use crate::support::{PINNED_CLI, repo, run};
 
 #[test]
@@ -16,6 +16,19 @@ fn init_overwrites_nothing_and_its_settings_fit_the_built_in_captures() {
         fs::copy(&path, dir.path().join("captures").join(path.file_name().unwrap())).unwrap();
     }
     run(dir.path(), ["replay", "captures", "--strict"]).exits(0);
+
+    // An older release starts with broken agents, so its capture has no finding.
+    let older = Edit::of("text").replace_all("2.1.358", "2.1.218").text();
+    fs::write(dir.path().join("captures/agents-flag-broken-json.jsonl"), older).unwrap();
+    run(dir.path(), ["replay", "captures", "--strict"]).exits(0);
+}
+
+#[test]
+fn a_baseline_is_never_advised_from_a_moving_release() {
+    let dir = folder_with(&[]);
+    for args in ["init", "--help", "init --help", "gate --help"] {
+        run(dir.path(), args.split(' ')).exits(0).says(&format!("--cli {PINNED_CLI} --update"));
+    }
 }
 
 #[test]
@@ -99,6 +112,39 @@ mod stand_ins {
         assert_eq!(gate("--format json").json()["drift"]["changes"][0]["captures"], serde_json::json!(["one", "two"]));
         conform(&bench, "replay .").exits(0).says("2 captures");
         conform(bench.write("conform.toml", "[accepted]\n'wording:*' = 'Prose.'"), "gate --cli fake-cli").exits(0);
+    }
+
+    #[test]
+    fn a_filter_does_not_make_news_of_what_the_other_baselines_hold() {
+        let bench = project();
+        let (plain, chatty) = ("", r#"echo '{"type":"system","subtype":"status"}'"#);
+        let names = |filter| {
+            let report = conform(&bench, &format!("gate --cli fake-cli --format json {filter}")).json();
+            let changes = report["drift"]["changes"].as_array().unwrap().iter();
+            changes.map(|it| it["name"].as_str().unwrap().split(':').next().unwrap().to_owned()).collect::<Vec<_>>()
+        };
+        cli(&bench, chatty);
+        assert_eq!(names("one"), ["added"]);
+        conform(&bench, "gate --cli fake-cli --update two").exits(0);
+        assert_eq!([names("one"), names("*")], [["order"]; 2]);
+        cli(&bench, plain);
+        assert_eq!(names("two"), ["vanished"]);
+        cli(&bench, chatty);
+        conform(&bench, "gate --cli fake-cli --update").exits(0);
+        cli(&bench, plain);
+        assert_eq!(names("two"), ["order"]);
+    }
+
+    #[test]
+    fn a_filtered_gate_replaces_only_its_own_recordings() {
+        let bench = project();
+        cli(&bench, "words=Bye.");
+        conform(&bench, "gate --cli fake-cli").exits(1);
+        cli(&bench, "");
+        conform(&bench, "gate --cli fake-cli scenarios/one.yaml").exits(0).says("1 scenario passed");
+        assert_eq!(bench.list(".conform/2.1.300"), ["two.jsonl"]);
+        conform(&bench, "gate --cli fake-cli").exits(0);
+        assert_eq!(bench.list(".conform"), [".gitignore", ".locks"]);
     }
 
     #[test]

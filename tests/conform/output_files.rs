@@ -19,7 +19,8 @@ fn an_input_is_never_overwritten_under_any_name() {
             desk.run(&format!("{command} in.jsonl -o {name}")).exits(2).says("this is the input");
         }
         desk.run(&format!("{command} in.jsonl -o .")).exits(2).says("not a plain file");
-        desk.run(&format!("{command} in.jsonl -o no/out.jsonl")).exits(2).says("check that its folder exists");
+        let lost = desk.run(&format!("{command} in.jsonl -o no/out.jsonl")).exits(2).stderr;
+        assert!(lost.ends_with("its folder does not exist; create that first\n"), "{lost}");
     }
     assert_eq!(desk.text("in.jsonl"), capture("unknown-flag"));
 }

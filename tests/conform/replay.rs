@@ -193,6 +193,19 @@ fn an_expected_finding_passes_until_it_is_gone() {
 }
 
 #[test]
+fn an_expected_finding_holds_for_the_releases_that_it_names() {
+    let expecting = |range| format!("[[expected]]\ncapture = '**'\nrule = 'stall'\nreason = 'Slow.'\n{range}");
+    let header_alone = Edit::of("text").replace_all("claude_code_version", "x");
+    for capture in [header_alone, Edit::of("text").side("cli")] {
+        with_config(&capture, &expecting("until = '2.1.358'"), &[]).exits(0);
+        with_config(&capture, &expecting("since = '2.1.359'"), &[]).exits(0);
+        with_config(&capture, &expecting("since = '2.1.358'"), &[]).exits(1).says("no longer occurs");
+    }
+    let unknown = Edit::of("text").replace_all("2.1.358", "");
+    with_config(&unknown, &expecting("until = '2.1.358'"), &[]).exits(1).says("no longer occurs");
+}
+
+#[test]
 fn a_mistake_in_the_config_names_its_line_and_suggests() {
     for (config, message) in [
         ("\nknwon = []", "conform.toml:2: unknown key `knwon`; did you mean `known`?"),
@@ -200,6 +213,14 @@ fn a_mistake_in_the_config_names_its_line_and_suggests() {
         ("[rules]\nstall = 'warn'", "did you mean `warning`?"),
         ("known = ['sytem/new']", "did you mean `system/`?"),
         ("[[expected]]\ncapture = 'a'\nrule = 'stall'", "missing field `reason`"),
+        ("[accepted]\n[accepted]", "conform.toml:2: [accepted] is there twice"),
+        ("[rules]\nstall = 'off'\nstall = 'off'", "the key `stall` is there twice"),
+        ("[rules]\nknown = []", "`known` is a top-level key, and here it falls under `rules`"),
+        ("[accepted]\nscrub = [\n'a']", "move it above the first table"),
+        ("[[expected]]\nscrub = ['a']", "move it above the first table"),
+        ("[rules]\n'model:*' = 'Any.'", "move it under the heading [accepted]"),
+        ("[[expected]]\nsince = 'May'", "conform.toml:2: `May` is not a release"),
+        ("[[expected]]\ncapture='a'\nrule='stall'\nreason='So.'\nsince='2.1.2'\nuntil='2.1.2'", "for no release"),
         ("known = [", "conform.toml:1:"),
     ] {
         with_config(&Edit::of("text"), config, &[]).exits(2).says(message);

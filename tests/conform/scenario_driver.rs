@@ -109,6 +109,11 @@ fn each_kind_of_expectation_can_fail() {
     let subagent = r#"{"type":"assistant","parent_tool_use_id":"t","message":{"model":"claude-sonnet"}}"#;
     let cli = format!("echo careful >&2; echo '{subagent}'; {ANSWER_EACH_LINE}");
     let cases = [
+        (
+            "line: result",
+            "line: {is_error: true}",
+            r#"expected a line `{"is_error":true}`, but there was none; the nearest is `result/success` with `{"is_error":false}`"#,
+        ),
         ("line: result", "line: user", "expected a line `user`, but there was none"),
         ("{line: result, count: 1}", "{line: result, count: 0}", "expected a line `result` 0 times, but saw it 1 time"),
         (

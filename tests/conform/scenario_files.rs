@@ -26,6 +26,9 @@ fn a_mistake_is_reported_with_its_line_and_what_to_do() {
         ("steps:\n  - release: story", 3, "add `- hold: story`"),
         ("replies:\n  - content: [hold: story]\nsteps:\n  - release: stroy", 5, "did you mean `story`?"),
         ("replies:\n  - content:\n      - txet: Hi.", 4, "did you mean `text`?"),
+        ("replies:\n  - content: [text: Hello, world]", 3, "put quotes around text with a comma"),
+        ("replies:\n  - {when: Hello, world}", 3, "put quotes around text with a comma"),
+        ("replies:\n  - content: [text: Hello, cutt]", 3, "did you mean `cut`?"),
         ("replies:\n  - when: Count", 3, "either `content` or `error`"),
         ("replies:\n  - error: {status: 200, message: Fine.}", 3, "from 400 to 599"),
         ("replies:\n  - content:\n      - event: '{\"index\": 0}'", 4, "JSON with a `type`"),
@@ -76,7 +79,35 @@ fn what_is_no_scenario_is_refused_without_a_panic() {
 
 #[test]
 fn an_unknown_name_gets_a_suggestion() {
-    run(&repo(""), ["api", "compact-manul", "--", "true"]).exits(2).says("did you mean the built-in `compact-manual`?");
+    run(&repo(""), ["api", "compact-manul", "--", "true"]).exits(2).says("did you mean `compact-manual`?");
+}
+
+#[test]
+fn a_name_means_the_same_file_to_every_command() {
+    let dir = tempfile::tempdir().unwrap();
+    let below = dir.path().join("scenarios");
+    fs::create_dir(&below).unwrap();
+    fs::write(below.join("text.yaml"), "mine: 1").unwrap();
+    let all_read_it = |folder, name| {
+        for command in ["record @ --cli x --out o", "api @ -- x", "gate @ --cli x", "bisect @ --good 1 --bad 2"] {
+            run(folder, command.replace('@', name).split(' ')).exits(2).says("text.yaml:1:").says("key `mine`");
+        }
+    };
+    all_read_it(dir.path(), "text");
+    run(dir.path(), ["record", "scenarios/t*.yaml", "--cli", "x", "--out", "o"]).exits(2).says("key `mine`");
+    run(dir.path(), ["record", "subagent", "--cli", "./x", "--out", "o"]).exits(2).says("can't be installed");
+    fs::write(dir.path().join("conform.toml"), "").unwrap();
+    all_read_it(&below, "text");
+}
+
+#[test]
+fn a_slip_on_the_command_line_is_named() {
+    let attempt = |args: &[&str]| run(&repo(""), args).exits(2);
+    attempt(&["record", "text", "--cli", "x", "-o", "out"]).says("use --out DIR");
+    attempt(&["record", "text", "--cli", "x"]).says("--out DIR");
+    attempt(&["record", "-o", "out"]).says("after `--`");
+    attempt(&["api", "text", "--", "python3 chat.py"]).says("drop the quotes");
+    attempt(&["record", "-o", "out", "--", "my-cli -p"]).says("drop the quotes");
 }
 
 #[test]
@@ -113,5 +144,19 @@ fn the_examples_in_the_manual_are_scenarios() {
     assert!(!examples.is_empty());
     for example in examples {
         load(example).says("./absent can't be installed or started");
+    }
+}
+
+#[test]
+fn the_field_guide_gives_the_lines_that_a_client_really_sent() {
+    let read = |path: &str| fs::read_to_string(repo(path)).unwrap();
+    let sent = ["permission-allow", "permission-deny", "interrupt-streaming"].map(crate::desk::capture).concat();
+    let sent = regex::Regex::new(r"/tmp/conform-\w+").unwrap().replace_all(&sent, "");
+    let sent = regex::Regex::new(r"[0-9a-f-]{36}").unwrap().replace_all(&sent, "ID");
+    let guide = read("docs/protocol.md");
+    let lines: Vec<_> = guide.lines().filter(|line| line.starts_with(r#"{"type""#)).collect();
+    assert!(lines.len() >= 5);
+    for line in lines {
+        assert!(sent.contains(&format!(r#""from":"client","msg":{line}}}"#)), "{line}");
     }
 }

@@ -155,6 +155,17 @@ fn mistakes_are_reported_when_the_shim_is_written() {
 }
 
 #[test]
+fn it_tells_which_line_the_seed_chose() {
+    let dir = tempdir().unwrap();
+    let turn = "{\"type\":\"keep_alive\"}\n".repeat(30) + "{\"type\":\"result\"}\n";
+    fs::write(dir.path().join("a.jsonl"), turn).unwrap();
+    let ran = run(dir.path(), "shim bin --play a.jsonl --fault die --fault split --seed 7".split(' ')).exits(0);
+    let line = ran.stderr.strip_prefix("conform: seed 7 puts `die` at a.jsonl:").unwrap().trim_end();
+    let played = Ran::from(start(ran.stdout.trim_end().as_ref(), ["-p", "Hi."]).wait());
+    assert_eq!(played.stdout.lines().count() + 1, line.parse::<usize>().unwrap());
+}
+
+#[test]
 fn it_replaces_a_shim_and_nothing_else() {
     let (dir, path) = playing("text", &[]);
     fs::remove_file(path.with_extension("conform")).unwrap();

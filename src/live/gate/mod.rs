@@ -67,6 +67,8 @@ pub fn check_start(cli: &Cli, workspace: &Workspace) -> Result<(), GateError> {
 
 pub struct Plan<'a> {
     pub scenarios: &'a [Scenario],
+    /// Those that a filter leaves out.
+    pub unselected: &'a [Scenario],
     pub cli: &'a Cli,
     pub config: &'a Config,
     pub baseline: &'a Path,
@@ -106,7 +108,8 @@ impl Plan<'_> {
         let mut outcome = self.replay(recorded, client);
         let names = self.scenarios.iter().map(|scenario| scenario.name.clone());
         let new: Named = names.zip(recorded.iter().map(|it| it.capture.clone())).collect();
-        let mut drift = drift::compare(&baseline_of(self.scenarios, self.baseline), &new, self.config, self.is_strict);
+        let [old, rest] = [self.scenarios, self.unselected].map(|scenarios| baseline_of(scenarios, self.baseline));
+        let mut drift = drift::compare_part(&old, &new, &rest, self.config, self.is_strict);
         let failed = |capture: &Capture| checked_of(&outcome, capture).is_none_or(|checked| outcome.fails(checked));
         drift.is_adopted = self.updates;
         let is_kept = |(name, capture): &(&String, &Capture)| {

@@ -8,6 +8,8 @@ use super::{GateError, capture_in, unwritable};
 
 pub struct Workspace {
     folder: PathBuf,
+    /// What earlier runs kept, and this one leaves alone.
+    spared: Vec<PathBuf>,
     /// A second run with the same name waits for this one.
     _lock: File,
 }
@@ -15,14 +17,25 @@ pub struct Workspace {
 impl Workspace {
     /// Removes what an earlier run of the same name kept.
     pub fn new(project: &Path, name: &str) -> Result<Self, GateError> {
+        Self::sparing(project, name, |_| false)
+    }
+
+    /// The same, but the recordings whose names `spares` picks stay through the run.
+    pub fn sparing(project: &Path, name: &str, spares: impl Fn(&str) -> bool) -> Result<Self, GateError> {
         let root = project.join(".conform");
         let open = || {
             fs::create_dir_all(root.join(".locks"))?;
             fs::write(root.join(".gitignore"), "*\n")?;
             let lock = File::create(root.join(".locks").join(name))?;
             lock.lock()?;
-            let workspace = Self { folder: root.join(name), _lock: lock };
+            let mut workspace = Self { folder: root.join(name), spared: Vec::new(), _lock: lock };
             fs::create_dir_all(&workspace.folder)?;
+            for entry in workspace.folder.read_dir()? {
+                let path = entry?.path();
+                if path.file_name().and_then(|file| file.to_str()?.strip_suffix(".jsonl")).is_some_and(&spares) {
+                    workspace.spared.push(path);
+                }
+            }
             workspace.keep_only(&[])?;
             io::Result::Ok(workspace)
         };
@@ -38,12 +51,12 @@ impl Workspace {
     }
 
     fn keep_only(&self, kept: &[PathBuf]) -> io::Result<()> {
-        if kept.is_empty() {
+        if kept.is_empty() && self.spared.is_empty() {
             return fs::remove_dir_all(&self.folder);
         }
         for entry in self.folder.read_dir()? {
             let path = entry?.path();
-            if !kept.contains(&path) {
+            if !kept.contains(&path) && !self.spared.contains(&path) {
                 fs::remove_file(path)?;
             }
         }

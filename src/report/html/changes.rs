@@ -75,7 +75,7 @@ pub fn overview(drift: &Drift, advice: &[String], ids: &Ids) -> (Standing, Marku
             @if !accepted.is_empty() { h3 { "Accepted by " (FILE_NAME) } }
             @for change in accepted { (in_full(drift, change, ids)) }
             @if let Some(table) = acceptances(drift, false) {
-                h3 { "To accept a change, put its line in " (FILE_NAME) " and give the reason" }
+                h3 { "To accept a change, add its line under [accepted] in " (FILE_NAME) " and give the reason" }
                 pre { (table) }
             }
             @for remark in advice { p.remark { (one_line(remark)) } }

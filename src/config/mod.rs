@@ -1,14 +1,18 @@
 //! `conform.toml`.
 
+mod mistakes;
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobMatcher};
 use regex::bytes::Regex;
 use schemars::JsonSchema;
+use semver::Version;
 use serde::{Deserialize, Deserializer, de};
 
 use crate::protocol::kinds;
+use crate::release::{self, Releases};
 use crate::rules::{self, CATALOGUE, Finding, Severity};
 use crate::text;
 
@@ -61,6 +65,20 @@ struct ExpectedEntry {
     /// Why that is as it should be.
     #[serde(deserialize_with = "reason")]
     reason: String,
+    /// The first release for which this holds.
+    #[serde(default, deserialize_with = "release::bound")]
+    #[schemars(with = "Option<String>")]
+    since: Option<Version>,
+    /// The first release for which this no longer holds.
+    #[serde(default, deserialize_with = "release::bound")]
+    #[schemars(with = "Option<String>")]
+    until: Option<Version>,
+}
+
+impl ExpectedEntry {
+    fn releases(&self) -> Releases<'_> {
+        Releases { since: self.since.as_ref(), until: self.until.as_ref() }
+    }
 }
 
 /// A rule that a capture is meant to break.
@@ -79,21 +97,29 @@ pub struct ConfigError {
     message: String,
 }
 
+/// The file in or above the folder.
+pub fn nearest(folder: &Path) -> Option<PathBuf> {
+    folder.ancestors().map(|folder| folder.join(FILE_NAME)).find(|path| path.is_file())
+}
+
 impl Config {
     /// The named file, or else the nearest one in or above `folder`, or else the defaults.
     pub fn find(named: Option<&Path>, folder: &Path) -> Result<Self, ConfigError> {
-        let nearest = || folder.ancestors().map(|folder| folder.join(FILE_NAME)).find(|path| path.is_file());
-        let Some(path) = named.map(Path::to_owned).or_else(nearest) else { return Ok(Self::default()) };
+        let Some(path) = named.map(Path::to_owned).or_else(|| nearest(folder)) else { return Ok(Self::default()) };
         let shown = path.strip_prefix(folder).unwrap_or(&path).display().to_string();
         let unreadable = |error: std::io::Error| ConfigError { place: shown.clone(), message: error.to_string() };
         let source = text::read(&path).map_err(unreadable)?;
-        let config = toml::from_str(&source).map_err(|error| {
+        let config: Self = toml::from_str(&source).map_err(|error| {
             let before = source.get(..error.span().map_or(0, |span| span.start)).unwrap_or("");
             ConfigError {
                 place: format!("{shown}:{}", before.split('\n').count()),
-                message: explained(error.message()),
+                message: mistakes::explained(&error, &source),
             }
         })?;
+        if let Some(entry) = config.expected.iter().find(|entry| entry.releases().is_empty()) {
+            let message = format!("the [[expected]] entry for `{}` {}", entry.capture.glob(), release::EMPTY_RANGE);
+            return Err(ConfigError { place: shown, message });
+        }
         Ok(Self { path: path.canonicalize().map_err(unreadable)?, ..config })
     }
 
@@ -126,13 +152,15 @@ impl Config {
         self.rules.iter().filter_map(|(rule, level)| (*level == Level::Off).then_some(rule.0)).collect()
     }
 
-    pub fn expected_for(&self, capture: &Path) -> Vec<Expected> {
+    /// With no release, `since` and `until` rule nothing out.
+    pub fn expected_for(&self, capture: &Path, release: Option<&Version>) -> Vec<Expected> {
         let found = (!self.expected.is_empty()).then(|| capture.canonicalize().ok()).flatten();
         let Some((capture, folder)) = found.zip(self.path.parent()) else { return Vec::new() };
         let shared = folder.ancestors().enumerate().find_map(|(up, base)| Some((up, capture.strip_prefix(base).ok()?)));
         let relative = shared.map(|(up, rest)| Path::new(&"../".repeat(up)).join(rest)).unwrap_or_default();
         let applies = |entry: &&ExpectedEntry| {
             (entry.capture.is_match(&relative) || entry.capture.is_match(&capture))
+                && release.is_none_or(|release| entry.releases().contains(release))
                 && self.rules.get(&entry.rule) != Some(&Level::Off)
         };
         let origin = self.path.file_name().unwrap_or_default().to_string_lossy();
@@ -142,16 +170,6 @@ impl Config {
             origin: origin.to_string(),
         };
         self.expected.iter().filter(applies).map(expected).collect()
-    }
-}
-
-/// serde lists the names that it knows between backticks, after the one that it doesn't.
-fn explained(message: &str) -> String {
-    let names: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
-    match &names[..] {
-        [typed, known @ ..] if message.starts_with("unknown field") => text::unknown("key", typed, known),
-        [typed, known @ ..] if message.starts_with("unknown variant") => text::unknown("word", typed, known),
-        _ => message.trim_end().into(),
     }
 }
 
