@@ -32,7 +32,7 @@ pub fn compare(old: &Named, new: &Named, config: &Config, is_strict: bool) -> Dr
     compare_part(old, new, &Named::new(), config, is_strict)
 }
 
-/// Compares a part of a suite. What the `rest` of its old captures hold is neither new nor gone altogether.
+/// Compares a part of a suite. The `rest` of its old captures show what is not new, and what comes and goes.
 pub fn compare_part(old: &Named, new: &Named, rest: &Named, config: &Config, is_strict: bool) -> Drift {
     let mut tally = Tally { drift: Drift { is_strict, ..Drift::default() }, ..Tally::default() };
     let pairs: Vec<_> = old.iter().filter_map(|(name, before)| Some((name, [before, new.get(name)?]))).collect();

@@ -32,6 +32,13 @@ impl Place {
         self.node(shape).map_or(Types::default(), |node| node.types)
     }
 
+    /// Whether it is a field that every object in its place has.
+    fn is_constant(&self, shape: &Shape) -> bool {
+        let Some((Step::Field(key), above)) = self.steps.split_last() else { return false };
+        let parent = Self { side: self.side, steps: above.to_vec() }.node(shape);
+        parent.is_some_and(|parent| parent.fields.get(key).is_some_and(|field| field.values >= parent.objects))
+    }
+
     /// `assistant` and `message.content[thinking].signature`
     fn kind_and_path(&self) -> (String, Option<String>) {
         let [Step::Kind(kind), steps @ ..] = &self.steps[..] else { return Default::default() };
@@ -154,7 +161,11 @@ impl Suspicions {
     pub fn confirmed(&self, old: &Shape, new: &Shape, rest: &Shape) -> Vec<Change> {
         let mut changes = Vec::new();
         for (place, suspicions) in &self.0 {
-            let everywhere = [old, new].map(|shape| place.types(shape).with(place.types(rest)));
+            let mut everywhere = [old, new].map(|shape| place.types(shape).with(place.types(rest)));
+            // What comes and goes may just have had no occasion here. That does not excuse a field that never did.
+            if place.node(new).is_none() && place.is_constant(rest) {
+                everywhere[1] = Types::default();
+            }
             for (capture, suspicion) in suspicions {
                 if let Some((aspect, what)) = verdict(suspicion, everywhere, place.types(new)) {
                     let (captures, example) = (vec![capture.clone()], suspicion.example.clone());

@@ -136,6 +136,16 @@ mod stand_ins {
     }
 
     #[test]
+    fn a_filter_does_not_hide_the_loss_of_a_field_that_was_always_sent() {
+        let bench = project();
+        cli(&bench, r#"more=',"x":1'; echo '{"type":"system","subtype":"status"}'"#);
+        conform(&bench, "gate --cli fake-cli --update").exits(0);
+        cli(&bench, "");
+        let report = conform(&bench, "gate --cli fake-cli one").exits(1);
+        report.says("[vanished:result.x]: in result, `x` is no longer sent\n").says("[order:");
+    }
+
+    #[test]
     fn a_filtered_gate_replaces_only_its_own_recordings() {
         let bench = project();
         cli(&bench, "words=Bye.");
