@@ -36,7 +36,7 @@ fn the_table_of_kinds() {
         let link = name.map(|name| format!("[{name}](../scenarios/{name}.yaml) ")).unwrap_or_default();
         format!("| `{kind}` | {meaning} | {link}|\n")
     };
-    let heading = "These are the kinds that conform knows from the CLI. Those with no scenario come from the SDK's types and source,\n\
-                   or from published captures.\n\n| Kind | What it tells a client | Scenario |\n|---|---|---|\n";
+    let heading = "These are the kinds that conform knows from the CLI. Those with no scenario come from the SDK, from the CLI's own\n\
+                   declarations, or from other projects' reports and captures.\n\n| Kind | What it tells a client | Scenario |\n|---|---|---|\n";
     assert_current("docs/protocol.md", "kinds", &(heading.to_owned() + &kinds::all().map(row).collect::<String>()));
 }

@@ -183,7 +183,7 @@ impl Decoder<'_> {
         let mut message = Message::default();
         let mut side = if self.entry.file == super::pair::OUTBOUND { Side::Client } else { Side::Cli };
         let content = match line::parse(self.entry.raw, self.start, &mut message, &mut spare) {
-            Ok(_) if self.above_first && message.kind.is_none() && message.session_id.is_none() => {
+            Ok(_) if self.above_first && is_header(&message) => {
                 return self.emit(Record::Aside, visit);
             }
             Ok(_) if self.entry.form == Form::History && !message.oddities.is_empty() && message.parts().is_empty() => {
@@ -200,6 +200,12 @@ impl Decoder<'_> {
         };
         self.inline(side, Span::new(self.start, self.entry.raw.len()), true, content, visit)
     }
+}
+
+/// Whether a line above the first message is a note from whatever made the file.
+pub fn is_header(message: &Message) -> bool {
+    let says_so = |kind: &str| kind.starts_with('_') || ["meta", "metadata", "header"].contains(&kind);
+    message.uuid.is_none() && message.kind.as_deref().is_none_or(says_so)
 }
 
 /// A key of the wrong type is ignored, like one that is not known.

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::format::{ApiRequest, Exit, Header, Side};
 use super::frames::LINE_LIMIT;
-use crate::protocol::{Message, NESTING_LIMIT, SILENCE_MS, Span};
+use crate::protocol::{Body, Message, NESTING_LIMIT, SILENCE_MS, Span};
 
 /// The way a file holds a session.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
@@ -78,7 +78,7 @@ pub struct Line<'a> {
 #[derive(Clone, Debug)]
 pub enum Content<'a> {
     Message(&'a Message<'a>),
-    /// A blank line, or one of stderr.
+    /// A blank line, one of stderr, or one of a prompt that was sent as plain text.
     Text,
     Invalid(Flaw),
 }
@@ -105,6 +105,12 @@ impl Silences {
         match &entry.record {
             Record::Start(_) => self.last = None,
             Record::Line(Line { side: Side::Stderr, .. }) | Record::Api(_) | Record::Aside => {}
+            // The client's chatter, such as `keep_alive`, is no sign of life from the CLI.
+            Record::Line(Line {
+                side: Side::Client,
+                content: Content::Message(Message { body: Body::Other, .. }),
+                ..
+            }) => {}
             _ => {
                 let now = entry.time?;
                 return now.checked_sub(self.last.replace(now)?).filter(|gap| *gap >= SILENCE_MS);

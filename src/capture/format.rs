@@ -35,6 +35,11 @@ impl Header {
         })
     }
 
+    /// Whether stdin holds the text of a prompt, and not messages.
+    pub fn reads_plain_prompt(&self) -> bool {
+        self.has_any(&["-p", "--print"]) && self.flag("--input-format") != Some("stream-json")
+    }
+
     /// Whether any of the flags was passed.
     pub fn has_any(&self, names: &[&str]) -> bool {
         names.iter().any(|name| self.flag(name).is_some())

@@ -65,7 +65,7 @@ fn holds(bytes: &[u8], needle: &str) -> bool {
 fn looks_like_json(line: &[u8]) -> bool {
     let opens =
         line.trim_ascii_start().strip_prefix(b"{").is_some_and(|rest| rest.trim_ascii_start().starts_with(b"\""));
-    opens || holds(line, "\"session_id\":") || holds(line, "\"uuid\":")
+    opens || holds(line, "\"uuid\":") || (holds(line, "{\"type\":") && holds(line, "\"session_id\":"))
 }
 
 #[cold]
@@ -89,7 +89,7 @@ fn diagnose(line: &[u8], start: usize, error: &SyntaxError) -> Flaw {
 
 /// Where a line's text starts after a log's timestamp, and the time if it can be read.
 pub fn timestamp(line: &[u8]) -> (usize, Option<u64>) {
-    let run = line.iter().take(48).take_while(|byte| b"0123456789-:.,/+TZ[] \t".contains(byte)).count();
+    let run = line.iter().take(48).take_while(|byte| b"0123456789-:.,/+TZUC[] \t".contains(byte)).count();
     let end = match line[..run].iter().rposition(u8::is_ascii_whitespace) {
         Some(space) => space + 1,
         None if run == line.len() && line.contains(&b':') => run,

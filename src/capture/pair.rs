@@ -24,6 +24,10 @@ pub fn files(path: &Path) -> Option<Vec<PathBuf>> {
     files.iter().all(|file| file.is_file()).then(|| files.into())
 }
 
+pub fn is_outbound(path: &Path) -> bool {
+    path.file_stem().is_some_and(|stem| stem.to_string_lossy().ends_with("_outbound"))
+}
+
 enum Role {
     Prompt,
     /// The answer to the CLI's request with this id.
@@ -44,6 +48,8 @@ pub struct Merger {
     /// The position after the last answer whose request has been seen.
     due: usize,
     turn_is_open: bool,
+    /// How many `init` lines are yet to come.
+    turns_left: usize,
     /// A background task has ended, which starts a turn with no prompt.
     woken: bool,
     stopped: bool,
@@ -70,6 +76,13 @@ impl Merger {
         })?;
         self.waiting.push_back((frame.into(), role));
         ControlFlow::Continue(())
+    }
+
+    /// Takes a first look at an entry of the CLI's. That matters only if prompts may have been merged.
+    pub fn survey(&mut self, entry: &Entry) -> ControlFlow<()> {
+        let is_init = entry.message().is_some_and(|(_, message)| matches!(message.body, Body::System(System::Init)));
+        self.turns_left += usize::from(is_init);
+        if self.prompts.len() > 1 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     }
 
     /// Visits an entry of the CLI's, with whatever the client must have sent around it.
@@ -103,13 +116,16 @@ impl Merger {
         }
         if prompted && !self.turn_is_open {
             if !std::mem::take(&mut self.woken) {
-                self.send_up_to(self.prompts.front().map_or(0, |position| position + 1), false, visit)?;
+                // The CLI merges the prompts that wait, so the last turn takes all that are left.
+                let prompt = if self.turns_left == 1 { self.prompts.back() } else { self.prompts.front() };
+                self.send_up_to(prompt.map_or(0, |position| position + 1), false, visit)?;
             }
             self.turn_is_open = true;
         }
         visit(entry)?;
         match &message.body {
             Body::Result(_) => self.turn_is_open = false,
+            Body::System(System::Init) => self.turns_left = self.turns_left.saturating_sub(1),
             Body::Request(request) => {
                 self.asked.insert(request.id.to_string());
                 self.due = self.due.max(self.answers.get(&*request.id).map_or(0, |position| position + 1));

@@ -8,7 +8,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::decode::{Visit, decode};
-use super::entry::{Entry, Form, Record};
+use super::entry::{Content, Entry, Form, Line, Record};
+use super::format::Side;
 use super::frames::{self, Frame, HeldFrame};
 use super::{pair, recognise};
 use crate::text;
@@ -106,10 +107,27 @@ impl Capture {
 
     /// Hands each entry to `visit`, in the order in which things happened, until that fails.
     pub fn read<E: From<ReadError>>(&self, mut visit: impl FnMut(&Entry) -> Result<(), E>) -> Result<(), E> {
-        let (mut failure, mut is_empty) = (None, true);
+        let (mut failure, mut is_empty, mut reads_plain_prompt) = (None, true, false);
+        let is_lone_outbound = self.files.len() == 1 && pair::is_outbound(self.path());
         let mut visit = |entry: &Entry| {
             is_empty &= matches!(entry.record, Record::Start(_) | Record::Aside);
-            failure = visit(entry).err();
+            let corrected = match &entry.record {
+                Record::Start(header) => {
+                    reads_plain_prompt = header.reads_plain_prompt();
+                    None
+                }
+                Record::Line(line) if reads_plain_prompt && line.side == Side::Client => {
+                    Some(Line { content: Content::Text, ..*line })
+                }
+                Record::Line(line) if is_lone_outbound && entry.form == Form::Plain => {
+                    Some(Line { side: Side::Client, ..line.clone() })
+                }
+                _ => None,
+            };
+            failure = match corrected {
+                Some(line) => visit(&Entry { record: Record::Line(line), ..*entry }).err(),
+                None => visit(entry).err(),
+            };
             if failure.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
         let failed = |file: usize, problem| ReadError { path: self.files[file].clone(), problem };
@@ -117,6 +135,7 @@ impl Capture {
             let mut merger = pair::Merger::default();
             self.frames(pair::OUTBOUND, |frame| merger.hold(frame))
                 .map_err(|error| failed(pair::OUTBOUND, error.into()))?;
+            self.recognised(None, &mut |entry| merger.survey(entry)).map_err(|problem| failed(0, problem))?;
             self.recognised(Some(Form::Pair), &mut |entry| merger.interleave(entry, &mut visit))
                 .map_err(|problem| failed(0, problem))?;
             merger.finish(&mut visit);
@@ -134,6 +153,7 @@ impl Capture {
         Ok(match &self.bytes {
             Some(bytes) => Box::new(&bytes[file][..]),
             None if self.path() == "-" => Box::new(io::stdin().lock()),
+            None if self.path().is_dir() => return Err(io::Error::other("this is a folder; name a capture in it")),
             None => Box::new(File::open(&self.files[file])?),
         })
     }

@@ -1,6 +1,6 @@
 //! Tells a file's form from its content.
 
-use super::decode::unwrapped;
+use super::decode::{is_header, unwrapped};
 use super::entry::{FlawKind, Form};
 use super::format::VERSION;
 use super::frames::Frame;
@@ -25,9 +25,11 @@ pub fn form(frame: Frame) -> Result<Option<Form>, Problem> {
         let wrapper = unwrapped(&message).map(|_| if has("dir") { Form::Cassette } else { Form::Direction });
         return Ok(if is_record { Some(Form::Conform) } else { wrapper });
     };
-    Ok(if has("parentUuid") || (has("sessionId") && message.session_id.is_none()) {
+    Ok(if has("parentUuid") {
         Some(Form::History)
-    } else if message.session_id.is_some() || (kinds::is_message_type(kind) && is_whole(&message)) {
+    } else if (message.session_id.is_some() && !is_header(&message))
+        || (kinds::is_message_type(kind) && is_whole(&message))
+    {
         Some(Form::Plain)
     } else {
         None

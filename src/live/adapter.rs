@@ -138,9 +138,7 @@ impl Adapter {
                 Ok(answer) => return Ok(answer),
                 Err(why) => {
                     let answer = text::clipped(String::from_utf8_lossy(&line).trim_end(), 200);
-                    format!(
-                        "answered `{name}` with something else ({why}); keep stdout for answers\nIt wrote: {answer}"
-                    )
+                    format!("gave no valid answer to `{name}`: {why}\nIt wrote: {answer}")
                 }
             },
         };
@@ -175,8 +173,8 @@ impl Adapter {
 /// A client in JavaScript or Python passes on the lone surrogates that it was sent.
 fn parsed<T: DeserializeOwned>(line: &[u8]) -> Result<(T, serde_json::Value), String> {
     let line = str::from_utf8(line).map_err(|_| "it is not UTF-8")?.trim_start_matches('\u{feff}');
-    let json: serde_json::Value =
-        serde_json::from_str(&protocol::without_lone_surrogates(line)).map_err(|_| "it is not JSON")?;
+    let json: serde_json::Value = serde_json::from_str(&protocol::without_lone_surrogates(line))
+        .map_err(|_| "it is not JSON; keep stdout for answers, and log to stderr")?;
     Ok((T::deserialize(&json).map_err(|error| text::clipped(&error.to_string(), 300))?, json))
 }
 

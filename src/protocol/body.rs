@@ -33,6 +33,12 @@ pub struct Assistant<'a> {
     pub aborted: bool,
 }
 
+impl Assistant<'_> {
+    pub fn has_thinking(&self) -> bool {
+        self.parts.iter().any(|part| matches!(part, Part::Thinking(_)))
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct User<'a> {
     pub parts: Vec<Part<'a>>,
@@ -197,7 +203,7 @@ fn system<'a>(message: &Message<'a>, subtype: &str) -> System<'a> {
             total.map_or(System::Other, System::ThinkingTokens)
         }
         "api_retry" => System::ApiRetry,
-        "model_fallback" | "model_refusal_fallback" => System::Fallback,
+        "model_fallback" | "model_refusal_fallback" | "model_consent_fallback" => System::Fallback,
         "task_started" => System::TaskStarted { call: message.string("tool_use_id") },
         "task_notification" => System::TaskEnded { call: message.string("tool_use_id") },
         "hook_started" | "hook_progress" | "hook_response" => System::Hook,

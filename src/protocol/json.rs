@@ -128,7 +128,7 @@ impl<'a> Parser<'a> {
         Ok(self.spanned(Self::skip)?.1)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn string(&mut self) -> JiterResult<Option<Str<'a>>> {
         let peek = self.jiter.peek()?;
         if peek != Peek::String {
@@ -145,9 +145,12 @@ impl<'a> Parser<'a> {
     /// A number that is not negative, without its fraction.
     #[inline]
     pub fn count(&mut self) -> JiterResult<Option<u64>> {
-        let json = self.raw()?.json;
-        let rounded = || json.parse::<f64>().ok().filter(|number| *number >= 0.0).map(|number| number as u64);
-        Ok(json.parse().ok().or_else(rounded))
+        let peek = self.jiter.peek()?;
+        if !peek.into_inner().is_ascii_digit() {
+            return self.jiter.known_skip(peek).map(|()| None);
+        }
+        let json = borrowed(self.text, self.jiter.known_number_bytes(peek)?).unwrap_or("");
+        Ok(json.parse().ok().or_else(|| json.parse::<f64>().ok().map(|number| number as u64)))
     }
 
     /// Hands each key to `field`, which must read or skip its value. Tells whether the value was an object.

@@ -24,6 +24,9 @@ impl Family {
     }
 }
 
+/// For a kind that the CLI declares for its own hosts, and that no capture or document explains.
+const NAME_ONLY: &str = "(known by name only)";
+
 const FAMILIES: [&Family; 6] = [&MESSAGES, &SYSTEM, &REQUESTS, &EVENTS, &DELTAS, &BLOCKS];
 
 /// Every known kind's full name, such as `system/init`, and its meaning.
@@ -101,6 +104,38 @@ pub(super) const SYSTEM: Family = Family {
         ("task_summary", "A line about the work in hand"),
         ("turn_duration", "How long the turn took"),
         ("worker_shutting_down", "The process is about to stop"),
+        ("vcs_state_changed", "A tool committed or pushed"),
+        ("code_change_published", "A pull request was opened or changed"),
+        ("session_title_changed", "The session was named"),
+        ("model_consent_fallback", "Another model took over, for want of consent"),
+        ("agents_killed", NAME_ONLY),
+        ("api_error", NAME_ONLY),
+        ("away_summary", NAME_ONLY),
+        ("cloud_session_delta", NAME_ONLY),
+        ("dev_intent", NAME_ONLY),
+        ("feedback_draft_queued", NAME_ONLY),
+        ("file_attachments_missing", NAME_ONLY),
+        ("file_snapshot", NAME_ONLY),
+        ("init_milestone", NAME_ONLY),
+        ("instruction_size_warning", NAME_ONLY),
+        ("memory_saved", NAME_ONLY),
+        ("peer_message_hold", NAME_ONLY),
+        ("per_turn_effort_changed", NAME_ONLY),
+        ("permission_check_status", NAME_ONLY),
+        ("permission_retry", NAME_ONLY),
+        ("scheduled_task_fire", NAME_ONLY),
+        ("stop_hook_summary", NAME_ONLY),
+        ("thinking", NAME_ONLY),
+        ("turn_handoff_available", NAME_ONLY),
+        ("turn_preempted", NAME_ONLY),
+        ("ui_focus", NAME_ONLY),
+        ("ui_invalidate", NAME_ONLY),
+        ("ui_log", NAME_ONLY),
+        ("ui_panes", NAME_ONLY),
+        ("ui_scroll", NAME_ONLY),
+        ("ui_status", NAME_ONLY),
+        ("ui_toast", NAME_ONLY),
+        ("upgrade_relay_marker", NAME_ONLY),
     ],
 };
 

@@ -52,7 +52,7 @@ impl<'a> Message<'a> {
                     "type" => self.kind = json.string()?,
                     "uuid" => self.uuid = json.string()?,
                     "session_id" => self.session_id = json.string()?,
-                    "parent_tool_use_id" => self.parent = json.string()?,
+                    "parent_tool_use_id" => self.parent = json.string()?.filter(|id| !id.is_empty()),
                     "event" => self.body = stream::event(json, &mut self.oddities)?.map_or(Body::Other, Body::Stream),
                     "message" => {
                         let (read, raw) = json.spanned(Inner::read)?;

@@ -18,5 +18,8 @@ pub use stream::{Delta, Step};
 /// How long a turn may be silent before a client gives it up.
 pub const SILENCE_MS: u64 = 10 * 60 * 1000;
 
+/// How many of a message's latest blocks may be streaming at once. The API sends one at a time.
+pub const OPEN_BLOCKS: usize = 64;
+
 /// The model that the CLI names on messages which it wrote itself.
 pub const SYNTHETIC_MODEL: &str = "<synthetic>";

@@ -74,7 +74,8 @@ impl Probes {
             {
                 self.then([Silence, Shutdown, Switch, Reload]);
                 let line = KeptEntry::in_place_of(entry, &rewritten(entry, status.span.range(), "\"requesting\""));
-                self.planned.push((self.kept.clone(), Twist::Line(line, ", once a `requesting` status follows")));
+                self.planned
+                    .push((self.kept.clone(), Twist::Line(line, " (a probe: conform added a `requesting` status)")));
             }
             Body::Stream(event) => {
                 let Step::BlockDelta { delta: delta @ (Delta::Text(text) | Delta::Thinking { text, .. }), .. } =
@@ -99,7 +100,7 @@ impl Probes {
                 {
                     let line = KeptEntry::in_place_of(entry, &rewritten(entry, text.span.range(), "\"\""));
                     let before = self.kept[..self.kept.len() - 1].to_vec();
-                    self.planned.push((before, Twist::Line(line, ", when the final block comes empty")));
+                    self.planned.push((before, Twist::Line(line, " (a probe: conform emptied the final block)")));
                 }
             }
             Body::Result(_) if self.has_thinking && self.is_new(Situation::ThoughtThrough) => self.then([Reload]),
@@ -135,7 +136,9 @@ impl Probes {
             pass.catch_up()?;
             pass.judge.clear_tallies();
             let note = match twist {
-                Twist::Occurs(occurrence) => pass.undergo(occurrence).map(|()| "")?,
+                Twist::Occurs(occurrence) => {
+                    pass.undergo(occurrence).map(|()| " (a probe: conform made that happen)")?
+                }
                 Twist::Line(line, note) => line.read(|entry| pass.entry(entry)).map(|()| note)?,
             };
             verdict.add_probe(pass.finish()?, note);

@@ -117,8 +117,11 @@ fn stray_items(outcome: &Outcome) -> impl Iterator<Item = Item> {
 /// The rules that must not be taken for passed.
 fn client_notes(outcome: &Outcome) -> Vec<String> {
     let mut unexercised = outcome.unexercised_rules();
-    unexercised
-        .retain(|rule| outcome.client.is_some() && rules::named(rule).is_ok_and(|about| about.is_about_client()));
+    unexercised.retain(|rule| {
+        outcome.client.is_some()
+            && outcome.troubles.is_empty()
+            && rules::named(rule).is_ok_and(|about| about.is_about_client())
+    });
     [
         ("the client does not show what they judge", outcome.unchecked_rules()),
         ("no capture gave them anything to judge", unexercised),
@@ -139,7 +142,11 @@ fn summary(outcome: &Outcome) -> String {
         (total(&|checked| checked.count(Severity::Warning)) + outcome.stray_snapshots.len(), "warning", ""),
         (total(&|checked| checked.expected.len()), "expected finding", ""),
         (snapshots(|status| matches!(status, Status::Differs(_))), "snapshot", " changed"),
-        (snapshots(|status| *status == Status::Missing), "snapshot", " missing"),
+        (
+            if outcome.requires_snapshots { snapshots(|status| *status == Status::Missing) } else { 0 },
+            "snapshot",
+            " missing",
+        ),
         (snapshots(|status| *status == Status::Written), "snapshot", " written"),
         (snapshots(|status| *status == Status::Matches), "snapshot", " matched"),
         (outcome.troubles.len(), "thing", " that conform could not do"),

@@ -94,6 +94,7 @@ impl Judge {
                 Body::Reset => ("the conversation was cleared", true),
                 Body::Assistant(_) => ("an `assistant` line", false),
                 Body::User(_) => ("a `user` line", false),
+                Body::Request(request) if request.asks_permission() => ("a permission request", false),
                 Body::Cancel(_) => ("its cancel", false),
                 Body::System(System::Init) => ("an `init`", false),
                 Body::System(System::Status(_)) => ("a status", false),

@@ -56,6 +56,7 @@ impl<'a> Moment<'a> {
         };
         let shown = match &gap.shortfall {
             Shortfall::Missing(Some(nearest)) => format!("`{nearest}`"),
+            Shortfall::Missing(None) if owed.class == Class::Thinking => "no thinking with that text".into(),
             Shortfall::Missing(None) => "no such block".into(),
             Shortfall::NoResult => "none".into(),
             Shortfall::Misplaced(parent) => format!("it with {}", under(parent)),

@@ -27,6 +27,15 @@ impl Session {
         }
     }
 
+    pub(super) fn plain_prompt(&mut self, line: &str) {
+        if let Some((block, _)) = self.plain_prompt.and_then(|serial| self.store.touch(serial)) {
+            block.text.extend(["\n", line]);
+        } else if !line.trim().is_empty() {
+            self.plain_prompt = Some(self.store.push(Block::new(BlockKind::Prompt, line), Detail::default()));
+            self.turn.get_or_insert_default();
+        }
+    }
+
     fn show_prompt(&mut self, text: String) {
         if !text.is_empty() {
             self.store.push(Block::new(BlockKind::Prompt, text), Detail::default());
@@ -54,7 +63,7 @@ impl Session {
         self.retract(message);
         let (thread, store) = self.thread(message.parent());
         if let Some(id) = &assistant.id {
-            thread.enter(store, id);
+            thread.enter(store, id, assistant.has_thinking());
         }
         if let (Some(parent), Some(model)) = (message.parent(), assistant.model.as_deref())
             && model != SYNTHETIC_MODEL

@@ -45,6 +45,8 @@ pub struct Session {
     sent: FxHashSet<u64>,
     controls: Controls,
     model: Option<String>,
+    /// The prompt that is coming as lines of plain text.
+    plain_prompt: Option<Serial>,
     stderr: VecDeque<String>,
     processes: usize,
     is_history: bool,
@@ -98,6 +100,7 @@ impl Session {
                     self.stderr.drain(..self.stderr.len().saturating_sub(STDERR_LINES - 1));
                     self.stderr.push_back(String::from_utf8_lossy(line.bytes).into_owned());
                 }
+                Content::Text if line.side == Side::Client => self.plain_prompt(&String::from_utf8_lossy(line.bytes)),
                 Content::Text => {}
             },
             Record::Signal(name) => {
@@ -181,7 +184,11 @@ impl Session {
                 let (thread, store) = self.thread(message.parent());
                 thread.stream(store, &event.step);
             }
-            Body::Assistant(assistant) => self.assistant(message, assistant),
+            Body::Assistant(assistant) => {
+                let stays_idle = self.turn.is_none() && message.is_true("isReplay");
+                self.assistant(message, assistant);
+                self.turn.take_if(|_| stays_idle);
+            }
             Body::User(user) => self.user_line(message, user),
             Body::System(system) => self.system(message, system),
             Body::Result(result) => self.result(message, result),
@@ -315,6 +322,7 @@ impl Session {
             thread.end(&mut self.store);
         }
         self.stderr.clear();
+        self.plain_prompt = None;
     }
 
     fn exit(&mut self, exit: &Exit) {

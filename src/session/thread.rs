@@ -2,7 +2,7 @@
 
 use super::detail::Detail;
 use super::store::{Serial, Store};
-use crate::protocol::{Delta, Part, Step};
+use crate::protocol::{Delta, OPEN_BLOCKS, Part, Step};
 use crate::view::{Block, BlockKind};
 
 struct Draft {
@@ -38,6 +38,10 @@ impl Thread {
         Block { parent: self.parent.clone(), ..Block::new(kind, text) }
     }
 
+    fn latest(&self, fits: impl Fn(&Draft) -> bool) -> Option<usize> {
+        (0..self.drafts.len()).rev().take(OPEN_BLOCKS).find(|at| fits(&self.drafts[*at]))
+    }
+
     fn begin(&mut self, store: &mut Store, kind: BlockKind, index: Option<u64>) -> usize {
         let serial = store.push(self.block(kind, ""), Detail { streaming: true, ..Detail::default() });
         self.drafts.push(Draft { serial, kind, index, has_total: false });
@@ -63,8 +67,8 @@ impl Thread {
                 self.add(store, BlockKind::Thinking, *index, text, *tokens);
             }
             Step::BlockStop { index } => {
-                if let Some(draft) = self.drafts.iter_mut().rfind(|draft| draft.index == Some(*index)) {
-                    draft.index = None;
+                if let Some(at) = self.latest(|draft| draft.index == Some(*index)) {
+                    self.drafts[at].index = None;
                 }
             }
             Step::MessageStop => self.is_streamed = false,
@@ -73,7 +77,7 @@ impl Thread {
     }
 
     fn add(&mut self, store: &mut Store, kind: BlockKind, index: u64, text: &str, tokens: u64) {
-        let found = self.drafts.iter().rposition(|draft| draft.index == Some(index) && draft.kind == kind);
+        let found = self.latest(|draft| draft.index == Some(index) && draft.kind == kind);
         let at = found.unwrap_or_else(|| self.begin(store, kind, Some(index)));
         store.weight += text.len();
         if let Some((block, _)) = store.touch(self.drafts[at].serial) {
@@ -85,7 +89,7 @@ impl Thread {
 
     /// Without partial messages, the count is all that shows of thinking until its block comes.
     pub fn count_thinking(&mut self, store: &mut Store, total: u64) {
-        let at = match self.drafts.iter().rposition(|draft| draft.kind == BlockKind::Thinking) {
+        let at = match self.latest(|draft| draft.kind == BlockKind::Thinking) {
             Some(at) => at,
             None if self.is_streamed => return,
             None => self.begin(store, BlockKind::Thinking, None),
@@ -97,16 +101,19 @@ impl Thread {
     }
 
     /// An `assistant` line has come for this message.
-    pub fn enter(&mut self, store: &mut Store, id: &str) {
+    pub fn enter(&mut self, store: &mut Store, id: &str, has_thinking: bool) {
         if self.message.as_deref() == Some(id) {
             return;
         }
-        // A count that no stream event led to belongs to the message that is arriving.
+        // A count that no stream event led to belongs to the thinking that is arriving, or to a failed attempt.
         let counted = self.drafts.pop_if(|draft| draft.has_total && draft.index.is_none() && !self.is_streamed);
         if self.message.is_some() {
             self.abandon(store);
         }
-        self.drafts.extend(counted);
+        match counted {
+            Some(draft) if !has_thinking => drop(store.remove(draft.serial)),
+            _ => self.drafts.extend(counted),
+        }
         (self.message, self.is_streamed) = (Some(id.into()), false);
     }
 

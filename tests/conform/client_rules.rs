@@ -82,6 +82,7 @@ fn nothing_dropped() {
     assert_eq!(spoilt("text", |view| view.blocks.retain(|block| block.kind != BlockKind::Prompt)), rule);
     assert_eq!(spoilt("text", |view| each(view, BlockKind::Text).for_each(|block| _ = block.text.pop())), rule);
     assert_eq!(spoilt("tools-parallel", |view| view.blocks.retain(|block| block.kind != BlockKind::Tool)), rule);
+    assert_eq!(spoilt("permission-allow", |view| view.permissions.clear()), rule);
     assert_eq!(missing("tools-parallel", |event| received(event, "tool_result")), rule);
 }
 

@@ -51,8 +51,10 @@ fn every_form_reads_alike() {
 
     let plain = own.side("cli").set_each("direction", "sent");
     plain.run(&["show"]).says("● The list is saved.");
-    reads_like(&format!("{{\"_meta\":true}}\n{}", plain.text()), "plain", &plain);
-    for stamp in ["2026-07-09T00:53:54.528Z\t", "2026-07-09T00:53:54.5281234Z ", "[2026-07-09 00:53:54] "] {
+    for header in [r#"{"_meta":true}"#, r#"{"session_id":"s"}"#, r#"{"type":"meta","sessionId":"s"}"#] {
+        reads_like(&format!("{header}\n{}", plain.text()), "plain", &plain);
+    }
+    for stamp in ["2026-07-09T00:53:54.528Z\t", "2026-07-09T00:53:54.5281234Z ", "[2026-07-09 00:53:54 UTC] "] {
         reads_like(&plain.0.iter().map(|line| format!("{stamp}{line}\n")).collect::<String>(), "plain", &plain);
     }
     let array: Value = plain.0.iter().map(|line| serde_json::from_str::<Value>(line).unwrap()).collect();
@@ -100,6 +102,17 @@ fn a_pair_is_merged_in_causal_order_and_replayed_once() {
         assert_eq!(run(folder.path(), ["show", "s_outbound.jsonl"]).stdout, own.run(&["show"]).stdout, "{name}");
         run(folder.path(), ["replay", "--strict", ".", "s_outbound.jsonl"]).exits(0).says("ok: 1 capture,");
     }
+}
+
+#[test]
+fn merged_prompts_and_a_lone_half_of_a_pair_are_no_fault() {
+    let own = Edit::of("queued-messages");
+    let (inbound, outbound) = (own.side("cli").text(), own.side("client").text());
+    let names = [("s_inbound.jsonl", &inbound), ("s_outbound.jsonl", &outbound), ("lone_outbound.jsonl", &outbound)];
+    let folder = folder_with(&names.map(|(name, text)| (name, text.as_bytes())));
+    run(folder.path(), ["replay", "--strict", "."]).exits(0).says("ok: 2 captures,");
+    let last_line = |transcript: String| transcript.lines().last().map(str::to_owned);
+    assert_eq!(last_line(run(folder.path(), ["show", "s_inbound.jsonl"]).stdout), last_line(own.run(&["show"]).stdout));
 }
 
 #[test]

@@ -27,7 +27,9 @@ fn the_shipped_captures_are_sound_and_exercise_every_rule() {
 #[test]
 fn coverage_names_what_was_never_exercised() {
     let stdout = Edit::of("text").run(&["replay", "--coverage"]).says("compacting-cleared").stdout;
-    assert!(stdout.contains("block/thinking") && !stdout.contains("delta-mismatch") && !stdout.contains("system/init"));
+    assert!(
+        stdout.contains("block/thinking") && !stdout.contains("delta-mismatch") && !stdout.contains("system/init,")
+    );
 }
 
 #[test]

@@ -47,10 +47,14 @@ fn invalid_line() {
     says(with(RESULT, |line| line.repeat(2)), "spliced");
     says(with(RESULT, |line| format!("{}{line}", &line[..40])), "spliced");
     says(with(RESULT, |_| "[1]".into()), "not an object");
-    says(with(RESULT, |_| "Warning: slow".into()), "plain text");
+    let stray = json!({ "from": "cli", "text": "Warning: slow" });
+    says(breaks("text", "error invalid-line", "cli", |edit| edit.insert_before(RESULT, &stray)), "plain text");
+    let both = Edit::of("text").insert_before(RESULT, stray).remove(RESULT);
+    assert_eq!(both.findings(), ["error missing-result", "error invalid-line"]);
     is_legal(Edit::of("text").insert_before(RESULT, json!({ "from": "cli", "text": " " })));
     is_legal(Edit::of("permission-allow").change(ANSWER, |record| as_text(record, |line| line + "\r")));
     let mixed = Edit::of("text").side("cli").insert_before(RESULT, r#"API Error: 500 {"type":"error"}"#);
+    let mixed = mixed.insert_before(INIT, r#"[DEBUG] Hook input: {"session_id":"s"}"#);
     assert_eq!(mixed.findings(), ["warning invalid-line"]);
 }
 
@@ -83,6 +87,16 @@ fn malformed_message() {
             .set(RESULT, "/event", json!({ "type": "new" }))
             .set(RESULT, "/message", "x"),
     );
+}
+
+#[test]
+fn a_prompt_may_be_plain_text_when_the_input_is_not_streamed() {
+    let piped = Edit::of("text").change("conform", |header| header["argv"] = json!(["claude", "-p"]));
+    let piped = piped.cut("initialize", INIT).insert_before(INIT, json!({ "from": "client", "text": "Sum this:" }));
+    let piped = piped.insert_before(INIT, said("client", json!({ "a": 1 })));
+    piped.run(&["show"]).says("> Sum this:\n  {\"a\":1}\n●");
+    is_legal(piped);
+    is_legal(Edit::of("text").set(ASSISTANT, "/parent_tool_use_id", ""));
 }
 
 #[test]
@@ -128,6 +142,11 @@ fn tool_unanswered() {
     is_legal(lost.clone().set(r#""content":[{"type":"text","text":"The list"#, "/supersedes", json!([call["uuid"]])));
     is_legal(lost.set(ASSISTANT, "/message/content/0/type", "server_tool_use"));
     is_legal(Edit::of("interrupt-permission").remove(TOOL_RESULT));
+    let retry = said("cli", json!({ "type": "system", "subtype": "api_retry" }));
+    is_legal(Edit::of("permission-allow").remove(TOOL_RESULT).insert_before("message_stop", &retry));
+    breaks("permission-allow", "error tool-unanswered", "cli", |edit| {
+        edit.insert_before(TOOL_RESULT, retry).remove(TOOL_RESULT)
+    });
 }
 
 #[test]
@@ -143,6 +162,7 @@ fn stream_order() {
     breaks("text", "error stream-order", "cli", |edit| edit.repeat("content_block_stop"));
     let finding = breaks("thinking-omitted", "error stream-order", "cli", |edit| edit.remove("message_start"));
     assert_eq!(finding["count"], 1);
+    breaks("thinking-summarized", "error stream-order", "cli", |edit| edit.set("thinking_delta", "/event/index", 7));
     is_legal(Edit::of("text").replace_all(r#""index":0"#, r#""index":1"#));
     let subagents =
         said("cli", json!({ "type": "stream_event", "parent_tool_use_id": "x", "event": { "type": "message_start" } }));
@@ -182,6 +202,10 @@ fn model_override_ignored() {
     let broken = || ignored(Edit::of("agents-flag-resume")).stop_before("--resume");
     is_legal(broken().replace_all(r#"\"haiku\""#, r#"\"inherit\""#));
     is_legal(broken().replace_all(r#"\"haiku\""#, r#"\"sonnet[1m]\""#));
+    let asking = |model: &str| broken().replace_all(r#"\"haiku\""#, &format!(r#"\"{model}\""#));
+    is_legal(asking("us.anthropic.claude-sonnet-5-6-20261001-v1:0"));
+    is_legal(asking("claude-sonnet-5-6@20261001"));
+    assert_eq!(asking("claude-sonnet-5-0").findings(), ["error model-override-ignored"]);
     is_legal(broken().set(ASSISTANT, "/message/content/0/input/model", "sonnet"));
     is_legal(broken().insert_before(RESULT, said("cli", json!({ "type": "system", "subtype": "model_fallback" }))));
 }
@@ -193,6 +217,7 @@ fn start_failed() {
             .insert_before(EOF, json!({ "from": "stderr", "text": "no such flag" }))
     };
     assert_eq!(breaks("text", "warning start-failed", "cli", refuse)["message"], "the CLI did not start: no such flag");
+    assert_eq!(Edit::of("resume-missing").findings(), ["warning start-failed"]);
     let version = [
         json!({ "conform": 1, "argv": ["claude", "--version"] }),
         json!({ "from": "cli", "text": "2.1.358" }),
@@ -259,6 +284,9 @@ fn orphans() {
 fn duplicate_uuid() {
     breaks("text", "warning duplicate-uuid", "cli", |edit| edit.repeat(INIT));
     is_legal(Edit::of("replay-user-messages").repeat("isReplay"));
+    let edit = Edit::of("text");
+    let again = edit.clone().set(ASSISTANT, "/isReplay", true).record(ASSISTANT);
+    is_legal(edit.insert_before(EOF, again));
 }
 
 #[test]
@@ -279,6 +307,7 @@ fn stdin_closed_early() {
     let edit = Edit::of("text");
     let eof = edit.record(EOF);
     is_legal(edit.remove(EOF).insert_before(INIT, eof));
+    assert_eq!(Edit::of("stdin-closed-early").remove(ASK).findings(), ["warning stdin-closed-early"]);
 }
 
 #[test]
@@ -286,6 +315,8 @@ fn stall() {
     breaks("text", "warning stall", "cli", |edit| edit.delay(ASSISTANT, 10));
     is_legal(Edit::of("text").delay(ASSISTANT, 9).delay(EOF, 60));
     is_legal(Edit::of("permission-allow").delay(ANSWER, 60));
+    let alive = json!({ "t": 300_000, "from": "client", "msg": { "type": "keep_alive" } });
+    breaks("text", "warning stall", "cli", |edit| edit.delay(ASSISTANT, 10).insert_before(ASSISTANT, alive));
 }
 
 #[test]

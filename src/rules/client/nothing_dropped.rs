@@ -8,9 +8,9 @@ impl Rule for NothingDropped {
     const ABOUT: About = About {
         name: "nothing-dropped",
         level: Error,
-        judges: &[Shows::Prompts, Shows::Text, Shows::Tools],
+        judges: &[Shows::Prompts, Shows::Text, Shows::Tools, Shows::Permissions],
         broken_when: "The CLI sends a message, system subtype, stream event, delta, content block or request of no \
-            known kind; or a prompt, text, tool call or tool result on the wire is missing from the view.",
+            known kind; or a prompt, text, tool call, tool result or permission request on the wire is missing from the view.",
         but_not: "Unknown fields. Kinds listed under `known` in conform.toml. Blocks that were retried or superseded.",
         why: "What a client has no case for, the user never sees.",
         fix: "Show it, or show that something unknown came. Once your client handles a new kind, add it to `known` in \
@@ -33,6 +33,12 @@ impl Rule for NothingDropped {
     }
 
     fn view(&mut self, moment: &Moment, tally: &mut Tally) {
+        let is_asked = moment.wire.is_asking && moment.line_kind.is_some() && moment.profile.shows(Shows::Permissions);
+        if is_asked && tally.fails(!moment.view.permissions.is_empty()) {
+            let finding =
+                tally.report(Blame::Client, moment.place.clone(), "a permission request is missing from the view");
+            finding.label("the view should have its `request_id` in `permissions`, and has none");
+        }
         for gap in moment.check(tally, |owed| matches!(owed.class, Class::Prompt | Class::Text | Class::Tool)) {
             match (&gap.shortfall, gap.owed.class) {
                 (Shortfall::Missing(_), Class::Prompt) => {

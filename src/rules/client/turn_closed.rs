@@ -22,7 +22,8 @@ impl Rule for TurnClosed {
     fn view(&mut self, moment: &Moment, tally: &mut Tally) {
         let Moment { view, wire, profile, .. } = moment;
         let asking = if profile.shows(Shows::Permissions) { &view.permissions[..] } else { &[] };
-        let cancel = asking.iter().find_map(|id| wire.cancelled.get(id));
+        let is_due = self.is_open || moment.is_idle || wire.withdrawn.is_some();
+        let cancel = is_due.then(|| asking.iter().find_map(|id| wire.cancelled.get(id))).flatten();
         if !moment.is_idle && cancel.is_none() {
             self.is_open = false;
             return;

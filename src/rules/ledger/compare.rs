@@ -114,16 +114,22 @@ pub fn compare<'a>(debts: &'a [Owed], view: &View, profile: &Profile, is_draftin
         }
         piece.is_none()
     });
-    if !order.is_empty() {
-        pieces.retain(Option::is_some);
+    let mut unclaimed = FxHashMap::<Option<Class>, Vec<Option<Piece>>>::default();
+    for piece in pieces.into_iter().flatten() {
+        unclaimed.entry(piece.class).or_default().push(Some(piece));
     }
     for index in order {
-        note(index, search(&debts[index], &mut pieces, view, profile));
+        let owed = &debts[index];
+        let is_note =
+            owed.is_synthetic && unclaimed.get(&None).into_iter().flatten().flatten().any(|note| note.holds(owed));
+        if !is_note {
+            note(index, search(owed, unclaimed.entry(Some(owed.class)).or_default(), view, profile));
+        }
     }
 
     // While a block streams, its text so far may by chance equal an earlier block's.
     let mut spare = FxHashMap::<_, usize>::default();
-    for piece in pieces.iter().flatten().filter(|piece| !is_drafting && !piece.text.is_empty()) {
+    for piece in unclaimed.values().flatten().flatten().filter(|piece| !is_drafting && !piece.text.is_empty()) {
         *spare.entry((piece.class, piece.parent(), piece.text)).or_default() += 1;
     }
     let has_spare = !spare.is_empty();
@@ -162,7 +168,7 @@ fn flaw(owed: &Owed, block: &Block, has_counts: bool) -> Option<Shortfall> {
     }
 }
 
-/// Looks for something that has no block exactly to itself.
+/// Looks for something that has no block exactly to itself, among the pieces of its class.
 fn search(owed: &Owed, pieces: &mut Vec<Option<Piece>>, view: &View, profile: &Profile) -> Option<Shortfall> {
     let is_required = is_required(owed, profile);
     let is_prose = matches!(owed.class, Class::Prompt | Class::Text | Class::Thinking);
@@ -178,19 +184,19 @@ fn search(owed: &Owed, pieces: &mut Vec<Option<Piece>>, view: &View, profile: &P
         }
         Some(piece)
     };
-    let is_same_class = |piece: &Piece| piece.class == Some(owed.class) || (owed.is_synthetic && piece.class.is_none());
+
     let is_same_agent = |piece: &Piece| piece.parent() == owed.parent.as_deref();
-    if let Some(piece) = claim(&|piece| is_same_class(piece) && is_same_agent(piece)) {
+    if let Some(piece) = claim(&is_same_agent) {
         let has_counts = profile.shows(Shows::ThinkingTokens) && piece.block.text.trim() == owed.text;
         return flaw(owed, piece.block, has_counts).filter(|_| is_required);
     }
     let is_whole = |piece: &Piece| owed.class == Class::Prompt && piece.text == owed.text && piece.parent().is_none();
-    if let Some(piece) = claim(&|piece| is_same_class(piece) && (is_required || is_whole(piece))) {
+    if let Some(piece) = claim(&|piece| is_required || is_whole(piece)) {
         return Some(Shortfall::Misplaced(piece.parent().map(str::to_owned))).filter(|_| is_required);
     }
     if !is_required {
         // A subagent's words that a client shows as the main agent's must not pass for a duplicate.
-        claim(&|piece| is_same_class(piece) && piece.text == owed.text);
+        claim(&|piece| piece.text == owed.text);
         return None;
     }
     let swallows = |block: &Block| match owed.class {
@@ -201,6 +207,6 @@ fn search(owed: &Owed, pieces: &mut Vec<Option<Piece>>, view: &View, profile: &P
     if view.blocks.iter().any(|block| block.redacted && swallows(block)) {
         return Some(Shortfall::Swallowed);
     }
-    let nearest = pieces.iter().flatten().rfind(|piece| is_prose && is_same_class(piece) && !piece.text.is_empty());
+    let nearest = pieces.iter().flatten().rfind(|piece| is_prose && !piece.text.is_empty());
     Some(Shortfall::Missing(nearest.map(|piece| text::clipped(piece.text, 60))))
 }

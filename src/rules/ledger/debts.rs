@@ -136,7 +136,7 @@ impl Debts {
                 }
             }
             Some((Side::Cli, message)) => match message.body {
-                Body::Assistant(_) | Body::User(_) => self.blocks(message, entry, &streams.finalized),
+                Body::Assistant(_) | Body::User(_) => self.blocks(message, entry, streams),
                 Body::System(System::Fallback) => self.retract(message),
                 // A client may empty its transcript for the new conversation.
                 Body::Reset => self.forget(streams),
@@ -156,7 +156,7 @@ impl Debts {
             }
             let class = if draft.is_thinking { Class::Thinking } else { Class::Text };
             let is_blank = draft.text.trim().is_empty();
-            let is_vague = draft.is_inexact || draft.is_forgotten || (is_blank && draft.tokens() == 0);
+            let is_vague = draft.is_inexact || draft.since <= streams.forgotten_at || (is_blank && draft.tokens() == 0);
             let need = match fate {
                 Fate::Abandoned if !is_blank && !is_vague => Need::MustNot,
                 Fate::Left if !is_vague && draft.parent.is_none() => Need::IfStreaming,
@@ -182,7 +182,7 @@ impl Debts {
         }
     }
 
-    fn blocks(&mut self, message: &Message, entry: &Entry, drafts: &[Option<Draft>]) {
+    fn blocks(&mut self, message: &Message, entry: &Entry, streams: &Streams) {
         let assistant = if let Body::Assistant(assistant) = &message.body { Some(assistant) } else { None };
         if assistant.is_some() {
             self.retract(message);
@@ -200,14 +200,16 @@ impl Debts {
                 (Part::Text(text), None) if parent.is_some() || self.is_unheard_echo(message, text) => {
                     self.owe(Class::Prompt, parent, text, place(text.span)).need = Need::May;
                 }
+                // An echo adds nothing, but is when a prompt would show twice.
+                (Part::Text(_), None) => self.weight += 1,
                 (Part::Text(text) | Part::Thinking(text), Some(assistant)) => {
-                    let draft = drafts.get(at).and_then(Option::as_ref);
+                    let draft = streams.finalized.get(at).and_then(Option::as_ref);
                     let streamed = draft.filter(|draft| text.trim().is_empty() && !draft.text.trim().is_empty());
                     let class = if matches!(part, Part::Text(_)) { Class::Text } else { Class::Thinking };
                     let owed = self.owe(class, parent, streamed.map_or(text, |draft| &draft.text), place(text.span));
                     owed.tokens = draft.map_or(0, Draft::tokens);
                     owed.is_synthetic = assistant.model.as_deref() == Some(SYNTHETIC_MODEL);
-                    if draft.is_some_and(|draft| draft.is_forgotten)
+                    if draft.is_some_and(|draft| draft.since <= streams.forgotten_at)
                         || streamed.is_some_and(|draft| draft.is_inexact)
                         || (entry.form == Form::History && owed.class == Class::EmptyThinking)
                     {

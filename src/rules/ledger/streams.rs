@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::capture::Entry;
-use crate::protocol::{Assistant, Body, Delta, Message, Part, Step, System};
+use crate::protocol::{Assistant, Body, Delta, Message, OPEN_BLOCKS, Part, Step, System};
 use crate::rules::Place;
 
 #[derive(Debug)]
@@ -20,8 +20,6 @@ pub struct Draft {
     /// Clients may differ on what they make of it: it has only a count, or a delta was of an unknown kind or held
     /// half a character.
     pub is_inexact: bool,
-    /// The client was told to forget its blocks while this one streamed.
-    pub is_forgotten: bool,
 }
 
 impl Draft {
@@ -57,6 +55,9 @@ pub struct Streams {
     pub finalized: Vec<Option<Draft>>,
     /// Drafts that are over, until the debts take them.
     pub over: Vec<(Draft, Fate)>,
+    now: u64,
+    /// When the client last forgot its blocks, with the drafts that had begun.
+    pub forgotten_at: u64,
 }
 
 impl Streams {
@@ -65,8 +66,7 @@ impl Streams {
     }
 
     pub fn forget(&mut self) {
-        let agents = self.subagents.values_mut().chain([&mut self.main]);
-        agents.flat_map(|agent| &mut agent.drafts).for_each(|draft| draft.is_forgotten = true);
+        self.forgotten_at = self.now;
     }
 
     pub fn end_all(&mut self) {
@@ -75,6 +75,7 @@ impl Streams {
     }
 
     pub fn observe(&mut self, message: &Message, entry: &Entry, now: u64) {
+        self.now = now;
         let parent = message.parent();
         let begin = |is_thinking, index| Draft {
             is_thinking,
@@ -86,7 +87,6 @@ impl Streams {
             place: Place::of(entry),
             since: now,
             is_inexact: false,
-            is_forgotten: false,
         };
         // Only a subagent that is streaming is kept, so that the map stays small.
         let mut subagent = parent.map(|parent| self.subagents.remove(parent).unwrap_or_default());
@@ -95,10 +95,10 @@ impl Streams {
             Body::Stream(event) => agent.step(&event.step, entry, begin, &mut self.over),
             Body::Assistant(assistant) => agent.finalize(assistant, &mut self.finalized, &mut self.over),
             Body::System(System::ThinkingTokens(total)) if parent.is_none() => {
-                if !agent.in_stream && !agent.drafts.iter().any(|draft| draft.is_thinking) {
+                if !agent.in_stream && !agent.latest().any(|draft| draft.is_thinking) {
                     agent.drafts.push(Draft { is_inexact: true, ..begin(true, None) });
                 }
-                if let Some(draft) = agent.drafts.iter_mut().rfind(|draft| draft.is_thinking) {
+                if let Some(draft) = agent.latest().find(|draft| draft.is_thinking) {
                     draft.total = Some(*total);
                 }
             }
@@ -117,6 +117,11 @@ impl Streams {
 }
 
 impl Agent {
+    /// The drafts that may still be open, the newest first.
+    fn latest(&mut self) -> impl Iterator<Item = &mut Draft> {
+        self.drafts.iter_mut().rev().take(OPEN_BLOCKS)
+    }
+
     fn step(
         &mut self,
         step: &Step,
@@ -130,7 +135,7 @@ impl Agent {
             Step::BlockStart { index, part: Some(Part::Thinking(text)) } => (*index, true, text, 0),
             Step::BlockDelta { index, delta: Delta::Thinking { text, tokens }, .. } => (*index, true, text, *tokens),
             Step::BlockDelta { index, .. } | Step::BlockStop { index } => {
-                if let Some(draft) = self.drafts.iter_mut().rfind(|draft| draft.index == Some(*index)) {
+                if let Some(draft) = self.latest().find(|draft| draft.index == Some(*index)) {
                     draft.is_inexact |= entry.message().is_some_and(|(_, message)| !message.oddities.is_empty());
                     draft.index = draft.index.filter(|_| !matches!(step, Step::BlockStop { .. }));
                 }
@@ -142,16 +147,21 @@ impl Agent {
                 return;
             }
             Step::MessageStop => return self.in_stream = false,
+            // An event of an unknown kind may have carried a part of the text.
+            Step::Other if entry.message().is_some_and(|(_, message)| !message.oddities.is_empty()) => {
+                return self.latest().for_each(|draft| draft.is_inexact = true);
+            }
             Step::BlockStart { .. } | Step::Other => return,
         };
-        let draft = match self
-            .drafts
-            .iter()
-            .rposition(|draft| (draft.index, draft.is_thinking) == (Some(index), is_thinking))
-        {
-            Some(at) => &mut self.drafts[at],
-            None => self.drafts.push_mut(begin(is_thinking, Some(index))),
-        };
+        let found = self.latest().position(|draft| (draft.index, draft.is_thinking) == (Some(index), is_thinking));
+        if found.is_none() {
+            self.drafts.push(begin(is_thinking, Some(index)));
+            // A delta with no open block may belong to any of them, and `stream-order` reports it.
+            if matches!(step, Step::BlockDelta { .. }) {
+                self.latest().for_each(|draft| draft.is_inexact = true);
+            }
+        }
+        let Some(draft) = self.latest().nth(found.unwrap_or(0)) else { return };
         draft.text.push_str(text);
         draft.summed = draft.summed.saturating_add(tokens);
         draft.is_inexact |= entry.lone_surrogate.is_some();
@@ -163,7 +173,7 @@ impl Agent {
             if self.message.is_some() {
                 self.close(Fate::Abandoned, over);
             }
-            self.drafts.extend(counted);
+            self.drafts.extend(counted.filter(|_| assistant.has_thinking()));
             (self.message, self.in_stream) = (Some(id.into()), false);
         }
         for part in &assistant.parts {

@@ -21,17 +21,21 @@ pub struct Wire {
     pub silence: Option<u64>,
     pub client_spoke: bool,
     pub cli_spoke: bool,
+    /// The CLI has sent more than hooks and a failed `result`, which is how it refuses an unknown `--resume`.
+    pub cli_started: bool,
     pub turn: Option<Turn>,
     /// The turn that this entry, a `result`, ended.
     pub ended: Option<Turn>,
     /// When the last turn ended.
-    result_at: u64,
+    pub result_at: u64,
     pub is_idle: bool,
     /// The requests of the CLI's and of the client's that have no answer, by id.
     pub cli_requests: FxHashMap<String, Pending>,
     pub client_requests: FxHashMap<String, Pending>,
     /// The request that this entry answered.
     pub answered: Option<Pending>,
+    /// This entry asks for a permission.
+    pub is_asking: bool,
     /// The CLI's request that this entry cancelled.
     pub withdrawn: Option<Place>,
     /// The first request whose answer was written after stdin was closed.
@@ -39,6 +43,7 @@ pub struct Wire {
     /// The CLI's permission requests, by the call that they are about.
     permission_for_call: FxHashMap<String, String>,
     pub cancelled: FxHashMap<String, Place>,
+    has_callbacks: bool,
     pub streams: Streams,
     pub eof: Option<(Place, u64)>,
     pub signalled: bool,
@@ -51,6 +56,8 @@ pub struct Wire {
     /// For each block of this entry whose tool id was used before: its position, and the line of the first use.
     pub reused_ids: Vec<(usize, u64)>,
     sessions: FxHashSet<String>,
+    /// Where the latest of them began.
+    session_line: u64,
 }
 
 pub struct Turn {
@@ -118,7 +125,8 @@ impl Wire {
         }
         self.now += 1;
         self.form = entry.form;
-        (self.ended, self.answered) = (None, None);
+        (self.ended, self.answered, self.withdrawn) = (None, None, None);
+        self.is_asking = false;
         self.reused_ids.clear();
         self.streams.finalized.clear();
         match &entry.record {
@@ -126,7 +134,8 @@ impl Wire {
             Record::Line(line) => match &line.content {
                 Content::Message(message) => self.message(line.side, message, entry),
                 Content::Invalid(flaw) if flaw.kind != FlawKind::PlainText => self.damage(line.side),
-                Content::Invalid(_) if entry.form == Form::Conform => self.damage(line.side),
+                // Stray text from the CLI is no lost message, but the client's ends the session.
+                Content::Invalid(_) if line.side == Side::Client => self.damage(line.side),
                 Content::Invalid(_) | Content::Text => {}
             },
             Record::Broken(flaw) if flaw.kind != FlawKind::Unfinished => {
@@ -172,12 +181,17 @@ impl Wire {
                 let (subtype, place) = (request.subtype.to_string(), Place::new(entry, request.subtype.span));
                 own.insert(request.id.to_string(), Pending { subtype, place, since: self.now });
                 self.cancelled.remove(&*request.id);
+                self.is_asking = side == Side::Cli && request.asks_permission();
+                self.has_callbacks |= !request.asks_permission();
                 if let Some(call) = request.fields.string_at("tool_use_id").filter(|_| request.asks_permission()) {
                     self.permission_for_call.insert(call.to_string(), request.id.to_string());
                 }
             }
             Body::Response(response) => {
                 self.answered = other.remove(&*response.id);
+                if let (Some(turn), Some(request)) = (&mut self.turn, &self.answered) {
+                    turn.is_interrupted &= response.succeeded || request.subtype != "interrupt";
+                }
                 if side == Side::Client && self.eof.is_some() && self.answered_after_eof.is_none() {
                     self.answered_after_eof = self.answered.as_ref().map(|request| request.place.clone());
                 }
@@ -208,16 +222,26 @@ impl Wire {
 
     fn cli_sent(&mut self, message: &Message, entry: &Entry) {
         self.cli_spoke = true;
+        self.is_idle &= self.exit.is_none();
+        self.cli_started |= match &message.body {
+            Body::Result(result) => !result.failed(),
+            body => !matches!(body, Body::System(System::Hook)),
+        };
+        // Without the client's lines, the turn's going on is the sign that its hooks and tools have answered.
+        if self.has_callbacks && !self.client_spoke && matches!(message.body, Body::User(_) | Body::Result(_)) {
+            self.cli_requests.retain(|_, request| request.subtype == "can_use_tool");
+            self.has_callbacks = false;
+        }
         let opens_turn = match &message.body {
-            Body::Stream(_) | Body::Assistant(_) => message.parent.is_none(),
+            Body::Stream(_) => message.parent.is_none(),
+            Body::Assistant(_) => message.parent.is_none() && !message.is_true("isReplay"),
             Body::System(System::Status(status)) => status.as_deref() == Some("compacting"),
             Body::System(System::Init) => {
                 let version = message.string("claude_code_version").and_then(|version| version.parse().ok());
                 self.version = version.or(self.version.take());
                 // A file of stdout may hold several sessions, and tool ids need differ only within one.
                 if self.sessions.insert(message.session_id.as_deref().unwrap_or("").into()) && self.sessions.len() > 1 {
-                    self.results.clear();
-                    self.calls.values_mut().for_each(|line| *line = 0);
+                    self.session_line = entry.line;
                 }
                 true
             }
@@ -243,7 +267,7 @@ impl Wire {
     }
 
     fn tool_ids(&mut self, message: &Message, entry: &Entry) {
-        if matches!(&message.body, Body::User(user) if user.is_replay) {
+        if message.parts().is_empty() || message.is_true("isReplay") {
             return;
         }
         for (at, part) in message.parts().iter().enumerate() {
@@ -257,7 +281,7 @@ impl Wire {
                 }
                 _ => continue,
             };
-            if let Some(first) = uses.insert(id.into(), entry.line).filter(|line| *line > 0)
+            if let Some(first) = uses.insert(id.into(), entry.line).filter(|line| *line >= self.session_line)
                 && message.get("supersedes").is_none()
             {
                 self.reused_ids.push((at, first));

@@ -29,8 +29,10 @@ impl Rule for ControlOrphan {
         if side == Side::Client {
             self.echoes.insert((*response.id).into());
         }
-        let is_exempt =
-            !has_asker || is_echo || wire.cancelled.contains_key(&*response.id) || wire.is_damaged(asker, 0);
+        let is_exempt = !has_asker
+            || is_echo
+            || wire.cancelled.contains_key(&*response.id)
+            || wire.is_damaged(asker, wire.result_at);
         if !is_exempt && tally.fails(wire.answered.is_some()) {
             tally
                 .report(side, Place::new(entry, response.id.span), "a control response matches no request")

@@ -22,8 +22,8 @@ impl Rule for ControlUnanswered {
     }
 
     fn end(&mut self, wire: &Wire, tally: &mut Tally) {
-        let hung_at_start = wire.form == Form::Conform && wire.exit.is_none();
-        if wire.signalled || !wire.client_spoke || !(wire.cli_spoke || hung_at_start) {
+        let hung_at_start = wire.form == Form::Conform && wire.exit.is_none() && !wire.cli_spoke;
+        if wire.signalled || !wire.client_spoke || !(wire.cli_started || hung_at_start) {
             return;
         }
         let mut open: Vec<_> = wire.cli_requests.values().map(|request| (request, Side::Client)).collect();

@@ -21,7 +21,7 @@ impl Rule for MissingResult {
     }
 
     fn end(&mut self, wire: &Wire, tally: &mut Tally) {
-        let Some(turn) = wire.turn.as_ref().filter(|_| wire.cli_spoke && !wire.signalled) else { return };
+        let Some(turn) = wire.turn.as_ref().filter(|_| wire.cli_started && !wire.signalled) else { return };
         let is_unanswered = wire.client_spoke && wire.cli_requests.values().any(|request| !wire.was_cut_off(request));
         let is_explained =
             is_unanswered || wire.is_damaged(Side::Cli, turn.since) || wire.is_damaged(Side::Client, turn.since);

@@ -95,10 +95,11 @@ impl ModelOverrideIgnored {
         let Some(model) = model else { return };
         let Some((agent, call)) = self.calls.remove(call) else { return };
         let Some(asked) = self.overrides.get(&agent) else { return };
-        let wanted = asked.split('[').next().unwrap_or("").to_lowercase();
-        let wanted = wanted.trim_end_matches("-latest").trim_end_matches("-0");
-        let is_known = matches!(wanted, "haiku" | "sonnet" | "opus") || wanted.starts_with("claude-");
-        if is_known && tally.fails(model.contains(wanted)) {
+        let (wanted, ran) = (bare_model(asked), bare_model(&model));
+        let is_alias = matches!(&*wanted, "haiku" | "sonnet" | "opus");
+        if (is_alias || wanted.starts_with("claude-"))
+            && tally.fails(if is_alias { ran.contains(&wanted) } else { ran == wanted })
+        {
             let message = format!(
                 "the subagent {} ran on {}, though {} was asked for",
                 quoted(&agent),
@@ -108,6 +109,15 @@ impl ModelOverrideIgnored {
             self.suspects.push((message, Place::new(entry, model.span), call));
         }
     }
+}
+
+/// A model's id without what providers and releases add to it: `us.anthropic.`, a date, `-v1:0`, `[1m]`.
+fn bare_model(id: &str) -> String {
+    let id = id.to_lowercase();
+    let name = id[id.find("claude-").unwrap_or(0)..].split(['[', '@', ':']).next().unwrap_or("");
+    let is_added =
+        |word: &&str| matches!(*word, "latest" | "0" | "v1" | "v2") || (word.len() == 8 && word.starts_with("20"));
+    name.split('-').filter(|word| !is_added(word)).collect::<Vec<_>>().join("-")
 }
 
 /// The agent and the model that a file's front matter names. People write descriptions that are not valid YAML.

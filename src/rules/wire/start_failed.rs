@@ -1,3 +1,4 @@
+use crate::capture::Exit;
 use crate::rules::prelude::*;
 
 #[derive(Default)]
@@ -11,7 +12,7 @@ impl Rule for StartFailed {
         name: "start-failed",
         level: Warning,
         judges: &[],
-        broken_when: "The CLI exited before it wrote a message.",
+        broken_when: "The CLI exited before it wrote a message, or with nothing but a failed `result`.",
         but_not: "A run for `--version` or `--help`. After the client sent a signal.",
         why: "The reason is only on stderr, so a client that reads only stdout shows nothing.",
         fix: "Show the CLI's stderr when it exits early, and check the arguments against this release.",
@@ -19,7 +20,7 @@ impl Rule for StartFailed {
 
     #[inline]
     fn entry(&mut self, entry: &Entry, wire: &Wire, _: &mut Tally) {
-        if !wire.cli_spoke
+        if !wire.cli_started
             && let Record::Line(line) = &entry.record
             && line.side == Side::Stderr
             && self.stderr.len() < 5
@@ -32,7 +33,7 @@ impl Rule for StartFailed {
 
     fn end(&mut self, wire: &Wire, tally: &mut Tally) {
         let Some((exit, place)) = wire.exit.as_ref().filter(|_| !wire.signalled && !wire.is_inquiry()) else { return };
-        if tally.fails(wire.cli_spoke) {
+        if tally.fails(wire.cli_started || (wire.cli_spoke && *exit == Exit::Code(0))) {
             let reason = if self.stderr.is_empty() { "its stderr is empty".into() } else { self.stderr.join(" ") };
             let finding = tally.report(Blame::Cli, place.clone(), format!("the CLI did not start: {reason}"));
             finding.label(format!("it ended here, with {exit}"));

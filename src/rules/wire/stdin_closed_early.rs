@@ -18,7 +18,16 @@ impl Rule for StdinClosedEarly {
     };
 
     #[inline]
-    fn message(&mut self, _: Side, message: &Message, _: &Entry, wire: &Wire, _: &mut Tally) {
+    fn message(&mut self, _: Side, message: &Message, entry: &Entry, wire: &Wire, _: &mut Tally) {
+        // With stdin closed already, the CLI does not ask, and only the tool's result tells that it needed to.
+        for part in message.parts().iter().filter(|_| wire.eof.is_some()) {
+            if let Part::ToolResult(result) = part
+                && result.is_error
+                && result.text.contains("Tool permission request failed")
+            {
+                self.withdrawn.get_or_insert_with(|| Place::new(entry, result.id.span));
+            }
+        }
         if matches!(message.body, Body::Cancel(_))
             && wire.eof.is_some()
             && wire.turn.as_ref().is_some_and(|turn| !turn.is_interrupted)
@@ -36,7 +45,7 @@ impl Rule for StdinClosedEarly {
             tally
                 .report(Blame::Client, eof.clone(), "stdin was closed while the CLI still needed an answer")
                 .label("closed here")
-                .related(request, "asked here");
+                .related(request, "needed here");
         }
     }
 }

@@ -5,6 +5,8 @@ use crate::rules::prelude::*;
 #[derive(Default)]
 pub struct ToolUnanswered {
     open: FxHashMap<String, Call>,
+    /// The message with the latest call has ended, so a retry is of a later one.
+    is_message_whole: bool,
     /// The ids of the calls on each line that has any open.
     by_uuid: FxHashMap<String, Vec<String>>,
 }
@@ -27,9 +29,12 @@ impl Rule for ToolUnanswered {
             Body::Assistant(_) | Body::User(_) | Body::System(System::Fallback) => {
                 self.follow(message, entry, wire, tally)
             }
-            Body::System(System::ApiRetry) => *self = Self::default(),
+            Body::System(System::ApiRetry) if !self.is_message_whole => *self = Self::default(),
             Body::Stream(_) if message.get("abandoned_blocks").is_some() && message.parent.is_none() => {
                 *self = Self::default()
+            }
+            Body::Stream(event) if message.parent.is_none() => {
+                self.is_message_whole |= matches!(event.step, Step::MessageStop)
             }
             Body::Result(result) => {
                 let mut open = std::mem::take(self).open;
@@ -70,6 +75,7 @@ impl ToolUnanswered {
             match part {
                 Part::ToolUse(call) if is_owed && !call.is_server_side() => {
                     let (name, place) = (call.name.to_string(), Place::new(entry, call.id.span));
+                    self.is_message_whole = false;
                     self.open.insert(call.id.to_string(), Call { name, place, since: wire.now });
                     self.by_uuid
                         .entry(message.uuid.as_deref().unwrap_or("").into())
