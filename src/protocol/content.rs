@@ -2,11 +2,10 @@
 
 use std::borrow::Cow;
 
-use jiter::JiterResult;
-
-use super::json::{Parser, Raw, Span, Str};
+use super::json::{Raw, Span, Str};
 use super::kinds;
 use super::message::Oddity;
+use super::parser::{Parsed, Parser};
 
 #[derive(Clone, Debug)]
 pub enum Part<'a> {
@@ -62,7 +61,7 @@ pub struct ToolResult<'a> {
 }
 
 /// Reads a message's `content`: a string or an array of blocks.
-pub(super) fn parts<'a>(json: &mut Parser<'a>, oddities: &mut Vec<Oddity>) -> JiterResult<Option<Vec<Part<'a>>>> {
+pub(super) fn parts<'a>(json: &mut Parser<'a>, oddities: &mut Vec<Oddity>) -> Parsed<Option<Vec<Part<'a>>>> {
     if json.peek()? == b'"' {
         return Ok(json.string()?.map(|text| vec![Part::Text(text)]));
     }
@@ -72,7 +71,7 @@ pub(super) fn parts<'a>(json: &mut Parser<'a>, oddities: &mut Vec<Oddity>) -> Ji
 }
 
 /// Reads one block. One that lacks a needed field is noted in `oddities` and left out.
-pub(super) fn part<'a>(json: &mut Parser<'a>, oddities: &mut Vec<Oddity>) -> JiterResult<Option<Part<'a>>> {
+pub(super) fn part<'a>(json: &mut Parser<'a>, oddities: &mut Vec<Oddity>) -> Parsed<Option<Part<'a>>> {
     let (mut kind, mut text, mut thinking, mut id, mut name, mut call) = (None, None, None, None, None, None);
     let (mut input, mut content, mut is_error) = (None, Cow::Borrowed(""), false);
     let (_, block) = json.spanned(|json| {
@@ -119,7 +118,7 @@ pub(super) fn part<'a>(json: &mut Parser<'a>, oddities: &mut Vec<Oddity>) -> Jit
 }
 
 /// A tool result as text: its string, or a line for each of its blocks.
-fn result_text<'a>(json: &mut Parser<'a>) -> JiterResult<Cow<'a, str>> {
+fn result_text<'a>(json: &mut Parser<'a>) -> Parsed<Cow<'a, str>> {
     if json.peek()? != b'[' {
         return Ok(json.string()?.unwrap_or_default().text);
     }

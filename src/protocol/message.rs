@@ -1,11 +1,10 @@
 //! One line of the protocol.
 
-use jiter::JiterResult;
-
 use super::body::{self, Body};
 use super::content::{self, Part};
-use super::json::{Parser, Raw, Span, Str};
+use super::json::{Raw, Span, Str};
 use super::kinds;
+use super::parser::{Parsed, Parser};
 use super::stream::{self, Step};
 
 #[derive(Clone, Debug, Default)]
@@ -44,7 +43,7 @@ pub(super) struct Inner<'a> {
 impl<'a> Message<'a> {
     /// Fills an empty message from the next value, and tells whether that was an object.
     /// `type` may be any of the keys, so the fields are gathered first and given their meaning afterwards.
-    pub fn read(&mut self, json: &mut Parser<'a>) -> JiterResult<bool> {
+    pub fn read(&mut self, json: &mut Parser<'a>) -> Parsed<bool> {
         let mut inner = None;
         let (is_object, whole) = json.spanned(|json| {
             json.object(|json, key| {
@@ -156,7 +155,7 @@ impl<'a> Message<'a> {
 }
 
 impl<'a> Inner<'a> {
-    fn read(json: &mut Parser<'a>) -> JiterResult<Self> {
+    fn read(json: &mut Parser<'a>) -> Parsed<Self> {
         let mut inner = Self::default();
         json.object(|json, key| {
             match key {

@@ -7,12 +7,14 @@ mod content;
 mod json;
 pub mod kinds;
 mod message;
+mod parser;
 mod stream;
 
 pub use body::{Assistant, Body, Request, Response, System, TurnResult, User};
 pub use content::{Part, ToolResult, ToolUse};
-pub use json::{NESTING_LIMIT, Parser, Raw, Span, Str, SyntaxError, mend_surrogates, without_lone_surrogates};
+pub use json::{Raw, Span, Str, mend_surrogates, without_lone_surrogates};
 pub use message::{Message, Oddity};
+pub use parser::{NESTING_LIMIT, Parser, SyntaxError};
 pub use stream::{Delta, Step};
 
 /// How long a turn may be silent before a client gives it up.

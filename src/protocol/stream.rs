@@ -1,11 +1,10 @@
 //! The API's events, which the CLI passes on as `stream_event`.
 
-use jiter::JiterResult;
-
 use super::content::{self, Part};
-use super::json::{Parser, Span, Str};
+use super::json::{Span, Str};
 use super::kinds;
 use super::message::Oddity;
+use super::parser::{Parsed, Parser};
 
 #[derive(Clone, Debug)]
 pub struct StreamEvent<'a> {
@@ -31,7 +30,7 @@ pub enum Delta<'a> {
 }
 
 /// Reads an `event`. One that lacks a needed field is noted in `oddities`.
-pub(super) fn event<'a>(json: &mut Parser<'a>, oddities: &mut Vec<Oddity>) -> JiterResult<Option<StreamEvent<'a>>> {
+pub(super) fn event<'a>(json: &mut Parser<'a>, oddities: &mut Vec<Oddity>) -> Parsed<Option<StreamEvent<'a>>> {
     let (mut kind, mut index, mut id, mut part) = (None, None, None, None);
     let (mut delta_kind, mut text, mut thinking, mut tokens) = (None, None, None, None);
     let (is_object, event) = json.spanned(|json| {

@@ -12,7 +12,7 @@ use super::RecordError;
 use super::wire::{Output, Wire};
 use crate::capture::{Header, Side, Writer};
 use crate::live::api::{Api, Notice};
-use crate::protocol::mend_surrogates;
+use crate::protocol::without_lone_surrogates;
 use crate::scenario::{Json, Observed, Script, kind_of};
 use crate::text;
 
@@ -195,10 +195,7 @@ impl<'a> Client<'a> {
 }
 
 fn parsed(line: &str) -> Option<Value> {
-    serde_json::from_str(line).ok().or_else(|| {
-        let error = jiter::Jiter::new(line.as_bytes()).next_skip().err()?;
-        serde_json::from_str(&mend_surrogates(line, &error)?.0).ok()
-    })
+    serde_json::from_str(&without_lone_surrogates(line)).ok()
 }
 
 /// Adds to an answer what a scenario can't know beforehand.
