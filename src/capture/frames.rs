@@ -113,7 +113,7 @@ fn lines(mut input: impl BufRead, mut visit: impl FnMut(Frame) -> ControlFlow<()
 }
 
 /// Follows brackets and strings only, so that a value with bad syntax inside costs no more than itself.
-fn values(input: impl BufRead, mut visit: impl FnMut(Frame) -> ControlFlow<()>) -> io::Result<()> {
+fn values(mut input: impl BufRead, mut visit: impl FnMut(Frame) -> ControlFlow<()>) -> io::Result<()> {
     let (mut partial, mut number, mut start) = (Partial::default(), 1, (1, 0));
     let (mut depth, mut in_string, mut escaped) = (0u64, false, false);
     let mut emit = |partial: &Partial, (line, offset)| {
@@ -126,8 +126,17 @@ fn values(input: impl BufRead, mut visit: impl FnMut(Frame) -> ControlFlow<()>) 
             is_value: true,
         })
     };
-    for (offset, byte) in (0..).zip(input.bytes()) {
-        let byte = byte?;
+    let mut read = 0;
+    while let chunk @ &[byte, ..] = input.fill_buf()? {
+        let is_inside = in_string && !escaped;
+        let plain = if is_inside { memchr::memchr3(b'"', b'\\', b'\n', chunk).unwrap_or(chunk.len()) } else { 0 };
+        partial.push(&chunk[..plain]);
+        input.consume(plain.max(1));
+        let offset = read;
+        read += plain.max(1) as u64;
+        if plain > 0 {
+            continue;
+        }
         let between = depth == 0 && !in_string && matches!(byte, b',' | b'[' | b']' | b'\n');
         if partial.bytes.is_empty() {
             start = (number, offset);

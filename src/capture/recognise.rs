@@ -75,6 +75,9 @@ pub fn looks_like(frame: Frame) -> String {
         Err(FlawKind::PlainText) => {
             format!("plain text, starting `{}`", text::clipped(&String::from_utf8_lossy(start), 60))
         }
+        Err(FlawKind::Spliced) if start.contains(&b'\r') => {
+            "lines that end in CR alone (save it with LF or CRLF)".to_owned()
+        }
         Err(flaw) => format!("a line that {flaw}"),
     }
 }

@@ -1,10 +1,11 @@
 //! `conform show`
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::flags::ConfigFlag;
+use super::progress;
 use crate::capture::Capture;
 use crate::replay::Replay;
 use crate::report::html;
@@ -44,11 +45,16 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let capture = Capture::at(&args.capture);
     let options = Options { language: args.lang, hide_thinking: args.hide_thinking };
     let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
-    let written: anyhow::Result<()> = match args.format {
-        Format::Text => transcript::write_text(&capture, options, &mut out),
-        Format::Json => transcript::write_json(&capture, options, &mut out),
-        Format::Html => out.write_all(page(&capture, options, &args.config)?.as_bytes()).map_err(Into::into),
+    let mut write = || -> anyhow::Result<()> {
+        match args.format {
+            Format::Text => transcript::write_text(&capture, options, &mut out),
+            Format::Json => transcript::write_json(&capture, options, &mut out),
+            Format::Html => out.write_all(page(&capture, options, &args.config)?.as_bytes()).map_err(Into::into),
+        }
     };
+    // On a terminal the transcript itself shows that work goes on, and a bar would get in its way.
+    let written =
+        if io::stdout().is_terminal() { write() } else { progress::reading(std::slice::from_ref(&capture), write) };
     match written.map_err(anyhow::Error::downcast::<io::Error>) {
         Ok(()) => super::quiet_on_closed_pipe(out.flush())?,
         Err(Ok(error)) => super::quiet_on_closed_pipe(Err(error))?,

@@ -151,6 +151,7 @@ fn a_file_in_no_known_form_gets_one_message() {
         (b"{\"level\":1,\"msg\":\"x\"}\n{\"level\":2}\n", "other JSON, with the keys `level, msg`"),
         (b"{\n  \"type\": \"module\"\n}\n", "other JSON, with the type `module`"),
         (b"\xff\0\x01", "binary data"),
+        (b"{\"conform\":1}\r{\"t\":1}\r", "lines that end in CR alone"),
         (b"", "the file is empty"),
         (b"\xef\xbb\xbf\r\n", "the file is empty"),
         (b"[]", "the file is empty"),
