@@ -147,8 +147,8 @@ impl Decoder<'_> {
         } else if let Some(name) = string("signal") {
             let exit = Exit::Signal(name.to_string());
             self.emit(if side == Side::Client { Record::Signal(&name) } else { Record::Exit(&exit) }, visit)
-        } else if let Some(code) = get("exit").and_then(|code| code.json.parse().ok()) {
-            self.emit(Record::Exit(&Exit::Code(code)), visit)
+        } else if let Some(code) = get("exit").and_then(|code| code.json.parse::<f64>().ok()) {
+            self.emit(Record::Exit(&Exit::Code(code as i64)), visit)
         } else if get("eof").is_some() {
             self.emit(if side == Side::Client { Record::Eof } else { Record::Aside }, visit)
         } else if ["base64", "signal", "exit"].into_iter().any(|key| get(key).is_some()) || record.rest.is_empty() {
