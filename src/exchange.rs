@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::capture::{Entry, Record, Side};
-use crate::protocol::{Body, Oddity};
+use crate::protocol::Body;
 use crate::rules::{Lacks, Shows};
 use crate::view::{Occurrence, View};
 
@@ -56,8 +56,8 @@ impl<'a> Event<'a> {
             Record::Exit(_) => Some(Event::Exit),
             Record::Line(line) => {
                 let (side, message) = entry.message()?;
-                let lacks = |oddity: &Oddity| matches!(oddity, Oddity::Lacks { .. });
-                let is_malformed = matches!(message.body, Body::Other) && message.oddities.iter().any(lacks);
+
+                let is_malformed = matches!(message.body, Body::Other) && message.is_malformed();
                 let line = str::from_utf8(line.bytes).ok().filter(|_| !is_malformed)?.trim();
                 Some(if side == Side::Client { Event::Sent { line } } else { Event::Received { line } })
             }

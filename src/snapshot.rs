@@ -25,9 +25,7 @@ pub enum Status {
 }
 
 pub fn path_for(capture: &Capture) -> PathBuf {
-    let stem = capture.path().file_stem().unwrap_or_default().to_string_lossy();
-    let name = stem.strip_suffix("_inbound").filter(|_| capture.files().len() > 1).unwrap_or(&stem);
-    capture.path().with_file_name("snapshots").join(format!("{name}.snap"))
+    capture.path().with_file_name("snapshots").join(format!("{}.snap", capture.name()))
 }
 
 /// The snapshots beside these captures that belong to no file at all.

@@ -21,7 +21,7 @@ pub fn decode(form: Form, file: usize, frame: Frame, above_first: bool, visit: V
         let flaw = Flaw { kind: FlawKind::TooLong, span: Span::new(0, raw.len()) };
         return visit(&Entry { record: Record::Broken(flaw), ..entry });
     }
-    let (start, time) = if raw.starts_with(b"{") { (0, None) } else { line::timestamp(raw) };
+    let (start, time) = line::timestamp(raw);
     if raw[start..].trim_ascii().is_empty() {
         return visit(&entry);
     }
@@ -118,7 +118,7 @@ impl Decoder<'_> {
             Err(flaw) => return self.broken(flaw, visit),
         }
         self.entry.time = record.time;
-        let get = |key| record.rest.iter().find_map(|(name, value)| (*name == key).then_some(*value));
+        let get = |key| Raw::among(&record.rest, key);
         let string = |key| get(key).and_then(Raw::string);
         let side = match record.from.as_deref() {
             Some("cli") => Side::Cli,
@@ -211,8 +211,7 @@ pub fn is_header(message: &Message) -> bool {
 /// A key of the wrong type is ignored, like one that is not known.
 fn header(fields: &[(&str, Raw)]) -> Header {
     fn field<T: serde::de::DeserializeOwned + Default>(fields: &[(&str, Raw)], key: &str) -> T {
-        let value = fields.iter().find(|(name, _)| *name == key);
-        value.and_then(|(_, value)| serde_json::from_str(value.json).ok()).unwrap_or_default()
+        Raw::among(fields, key).and_then(|value| serde_json::from_str(value.json).ok()).unwrap_or_default()
     }
     Header {
         argv: field(fields, "argv"),

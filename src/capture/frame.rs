@@ -7,7 +7,7 @@ use crate::protocol::Message;
 
 /// Where a line's text starts, after a log's timestamp.
 pub fn text_start(line: &[u8]) -> usize {
-    if line.starts_with(b"{") { 0 } else { line::timestamp(line).0 }
+    line::timestamp(line).0
 }
 
 /// Why the text is not one JSON object, if it is not.

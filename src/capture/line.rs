@@ -88,7 +88,11 @@ fn diagnose(line: &[u8], start: usize, error: &SyntaxError) -> Flaw {
 }
 
 /// Where a line's text starts after a log's timestamp, and the time if it can be read.
+#[inline]
 pub fn timestamp(line: &[u8]) -> (usize, Option<u64>) {
+    if line.starts_with(b"{") {
+        return (0, None);
+    }
     let run = line.iter().take(48).take_while(|byte| b"0123456789-:.,/+TZUC[] \t".contains(byte)).count();
     let end = match line[..run].iter().rposition(u8::is_ascii_whitespace) {
         Some(space) => space + 1,

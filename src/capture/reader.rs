@@ -80,6 +80,12 @@ impl Capture {
         &self.files[0]
     }
 
+    /// Its file's name with no extension, and for a pair with no `_inbound`.
+    pub fn name(&self) -> String {
+        let stem = self.path().file_stem().unwrap_or_default().to_string_lossy();
+        stem.strip_suffix("_inbound").filter(|_| self.files.len() > 1).unwrap_or(&stem).to_owned()
+    }
+
     /// Indexed by an entry's `file`.
     pub fn files(&self) -> &[PathBuf] {
         &self.files

@@ -25,20 +25,16 @@ pub fn form(frame: Frame) -> Result<Option<Form>, Problem> {
         let wrapper = unwrapped(&message).map(|_| if has("dir") { Form::Cassette } else { Form::Direction });
         return Ok(if is_record { Some(Form::Conform) } else { wrapper });
     };
+    // Other programs log a `type` of `user` or `system` too, but without the protocol's fields.
     Ok(if has("parentUuid") {
         Some(Form::History)
     } else if (message.session_id.is_some() && !is_header(&message))
-        || (kinds::is_message_type(kind) && is_whole(&message))
+        || (kinds::is_message_type(kind) && !message.is_malformed())
     {
         Some(Form::Plain)
     } else {
         None
     })
-}
-
-/// Other programs log a `type` of `user` or `system` too, but without the protocol's fields.
-fn is_whole(message: &Message) -> bool {
-    !message.oddities.iter().any(|oddity| matches!(oddity, crate::protocol::Oddity::Lacks { .. }))
 }
 
 /// What a file in no known form looks like, going by its first frame that is not blank.

@@ -6,13 +6,13 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
 
-use anstyle::AnsiColor;
 use anyhow::{bail, ensure};
 use rayon::prelude::*;
 
 use super::{flags, scenarios};
 use crate::live::driver::{self, Backend, Recording};
 use crate::live::installer::{self, Cli};
+use crate::report::terminal::{GREEN, RED};
 use crate::scenario::{BUILT_IN, Scenario};
 use crate::text;
 
@@ -114,13 +114,11 @@ fn report(scenario: &Scenario, recording: &Recording, started: Instant) -> Strin
     let path = recording.path.to_string_lossy();
     let path = text::one_line(&path);
     if recording.failures.is_empty() {
-        let style = AnsiColor::Green.on_default().bold();
-        return format!("{style}recorded{style:#} {path} ({:.1} s)\n", started.elapsed().as_secs_f32());
+        return format!("{GREEN}recorded{GREEN:#} {path} ({:.1} s)\n", started.elapsed().as_secs_f32());
     }
     let failures = recording.failures.iter().map(|failure| format!("  {}\n", scenario.describe(failure)));
-    let style = AnsiColor::Red.on_default().bold();
     format!(
-        "{style}  failed{style:#} {}\n{}  What was recorded is in {path}\n",
+        "{RED}  failed{RED:#} {}\n{}  What was recorded is in {path}\n",
         text::one_line(&scenario.name),
         text::printable(&failures.collect::<String>()),
     )

@@ -33,9 +33,10 @@ fn named(path: &Path) -> Result<Named, capture::FindError> {
     let mut named = Named::new();
     for capture in &captures {
         let below = capture.path().strip_prefix(base).unwrap_or(capture.path());
-        let [whole, stem] = [below, &below.with_extension("")].map(|it| it.to_string_lossy().replace('\\', "/"));
-        let stem = stem.strip_suffix("_inbound").filter(|_| capture.files().len() > 1).unwrap_or(&stem);
-        named.insert(if named.contains_key(stem) { whole } else { stem.into() }, capture.clone());
+        let [whole, stem] =
+            [below, &below.with_file_name(capture.name())].map(|it| it.to_string_lossy().replace('\\', "/"));
+
+        named.insert(if named.contains_key(&stem) { whole } else { stem }, capture.clone());
     }
     Ok(named)
 }

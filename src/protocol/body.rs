@@ -174,7 +174,7 @@ pub(super) fn classify<'a>(
         }
         "control_response" => {
             let fields = message.get("response").map(Raw::entries).unwrap_or_default();
-            let get = |key| fields.iter().find_map(|(name, value)| (*name == key).then_some(*value));
+            let get = |key| Raw::among(&fields, key);
             let string = |key| get(key).and_then(Raw::string);
             let lack = |field| ("a control response", field);
             Body::Response(Box::new(Response {

@@ -58,8 +58,13 @@ impl<'a> Raw<'a> {
         read.map_or(Vec::new(), |_| entries)
     }
 
+    /// The first value of the key, among an object's entries.
+    pub fn among(entries: &[(&str, Raw<'a>)], key: &str) -> Option<Raw<'a>> {
+        entries.iter().find_map(|(name, value)| (*name == key).then_some(*value))
+    }
+
     pub fn get(self, key: &str) -> Option<Raw<'a>> {
-        self.entries().into_iter().find_map(|(name, value)| (name == key).then_some(value))
+        Self::among(&self.entries(), key)
     }
 
     pub fn items(self) -> Vec<Raw<'a>> {

@@ -84,7 +84,7 @@ impl<'a> Message<'a> {
 
     /// A top-level field that has no place of its own in this type.
     pub fn get(&self, key: &str) -> Option<Raw<'a>> {
-        self.rest.iter().find_map(|(name, value)| (*name == key).then_some(*value))
+        Raw::among(&self.rest, key)
     }
 
     pub fn string(&self, key: &str) -> Option<Str<'a>> {
@@ -93,6 +93,11 @@ impl<'a> Message<'a> {
 
     pub fn is_true(&self, key: &str) -> bool {
         self.get(key).is_some_and(|value| value.json == "true")
+    }
+
+    /// Whether it, or a part of it, lacks a needed field.
+    pub fn is_malformed(&self) -> bool {
+        self.oddities.iter().any(|oddity| matches!(oddity, Oddity::Lacks { .. }))
     }
 
     pub fn other_keys(&self) -> impl Iterator<Item = &'a str> {

@@ -5,7 +5,7 @@ use semver::Version;
 
 use super::streams::Streams;
 use crate::capture::{Content, Entry, Exit, FlawKind, Form, Header, Record, Side};
-use crate::protocol::{Body, Message, Oddity, Part, System};
+use crate::protocol::{Body, Message, Part, System};
 use crate::rules::Place;
 
 #[derive(Default)]
@@ -169,7 +169,7 @@ impl Wire {
     }
 
     fn message(&mut self, side: Side, message: &Message, entry: &Entry) {
-        if message.oddities.iter().any(|oddity| matches!(oddity, Oddity::Lacks { .. })) {
+        if message.is_malformed() {
             self.damage(side);
         }
         let (own, other) = match side {
