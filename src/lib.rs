@@ -46,39 +46,24 @@
 //!
 //! Everything else is done with the `conform` command.
 
-mod bisect;
 mod capture;
 mod check;
 mod cli;
-mod config;
-mod diff;
-mod drift;
-mod exchange;
-mod gate;
-#[cfg(test)]
-mod generated_docs;
+mod compare;
+mod library;
 mod live;
-mod platform;
-mod player;
 mod protocol;
-mod release;
-mod replay;
 mod report;
-mod rules;
-mod scenario;
-mod scrub;
-mod session;
-mod shrink;
-mod snapshot;
-mod starter;
+mod script;
+mod share;
+#[cfg(test)]
+mod tests;
 mod text;
-mod transcript;
-mod view;
 
-pub use check::{Client, Error, Finding, Report, check};
+pub use check::exchange::Event;
+pub use check::rules::{Lacks, Severity, Shows};
+pub use check::view::{Block, BlockKind, State, View};
 #[doc(hidden)]
 pub use cli::main;
-pub use exchange::Event;
+pub use library::{Client, Error, Finding, Report, check};
 pub use protocol::without_lone_surrogates;
-pub use rules::{Lacks, Severity, Shows};
-pub use view::{Block, BlockKind, State, View};

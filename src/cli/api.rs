@@ -9,7 +9,7 @@ use anyhow::Context;
 
 use super::{flags, scenarios};
 use crate::live::api;
-use crate::platform::signals;
+use crate::live::platform::signals;
 use crate::text;
 
 /// Run your own client against a scenario's scripted API, with no key and no network

@@ -11,7 +11,7 @@ use crate::live::gate::Workspace;
 use crate::live::installer;
 use crate::report::drift::{Page, some_of};
 use crate::report::terminal::note;
-use crate::scenario::Scenario;
+use crate::script::scenario::Scenario;
 use crate::text;
 
 /// Find the published release at which a scenario's behaviour changed

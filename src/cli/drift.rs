@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use super::flags::ConfigFlag;
 use super::progress;
-use crate::drift;
+use crate::compare::drift;
 use crate::report::drift::{Format, render};
 
 /// Compare two captures, or two folders of them

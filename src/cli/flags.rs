@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, ensure};
 
-use crate::config::{self, Config};
+use crate::check::config::{self, Config};
 use crate::live::adapter::Adapter;
 use crate::text;
 

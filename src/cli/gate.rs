@@ -7,8 +7,8 @@ use anyhow::ensure;
 
 use super::flags::{ClientFlags, ConfigFlag, project_folder};
 use super::{progress, record, scenarios};
+use crate::check::replay::Subject;
 use crate::live::gate::{self, Plan, Workspace};
-use crate::replay::Subject;
 use crate::report::gate::{Format, render};
 
 /// Record the scenarios with a release of the CLI, check them, and report their drift from the baseline

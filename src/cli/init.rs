@@ -7,8 +7,9 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 
+use crate::cli::starter;
 use crate::report::terminal::{GREEN, YELLOW};
-use crate::{starter, text};
+use crate::text;
 
 /// Write conform.toml, the built-in scenarios and a workflow for GitHub Actions into a project
 ///

@@ -19,6 +19,7 @@ mod scrub;
 mod shim;
 mod show;
 mod shrink;
+mod starter;
 
 use std::io::{self, Write};
 use std::process::ExitCode;

@@ -7,7 +7,7 @@ use anyhow::{Context, anyhow, ensure};
 use same_file::Handle;
 use tempfile::NamedTempFile;
 
-use crate::platform::files;
+use crate::live::platform::files;
 
 pub struct Output {
     path: PathBuf,

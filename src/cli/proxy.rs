@@ -9,8 +9,8 @@ use std::process::ExitCode;
 use anyhow::Context;
 
 use crate::capture::Header;
+use crate::live::platform::signals;
 use crate::live::proxy::{self, Destination};
-use crate::platform::signals;
 use crate::text;
 
 /// Returns only if the command could not be started. Otherwise this process ends as the command did.

@@ -13,7 +13,7 @@ use super::{flags, scenarios};
 use crate::live::driver::{self, Backend, Recording};
 use crate::live::installer::{self, Cli};
 use crate::report::terminal::{GREEN, RED};
-use crate::scenario::{BUILT_IN, Scenario};
+use crate::script::scenario::{BUILT_IN, Scenario};
 use crate::text;
 
 /// Record sessions with the real CLI, from scenarios or as a proxy

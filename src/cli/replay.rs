@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use super::flags::{ClientFlags, ConfigFlag};
 use super::progress;
 use crate::capture;
-use crate::replay::{Replay, Snapshots, Subject};
+use crate::check::replay::{Replay, Snapshots, Subject};
 use crate::report::{self, Format};
 
 /// Check captures against the rules and their snapshots

@@ -2,8 +2,8 @@
 
 use std::process::ExitCode;
 
+use crate::check::rules;
 use crate::report::catalogue;
-use crate::rules;
 
 /// List the rules, or explain one
 #[derive(clap::Args)]

@@ -4,8 +4,10 @@ use std::process::ExitCode;
 
 use schemars::{JsonSchema, generate::SchemaSettings};
 
+use crate::capture;
+use crate::check::{config, exchange};
 use crate::report::{drift, gate, json};
-use crate::{capture, config, exchange, scenario};
+use crate::script::scenario;
 
 /// Print the JSON Schema of one of conform's formats, for an editor or a validator
 #[derive(clap::Args)]

@@ -12,11 +12,11 @@ use anyhow::{Context, bail, ensure};
 
 use super::proxy::{header, warn};
 use crate::capture::{self, Capture, Header};
+use crate::live::platform::signals;
 use crate::live::play::{self, Stop};
 use crate::live::proxy::{self, Destination};
 use crate::live::shim::{Settings, Shim};
-use crate::platform::signals;
-use crate::player::{self, Fault, Options, Player, Process};
+use crate::script::player::{self, Fault, Options, Player, Process};
 use crate::text;
 
 /// The status of a shim whose client left the recording. Neither the CLI nor conform has another use for it.

@@ -7,9 +7,9 @@ use std::process::ExitCode;
 use super::flags::ConfigFlag;
 use super::progress;
 use crate::capture::Capture;
-use crate::replay::Replay;
+use crate::check::replay::Replay;
+use crate::check::transcript::{self, Language, Options};
 use crate::report::html;
-use crate::transcript::{self, Language, Options};
 
 /// Print what a person would have seen of a session
 #[derive(clap::Args)]

@@ -11,9 +11,9 @@ use super::flags::{ClientFlags, ConfigFlag};
 use super::output::{self, Output};
 use super::progress;
 use crate::capture::Capture;
-use crate::replay::{ClientError, Replay, ReplayError, Subject};
-use crate::rules;
-use crate::shrink::{self, ShrinkError};
+use crate::check::replay::{ClientError, Replay, ReplayError, Subject};
+use crate::check::rules;
+use crate::share::shrink::{self, ShrinkError};
 
 /// Cut a capture down to the few records that still give a finding
 ///

@@ -13,13 +13,13 @@ use tokio::runtime::Runtime;
 use tokio::task::JoinHandle;
 
 use super::process::{Cleanup, Family};
-use crate::exchange::{self, Answer, Ask, Event, Greeting};
-use crate::platform::children;
+use crate::check::exchange::{self, Answer, Ask, Event, Greeting};
+use crate::check::replay::{ClientError, Subject};
+use crate::check::rules::{Profile, Shows};
+use crate::check::view::View;
+use crate::live::platform::children;
 use crate::protocol;
-use crate::replay::{ClientError, Subject};
-use crate::rules::{Profile, Shows};
 use crate::text;
-use crate::view::View;
 
 /// How many bytes of events may wait before the adapter is made to catch up.
 const BATCH_BYTES: usize = 1 << 20;

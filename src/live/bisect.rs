@@ -7,10 +7,10 @@ use semver::Version;
 
 use super::gate::{self, GateError, Workspace};
 use super::installer::{self, CliError};
-use crate::bisect::{self, Judge, Symptom, Test, Trial};
-use crate::config::Config;
-use crate::drift::Drift;
-use crate::scenario::{Failure, Scenario};
+use crate::check::config::Config;
+use crate::compare::bisect::{self, Judge, Symptom, Test, Trial};
+use crate::compare::drift::Drift;
+use crate::script::scenario::{Failure, Scenario};
 
 pub struct Bisection<'a> {
     pub scenario: &'a Scenario,

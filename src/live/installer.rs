@@ -13,7 +13,7 @@ use tempfile::TempDir;
 use tokio::process::Command;
 
 use super::process::{self, Cleanup, Sandbox};
-use crate::platform::signals;
+use crate::live::platform::signals;
 use crate::text;
 
 const PACKAGE: &str = "@anthropic-ai/claude-code";

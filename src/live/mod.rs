@@ -6,6 +6,7 @@ pub mod bisect;
 pub mod driver;
 pub mod gate;
 pub mod installer;
+pub mod platform;
 pub mod play;
 pub mod process;
 pub mod proxy;

@@ -7,9 +7,9 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::capture::{Exit, Side};
-use crate::platform::pipes::Standard;
-use crate::platform::signals;
-use crate::player::{Departure, Input, Output, Player};
+use crate::live::platform::pipes::Standard;
+use crate::live::platform::signals;
+use crate::script::player::{Departure, Input, Output, Player};
 
 /// Less than a pipe holds, so that a client that reads slowly is seen to be reading.
 const PIECE: usize = 32 << 10;

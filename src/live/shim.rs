@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use atomic_write_file::AtomicWriteFile;
 use serde::{Deserialize, Serialize};
 
-use crate::player::{Choice, Options};
+use crate::script::player::{Choice, Options};
 
 const NAME: &str = "claude";
 

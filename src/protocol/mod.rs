@@ -8,6 +8,7 @@ mod json;
 pub mod kinds;
 mod message;
 mod parser;
+pub mod release;
 mod stream;
 
 pub use body::{Assistant, Body, Request, Response, System, TurnResult, User};

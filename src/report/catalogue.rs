@@ -1,7 +1,7 @@
 //! The rules' own explanations, for the terminal and for the docs.
 
 use super::terminal::{BOLD, wrapped};
-use crate::rules::{About, CATALOGUE};
+use crate::check::rules::{About, CATALOGUE};
 
 const GROUPS: [(&str, bool); 2] = [("Rules about the client", true), ("Rules about the wire", false)];
 

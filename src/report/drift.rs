@@ -9,9 +9,9 @@ use serde::Serialize;
 
 use super::terminal::{BOLD, GREEN, RED, YELLOW, coloured_diff, note, verdict};
 use super::{Item, json, markdown};
-use crate::config::FILE_NAME;
-use crate::drift::{Aspect, Change, Drift};
-use crate::rules::Severity;
+use crate::check::config::FILE_NAME;
+use crate::check::rules::Severity;
+use crate::compare::drift::{Aspect, Change, Drift};
 use crate::text;
 
 /// Up to this many changes of one sort are each told in full. More would not fit on a page.

@@ -6,8 +6,8 @@ use serde::Serialize;
 use super::drift::{self, Page};
 use super::terminal::BOLD;
 use super::{Item, github, html, json, junit, markdown, terminal};
-use crate::drift::{Aspect, Change};
-use crate::gate::Gate;
+use crate::compare::drift::{Aspect, Change};
+use crate::compare::gate::Gate;
 use crate::text;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]

@@ -1,7 +1,7 @@
 //! Workflow commands that GitHub Actions turns into annotations.
 
 use super::{Item, client_notes, items, stray_items, summary};
-use crate::replay::Outcome;
+use crate::check::replay::Outcome;
 use crate::text;
 
 pub fn render(outcome: &Outcome) -> String {

@@ -7,9 +7,9 @@ use serde::Serialize;
 
 use super::{file_of, fix_for};
 use crate::capture::Form;
-use crate::replay::{Checked, Failure, Outcome};
-use crate::rules::{Blame, CATALOGUE, Finding, Severity};
-use crate::snapshot::Status;
+use crate::check::replay::{Checked, Failure, Outcome};
+use crate::check::rules::{Blame, CATALOGUE, Finding, Severity};
+use crate::check::snapshot::Status;
 use crate::text;
 
 /// What `conform replay --format json` prints.

@@ -3,8 +3,8 @@
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::{Item, items, stray_items};
-use crate::replay::Outcome;
-use crate::rules::Severity;
+use crate::check::replay::Outcome;
+use crate::check::rules::Severity;
 use crate::text;
 
 pub fn render(outcome: &Outcome) -> String {

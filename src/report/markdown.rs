@@ -2,8 +2,8 @@
 
 use super::Item;
 use super::drift::{acceptances, accepted_lines, by_kind, headline, label, notes, short_diff, some_of, summary};
-use crate::config::FILE_NAME;
-use crate::drift::{Aspect, Change, Drift};
+use crate::check::config::FILE_NAME;
+use crate::compare::drift::{Aspect, Change, Drift};
 use crate::text;
 
 pub fn drift(drift: &Drift) -> String {

@@ -10,9 +10,9 @@ mod junit;
 mod markdown;
 pub mod terminal;
 
-use crate::replay::{Checked, Outcome};
-use crate::rules::{self, Finding, Place, Severity};
-use crate::snapshot::Status;
+use crate::check::replay::{Checked, Outcome};
+use crate::check::rules::{self, Finding, Place, Severity};
+use crate::check::snapshot::Status;
 use crate::text;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]

@@ -4,9 +4,9 @@ use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer,
 use anstyle::{AnsiColor, Style};
 
 use super::{Item, client_notes, file_of, other_items, repeats_of, stray_items, summary};
-use crate::replay::{Checked, Outcome};
-use crate::rules::{self, FINDINGS_PER_RULE, Finding, Place, Severity};
-use crate::snapshot::Status;
+use crate::check::replay::{Checked, Outcome};
+use crate::check::rules::{self, FINDINGS_PER_RULE, Finding, Place, Severity};
+use crate::check::snapshot::Status;
 use crate::text;
 
 pub const RED: Style = AnsiColor::Red.on_default().bold();

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::request::Request;
-use crate::scenario::{ApiError, Part, Reply};
+use crate::script::scenario::{ApiError, Part, Reply};
 
 const WORDS_PER_DELTA: usize = 4;
 const TOKENS_PER_THINKING_DELTA: u64 = 50;

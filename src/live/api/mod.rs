@@ -25,7 +25,7 @@ use self::events::{Action, Message};
 use self::request::Request;
 pub use self::serve::serve;
 use crate::capture::ApiRequest;
-use crate::scenario::{ApiError, Reply, Script};
+use crate::script::scenario::{ApiError, Reply, Script};
 
 /// What the API has to tell.
 pub enum Notice {

@@ -8,7 +8,7 @@ use tokio::process::Command;
 
 use super::{Api, Notice};
 use crate::live::process::{self, Cleanup, Family, Sandbox};
-use crate::scenario::{Script, Step};
+use crate::script::scenario::{Script, Step};
 
 pub struct Served {
     pub status: ExitStatus,

@@ -13,7 +13,7 @@ use super::wire::{Output, Wire};
 use crate::capture::{Header, Side, Writer};
 use crate::live::api::{Api, Notice};
 use crate::protocol::without_lone_surrogates;
-use crate::scenario::{Json, Observed, Script, kind_of};
+use crate::script::scenario::{Json, Observed, Script, kind_of};
 use crate::text;
 
 /// Why a step did not finish.

@@ -11,11 +11,11 @@ use std::path::{Path, PathBuf};
 use super::installer::Cli;
 use super::process::{self, Cleanup, Sandbox};
 use crate::capture::{Capture, ReadError};
-use crate::config::Config;
-use crate::platform::files::create_private;
-use crate::replay::Replay;
-use crate::rules;
-use crate::scenario::{Failure, Scenario};
+use crate::check::config::Config;
+use crate::check::replay::Replay;
+use crate::check::rules;
+use crate::live::platform::files::create_private;
+use crate::script::scenario::{Failure, Scenario};
 
 /// What answers the CLI's requests.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

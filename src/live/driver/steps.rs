@@ -14,7 +14,7 @@ use crate::capture::Header;
 use crate::live::api::Api;
 use crate::live::installer::Cli;
 use crate::live::process::Sandbox;
-use crate::scenario::{Failure, Files, Json, Pattern, Prompt, Scenario, Step};
+use crate::script::scenario::{Failure, Files, Json, Pattern, Prompt, Scenario, Step};
 use crate::text;
 
 const PROTOCOL_ARGS: &str =

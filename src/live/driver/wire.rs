@@ -9,8 +9,8 @@ use tokio::process::Command;
 use tokio::sync::mpsc;
 
 use crate::capture::{Exit, Side};
+use crate::live::platform::signals;
 use crate::live::process::Family;
-use crate::platform::signals;
 
 /// A longer line is recorded in pieces.
 const LONGEST_LINE: u64 = 100 << 20;

@@ -13,12 +13,13 @@ use rayon::prelude::*;
 use super::driver::{self, Backend, RecordError};
 use super::installer::{Cli, CliError};
 use crate::capture::Capture;
-use crate::config::{Config, Expected, FILE_NAME};
-use crate::drift::{self, Named};
-use crate::gate::Gate;
-use crate::replay::{Checked, Failure, Outcome, Replay, Snapshots, Subject};
-use crate::scenario::{self, Scenario};
-use crate::{rules, text};
+use crate::check::config::{Config, Expected, FILE_NAME};
+use crate::check::replay::{Checked, Failure, Outcome, Replay, Snapshots, Subject};
+use crate::check::rules;
+use crate::compare::drift::{self, Named};
+use crate::compare::gate::Gate;
+use crate::script::scenario::{self, Scenario};
+use crate::text;
 pub use workspace::Workspace;
 
 /// Each CLI takes much memory, so many cores don't all get one.

@@ -5,7 +5,7 @@ use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use tokio::sync::watch;
 
-use crate::platform::children;
+use crate::live::platform::children;
 
 /// The exit status that a signal has asked for.
 static SIGNAL: LazyLock<watch::Sender<Option<i32>>> = LazyLock::new(watch::Sender::default);

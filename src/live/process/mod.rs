@@ -14,7 +14,7 @@ use tokio::process::{Child, Command};
 
 pub use self::interrupt::Cleanup;
 pub use self::sandbox::Sandbox;
-use crate::platform::children;
+use crate::live::platform::children;
 
 /// Runs the future on a runtime of its own, whose tasks end with it.
 pub fn block_on<T>(future: impl Future<Output = T>) -> io::Result<T> {

@@ -8,7 +8,7 @@ use tempfile::TempDir;
 use tokio::process::Command;
 
 use super::Cleanup;
-use crate::platform::children::{ESSENTIAL_VARIABLES, HOME_VARIABLES, TEMP_VARIABLES};
+use crate::live::platform::children::{ESSENTIAL_VARIABLES, HOME_VARIABLES, TEMP_VARIABLES};
 
 /// `conform-XXXXXX/{project,home,tmp}`, removed on drop. Transcripts mask paths by that name.
 pub struct Sandbox {

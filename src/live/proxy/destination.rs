@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::Error;
-use crate::platform::files::create_private;
+use crate::live::platform::files::create_private;
 
 pub struct Destination {
     /// On a full disk there may be no file, and every write fails.

@@ -15,8 +15,8 @@ pub use destination::Destination;
 use journal::{Entry, Journal};
 
 use crate::capture::{Exit, Header, Side};
-use crate::platform::pipes::{ChildOutput, Standard};
-use crate::platform::signals::{self, Caught, Tether};
+use crate::live::platform::pipes::{ChildOutput, Standard};
+use crate::live::platform::signals::{self, Caught, Tether};
 
 /// An output that closes is nearly always an exit, which should be on record before the client hears of it.
 const EXIT_GRACE: Duration = Duration::from_millis(200);

@@ -5,10 +5,10 @@ use serde::Serialize;
 
 use super::shown::shown;
 use crate::capture::Entry;
+use crate::check::session::{Call, Lines, Note};
+use crate::check::transcript::{Language, Row};
+use crate::check::view::BlockKind;
 use crate::protocol::{Parser, Part, Raw};
-use crate::session::{Call, Lines, Note};
-use crate::transcript::{Language, Row};
-use crate::view::BlockKind;
 
 #[derive(Default, Serialize)]
 pub struct Blocks {

@@ -6,11 +6,11 @@ use maud::{Markup, html};
 
 use super::Standing;
 use super::notes::{diff, jump, title, trouble};
-use crate::config::FILE_NAME;
-use crate::drift::{Aspect, Change, Drift};
-use crate::replay::Checked;
+use crate::check::config::FILE_NAME;
+use crate::check::replay::Checked;
+use crate::check::rules::Place;
+use crate::compare::drift::{Aspect, Change, Drift};
 use crate::report::drift::{acceptances, by_kind, counts, headline, label};
-use crate::rules::Place;
 use crate::text::one_line;
 
 /// How many of a change's captures are named before the rest fold away.

@@ -6,8 +6,8 @@ use super::blocks::Blocks;
 use super::shown::shown;
 use super::wire::Wire;
 use crate::capture::{Capture, ReadError};
+use crate::check::transcript::{Language, Options, Transcript};
 use crate::text;
-use crate::transcript::{Language, Options, Transcript};
 
 /// How much of its captures one page holds, well within the longest string that a browser takes.
 pub const PAGE_BYTES: usize = 128 << 20;

@@ -13,11 +13,11 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use sha2::{Digest, Sha256};
 
-use crate::drift::Drift;
-use crate::replay::{Checked, Outcome};
-use crate::rules::Severity;
+use crate::check::replay::{Checked, Outcome};
+use crate::check::rules::Severity;
+use crate::check::transcript::Options;
+use crate::compare::drift::Drift;
 use crate::text;
-use crate::transcript::Options;
 
 const STYLE: &str = concat!(include_str!("style/page.css"), include_str!("style/panes.css"));
 const SCRIPT: &str = concat!(

@@ -3,9 +3,9 @@
 use maud::{Markup, html};
 
 use super::{Standing, file_name, path};
-use crate::replay::{Checked, Outcome};
+use crate::check::replay::{Checked, Outcome};
+use crate::check::rules::{self, FINDINGS_PER_RULE, Finding, Place, Severity};
 use crate::report::{Item, client_notes, file_of, other_items, stray_items};
-use crate::rules::{self, FINDINGS_PER_RULE, Finding, Place, Severity};
 use crate::text::{self, one_line};
 
 /// A capture's heading, over all that is wrong with it.

@@ -1,0 +1,244 @@
+//! `conform.toml`.
+
+mod mistakes;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use globset::{GlobBuilder, GlobMatcher};
+use regex::bytes::Regex;
+use schemars::JsonSchema;
+use semver::Version;
+use serde::{Deserialize, Deserializer, de};
+
+use crate::check::rules::{self, CATALOGUE, Finding, Severity};
+use crate::protocol::kinds;
+use crate::protocol::release::{self, Releases};
+use crate::text;
+
+pub const FILE_NAME: &str = "conform.toml";
+
+/// A project's settings for conform.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    /// Kinds that conform does not know yet and your client does, named as findings name them: `system/new_thing`.
+    #[serde(deserialize_with = "kind_names")]
+    pub known: Vec<String>,
+    /// A level for each rule that is not to have its own.
+    #[schemars(schema_with = "levels_schema")]
+    rules: BTreeMap<RuleName, Level>,
+    /// Findings that a capture is meant to have. One that no longer occurs fails the run.
+    expected: Vec<ExpectedEntry>,
+    /// Changes that `drift` and `gate` let pass: the name that the report gives each, and why. A name that ends
+    /// in `*` stands for all that start so.
+    pub accepted: BTreeMap<String, Reason>,
+    /// Regular expressions for what `conform scrub` is to replace besides what it knows.
+    #[schemars(with = "Vec<String>")]
+    scrub: Vec<Pattern>,
+    #[serde(skip)]
+    path: PathBuf,
+}
+
+/// Why a change is no trouble.
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct Reason(#[serde(deserialize_with = "reason")] pub String);
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Level {
+    Off,
+    Warning,
+    Error,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct ExpectedEntry {
+    /// The capture's path, or a glob, from this file's folder.
+    #[serde(deserialize_with = "glob")]
+    #[schemars(with = "String")]
+    capture: GlobMatcher,
+    /// The rule that it breaks.
+    #[schemars(schema_with = "rule_schema")]
+    rule: RuleName,
+    /// Why that is as it should be.
+    #[serde(deserialize_with = "reason")]
+    reason: String,
+    /// The first release for which this holds.
+    #[serde(default, deserialize_with = "release::bound")]
+    #[schemars(with = "Option<String>")]
+    since: Option<Version>,
+    /// The first release for which this no longer holds.
+    #[serde(default, deserialize_with = "release::bound")]
+    #[schemars(with = "Option<String>")]
+    until: Option<Version>,
+}
+
+impl ExpectedEntry {
+    fn releases(&self) -> Releases<'_> {
+        Releases { since: self.since.as_ref(), until: self.until.as_ref() }
+    }
+}
+
+/// A rule that a capture is meant to break.
+#[derive(Clone, Debug)]
+pub struct Expected {
+    pub rule: String,
+    pub reason: String,
+    /// The file that says so.
+    pub origin: String,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{place}: {message}")]
+pub struct ConfigError {
+    place: String,
+    message: String,
+}
+
+/// The file in or above the folder.
+pub fn nearest(folder: &Path) -> Option<PathBuf> {
+    folder.ancestors().map(|folder| folder.join(FILE_NAME)).find(|path| path.is_file())
+}
+
+impl Config {
+    /// The named file, or else the nearest one in or above `folder`, or else the defaults.
+    pub fn find(named: Option<&Path>, folder: &Path) -> Result<Self, ConfigError> {
+        let Some(path) = named.map(Path::to_owned).or_else(|| nearest(folder)) else { return Ok(Self::default()) };
+        let shown = path.strip_prefix(folder).unwrap_or(&path).display().to_string();
+        let unreadable = |error: std::io::Error| ConfigError { place: shown.clone(), message: error.to_string() };
+        let source = text::read(&path).map_err(unreadable)?;
+        let config: Self = toml::from_str(&source).map_err(|error| {
+            let before = source.get(..error.span().map_or(0, |span| span.start)).unwrap_or("");
+            ConfigError {
+                place: format!("{shown}:{}", before.split('\n').count()),
+                message: mistakes::explained(&error, &source),
+            }
+        })?;
+        if let Some(entry) = config.expected.iter().find(|entry| entry.releases().is_empty()) {
+            let message = format!("the [[expected]] entry for `{}` {}", entry.capture.glob(), release::EMPTY_RANGE);
+            return Err(ConfigError { place: shown, message });
+        }
+        Ok(Self { path: path.canonicalize().map_err(unreadable)?, ..config })
+    }
+
+    /// The folder of the file that was read, if one was.
+    pub fn folder(&self) -> Option<&Path> {
+        self.path.parent()
+    }
+
+    /// The same kinds and levels, for captures that `[[expected]]` is not about.
+    pub fn expecting_nothing(&self) -> Self {
+        Self { known: self.known.clone(), rules: self.rules.clone(), ..Self::default() }
+    }
+
+    /// The finding at the level that its rule is given, or nothing if the rule is off.
+    pub fn levelled(&self, finding: Finding) -> Option<Finding> {
+        let severity = match self.rules.get(&RuleName(finding.rule)) {
+            Some(Level::Off) => return None,
+            Some(Level::Warning) => Severity::Warning,
+            Some(Level::Error) => Severity::Error,
+            None => finding.severity,
+        };
+        Some(Finding { severity, ..finding })
+    }
+
+    pub fn scrub_patterns(&self) -> Vec<Regex> {
+        self.scrub.iter().map(|pattern| pattern.0.clone()).collect()
+    }
+
+    pub fn rules_off(&self) -> Vec<&'static str> {
+        self.rules.iter().filter_map(|(rule, level)| (*level == Level::Off).then_some(rule.0)).collect()
+    }
+
+    /// With no release, `since` and `until` rule nothing out.
+    pub fn expected_for(&self, capture: &Path, release: Option<&Version>) -> Vec<Expected> {
+        let found = (!self.expected.is_empty()).then(|| capture.canonicalize().ok()).flatten();
+        let Some((capture, folder)) = found.zip(self.path.parent()) else { return Vec::new() };
+        let shared = folder.ancestors().enumerate().find_map(|(up, base)| Some((up, capture.strip_prefix(base).ok()?)));
+        let relative = shared.map(|(up, rest)| Path::new(&"../".repeat(up)).join(rest)).unwrap_or_default();
+        let applies = |entry: &&ExpectedEntry| {
+            (entry.capture.is_match(&relative) || entry.capture.is_match(&capture))
+                && release.is_none_or(|release| entry.releases().contains(release))
+                && self.rules.get(&entry.rule) != Some(&Level::Off)
+        };
+        let origin = self.path.file_name().unwrap_or_default().to_string_lossy();
+        let expected = |entry: &ExpectedEntry| Expected {
+            rule: entry.rule.0.into(),
+            reason: entry.reason.clone(),
+            origin: origin.to_string(),
+        };
+        self.expected.iter().filter(applies).map(expected).collect()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct RuleName(&'static str);
+
+impl<'de> Deserialize<'de> for RuleName {
+    fn deserialize<D: Deserializer<'de>>(toml: D) -> Result<Self, D::Error> {
+        rules::named(&String::deserialize(toml)?).map(|about| Self(about.name)).map_err(de::Error::custom)
+    }
+}
+
+#[derive(Debug)]
+struct Pattern(Regex);
+
+impl<'de> Deserialize<'de> for Pattern {
+    /// An error does not quote the pattern, which may spell out a secret.
+    fn deserialize<D: Deserializer<'de>>(toml: D) -> Result<Self, D::Error> {
+        struct Source;
+        impl de::Visitor<'_> for Source {
+            type Value = Pattern;
+
+            fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+                f.write_str("a regular expression in quotes")
+            }
+
+            fn visit_str<E: de::Error>(self, source: &str) -> Result<Pattern, E> {
+                // Only a pattern for text is sure never to cut a character in two.
+                let regex = regex::Regex::new(source).and_then(|_| Regex::new(source)).map_err(|error| {
+                    let error = error.to_string();
+                    let why = error.lines().last().unwrap_or("").trim_start_matches("error: ");
+                    E::custom(format!("the pattern is not a regular expression that conform reads: {why}"))
+                })?;
+                match regex.is_match(b"") {
+                    true => Err(E::custom("the pattern matches empty text; make it need at least one character")),
+                    false => Ok(Pattern(regex)),
+                }
+            }
+        }
+        toml.deserialize_str(Source)
+    }
+}
+
+fn rule_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+    schemars::json_schema!({ "enum": CATALOGUE.iter().map(|about| about.name).collect::<Vec<_>>() })
+}
+
+fn levels_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+    let level = generator.subschema_for::<Level>();
+    let rules: BTreeMap<_, _> = CATALOGUE.iter().map(|about| (about.name, &level)).collect();
+    schemars::json_schema!({ "type": "object", "properties": rules, "additionalProperties": false })
+}
+
+fn kind_names<'de, D: Deserializer<'de>>(toml: D) -> Result<Vec<String>, D::Error> {
+    let (names, prefixes) = (Vec::<String>::deserialize(toml)?, kinds::prefixes().collect::<Vec<_>>());
+    let mut typed = names.iter().filter_map(|name| name.find('/').map(|slash| &name[..=slash]));
+    match typed.find(|prefix| !prefixes.contains(prefix)) {
+        Some(prefix) => Err(de::Error::custom(text::unknown("family of kinds", prefix, &prefixes))),
+        None => Ok(names),
+    }
+}
+
+fn glob<'de, D: Deserializer<'de>>(toml: D) -> Result<GlobMatcher, D::Error> {
+    let typed = String::deserialize(toml)?.replace('\\', "/");
+    let glob = GlobBuilder::new(typed.trim_start_matches("./")).literal_separator(true).build();
+    glob.map(|glob| glob.compile_matcher()).map_err(de::Error::custom)
+}
+
+fn reason<'de, D: Deserializer<'de>>(toml: D) -> Result<String, D::Error> {
+    let reason = Some(String::deserialize(toml)?).filter(|reason| !reason.trim().is_empty());
+    reason.ok_or(de::Error::custom("the reason is empty; say why this is expected"))
+}

@@ -1,0 +1,129 @@
+//! What conform tells a client under test, and what an adapter answers.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::capture::{Entry, Record, Side};
+use crate::check::rules::{Lacks, Shows};
+use crate::check::view::{Occurrence, View};
+use crate::protocol::Body;
+
+/// The version of the exchange with an adapter.
+pub const VERSION: u64 = 1;
+
+/// Something that happens to a client. Ignore those that yours has no part in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Event<'a> {
+    /// The client has started a CLI process. Captures in other forms than conform's have no such event.
+    #[non_exhaustive]
+    Start {
+        /// The command line.
+        argv: &'a [String],
+    },
+    /// The client has sent a message.
+    #[non_exhaustive]
+    Sent {
+        /// One JSON object.
+        line: &'a str,
+    },
+    /// The CLI has sent a message.
+    #[non_exhaustive]
+    Received {
+        /// One JSON object.
+        line: &'a str,
+    },
+    /// The CLI's process has ended.
+    Exit,
+    /// Ten minutes have passed with no line.
+    Silence,
+    /// The user has closed the session.
+    Shutdown,
+    /// The user has switched to another, empty session.
+    Switch,
+    /// Save the session, and load it as after a restart.
+    Reload,
+    /// The blocks so far have been judged: leave them out of later views.
+    Forget,
+}
+
+impl<'a> Event<'a> {
+    /// A line that is no message is the wire's fault, and the client is spared it.
+    pub(crate) fn of(entry: &Entry<'a>) -> Option<Self> {
+        match &entry.record {
+            Record::Start(header) => Some(Event::Start { argv: &header.argv }),
+            Record::Exit(_) => Some(Event::Exit),
+            Record::Line(line) => {
+                let (side, message) = entry.message()?;
+
+                let is_malformed = matches!(message.body, Body::Other) && message.is_malformed();
+                let line = str::from_utf8(line.bytes).ok().filter(|_| !is_malformed)?.trim();
+                Some(if side == Side::Client { Event::Sent { line } } else { Event::Received { line } })
+            }
+            _ => None,
+        }
+    }
+}
+
+impl From<Occurrence> for Event<'_> {
+    fn from(occurrence: Occurrence) -> Self {
+        match occurrence {
+            Occurrence::Silence => Event::Silence,
+            Occurrence::Shutdown => Event::Shutdown,
+            Occurrence::Switch => Event::Switch,
+            Occurrence::Reload => Event::Reload,
+        }
+    }
+}
+
+/// What conform asks of the adapter itself.
+#[derive(Serialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "kebab-case")]
+pub enum Ask {
+    /// The first line. Answer with a greeting.
+    Hello {
+        /// The newest version of the exchange that conform speaks.
+        version: u64,
+    },
+    /// Start again with a new client. No answer.
+    Reset,
+    /// Answer with the client's view.
+    View {
+        /// To be copied into the answer.
+        id: u64,
+    },
+}
+
+/// An adapter's answer to `hello`.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Greeting {
+    /// The version of the exchange that the adapter speaks.
+    pub version: u64,
+    /// The parts of the view that the client fills in.
+    pub shows: Vec<Shows>,
+    /// What the client does without.
+    pub lacks: Option<Vec<Lacks>>,
+}
+
+/// An adapter's answer to `view`.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Answer {
+    /// The request's `id`.
+    pub id: u64,
+    /// What the client shows now.
+    pub view: View,
+}
+
+/// A line between conform and an adapter: an event or a request on its stdin, or an answer on its stdout.
+#[derive(JsonSchema)]
+#[serde(untagged)]
+#[expect(dead_code, reason = "only its schema is used")]
+pub enum AnyLine<'a> {
+    Event(Event<'a>),
+    Ask(Ask),
+    Greeting(Greeting),
+    Answer(Answer),
+}

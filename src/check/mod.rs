@@ -1,0 +1,10 @@
+//! Judges a session and a client: from records to a view, findings and a transcript.
+
+pub mod config;
+pub mod exchange;
+pub mod replay;
+pub mod rules;
+pub mod session;
+pub mod snapshot;
+pub mod transcript;
+pub mod view;

@@ -1,0 +1,219 @@
+//! Puts a capture, a client, the rules and a snapshot together, giving one outcome that every report reads.
+
+mod outcome;
+mod probes;
+mod subject;
+
+use std::collections::BTreeSet;
+
+use rayon::prelude::*;
+
+use crate::capture::{Capture, Entry, Form, ReadError, Record, Side};
+use crate::check::config::{Config, Expected};
+use crate::check::rules::{self, Verdict};
+use crate::check::session::Session;
+use crate::check::snapshot::{self, Snapshot};
+use crate::check::transcript::{self, Text};
+use crate::protocol::{Body, System};
+pub use outcome::{Checked, Failure, Outcome};
+use probes::Probes;
+use subject::Pass;
+pub use subject::{ClientError, ReplayError, Subject};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Snapshots {
+    #[default]
+    Ignore,
+    Compare,
+    /// Compare, and fail where there is none.
+    Require,
+    Update,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Replay<'a> {
+    pub config: &'a Config,
+    pub snapshots: Snapshots,
+    pub is_strict: bool,
+    pub has_coverage: bool,
+}
+
+impl<'a> Replay<'a> {
+    /// The rules alone.
+    pub fn new(config: &'a Config) -> Self {
+        Self { config, snapshots: Snapshots::Ignore, is_strict: false, has_coverage: false }
+    }
+
+    /// Checks the captures, in parallel unless they take turns on a client. A bad file ends nothing, but a
+    /// client that fails is asked no more.
+    pub fn run(&self, captures: &[Capture], client: Option<&mut dyn Subject>) -> Outcome {
+        let mut outcome = Outcome {
+            client: client.as_ref().map(|client| client.profile()),
+            is_strict: self.is_strict,
+            requires_snapshots: self.snapshots == Snapshots::Require,
+            has_coverage: self.has_coverage,
+            rules_off: self.config.rules_off(),
+            ..Outcome::default()
+        };
+        let mut results = Vec::new();
+        match (client, captures) {
+            (Some(client), _) => {
+                for capture in captures {
+                    let result = results.push_mut(self.check(capture, Some(client)));
+                    if let Err(ReplayError::Client(ClientError(why))) = result {
+                        why.insert_str(0, &format!("{}: ", capture.path().display()));
+                        break;
+                    }
+                }
+            }
+            (None, [capture]) => results.push(self.check(capture, None)),
+            (None, _) => {
+                results = captures.par_iter().with_max_len(1).map(|capture| self.check(capture, None)).collect()
+            }
+        }
+        for result in results {
+            match result {
+                Ok(mut checked) => {
+                    if let Some((path, snapshot::Status::Failed(why))) = &checked.snapshot {
+                        outcome.troubles.push(format!("{}: {why}", path.display()));
+                    }
+                    let expected = self.config.expected_for(checked.capture.path(), checked.release.as_ref());
+                    checked.expect(&expected, outcome.client.is_some());
+                    outcome.captures.push(checked);
+                }
+                Err(error) => outcome.troubles.push(error.to_string()),
+            }
+        }
+        let judged_nothing = outcome.captures.iter().all(|checked| checked.view_checks == 0);
+        if outcome.client.is_some() && outcome.troubles.is_empty() && judged_nothing {
+            let advice = "list more under `shows` in its greeting, or replay captures that hold what it shows";
+            outcome.troubles.push(format!("no rule could be checked against the client; {advice}"));
+        }
+        if self.snapshots != Snapshots::Ignore {
+            outcome.stray_snapshots = snapshot::strays(captures);
+        }
+        outcome
+    }
+
+    /// Checks one capture, with the rules' levels applied and nothing expected yet. Only a user's client is probed.
+    pub fn check(&self, capture: &Capture, client: Option<&mut (dyn Subject + '_)>) -> Result<Checked, ReplayError> {
+        self.check_watched(capture, client, |_| {})
+    }
+
+    fn check_watched(
+        &self,
+        capture: &Capture,
+        client: Option<&mut (dyn Subject + '_)>,
+        mut watch: impl FnMut(&Entry),
+    ) -> Result<Checked, ReplayError> {
+        let (mut session, mut probes) = (Session::default(), client.is_some().then(Probes::default));
+        let subject: &mut dyn Subject = match client {
+            Some(client) => client,
+            None => &mut session,
+        };
+        let mut snapshot = self.snapshot_of(capture);
+        let mut transcript = snapshot
+            .as_ref()
+            .filter(|snapshot| snapshot.needs_text())
+            .map(|_| Text::new(transcript::Options::default()));
+        let (mut form, mut lines, mut kinds, mut text) = (Form::default(), 0, BTreeSet::new(), String::new());
+        let mut release = None;
+        let mut pass = Pass::start(subject, &self.config.known)?;
+        capture.read(|entry: &Entry| {
+            (form, lines) = (entry.form, lines + u64::from(!matches!(entry.record, Record::Aside)));
+            pass.entry(entry)?;
+            watch(entry);
+            if release.is_none() {
+                release = release_in(entry);
+            }
+            if let Some(probes) = &mut probes {
+                probes.observe(entry);
+            }
+            if let (Some(transcript), Some(snapshot)) = (&mut transcript, &mut snapshot) {
+                transcript.push(entry, &mut text);
+                snapshot.feed(&text);
+                text.clear();
+            }
+            if let Some((Side::Cli, message)) = entry.message().filter(|_| self.has_coverage) {
+                kinds.extend(message.names());
+            }
+            Ok::<_, ReplayError>(())
+        })?;
+        let mut verdict = pass.finish()?;
+        if let Some(probes) = probes {
+            probes.run(subject, &self.config.known, &mut verdict)?;
+        }
+        if let (Some(transcript), Some(snapshot)) = (transcript, &mut snapshot) {
+            transcript.finish(&mut text);
+            snapshot.feed(&text);
+        }
+        let snapshot = snapshot.map(Snapshot::finish);
+        Ok(Checked { form, release, lines, kinds, snapshot, ..self.levelled(capture, verdict) })
+    }
+
+    /// `check` with conform's own session, which can't fail. `watch` sees each entry too.
+    pub fn check_wire(&self, capture: &Capture, watch: impl FnMut(&Entry)) -> Result<Checked, ReadError> {
+        self.check_watched(capture, None, watch).map_err(|error| match error {
+            ReplayError::Read(error) => error,
+            ReplayError::Client(error) => {
+                ReadError { path: capture.path().into(), problem: std::io::Error::other(error).into() }
+            }
+        })
+    }
+
+    fn snapshot_of(&self, capture: &Capture) -> Option<Snapshot> {
+        let is_wanted = self.snapshots != Snapshots::Ignore && capture.is_file();
+        is_wanted.then(|| Snapshot::open(capture, self.snapshots == Snapshots::Update))
+    }
+
+    fn levelled(&self, capture: &Capture, verdict: Verdict) -> Checked {
+        let checks = verdict.tallies.iter().map(|tally| tally.checks).collect();
+        let (mut findings, mut omitted) = (Vec::new(), 0);
+        for tally in verdict.tallies {
+            let before = findings.len();
+            findings.extend(tally.findings.into_iter().filter_map(|finding| self.config.levelled(finding)));
+            omitted += if findings.len() > before { tally.omitted } else { 0 };
+        }
+        findings.sort_by_key(|finding| (finding.place.file, finding.place.line));
+        Checked {
+            capture: capture.clone(),
+            form: Form::default(),
+            release: None,
+            lines: 0,
+            findings,
+            omitted,
+            expected: Vec::new(),
+            failures: Vec::new(),
+            checks,
+            view_checks: verdict.view_checks,
+            kinds: BTreeSet::new(),
+            snapshot: None,
+        }
+    }
+}
+
+fn release_in(entry: &Entry) -> Option<semver::Version> {
+    match (&entry.record, entry.message()) {
+        (Record::Start(header), _) => header.cli_version.as_deref()?.parse().ok(),
+        (_, Some((Side::Cli, message))) if matches!(message.body, Body::System(System::Init)) => {
+            message.string("claude_code_version")?.parse().ok()
+        }
+        _ => None,
+    }
+}
+
+impl Checked {
+    /// Sets the expected findings aside. One that does not occur is a failure, so that the list can't rot.
+    pub fn expect(&mut self, expectations: &[Expected], has_client: bool) {
+        for Expected { rule, reason, origin } in expectations {
+            let found = self.findings.extract_if(.., |finding| finding.rule == rule);
+            self.expected.extend(found.map(|finding| (finding, reason.clone())));
+            let needs_client =
+                rules::named(rule).is_ok_and(|about| about.is_about_client() && rule != "nothing-dropped");
+            if (has_client || !needs_client) && !self.expected.iter().any(|(finding, _)| finding.rule == rule) {
+                let message = format!("`{rule}` was expected ({reason}) and no longer occurs; remove it from {origin}");
+                self.failures.push(Failure { kind: "unmet-expectation", message });
+            }
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! What a run found. Every report is made from this.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use crate::capture::{Capture, Form};
+use crate::check::rules::{CATALOGUE, Finding, Place, Profile, Severity};
+use crate::check::snapshot::Status;
+use crate::protocol::kinds;
+
+#[derive(Debug, Default)]
+pub struct Outcome {
+    pub captures: Vec<Checked>,
+    /// What kept conform from doing a part of its job.
+    pub troubles: Vec<String>,
+    /// Snapshots that have no capture.
+    pub stray_snapshots: Vec<PathBuf>,
+    /// What the user's client said of itself, if one was judged.
+    pub client: Option<Profile>,
+    /// Warnings fail the run.
+    pub is_strict: bool,
+    pub requires_snapshots: bool,
+    pub has_coverage: bool,
+    /// The rules that conform.toml turns off.
+    pub rules_off: Vec<&'static str>,
+}
+
+/// What was found in one capture.
+#[derive(Debug)]
+pub struct Checked {
+    pub capture: Capture,
+    pub form: Form,
+    /// The first release that a header or an `init` line names.
+    pub release: Option<semver::Version>,
+    pub lines: u64,
+    /// In the order of their lines.
+    pub findings: Vec<Finding>,
+    /// Findings past the limit.
+    pub omitted: usize,
+    /// The findings that were expected, each with the reason.
+    pub expected: Vec<(Finding, String)>,
+    /// What fails the capture, though no rule is broken at any line.
+    pub failures: Vec<Failure>,
+    /// How often each rule of the catalogue had something to check.
+    pub checks: Vec<u64>,
+    pub view_checks: u64,
+    /// The kinds that the CLI sent, when coverage was asked for.
+    pub kinds: BTreeSet<String>,
+    pub snapshot: Option<(PathBuf, Status)>,
+}
+
+#[derive(Clone, Debug, serde::Serialize, schemars::JsonSchema)]
+pub struct Failure {
+    /// What sort of failure it is, such as `unmet-expectation`.
+    pub kind: &'static str,
+    pub message: String,
+}
+
+impl Checked {
+    pub fn file_of(&self, place: &Place) -> &Path {
+        self.capture.files().get(place.file).map_or(self.capture.path(), PathBuf::as_path)
+    }
+
+    pub fn count(&self, severity: Severity) -> usize {
+        self.findings.iter().filter(|finding| finding.severity == severity).count()
+    }
+
+    pub fn snapshot_status(&self) -> Option<&Status> {
+        self.snapshot.as_ref().map(|(_, status)| status)
+    }
+}
+
+impl Outcome {
+    pub fn fails(&self, checked: &Checked) -> bool {
+        checked.count(Severity::Error) > 0
+            || (self.is_strict && !checked.findings.is_empty())
+            || !checked.failures.is_empty()
+            || match checked.snapshot_status() {
+                Some(Status::Differs(_)) => true,
+                Some(Status::Missing) => self.requires_snapshots,
+                _ => false,
+            }
+    }
+
+    pub fn exit_status(&self) -> u8 {
+        if !self.troubles.is_empty() {
+            return 2;
+        }
+        let has_strays = self.is_strict && !self.stray_snapshots.is_empty();
+        u8::from(has_strays || self.captures.iter().any(|checked| self.fails(checked)))
+    }
+
+    /// Each rule that is on, and how often it had something to check. `None` says that it could not be checked,
+    /// since the client does not show what it is about.
+    pub fn rule_checks(&self) -> impl Iterator<Item = (&'static str, Option<u64>)> {
+        let rules = CATALOGUE.iter().enumerate().filter(|(_, about)| !self.rules_off.contains(&about.name));
+        rules.map(|(at, about)| {
+            let applies =
+                !about.is_about_client() || self.client.as_ref().is_none_or(|client| about.applies_to(client));
+            (about.name, applies.then(|| self.captures.iter().map(|checked| checked.checks[at]).sum()))
+        })
+    }
+
+    pub fn unchecked_rules(&self) -> Vec<&'static str> {
+        self.rule_checks().filter_map(|(rule, checks)| checks.is_none().then_some(rule)).collect()
+    }
+
+    pub fn unexercised_rules(&self) -> Vec<&'static str> {
+        self.rule_checks().filter_map(|(rule, checks)| (checks == Some(0)).then_some(rule)).collect()
+    }
+
+    pub fn unseen_kinds(&self) -> Vec<String> {
+        let is_unseen = |kind: &String| !self.captures.iter().any(|checked| checked.kinds.contains(kind));
+        kinds::all().map(|(kind, _)| kind).filter(is_unseen).collect()
+    }
+}

@@ -1,0 +1,155 @@
+//! Tries a client on what no recording holds. Each probe replays a turn up to a telling moment, and then lets
+//! something else happen than what did.
+
+use std::rc::Rc;
+
+use super::subject::{ClientError, Pass, Subject};
+use crate::capture::{Entry, Form, KeptEntry, Record, Side};
+use crate::check::rules::{Lacks, Verdict};
+use crate::check::view::Occurrence::{self, Reload, Shutdown, Silence, Switch};
+use crate::protocol::{Body, Delta, Message, Part, Step, System};
+
+/// How much of a turn is kept for probes.
+const KEPT_BYTES: usize = 8 << 20;
+
+/// Each is probed the first time that a capture reaches it.
+#[derive(Clone, Copy, PartialEq)]
+enum Situation {
+    Compacting,
+    Streaming,
+    Asking,
+    ThinkingFinalized,
+    ThoughtThrough,
+}
+
+enum Twist {
+    Occurs(Occurrence),
+    /// A line that the capture lacks, and how a finding explains it.
+    Line(KeptEntry, &'static str),
+}
+
+#[derive(Default)]
+pub struct Probes {
+    /// The process's lines before its first turn, and then those of the current turn.
+    kept: Vec<Rc<KeptEntry>>,
+    opening: Option<usize>,
+    bytes: usize,
+    has_streamed_thinking: bool,
+    has_thinking: bool,
+    reached: Vec<Situation>,
+    planned: Vec<(Vec<Rc<KeptEntry>>, Twist)>,
+}
+
+impl Probes {
+    pub fn observe(&mut self, entry: &Entry) {
+        let (side, message) = match (&entry.record, entry.message()) {
+            _ if entry.form == Form::History => return,
+            (Record::Start(_), _) => {
+                (self.kept, self.opening, self.bytes) = (vec![Rc::new(KeptEntry::new(entry))], None, 0);
+                return;
+            }
+            (_, Some((side, message))) if message.parent.is_none() => (side, message),
+            _ => return,
+        };
+        if !matches!(message.body, Body::Request(_) | Body::Response(_)) {
+            self.opening.get_or_insert(self.kept.len());
+        }
+        self.bytes += entry.raw.len();
+        if self.bytes <= KEPT_BYTES {
+            self.kept.push(Rc::new(KeptEntry::new(entry)));
+            if side == Side::Cli {
+                self.plan(entry, message);
+            }
+        }
+        if let Body::Result(_) = message.body {
+            self.kept.truncate(self.opening.unwrap_or(0));
+            (self.bytes, self.has_thinking, self.has_streamed_thinking) = (0, false, false);
+        }
+    }
+
+    fn plan(&mut self, entry: &Entry, message: &Message) {
+        match &message.body {
+            Body::System(System::Status(Some(status)))
+                if &**status == "compacting" && self.is_new(Situation::Compacting) =>
+            {
+                self.then([Silence, Shutdown, Switch, Reload]);
+                let line = KeptEntry::in_place_of(entry, &rewritten(entry, status.span.range(), "\"requesting\""));
+                self.planned
+                    .push((self.kept.clone(), Twist::Line(line, " (a probe: conform added a `requesting` status)")));
+            }
+            Body::Stream(event) => {
+                let Step::BlockDelta { delta: delta @ (Delta::Text(text) | Delta::Thinking { text, .. }), .. } =
+                    &event.step
+                else {
+                    return;
+                };
+                self.has_streamed_thinking |= matches!(delta, Delta::Thinking { .. }) && !text.is_empty();
+                if !text.is_empty() && self.is_new(Situation::Streaming) {
+                    self.then([Silence, Shutdown]);
+                }
+            }
+            Body::Request(request) if request.asks_permission() && self.is_new(Situation::Asking) => {
+                self.then([Shutdown, Switch]);
+            }
+            Body::Assistant(assistant) => {
+                self.has_thinking |=
+                    assistant.parts.iter().any(|part| matches!(part, Part::Thinking(_) | Part::Redacted(_)));
+                if let [Part::Thinking(text)] = &assistant.parts[..]
+                    && self.has_streamed_thinking
+                    && self.is_new(Situation::ThinkingFinalized)
+                {
+                    let line = KeptEntry::in_place_of(entry, &rewritten(entry, text.span.range(), "\"\""));
+                    let before = self.kept[..self.kept.len() - 1].to_vec();
+                    self.planned.push((before, Twist::Line(line, " (a probe: conform emptied the final block)")));
+                }
+            }
+            Body::Result(_) if self.has_thinking && self.is_new(Situation::ThoughtThrough) => self.then([Reload]),
+            _ => {}
+        }
+    }
+
+    fn is_new(&mut self, situation: Situation) -> bool {
+        let is_new = !self.reached.contains(&situation);
+        self.reached.extend(is_new.then_some(situation));
+        is_new
+    }
+
+    fn then<const N: usize>(&mut self, occurrences: [Occurrence; N]) {
+        self.planned.extend(occurrences.map(|occurrence| (self.kept.clone(), Twist::Occurs(occurrence))));
+    }
+
+    pub fn run(self, subject: &mut dyn Subject, known: &[String], verdict: &mut Verdict) -> Result<(), ClientError> {
+        let profile = subject.profile();
+        for (before, twist) in self.planned {
+            let policy = match twist {
+                Twist::Occurs(Silence) => Some(Lacks::SilenceTimeout),
+                Twist::Occurs(Switch) => Some(Lacks::Switch),
+                Twist::Occurs(Reload) => Some(Lacks::Reload),
+                _ => None,
+            };
+            if policy.is_some_and(|policy| profile.lacks(policy)) {
+                continue;
+            }
+            let mut pass = Pass::start(subject, known)?;
+            pass.keeps_blocks = true;
+            before.iter().try_for_each(|kept| kept.read(|entry| pass.entry(entry)))?;
+            pass.catch_up()?;
+            pass.judge.clear_tallies();
+            let note = match twist {
+                Twist::Occurs(occurrence) => {
+                    pass.undergo(occurrence).map(|()| " (a probe: conform made that happen)")?
+                }
+                Twist::Line(line, note) => line.read(|entry| pass.entry(entry)).map(|()| note)?,
+            };
+            verdict.add_probe(pass.finish()?, note);
+        }
+        Ok(())
+    }
+}
+
+/// The entry's message with one value replaced.
+fn rewritten(entry: &Entry, value: std::ops::Range<usize>, with: &str) -> Vec<u8> {
+    let whole = entry.message().map_or(0..0, |(_, message)| message.whole.range());
+    let piece = |range| entry.source.get(range).unwrap_or_default();
+    [piece(whole.start..value.start), with.as_bytes(), piece(value.end..whole.end)].concat()
+}

@@ -1,0 +1,119 @@
+//! The client under test, and one pass of the rules over it.
+
+use crate::capture::{Entry, ReadError};
+use crate::check::exchange::Event;
+use crate::check::rules::{Judge, Profile, Verdict};
+use crate::check::session::Session;
+use crate::check::view::{Occurrence, View};
+
+/// The client could not be asked. The message says why.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct ClientError(pub String);
+
+#[derive(Debug, thiserror::Error)]
+pub enum ReplayError {
+    #[error(transparent)]
+    Read(#[from] ReadError),
+    #[error(transparent)]
+    Client(#[from] ClientError),
+}
+
+/// Whatever gives the view that the rules judge: conform's own session, or the user's code.
+pub trait Subject {
+    fn profile(&self) -> Profile;
+
+    /// Starts again with a new client.
+    fn reset(&mut self) -> Result<(), ClientError>;
+
+    fn send(&mut self, event: Event) -> Result<(), ClientError>;
+
+    fn apply(&mut self, entry: &Entry) -> Result<(), ClientError> {
+        Event::of(entry).map_or(Ok(()), |event| self.send(event))
+    }
+
+    fn undergo(&mut self, occurrence: Occurrence) -> Result<(), ClientError> {
+        self.send(occurrence.into())
+    }
+
+    fn view(&mut self) -> Result<&View, ClientError>;
+}
+
+impl Subject for Session {
+    fn profile(&self) -> Profile {
+        Profile::complete()
+    }
+
+    fn reset(&mut self) -> Result<(), ClientError> {
+        *self = Session::default();
+        Ok(())
+    }
+
+    fn send(&mut self, event: Event) -> Result<(), ClientError> {
+        if event == Event::Forget {
+            self.take_blocks().for_each(drop);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn apply(&mut self, entry: &Entry) -> Result<(), ClientError> {
+        Session::apply(self, entry);
+        Ok(())
+    }
+
+    fn undergo(&mut self, occurrence: Occurrence) -> Result<(), ClientError> {
+        Session::undergo(self, occurrence);
+        Ok(())
+    }
+
+    fn view(&mut self) -> Result<&View, ClientError> {
+        Ok(Session::view(self))
+    }
+}
+
+pub struct Pass<'a> {
+    subject: &'a mut dyn Subject,
+    pub judge: Judge,
+    /// Keeps the client from being told to forget, for a probe that needs its blocks.
+    pub keeps_blocks: bool,
+}
+
+impl<'a> Pass<'a> {
+    pub fn start(subject: &'a mut dyn Subject, known: &[String]) -> Result<Self, ClientError> {
+        subject.reset()?;
+        Ok(Self { judge: Judge::new(subject.profile(), known), subject, keeps_blocks: false })
+    }
+
+    pub fn entry(&mut self, entry: &Entry) -> Result<(), ClientError> {
+        if self.judge.is_silent_before(entry) {
+            self.undergo(Occurrence::Silence)?;
+        }
+        self.subject.apply(entry)?;
+        if self.judge.observe(entry) { self.inspect() } else { Ok(()) }
+    }
+
+    pub fn undergo(&mut self, occurrence: Occurrence) -> Result<(), ClientError> {
+        self.subject.undergo(occurrence)?;
+        self.judge.undergo(occurrence);
+        self.inspect()
+    }
+
+    fn inspect(&mut self) -> Result<(), ClientError> {
+        if self.judge.inspect(self.subject.view()?) && !self.keeps_blocks {
+            self.judge.forget();
+            self.subject.send(Event::Forget)?;
+        }
+        Ok(())
+    }
+
+    /// Judges whatever has not been judged yet.
+    pub fn catch_up(&mut self) -> Result<(), ClientError> {
+        if self.judge.stop() { self.inspect() } else { Ok(()) }
+    }
+
+    pub fn finish(mut self) -> Result<Verdict, ClientError> {
+        self.catch_up()?;
+        Ok(self.judge.finish())
+    }
+}

@@ -1,0 +1,54 @@
+use crate::check::rules::prelude::*;
+use crate::protocol::Oddity;
+
+#[derive(Default)]
+pub struct NothingDropped;
+
+impl Rule for NothingDropped {
+    const ABOUT: About = About {
+        name: "nothing-dropped",
+        level: Error,
+        judges: &[Shows::Prompts, Shows::Text, Shows::Tools, Shows::Permissions],
+        broken_when: "The CLI sends a message, system subtype, stream event, delta, content block or request of no \
+            known kind; or a prompt, text, tool call, tool result or permission request on the wire is missing from the view.",
+        but_not: "Unknown fields. Kinds listed under `known` in conform.toml. Blocks that were retried or superseded.",
+        why: "What a client has no case for, the user never sees.",
+        fix: "Show it, or show that something unknown came. Once your client handles a new kind, add it to `known` in \
+            conform.toml.",
+    };
+
+    #[inline]
+    fn message(&mut self, side: Side, message: &Message, entry: &Entry, wire: &Wire, tally: &mut Tally) {
+        if side != Side::Cli || !tally.fails(message.oddities.is_empty()) {
+            return;
+        }
+        for oddity in &message.oddities {
+            if let Oddity::Unknown { name, span } = oddity
+                && !wire.known.contains(name)
+            {
+                let message = format!("the CLI sent {}, which is of no known kind", quoted(name));
+                tally.report(Blame::Cli, Place::new(entry, *span), message).label("a client may drop this");
+            }
+        }
+    }
+
+    fn view(&mut self, moment: &Moment, tally: &mut Tally) {
+        let is_asked = moment.wire.is_asking && moment.line_kind.is_some() && moment.profile.shows(Shows::Permissions);
+        if is_asked && tally.fails(!moment.view.permissions.is_empty()) {
+            let finding =
+                tally.report(Blame::Client, moment.place.clone(), "a permission request is missing from the view");
+            finding.label("the view should have its `request_id` in `permissions`, and has none");
+        }
+        for gap in moment.check(tally, |owed| matches!(owed.class, Class::Prompt | Class::Text | Class::Tool)) {
+            match (&gap.shortfall, gap.owed.class) {
+                (Shortfall::Missing(_), Class::Prompt) => {
+                    moment.report(tally, gap, "a prompt is missing from the view")
+                }
+                (Shortfall::Missing(_), Class::Text) => moment.report(tally, gap, "text is missing from the view"),
+                (Shortfall::Missing(_), _) => moment.report(tally, gap, "a tool call is missing from the view"),
+                (Shortfall::NoResult, _) => moment.report(tally, gap, "a tool result is missing from the view"),
+                _ => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,29 @@
+use crate::check::rules::prelude::*;
+
+#[derive(Default)]
+pub struct RedactedThinkingNoted;
+
+impl Rule for RedactedThinkingNoted {
+    const ABOUT: About = About {
+        name: "redacted-thinking-noted",
+        level: Error,
+        judges: &[Shows::Thinking],
+        broken_when: "A `redacted_thinking` block has no note in the view, or other thinking has been merged into its \
+            note.",
+        but_not: "",
+        why: "The user can't tell that thinking was withheld, or loses thinking that was not.",
+        fix: "Give each redacted block a note of its own, inside subagents too, and never add streamed thinking to \
+            it.",
+    };
+
+    fn view(&mut self, moment: &Moment, tally: &mut Tally) {
+        tally.checks += moment.newly_owed.iter().filter(|owed| owed.class == Class::Redacted).count() as u64;
+        for gap in moment.gaps {
+            match (&gap.shortfall, gap.owed.class) {
+                (Shortfall::Missing(_), Class::Redacted) => moment.report(tally, gap, "redacted thinking has no note"),
+                (Shortfall::Swallowed, _) => moment.report(tally, gap, "a redacted block swallowed other thinking"),
+                _ => {}
+            }
+        }
+    }
+}

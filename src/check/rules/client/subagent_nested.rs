@@ -1,0 +1,31 @@
+use crate::check::rules::prelude::*;
+
+#[derive(Default)]
+pub struct SubagentNested;
+
+impl Rule for SubagentNested {
+    const ABOUT: About = About {
+        name: "subagent-nested",
+        level: Error,
+        judges: &[Shows::Subagents],
+        broken_when: "A subagent's output shows as the main agent's, or under another call.",
+        but_not: "",
+        why: "The user takes a subagent's words for the answer.",
+        fix: "Put whatever has a `parent_tool_use_id` under the tool call with that id.",
+    };
+
+    fn view(&mut self, moment: &Moment, tally: &mut Tally) {
+        tally.checks += moment.newly_owed.iter().filter(|owed| owed.parent.is_some()).count() as u64;
+        for gap in moment.gaps {
+            match gap.shortfall {
+                Shortfall::Misplaced(None) => {
+                    moment.report(tally, gap, "a subagent's output is shown as the main agent's")
+                }
+                Shortfall::Misplaced(Some(_)) => {
+                    moment.report(tally, gap, "output is shown under a call that it does not belong to")
+                }
+                _ => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,31 @@
+use crate::check::rules::prelude::*;
+
+#[derive(Default)]
+pub struct TextDuplicated;
+
+impl Rule for TextDuplicated {
+    const ABOUT: About = About {
+        name: "text-duplicated",
+        level: Error,
+        judges: &[Shows::Prompts, Shows::Text, Shows::Thinking],
+        broken_when: "Text shows twice: as deltas and as the final block, as a prompt and as its echo, or from an \
+            attempt that was abandoned.",
+        but_not: "Partial text after an interrupt, which stays.",
+        why: "Each block is sent as deltas and again whole, and a broken stream is sent again from its start.",
+        fix: "Let the `assistant` line replace the streamed block. Drop what was never finalized when another message \
+            id follows in the same turn. Skip the echo of a prompt, which is marked `isReplay`.",
+    };
+
+    fn view(&mut self, moment: &Moment, tally: &mut Tally) {
+        for gap in moment.check(tally, |owed| matches!(owed.class, Class::Prompt | Class::Text | Class::Thinking)) {
+            match gap.shortfall {
+                Shortfall::Duplicated if gap.owed.class == Class::Prompt => {
+                    moment.report(tally, gap, "a prompt is shown twice")
+                }
+                Shortfall::Duplicated => moment.report(tally, gap, "text is shown twice"),
+                Shortfall::Kept => moment.report(tally, gap, "text of an abandoned attempt is still shown"),
+                _ => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,33 @@
+use crate::check::rules::prelude::*;
+
+#[derive(Default)]
+pub struct ThinkingPreserved;
+
+impl Rule for ThinkingPreserved {
+    const ABOUT: About = About {
+        name: "thinking-preserved",
+        level: Error,
+        judges: &[Shows::Thinking],
+        broken_when: "After a block's `assistant` line, the end of its turn or a reload, the view lacks thinking text \
+            or a token count that it was sent.",
+        but_not: "Thinking of an attempt that was retried.",
+        why: "The final block's text can be empty, and it never holds the count, so replacing the streamed block with \
+            it loses both.",
+        fix: "At finalize, take the final text only if there is any, and keep the count. The count is the latest \
+            `system/thinking_tokens`, not their sum.",
+    };
+
+    fn view(&mut self, moment: &Moment, tally: &mut Tally) {
+        for gap in moment.check(tally, |owed| owed.class == Class::Thinking || owed.tokens > 0) {
+            match (&gap.shortfall, gap.owed.class) {
+                (Shortfall::Missing(_), Class::Thinking) => {
+                    moment.report(tally, gap, "thinking text is missing from the view")
+                }
+                (Shortfall::WrongCount(_), _) => {
+                    moment.report(tally, gap, "the view lacks the token count of thinking")
+                }
+                _ => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,58 @@
+use crate::check::rules::prelude::*;
+use crate::check::view::State;
+
+#[derive(Default)]
+pub struct TurnClosed {
+    is_open: bool,
+}
+
+impl Rule for TurnClosed {
+    const ABOUT: About = About {
+        name: "turn-closed",
+        level: Error,
+        judges: &[Shows::State, Shows::Permissions],
+        broken_when: "The view is still busy when the CLI is idle or gone, or still asks a permission that was \
+            cancelled.",
+        but_not: "After a `result` with prompts queued. While a background subagent waits for a permission.",
+        why: "The user waits for a turn that is over, or answers a dialog that does nothing.",
+        fix: "End the turn at `result`, and when the process ends. Close a dialog at its `control_cancel_request`. \
+            Let no replayed or subagent's line open a turn.",
+    };
+
+    fn view(&mut self, moment: &Moment, tally: &mut Tally) {
+        let Moment { view, wire, profile, .. } = moment;
+        let asking = if profile.shows(Shows::Permissions) { &view.permissions[..] } else { &[] };
+        let is_due = self.is_open || moment.is_idle || wire.withdrawn.is_some();
+        let cancel = is_due.then(|| asking.iter().find_map(|id| wire.cancelled.get(id))).flatten();
+        if !moment.is_idle && cancel.is_none() {
+            self.is_open = false;
+            return;
+        }
+        let may_ask = wire.awaits_client() && wire.exit.is_none() && wire.turn.is_none();
+        let is_busy = profile.shows(Shows::State)
+            && match view.state {
+                State::Streaming | State::ToolRunning => true,
+                State::WaitingPermission => !may_ask,
+                _ => false,
+            };
+        let still_asks = cancel.is_some() || (!asking.is_empty() && !may_ask);
+        let was_open = std::mem::replace(&mut self.is_open, tally.fails(!is_busy && !still_asks));
+        if !self.is_open || was_open {
+            return;
+        }
+        let (fault, shown) = if still_asks {
+            ("still asks a permission", format!("has {} in `permissions`, and should not", quoted(&asking.join(", "))))
+        } else {
+            (
+                "is still busy",
+                format!("has the state {}, and should be `ready` or `errored`", serde_json::json!(view.state)),
+            )
+        };
+        let finding =
+            tally.report(Blame::Client, moment.place.clone(), format!("the view {fault} after {}", moment.cause()));
+        finding.label(format!("after {}, the view {shown}", moment.after));
+        if let Some(cancel) = cancel.filter(|cancel| cancel.line != moment.place.line) {
+            finding.related(cancel, "cancelled here");
+        }
+    }
+}

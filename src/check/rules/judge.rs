@@ -1,0 +1,209 @@
+//! Runs every rule over one capture.
+//!
+//! For each entry, the caller asks `is_silent_before`, gives the entry to the client and to `observe`, and
+//! hands the client's view to `inspect` whenever that says so.
+
+use super::ledger::{Debts, Flag, Wire};
+use super::{CATALOGUE, Lacks, Moment, Place, Profile, Rules, Tally};
+use crate::capture::{Entry, Form, Record, Side, Silences};
+use crate::check::view::{Occurrence, View};
+use crate::protocol::{Body, System};
+
+pub struct Judge {
+    rules: Rules,
+    wire: Wire,
+    silences: Silences,
+    profile: Profile,
+    debts: Debts,
+    flag: Flag,
+    place: Place,
+    line_kind: &'static str,
+    occurrence: Option<Occurrence>,
+    /// The turn or the process has just ended, so the whole view is judged and then let go.
+    is_closing: bool,
+    view_checks: u64,
+}
+
+pub struct Verdict {
+    /// In the catalogue's order.
+    pub tallies: Vec<Tally>,
+    /// How many of the checks were of the client's view.
+    pub view_checks: u64,
+}
+
+impl Verdict {
+    /// Adds what the rules about the client made of a probe. `note` tells a reader what the probe changed.
+    pub fn add_probe(&mut self, probe: Verdict, note: &str) {
+        self.view_checks += probe.view_checks;
+        for ((tally, more), about) in self.tallies.iter_mut().zip(probe.tallies).zip(CATALOGUE) {
+            if about.is_about_client() {
+                tally.checks += more.checks;
+                // A client that already breaks the rule here gains nothing from hearing it again.
+                if tally.findings.is_empty() {
+                    tally.findings = more.findings;
+                    tally.findings.iter_mut().for_each(|finding| finding.message.push_str(note));
+                }
+            }
+        }
+    }
+}
+
+impl Judge {
+    /// `known` names the kinds that the user has added to the catalogue.
+    pub fn new(profile: Profile, known: &[String]) -> Self {
+        Self {
+            rules: Rules::new(),
+            wire: Wire::new(known.to_vec()),
+            silences: Silences::default(),
+            profile,
+            debts: Debts::default(),
+            flag: Flag::default(),
+            place: Place::default(),
+            line_kind: "",
+            occurrence: None,
+            is_closing: false,
+            view_checks: 0,
+        }
+    }
+
+    /// Whether a long silence came before this entry.
+    pub fn is_silent_before(&mut self, entry: &Entry) -> bool {
+        let silence = self.silences.before(entry);
+        self.wire.silence = silence.filter(|_| self.wire.turn.is_some() && !self.wire.awaits_client());
+        silence.is_some()
+    }
+
+    /// Tells whether the client's view is wanted now.
+    pub fn observe(&mut self, entry: &Entry) -> bool {
+        if let Record::Start(_) = entry.record {
+            self.end_process();
+        }
+        self.wire.observe(entry);
+        if entry.form != Form::History {
+            self.rules.entry(entry, &self.wire);
+        }
+        self.debts.observe(entry, &mut self.wire.streams);
+        self.flag.observe(entry, &self.profile);
+        self.occurrence = None;
+        let (kind, closes) = match (&entry.record, entry.message()) {
+            (Record::Start(_), _) => ("a new process started", true),
+            (Record::Exit(_), _) => ("the process ended", true),
+            (_, Some((Side::Client, message))) if matches!(message.body, Body::User(_)) => ("a prompt", false),
+            (_, Some((Side::Cli, message))) => match &message.body {
+                Body::Result(_) => ("a `result`", true),
+                Body::Reset => ("the conversation was cleared", true),
+                Body::Assistant(_) => ("an `assistant` line", false),
+                Body::User(_) => ("a `user` line", false),
+                Body::Request(request) if request.asks_permission() => ("a permission request", false),
+                Body::Cancel(_) => ("its cancel", false),
+                Body::System(System::Init) => ("an `init`", false),
+                Body::System(System::Status(_)) => ("a status", false),
+                Body::System(System::CompactBoundary) => ("a `compact_boundary`", false),
+                _ => return false,
+            },
+            _ => return false,
+        };
+        (self.place, self.line_kind, self.is_closing) = (Place::of(entry), kind, closes);
+        true
+    }
+
+    /// Something has happened to the client. Its view is wanted next.
+    pub fn undergo(&mut self, occurrence: Occurrence) {
+        if self.place.line != self.wire.last.line {
+            self.place = self.wire.last.clone();
+        }
+        self.occurrence = Some(occurrence);
+        self.is_closing = occurrence != Occurrence::Silence;
+        match occurrence {
+            Occurrence::Silence if !self.ends_turn(occurrence) => self.flag.allow_either(),
+            Occurrence::Switch => {
+                self.flag.turn_off();
+                self.debts.forget(&mut self.wire.streams);
+            }
+            Occurrence::Shutdown => {
+                self.flag.turn_off();
+                self.wire.streams.end_all();
+                self.debts.collect_drafts(&mut self.wire.streams);
+            }
+            Occurrence::Reload => {
+                self.flag.turn_off();
+                self.debts.renew();
+            }
+            Occurrence::Silence => self.flag.turn_off(),
+        }
+    }
+
+    fn ends_turn(&self, occurrence: Occurrence) -> bool {
+        match occurrence {
+            Occurrence::Silence => {
+                self.wire.turn.is_some() && !self.wire.awaits_client() && !self.profile.lacks(Lacks::SilenceTimeout)
+            }
+            Occurrence::Shutdown | Occurrence::Switch => true,
+            Occurrence::Reload => false,
+        }
+    }
+
+    /// Judges the view, and tells whether the client should now forget its blocks.
+    pub fn inspect(&mut self, view: &View) -> bool {
+        let is_drafting = self.wire.streams.is_drafting();
+        let is_due = self.is_closing || self.debts.is_worth_comparing(is_drafting);
+        let mut comparison =
+            if is_due { self.debts.compare(view, &self.profile, is_drafting) } else { Default::default() };
+        if self.occurrence == Some(Occurrence::Reload) {
+            comparison.keep_thinking();
+        }
+        let moment = Moment {
+            view,
+            profile: &self.profile,
+            wire: &self.wire,
+            place: &self.place,
+            after: match self.occurrence {
+                None => "this line",
+                Some(Occurrence::Silence) => "ten minutes of silence here",
+                Some(Occurrence::Shutdown) => "a shutdown here",
+                Some(Occurrence::Switch) => "a switch to another session here",
+                Some(Occurrence::Reload) => "a save and reload here",
+            },
+            line_kind: Some(self.line_kind).filter(|_| self.occurrence.is_none()),
+            flag: &self.flag,
+            is_idle: self.occurrence.map_or(self.wire.is_idle, |occurrence| self.ends_turn(occurrence)),
+            newly_owed: &comparison.newly_owed,
+            gaps: &comparison.gaps,
+        };
+        self.view_checks += self.rules.view(&moment);
+        self.flag.seen(view.compacting);
+        if is_due {
+            let reported: Vec<usize> = comparison.gaps.iter().map(|gap| gap.index).collect();
+            self.debts.compared(&reported);
+        }
+        self.is_closing || (is_due && !is_drafting && self.debts.is_heavy_and_settled())
+    }
+
+    /// The client has forgotten its blocks.
+    pub fn forget(&mut self) {
+        self.debts.forget(&mut self.wire.streams);
+    }
+
+    /// Drops what has been found and counted so far.
+    pub fn clear_tallies(&mut self) {
+        self.rules.tallies().for_each(Tally::clear);
+        self.view_checks = 0;
+    }
+
+    /// The file stops. Tells whether the view is wanted once more.
+    pub fn stop(&mut self) -> bool {
+        self.is_closing = true;
+        self.debts.has_uncompared()
+    }
+
+    fn end_process(&mut self) {
+        if self.wire.form != Form::History {
+            self.rules.end(&self.wire);
+        }
+    }
+
+    pub fn finish(mut self) -> Verdict {
+        self.end_process();
+        Verdict { tallies: self.rules.tallies().map(|tally| tally.clone()).collect(), view_checks: self.view_checks }
+    }
+}

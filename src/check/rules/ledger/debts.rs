@@ -1,0 +1,240 @@
+//! What the wire has sent since the client last forgot its blocks, and so what its view must hold.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::compare::{self, Comparison};
+use super::streams::{Draft, Fate, Streams};
+use crate::capture::{Entry, Form, Record, Side};
+use crate::check::rules::{Place, Profile};
+use crate::check::view::View;
+use crate::protocol::{Body, Message, Part, SYNTHETIC_MODEL, Span, System};
+
+/// What a block weighs apart from its text.
+const BLOCK_BYTES: usize = 256;
+
+/// Up to this weight, the view is compared at every moment.
+const LIGHT: usize = 16 << 10;
+
+/// From this weight, the client forgets its blocks in the middle of a turn.
+const HEAVY: usize = 1 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Class {
+    Prompt,
+    Text,
+    Thinking,
+    EmptyThinking,
+    Redacted,
+    Tool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Need {
+    Must,
+    /// It was streamed and never finalized, so only a client that shows streaming has it.
+    IfStreaming,
+    May,
+    /// It belongs to an attempt that was abandoned.
+    MustNot,
+}
+
+#[derive(Debug)]
+pub struct Owed {
+    pub class: Class,
+    pub need: Need,
+    pub parent: Option<String>,
+    /// The text, or a tool call's id.
+    pub text: String,
+    pub tokens: u64,
+    pub result: Option<Place>,
+    pub place: Place,
+    /// The CLI wrote it, so a client may as well show it as a note.
+    pub is_synthetic: bool,
+    /// It has not been compared as it now stands.
+    pub is_new: bool,
+    pub is_reported: bool,
+}
+
+#[derive(Default)]
+pub struct Debts {
+    owed: Vec<Owed>,
+    called: FxHashSet<String>,
+    open_calls: FxHashMap<String, usize>,
+    by_uuid: FxHashMap<String, Vec<usize>>,
+    weight: usize,
+    compared_weight: usize,
+}
+
+impl Debts {
+    /// A large window is compared only when it has grown by half, which keeps the work linear.
+    /// Nothing escapes: all of it is compared before it is forgotten.
+    pub fn is_worth_comparing(&self, is_drafting: bool) -> bool {
+        let has_grown = self.weight <= LIGHT || self.weight >= self.compared_weight * 3 / 2;
+        (self.has_uncompared() && has_grown) || (!is_drafting && self.is_heavy_and_settled())
+    }
+
+    pub fn has_uncompared(&self) -> bool {
+        self.weight > self.compared_weight
+    }
+
+    pub fn is_heavy_and_settled(&self) -> bool {
+        self.weight >= HEAVY && self.open_calls.is_empty()
+    }
+
+    pub fn compare(&self, view: &View, profile: &Profile, is_drafting: bool) -> Comparison<'_> {
+        compare::compare(&self.owed, view, profile, is_drafting)
+    }
+
+    pub fn compared(&mut self, reported: &[usize]) {
+        self.compared_weight = self.weight;
+        self.owed.iter_mut().for_each(|owed| owed.is_new = false);
+        reported.iter().for_each(|index| self.owed[*index].is_reported = true);
+    }
+
+    /// Everything is to be checked once more.
+    pub fn renew(&mut self) {
+        self.owed.iter_mut().for_each(|owed| owed.is_new = true);
+    }
+
+    pub fn forget(&mut self, streams: &mut Streams) {
+        *self = Self::default();
+        streams.forget();
+    }
+
+    fn owe(&mut self, class: Class, parent: Option<&str>, text: &str, place: Place) -> &mut Owed {
+        let (parent, text) = (parent.map(str::to_owned), text.trim().to_owned());
+        let class = if class == Class::Thinking && text.is_empty() { Class::EmptyThinking } else { class };
+        let is_blank = text.is_empty() && matches!(class, Class::Prompt | Class::Text);
+        self.weight += BLOCK_BYTES + text.len();
+        self.owed.push_mut(Owed {
+            class,
+            need: if is_blank { Need::May } else { Need::Must },
+            parent,
+            text,
+            tokens: 0,
+            result: None,
+            place,
+            is_synthetic: false,
+            is_new: true,
+            is_reported: false,
+        })
+    }
+
+    #[inline]
+    pub fn observe(&mut self, entry: &Entry, streams: &mut Streams) {
+        if !streams.over.is_empty() {
+            self.collect_drafts(streams);
+        }
+        match entry.message() {
+            Some((Side::Client, message)) if matches!(message.body, Body::User(_)) => {
+                for part in message.parts() {
+                    if let Part::Text(text) = part
+                        && !text.starts_with("<command-")
+                    {
+                        self.owe(Class::Prompt, None, text, Place::new(entry, text.span));
+                    }
+                }
+            }
+            Some((Side::Cli, message)) => match message.body {
+                Body::Assistant(_) | Body::User(_) => self.blocks(message, entry, streams),
+                Body::System(System::Fallback) => self.retract(message),
+                // A client may empty its transcript for the new conversation.
+                Body::Reset => self.forget(streams),
+                _ => {}
+            },
+            _ if matches!(entry.record, Record::Start(_)) => self.forget(streams),
+            _ => {}
+        }
+    }
+
+    pub fn collect_drafts(&mut self, streams: &mut Streams) {
+        for (draft, fate) in streams.over.drain(..) {
+            if fate == Fate::Folded {
+                let thinking = |owed: &&mut Owed| matches!(owed.class, Class::Thinking | Class::EmptyThinking);
+                let same_agent = self.owed.iter_mut().rev().take(16).filter(|owed| owed.parent == draft.parent);
+                same_agent.filter(thinking).for_each(|owed| owed.need = Need::May);
+            }
+            let class = if draft.is_thinking { Class::Thinking } else { Class::Text };
+            let is_blank = draft.text.trim().is_empty();
+            let is_vague = draft.is_inexact || draft.since <= streams.forgotten_at || (is_blank && draft.tokens() == 0);
+            let need = match fate {
+                Fate::Abandoned if !is_blank && !is_vague => Need::MustNot,
+                Fate::Left if !is_vague && draft.parent.is_none() => Need::IfStreaming,
+                _ => Need::May,
+            };
+            let tokens = draft.tokens();
+            let owed = self.owe(class, draft.parent.as_deref(), &draft.text, draft.place);
+            (owed.need, owed.tokens) = (need, tokens);
+        }
+    }
+
+    /// An echo is all that some captures have of a prompt.
+    fn is_unheard_echo(&self, message: &Message, text: &str) -> bool {
+        let mut recent = self.owed.iter().rev().take(256);
+        matches!(&message.body, Body::User(user) if user.is_replay)
+            && !recent.any(|owed| owed.class == Class::Prompt && owed.text == text.trim())
+    }
+
+    fn retract(&mut self, message: &Message) {
+        for index in message.retracted().iter().filter_map(|uuid| self.by_uuid.remove(&**uuid)).flatten() {
+            self.owed[index].need = Need::May;
+            self.open_calls.remove(&self.owed[index].text);
+        }
+    }
+
+    fn blocks(&mut self, message: &Message, entry: &Entry, streams: &Streams) {
+        let assistant = if let Body::Assistant(assistant) = &message.body { Some(assistant) } else { None };
+        if assistant.is_some() {
+            self.retract(message);
+        }
+        let (first, parent, place) = (self.owed.len(), message.parent(), |span: Span| Place::new(entry, span));
+        for (at, part) in message.parts().iter().enumerate() {
+            match (part, assistant) {
+                (Part::ToolResult(result), _) => {
+                    self.called.insert(result.id.to_string());
+                    if let Some(index) = self.open_calls.remove(&*result.id) {
+                        (self.owed[index].result, self.owed[index].is_new) = (Some(place(result.id.span)), true);
+                        self.weight += BLOCK_BYTES + result.text.len();
+                    }
+                }
+                (Part::Text(text), None) if parent.is_some() || self.is_unheard_echo(message, text) => {
+                    self.owe(Class::Prompt, parent, text, place(text.span)).need = Need::May;
+                }
+                // An echo adds nothing, but is when a prompt would show twice.
+                (Part::Text(_), None) => self.weight += 1,
+                (Part::Text(text) | Part::Thinking(text), Some(assistant)) => {
+                    let draft = streams.finalized.get(at).and_then(Option::as_ref);
+                    let streamed = draft.filter(|draft| text.trim().is_empty() && !draft.text.trim().is_empty());
+                    let class = if matches!(part, Part::Text(_)) { Class::Text } else { Class::Thinking };
+                    let owed = self.owe(class, parent, streamed.map_or(text, |draft| &draft.text), place(text.span));
+                    owed.tokens = draft.map_or(0, Draft::tokens);
+                    owed.is_synthetic = assistant.model.as_deref() == Some(SYNTHETIC_MODEL);
+                    if draft.is_some_and(|draft| draft.since <= streams.forgotten_at)
+                        || streamed.is_some_and(|draft| draft.is_inexact)
+                        || (entry.form == Form::History && owed.class == Class::EmptyThinking)
+                    {
+                        owed.need = Need::May;
+                    } else if streamed.is_some() {
+                        owed.need = Need::IfStreaming;
+                    }
+                }
+                (Part::Redacted(span), Some(_)) => drop(self.owe(Class::Redacted, parent, "", place(*span))),
+                (Part::ToolUse(call), Some(_)) => {
+                    // When an id is used twice, a client can't know which call a result is for.
+                    if self.called.insert(call.id.to_string()) {
+                        self.open_calls.insert(call.id.to_string(), self.owed.len());
+                    } else {
+                        self.open_calls.remove(&*call.id);
+                    }
+                    self.weight += call.input.map_or(0, |input| input.json.len());
+                    let owed = self.owe(Class::Tool, parent, &call.id, place(call.name.span));
+                    owed.need = if call.is_server_side() { Need::May } else { Need::Must };
+                }
+                _ => {}
+            }
+        }
+        if let Some(uuid) = message.uuid.as_ref().filter(|_| self.owed.len() > first) {
+            self.by_uuid.entry(uuid.to_string()).or_default().extend(first..self.owed.len());
+        }
+    }
+}

@@ -1,0 +1,43 @@
+use crate::capture::Form;
+use crate::check::rules::prelude::*;
+
+#[derive(Default)]
+pub struct ControlUnanswered;
+
+impl Rule for ControlUnanswered {
+    const ABOUT: About = About {
+        name: "control-unanswered",
+        level: Error,
+        judges: &[],
+        broken_when: "A control request never gets its response.",
+        but_not: "Cancelled requests. Files with one direction only. After the client sent a signal, or if the CLI \
+            refused to start. It is a warning where the file just stops, with no exit.",
+        why: "The side that asked waits for ever.",
+        fix: "Answer every request with its `request_id`, if only with the subtype `error`.",
+    };
+
+    #[inline]
+    fn entry(&mut self, _: &Entry, wire: &Wire, tally: &mut Tally) {
+        tally.checks += u64::from(wire.answered.is_some());
+    }
+
+    fn end(&mut self, wire: &Wire, tally: &mut Tally) {
+        let hung_at_start = wire.form == Form::Conform && wire.exit.is_none() && !wire.cli_spoke;
+        if wire.signalled || !wire.client_spoke || !(wire.cli_started || hung_at_start) {
+            return;
+        }
+        let mut open: Vec<_> = wire.cli_requests.values().map(|request| (request, Side::Client)).collect();
+        // `stdin-closed-early` has these.
+        open.retain(|(request, _)| !wire.was_cut_off(request));
+        open.extend(wire.client_requests.values().map(|request| (request, Side::Cli)));
+        open.sort_by_key(|(request, _)| request.since);
+        for (request, owing) in open {
+            if tally.fails(wire.is_damaged(owing, request.since)) {
+                let (end, how) = wire.ending();
+                let severity = if wire.exit.is_some() { Error } else { Warning };
+                let message = format!("{} never answered the request {}", Blame::from(owing), quoted(&request.subtype));
+                tally.report_as(severity, owing, request.place.clone(), message).label("asked here").related(end, how);
+            }
+        }
+    }
+}

@@ -1,0 +1,61 @@
+use rustc_hash::FxHashSet;
+
+use crate::check::rules::prelude::*;
+
+#[derive(Default)]
+pub struct SessionIdChanged {
+    current: Option<(String, Place)>,
+    seen: FxHashSet<String>,
+    may_change: bool,
+}
+
+impl Rule for SessionIdChanged {
+    const ABOUT: About = About {
+        name: "session-id-changed",
+        level: Warning,
+        judges: &[],
+        broken_when: "The session id changes, or is not the one that was resumed.",
+        but_not: "After `/clear`, in a fork, on hook lines and on the client's lines. Between turns, in a file that \
+            lacks the client's lines.",
+        why: "A client that keeps the first id resumes the wrong conversation.",
+        fix: "Take the id from each `system/init`.",
+    };
+
+    #[inline]
+    fn entry(&mut self, entry: &Entry, _: &Wire, _: &mut Tally) {
+        let Record::Start(header) = entry.record else { return };
+        let resumed = header.flag("--resume").or(header.flag("-r")).filter(|_| !header.has_any(&["--fork-session"]));
+        // `--resume` also takes a title or a path.
+        let is_uuid = |id: &&str| id.len() == 36 && id.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
+        self.current =
+            header.flag("--session-id").or(resumed).filter(is_uuid).map(|id| (id.to_lowercase(), Place::of(entry)));
+    }
+
+    #[inline]
+    fn message(&mut self, side: Side, message: &Message, entry: &Entry, wire: &Wire, tally: &mut Tally) {
+        if let (Side::Client, Body::User(user)) = (side, &message.body) {
+            self.may_change |=
+                matches!(user.command(), Some("/clear" | "/reset" | "/new" | "/resume" | "/fork" | "/branch"));
+        }
+        self.may_change |= matches!(message.body, Body::Reset);
+        let Some(id) = message.session_id.as_ref().filter(|id| side == Side::Cli && !id.is_empty()) else { return };
+        if matches!(message.body, Body::System(System::Hook)) {
+            return;
+        }
+        let is_same = self.current.as_ref().is_some_and(|(current, _)| *current == **id);
+        if !tally.fails(is_same) {
+            return;
+        }
+        let place = Place::new(entry, id.span);
+        let Some((old, first)) = self.current.replace((id.to_string(), place.clone())) else { return };
+        self.seen.insert(old.clone());
+        let is_between_turns = wire.turn.as_ref().map_or(wire.ended.is_none(), |turn| turn.since == wire.now);
+        let may_be_unseen_clear = !wire.client_spoke && wire.header.argv.is_empty() && is_between_turns;
+        if !std::mem::take(&mut self.may_change) && !may_be_unseen_clear && !self.seen.contains(&**id) {
+            tally
+                .report(side, place, "the session id changed")
+                .label("a new id")
+                .related(&first, format!("it was {}", quoted(&old)));
+        }
+    }
+}

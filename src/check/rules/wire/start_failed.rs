@@ -1,0 +1,45 @@
+use crate::capture::Exit;
+use crate::check::rules::prelude::*;
+
+#[derive(Default)]
+pub struct StartFailed {
+    stderr: Vec<String>,
+    first: Option<Place>,
+}
+
+impl Rule for StartFailed {
+    const ABOUT: About = About {
+        name: "start-failed",
+        level: Warning,
+        judges: &[],
+        broken_when: "The CLI exited before it wrote a message, or with nothing but a failed `result`.",
+        but_not: "A run for `--version` or `--help`. After the client sent a signal.",
+        why: "The reason is only on stderr, so a client that reads only stdout shows nothing.",
+        fix: "Show the CLI's stderr when it exits early, and check the arguments against this release.",
+    };
+
+    #[inline]
+    fn entry(&mut self, entry: &Entry, wire: &Wire, _: &mut Tally) {
+        if !wire.cli_started
+            && let Record::Line(line) = &entry.record
+            && line.side == Side::Stderr
+            && self.stderr.len() < 5
+            && !line.bytes.trim_ascii().is_empty()
+        {
+            self.stderr.push(crate::text::clipped(String::from_utf8_lossy(line.bytes).trim(), 200));
+            self.first.get_or_insert_with(|| Place::of(entry));
+        }
+    }
+
+    fn end(&mut self, wire: &Wire, tally: &mut Tally) {
+        let Some((exit, place)) = wire.exit.as_ref().filter(|_| !wire.signalled && !wire.is_inquiry()) else { return };
+        if tally.fails(wire.cli_started || (wire.cli_spoke && *exit == Exit::Code(0))) {
+            let reason = if self.stderr.is_empty() { "its stderr is empty".into() } else { self.stderr.join(" ") };
+            let finding = tally.report(Blame::Cli, place.clone(), format!("the CLI did not start: {reason}"));
+            finding.label(format!("it ended here, with {exit}"));
+            if let Some(first) = &self.first {
+                finding.related(first, "its stderr");
+            }
+        }
+    }
+}

@@ -1,0 +1,38 @@
+use crate::check::rules::prelude::*;
+
+#[derive(Default)]
+pub struct ToolOrphan {
+    has_reply: bool,
+}
+
+impl Rule for ToolOrphan {
+    const ABOUT: About = About {
+        name: "tool-orphan",
+        level: Warning,
+        judges: &[],
+        broken_when: "A tool result matches no call.",
+        but_not: "In a resumed session, or before the first `assistant` line of a file that doesn't show how the CLI \
+            was started.",
+        why: "A client has no call to put it under, and drops it or fails.",
+        fix: "Show such a result on its own.",
+    };
+
+    #[inline]
+    fn message(&mut self, side: Side, message: &Message, entry: &Entry, wire: &Wire, tally: &mut Tally) {
+        self.has_reply |= matches!(message.body, Body::Assistant(_));
+        let (Side::Cli, Body::User(user)) = (side, &message.body) else { return };
+        for part in user.parts.iter().filter(|_| !user.is_replay) {
+            let Part::ToolResult(result) = part else { continue };
+            let may_be_resumed = || {
+                wire.header.has_any(&["--resume", "-r", "--continue", "-c"])
+                    || (wire.header.argv.is_empty() && !self.has_reply)
+            };
+            let since = wire.turn.as_ref().map_or(0, |turn| turn.since);
+            if tally.fails(wire.has_called(&result.id)) && !may_be_resumed() && !wire.is_damaged(side, since) {
+                tally
+                    .report(side, Place::new(entry, result.id.span), "a tool result matches no call")
+                    .label("no call has this id");
+            }
+        }
+    }
+}

@@ -1,0 +1,198 @@
+//! Prompts, finished blocks and tool results.
+
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+
+use super::Session;
+use super::detail::{Call, Detail, Note, Permission};
+use super::store::Serial;
+use crate::check::view::{Block, BlockKind};
+use crate::protocol::{Assistant, Message, Part, SYNTHETIC_MODEL, ToolResult, ToolUse, User};
+
+impl Session {
+    pub(super) fn prompt(&mut self, message: &Message, user: &User) {
+        if self.is_history {
+            self.end_turn();
+        }
+        let text = typed(user);
+        self.sent.extend(user.texts().map(|text| &**text).chain([&*text]).map(hash));
+        self.show_prompt(text);
+        self.tool_results(message);
+        if user.queries {
+            self.turn.get_or_insert_default();
+        }
+        if user.command() == Some("/compact") {
+            self.start_compacting();
+        }
+    }
+
+    pub(super) fn plain_prompt(&mut self, line: &str) {
+        if let Some((block, _)) = self.plain_prompt.and_then(|serial| self.store.touch(serial)) {
+            block.text.extend(["\n", line]);
+        } else if !line.trim().is_empty() {
+            self.plain_prompt = Some(self.store.push(Block::new(BlockKind::Prompt, line), Detail::default()));
+            self.turn.get_or_insert_default();
+        }
+    }
+
+    fn show_prompt(&mut self, text: String) {
+        if !text.is_empty() {
+            self.store.push(Block::new(BlockKind::Prompt, text), Detail::default());
+        }
+    }
+
+    /// A `user` line from the CLI.
+    pub(super) fn user_line(&mut self, message: &Message, user: &User) {
+        self.tool_results(message);
+        let text = typed(user);
+        if text.is_empty() || text.starts_with("<local-command-caveat>") {
+            return;
+        }
+        if user.is_replay && !user.is_synthetic && !text.starts_with("<local-command-") {
+            if !self.sent.contains(&hash(&text)) && !user.texts().all(|text| self.sent.contains(&hash(text))) {
+                self.show_prompt(text);
+            }
+        } else {
+            let serial = self.note_under(message.parent(), Note::Info, unwrapped(&text));
+            self.remember(message, serial);
+        }
+    }
+
+    pub(super) fn assistant(&mut self, message: &Message, assistant: &Assistant) {
+        self.retract(message);
+        let (thread, store) = self.thread(message.parent());
+        if let Some(id) = &assistant.id {
+            thread.enter(store, id, assistant.has_thinking());
+        }
+        if let (Some(parent), Some(model)) = (message.parent(), assistant.model.as_deref())
+            && model != SYNTHETIC_MODEL
+        {
+            self.edit_call(parent, |call| call.model = Some(model.into()));
+        }
+        let alone = assistant.parts.len() == 1;
+        for part in &assistant.parts {
+            let is_history = self.is_history;
+            let (thread, store) = self.thread(message.parent());
+            let serial = match part {
+                Part::Text(text) => thread.finalize(store, BlockKind::Text, text, alone),
+                Part::Thinking(text) if is_history && text.trim().is_empty() => continue,
+                Part::Thinking(text) => thread.finalize(store, BlockKind::Thinking, text, alone),
+                Part::Redacted(_) => {
+                    let parent = message.parent().map(str::to_owned);
+                    store.push(
+                        Block { parent, redacted: true, ..Block::new(BlockKind::Thinking, "") },
+                        Detail::default(),
+                    )
+                }
+                Part::ToolUse(call) => self.tool_use(message, call),
+                Part::ToolResult(result) => self.tool_result(message, result),
+                Part::Other(kind) if message.oddities.is_empty() => {
+                    self.note_under(message.parent(), Note::Info, format!("[{}]", &**kind))
+                }
+                Part::Other(_) => continue,
+            };
+            if let (Part::Text(_), None, Some(turn)) = (part, message.parent(), &mut self.turn) {
+                turn.has_text = true;
+            }
+            self.remember(message, serial);
+        }
+    }
+
+    fn remember(&mut self, message: &Message, serial: Serial) {
+        if let Some(uuid) = &message.uuid {
+            self.by_uuid.entry(uuid.to_string()).or_default().push(serial);
+        }
+    }
+
+    pub(super) fn retract(&mut self, message: &Message) {
+        for uuid in message.retracted() {
+            for serial in self.by_uuid.remove(&*uuid).unwrap_or_default() {
+                if let Some(block) = self.store.remove(serial) {
+                    self.running.remove(&block.id);
+                }
+            }
+        }
+    }
+
+    fn push_call(&mut self, message: &Message, id: &str, call: Call) -> Serial {
+        let parent = message.parent().map(str::to_owned);
+        let block = Block { parent, id: id.into(), ..Block::new(BlockKind::Tool, "") };
+        self.store.weight += call.input.len();
+        let serial = self.store.push(block, Detail { call: Some(Box::new(call)), ..Detail::default() });
+        self.calls.insert(id.into(), serial);
+        serial
+    }
+
+    fn tool_use(&mut self, message: &Message, call: &ToolUse) -> Serial {
+        if message.parent.is_none() {
+            self.running.insert(call.id.to_string());
+        }
+        let input = call.input.map_or("", |input| input.json).to_owned();
+        let permission = self.controls.awaits(&call.id).then_some(Permission::Asked);
+        self.push_call(message, &call.id, Call { name: call.name.to_string(), input, permission, ..Call::default() })
+    }
+
+    pub(super) fn edit_call(&mut self, id: &str, edit: impl FnOnce(&mut Call)) {
+        let found = self.calls.get(id).and_then(|serial| self.store.get_mut(*serial));
+        found.and_then(|(_, detail)| detail.call.as_deref_mut()).map(edit);
+    }
+
+    fn tool_results(&mut self, message: &Message) {
+        for part in message.parts() {
+            if let Part::ToolResult(result) = part {
+                self.tool_result(message, result);
+            }
+        }
+    }
+
+    fn tool_result(&mut self, message: &Message, result: &ToolResult) -> Serial {
+        self.running.remove(&*result.id);
+        self.permission_overtaken(&result.id);
+        let known = self.calls.get(&*result.id).copied().filter(|serial| self.store.get(*serial).is_some());
+        let serial = known.unwrap_or_else(|| self.push_call(message, &result.id, Call::default()));
+        self.store.weight += result.text.len();
+        let Some((block, Detail { call: Some(call), .. })) = self.store.touch(serial) else { return serial };
+        block.result = Some(result.text.to_string());
+        call.failed = result.is_error;
+        if ToolUse::is_subagent(&call.name) {
+            let outcome = message.get("tool_use_result").or_else(|| message.get("toolUseResult"));
+            let string = |key| outcome.and_then(|outcome| outcome.string_at(key));
+            call.model = call.model.take().or(string("resolvedModel").map(|model| model.to_string()));
+            if string("status").as_deref() == Some("completed") || result.is_error {
+                self.end_subagent(&result.id);
+            }
+        }
+        serial
+    }
+}
+
+fn hash(text: &str) -> u64 {
+    FxBuildHasher.hash_one(text.trim())
+}
+
+/// What a `user` line says, as the user would have typed it.
+fn typed(user: &User) -> String {
+    let pieces = user.parts.iter().filter_map(|part| match part {
+        Part::Text(text) => Some(command(text).unwrap_or_else(|| text.to_string())),
+        Part::ToolResult(_) => None,
+        other => Some(format!("[{}]", other.kind())),
+    });
+    pieces.collect::<Vec<_>>().join("\n")
+}
+
+fn inside<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
+    Some(text.split_once(&format!("<{tag}>"))?.1.rsplit_once(&format!("</{tag}>"))?.0)
+}
+
+/// The CLI echoes a slash command in tags.
+fn command(text: &str) -> Option<String> {
+    let name = text.starts_with("<command-").then(|| inside(text, "command-name"))??;
+    Some(format!("{name} {}", inside(text, "command-args").unwrap_or("")).trim_end().into())
+}
+
+/// A local command's output, without its tags.
+pub(super) fn unwrapped(text: &str) -> &str {
+    let output = || inside(text, "local-command-stdout").or_else(|| inside(text, "local-command-stderr"));
+    text.starts_with("<local-command-").then(output).flatten().unwrap_or(text)
+}

@@ -1,0 +1,129 @@
+//! The transcript as text. Snapshots hold it, so a change here changes every user's snapshots.
+
+use std::io::{self, Write};
+
+use super::{Mask, Options, Row, Transcript};
+use crate::capture::{Capture, Entry, ReadError};
+use crate::check::session::{Call, Note};
+use crate::check::view::{BlockKind, State};
+use crate::text;
+
+/// Deeper subagents are indented no further.
+const DEEPEST: usize = 8;
+
+/// Writes a capture's transcript while reading it.
+pub fn write_text<E>(capture: &Capture, options: Options, out: &mut impl Write) -> Result<(), E>
+where
+    E: From<ReadError> + From<io::Error>,
+{
+    let (mut text, mut ready) = (Text::new(options), String::new());
+    capture.read(|entry| {
+        text.push(entry, &mut ready);
+        if !ready.is_empty() {
+            out.write_all(ready.as_bytes())?;
+            ready.clear();
+        }
+        Ok::<_, E>(())
+    })?;
+    text.finish(&mut ready);
+    Ok(out.write_all(ready.as_bytes())?)
+}
+
+pub struct Text {
+    transcript: Transcript,
+    mask: Mask,
+    options: Options,
+    has_begun: bool,
+}
+
+impl Text {
+    pub fn new(options: Options) -> Self {
+        Self { transcript: Transcript::new(options), mask: Mask::default(), options, has_begun: false }
+    }
+
+    /// Appends whatever text the entry completes.
+    pub fn push(&mut self, entry: &Entry, out: &mut String) {
+        self.mask.learn(entry);
+        let rows = self.transcript.push(entry);
+        self.rows(&rows, out);
+    }
+
+    /// Appends the rest, and the status line if the capture stops while the client is busy.
+    pub fn finish(mut self, out: &mut String) {
+        let rows = self.transcript.finish();
+        self.rows(&rows, out);
+        let view = self.transcript.session().view();
+        if !matches!(view.state, State::Ready | State::Errored) {
+            self.lines(0, "…", &format!("[{}]", self.options.language.status_line(view)), out);
+        }
+    }
+
+    fn rows(&mut self, rows: &[Row], out: &mut String) {
+        // A call's result comes after its subagent's rows.
+        let mut open_calls: Vec<&Row> = Vec::new();
+        for row in rows {
+            while let Some(call) = open_calls.pop_if(|call| call.depth >= row.depth) {
+                self.result(call, out);
+            }
+            if std::mem::replace(&mut self.has_begun, true) && row.block.kind == BlockKind::Prompt {
+                out.push('\n');
+            }
+            self.row(row, out);
+            open_calls.extend(Some(row).filter(|row| row.block.kind == BlockKind::Tool));
+        }
+        open_calls.into_iter().rev().for_each(|call| self.result(call, out));
+    }
+
+    fn row(&self, Row { depth, block, detail }: &Row, out: &mut String) {
+        let language = self.options.language;
+        match (block.kind, &detail.call, detail.note) {
+            (BlockKind::Prompt, ..) => self.lines(*depth, ">", &block.text, out),
+            (BlockKind::Thinking, ..) if block.foldout => {
+                let heading = language.thinking(block, detail.streaming);
+                self.lines(*depth, "▾", &format!("{heading}\n{}", block.text.trim()), out);
+            }
+            (BlockKind::Thinking, ..) => self.lines(*depth, "✻", &language.thinking(block, detail.streaming), out),
+            (_, Some(call), _) => {
+                self.lines(*depth, "⚙", &self.heading(call), out);
+                if let Some(permission) = call.permission {
+                    self.lines(depth + 1, "?", language.permission(permission), out);
+                }
+                if let Some(model) = &call.model {
+                    self.lines(depth + 1, "·", &language.note(Note::ModelChanged, model), out);
+                }
+            }
+            (_, _, Some(note)) => {
+                self.lines(*depth, if note.is_bad() { "✗" } else { "·" }, &language.note(note, &block.text), out);
+            }
+            _ => self.lines(*depth, "●", &block.text, out),
+        }
+    }
+
+    /// The input is written afresh, so that the file's spacing and escapes make no difference.
+    fn heading(&self, call: &Call) -> String {
+        if call.name.is_empty() {
+            return self.options.language.earlier_call().into();
+        }
+        let input = serde_json::from_str::<serde_json::Value>(&call.input);
+        format!("{} {}", call.name, input.map_or_else(|_| call.input.clone(), |input| input.to_string()))
+    }
+
+    fn result(&self, row: &Row, out: &mut String) {
+        let failed = row.detail.call.as_ref().is_some_and(|call| call.failed);
+        let result = row.block.result.as_deref().unwrap_or(self.options.language.unfinished());
+        self.lines(row.depth + 1, if failed { "✗" } else { "⎿" }, result, out);
+    }
+
+    /// Only the first line has a mark, and the others are indented, so that no text can pass for a row.
+    fn lines(&self, depth: usize, mark: &str, body: &str, out: &mut String) {
+        let body = self.mask.apply(body.trim());
+        for (number, line) in body.split('\n').enumerate() {
+            let line = text::printable(line.trim_end());
+            if number == 0 || !line.is_empty() {
+                out.extend(std::iter::repeat_n("    ", depth.min(DEEPEST)));
+                out.extend([if number == 0 { mark } else { " " }, if line.is_empty() { "" } else { " " }, &line]);
+            }
+            out.push('\n');
+        }
+    }
+}

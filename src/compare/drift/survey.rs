@@ -1,0 +1,167 @@
+//! All that drift needs to know of one capture, from one pass over it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashMap;
+
+use super::change::Example;
+use super::models::Models;
+use super::order::Order;
+use super::shape::Shape;
+use super::track::Track;
+use crate::capture::{Capture, Entry, Exit, Form, Line, ReadError, Record, Side};
+use crate::check::config::Config;
+use crate::check::replay::Replay;
+use crate::check::session::Note;
+use crate::check::transcript::{Options, Text};
+use crate::protocol::{Body, Message, System};
+use crate::text;
+
+/// How many processes of a capture are told apart, and how many control requests may await an answer.
+const PROCESS_LIMIT: usize = 1000;
+const REQUEST_LIMIT: usize = 10_000;
+
+/// Which part of a capture to take in.
+#[derive(Clone, Copy, Default)]
+pub struct Scope {
+    /// For a comparison with a file that holds nothing else.
+    pub is_stdout_only: bool,
+    /// The chunks from which the texts are kept.
+    pub transcript_from: usize,
+    pub order_from: usize,
+}
+
+#[derive(Debug, Default)]
+pub struct Process {
+    pub has_spoken: bool,
+    /// Its first line of stderr.
+    pub complaint: Option<Example>,
+    pub exit: Option<(Exit, Example)>,
+}
+
+impl Process {
+    pub fn has_refused(&self) -> bool {
+        !self.has_spoken && self.exit.is_some()
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Survey {
+    pub form: Form,
+    pub releases: BTreeSet<String>,
+    pub processes: Vec<Process>,
+    pub has_client: bool,
+    pub shape: Shape,
+    pub models: Models,
+    pub transcript: Track,
+    pub order: Track,
+    /// The first finding of each rule that is broken.
+    pub findings: BTreeMap<&'static str, Example>,
+}
+
+impl Survey {
+    pub fn of(capture: &Capture, config: &Config, scope: Scope) -> Result<Self, ReadError> {
+        let mut pass = Pass {
+            capture,
+            survey: Self { transcript: Track::from_chunk(scope.transcript_from), ..Self::default() },
+            order: Order::new(Track::from_chunk(scope.order_from)),
+            requests: FxHashMap::default(),
+            is_model_asked_for: true,
+        };
+        let options = Options::default();
+        let (mut text, mut ready) = (Text::new(options), String::new());
+        let unknown = format!("✗ {}: ", options.language.note(Note::Unknown, ""));
+        let checked = Replay::new(config).check_wire(capture, |entry| {
+            if !scope.is_stdout_only || matches!(entry.record, Record::Line(Line { side: Side::Cli, .. })) {
+                pass.observe(entry);
+                text.push(entry, &mut ready);
+                pass.survey.transcribe(&mut ready, &unknown);
+            }
+        })?;
+        let mut survey = Self { form: checked.form, order: pass.order.finish(), ..pass.survey };
+        text.finish(&mut ready);
+        survey.transcribe(&mut ready, &unknown);
+        for finding in checked.findings.into_iter().filter(|finding| finding.rule != "nothing-dropped") {
+            let file = capture.files()[finding.place.file].display().to_string();
+            let example = Example { file, line: finding.place.line, text: finding.message };
+            survey.findings.entry(finding.rule).or_insert(example);
+        }
+        Ok(survey)
+    }
+
+    /// A kind that conform does not know is an addition like any other, so its row and its finding are left out.
+    fn transcribe(&mut self, ready: &mut String, unknown: &str) {
+        for line in ready.lines().filter(|line| !line.trim_start().starts_with(unknown)) {
+            self.transcript.push(&self.models.masked(line));
+        }
+        ready.clear();
+    }
+}
+
+struct Pass<'a> {
+    capture: &'a Capture,
+    survey: Survey,
+    order: Order,
+    /// The subtype of each control request that awaits its answer, by who sent it and its id.
+    requests: FxHashMap<(Side, String), String>,
+    is_model_asked_for: bool,
+}
+
+impl Pass<'_> {
+    fn observe(&mut self, entry: &Entry) {
+        let file = &self.capture.files()[entry.file];
+        let example =
+            |text: &str| Example { file: file.display().to_string(), line: entry.line, text: text::clipped(text, 200) };
+        let process = self.survey.processes.last_mut();
+        if let Some((side, message)) = entry.message() {
+            process.into_iter().for_each(|process| process.has_spoken |= side == Side::Cli);
+            self.survey.has_client |= side == Side::Client;
+            let kind = self.kind_of(side, message);
+            self.survey.shape.observe(file, entry, side, &kind, message);
+            self.order.observe(side, &kind, message);
+            if let Body::System(System::Init) = message.body {
+                if self.survey.releases.is_empty() {
+                    self.survey.releases.extend(message.string("claude_code_version").map(|it| text::clipped(&it, 40)));
+                }
+                self.survey.models.turn(&message.string("model").unwrap_or_default(), self.is_model_asked_for);
+            }
+            return;
+        }
+        match (&entry.record, process) {
+            (Record::Start(header), _) => {
+                self.order.close_lanes();
+                self.is_model_asked_for = header.has_any(&["--model"]);
+                if self.survey.processes.len() < PROCESS_LIMIT {
+                    self.survey.releases.extend(header.cli_version.as_deref().map(|it| text::clipped(it, 40)));
+                    self.survey.processes.push(Process::default());
+                }
+            }
+            (Record::Line(Line { side: Side::Stderr, bytes, .. }), Some(process)) if !bytes.trim_ascii().is_empty() => {
+                process.complaint.get_or_insert_with(|| example(&String::from_utf8_lossy(bytes)));
+            }
+            (Record::Exit(exit), Some(process)) => process.exit = Some(((*exit).clone(), example(&exit.to_string()))),
+            _ => {}
+        }
+    }
+
+    /// The catalogue's name, with the request's subtype added to a response, since each has its own fields.
+    fn kind_of(&mut self, side: Side, message: &Message) -> String {
+        let mut kind = message.name();
+        match &message.body {
+            Body::Request(request) if self.requests.len() < REQUEST_LIMIT => {
+                self.is_model_asked_for |= &*request.subtype == "set_model";
+                self.requests.insert((side, request.id.to_string()), request.subtype.to_string());
+            }
+            Body::Response(response) => {
+                let asker = if side == Side::Cli { Side::Client } else { Side::Cli };
+                let subtype = self.requests.remove(&(asker, response.id.to_string()));
+                kind.extend(subtype.iter().flat_map(|subtype| ["/", subtype]));
+            }
+            _ => {}
+        }
+        if kind.len() > 100 || !kind.bytes().all(|byte| byte.is_ascii_graphic()) {
+            kind = text::clipped(&kind, 100);
+        }
+        if side == Side::Client { format!("client/{kind}") } else { kind }
+    }
+}

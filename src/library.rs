@@ -1,0 +1,137 @@
+//! The library's way to check a client that is written in Rust.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use crate::check::config::Config;
+use crate::check::exchange::Event;
+use crate::check::replay::{ClientError, Outcome, Replay, Subject};
+use crate::check::rules::{Lacks, Profile, Severity, Shows};
+use crate::check::view::View;
+use crate::report::terminal;
+use crate::{capture, text};
+
+/// A client under test: it is told what happens, and asked what it shows.
+pub trait Client {
+    /// The parts of the [`View`] that it fills in. Rules about the other parts are not checked.
+    const SHOWS: &[Shows];
+
+    /// What it does without.
+    const LACKS: &[Lacks] = &[];
+
+    /// Takes in a line of the session, or something else that happens.
+    fn handle(&mut self, event: Event<'_>);
+
+    /// What it shows now.
+    fn view(&self) -> View;
+}
+
+/// Replays the captures in a file, folder or glob through clients that `new_client` makes, and applies every rule.
+///
+/// Like `conform replay`, this reads the nearest `conform.toml` in or above the current folder. It leaves
+/// snapshots alone.
+///
+/// # Errors
+///
+/// If the path matches no capture, a capture or `conform.toml` can't be read, or no rule could be checked
+/// against the client. Broken rules are not errors: see [`Report::passed`].
+pub fn check<C: Client>(path: impl AsRef<Path>, mut new_client: impl FnMut() -> C) -> Result<Report, Error> {
+    let folder = std::env::current_dir().map_err(Error::from_any)?;
+    let config = Config::find(None, &folder).map_err(Error::from_any)?;
+    let (captures, not_found) = capture::find(&[path.as_ref().into()]);
+    if let Some(error) = not_found.first() {
+        return Err(Error::from_any(error));
+    }
+    let mut subject = InProcess { client: new_client(), new_client, view: View::default() };
+    let outcome = Replay::new(&config).run(&captures, Some(&mut subject));
+    if outcome.troubles.is_empty() { Ok(Report(outcome)) } else { Err(Error(outcome.troubles.join("\n"))) }
+}
+
+/// What [`check`] found. It displays as `conform replay` prints it.
+#[derive(Debug)]
+pub struct Report(Outcome);
+
+/// A rule that was broken.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The rule's name, such as `compacting-cleared`.
+    pub rule: &'static str,
+    /// How much it matters.
+    pub severity: Severity,
+    /// The capture's file.
+    pub file: PathBuf,
+    /// The line of that file, from 1.
+    pub line: u64,
+    /// What is wrong, in a sentence whose wording may change.
+    pub message: String,
+}
+
+impl Report {
+    /// Whether there was no error, and every finding that `conform.toml` expects occurred.
+    pub fn passed(&self) -> bool {
+        self.0.exit_status() == 0
+    }
+
+    /// The errors and warnings, but for those that were expected.
+    pub fn findings(&self) -> Vec<Finding> {
+        let all = self.0.captures.iter().flat_map(|checked| checked.findings.iter().map(move |found| (checked, found)));
+        all.map(|(checked, found)| Finding {
+            rule: found.rule,
+            severity: found.severity,
+            file: checked.file_of(&found.place).into(),
+            line: found.place.line,
+            message: found.message.clone(),
+        })
+        .collect()
+    }
+
+    /// The rules about parts of the view that the client does not show.
+    pub fn not_checked(&self) -> Vec<&'static str> {
+        self.0.unchecked_rules()
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        anstream::adapter::strip_str(&terminal::render(&self.0)).fmt(f)
+    }
+}
+
+/// Why [`check`] could not do its job.
+#[derive(Debug, thiserror::Error)]
+#[error("{}", text::printable(.0))]
+pub struct Error(String);
+
+impl Error {
+    fn from_any(error: impl fmt::Display) -> Self {
+        Self(error.to_string())
+    }
+}
+
+struct InProcess<C, F> {
+    client: C,
+    new_client: F,
+    view: View,
+}
+
+impl<C: Client, F: FnMut() -> C> Subject for InProcess<C, F> {
+    fn profile(&self) -> Profile {
+        Profile { shows: C::SHOWS.to_vec(), lacks: C::LACKS.to_vec() }
+    }
+
+    fn reset(&mut self) -> Result<(), ClientError> {
+        self.client = (self.new_client)();
+        Ok(())
+    }
+
+    fn send(&mut self, event: Event) -> Result<(), ClientError> {
+        self.client.handle(event);
+        Ok(())
+    }
+
+    fn view(&mut self) -> Result<&View, ClientError> {
+        self.view = self.client.view();
+        Ok(&self.view)
+    }
+}

@@ -1,0 +1,4 @@
+//! What stands in for the API and the CLI: scenarios, and the player of captures.
+
+pub mod player;
+pub mod scenario;

@@ -1,0 +1,4 @@
+//! Tests that span the layers.
+
+mod generated_docs;
+mod properties;

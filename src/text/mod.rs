@@ -1,0 +1,78 @@
+//! Users' text on its way in from a file and out to a terminal or a report.
+
+pub mod diff;
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+/// Reads UTF-8 or, after its byte order mark, UTF-16. Bytes that are not UTF-8 pass unchanged.
+pub fn decoded<R: Read>(bytes: R) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
+}
+
+/// Reads a whole file that a person wrote.
+pub fn read(path: &Path) -> io::Result<String> {
+    io::read_to_string(decoded(File::open(path)?))
+}
+
+/// Whether a terminal would act on the character instead of showing it.
+fn is_control(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+}
+
+fn escaped(text: &str, escape: impl Fn(char) -> bool) -> Cow<'_, str> {
+    if !text.contains(&escape) {
+        return text.into();
+    }
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            _ if !escape(c) => shown.push(c),
+            '\n' | '\r' | '\t' => shown.extend(c.escape_default()),
+            _ => shown.push_str(&format!("\\u{:04x}", u32::from(c))),
+        }
+    }
+    shown.into()
+}
+
+/// The text as one line, with every control character spelt out.
+pub fn one_line(text: &str) -> Cow<'_, str> {
+    escaped(text, is_control)
+}
+
+/// The text with its newlines and tabs, and every other control character spelt out.
+/// Serialized JSON stays valid and keeps its meaning.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    escaped(text, |c| is_control(c) && c != '\n' && c != '\t')
+}
+
+/// At most `limit` characters of the text, as one line.
+pub fn clipped(text: &str, limit: usize) -> String {
+    match text.char_indices().nth(limit) {
+        Some((end, _)) => format!("{}…", one_line(&text[..end])),
+        None => one_line(text).into_owned(),
+    }
+}
+
+/// `1 capture`, `2 captures`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The name that a misspelt one was most likely meant to be.
+pub fn closest<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let scored = names.into_iter().map(|name| (strsim::jaro_winkler(typed, name), name));
+    scored.filter(|(score, _)| *score > 0.75).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name)
+}
+
+/// Says that a key or word is none of the known ones, and which was likely meant.
+pub fn unknown(what: &str, typed: &str, known: &[&str]) -> String {
+    match closest(typed, known.iter().copied()) {
+        Some(meant) => format!("unknown {what} `{typed}`; did you mean `{meant}`?"),
+        None => format!("unknown {what} `{typed}`; use one of `{}`", known.join("`, `")),
+    }
+}
