@@ -5,8 +5,9 @@ use std::process::ExitCode;
 
 use super::flags::ConfigFlag;
 use super::progress;
+use super::report_flags::{ChangeFlags, ReportFlags};
 use crate::compare::drift;
-use crate::report::drift::{Format, render};
+use crate::report::drift::render;
 
 /// Compare two captures, or two folders of them
 ///
@@ -22,15 +23,10 @@ pub struct Args {
     old: PathBuf,
     /// The capture or folder that may have changed
     new: PathBuf,
-    /// Fail on additions too
-    #[arg(long)]
-    strict: bool,
-    /// Show every change with its example or diff, however many there are
-    #[arg(long)]
-    full: bool,
-    /// How to print the report
-    #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    #[command(flatten)]
+    report: ReportFlags,
+    #[command(flatten)]
+    changes: ChangeFlags,
     #[command(flatten)]
     config: ConfigFlag,
 }
@@ -43,8 +39,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let config = args.config.load()?;
     let [old, new] = drift::find(&args.old, &args.new)?;
     let captures: Vec<_> = old.values().chain(new.values()).cloned().collect();
-    let drift = progress::reading(&captures, || drift::compare(&old, &new, &config, args.strict));
-    super::print(&render(&drift, args.format, args.full))?;
+    let drift = progress::reading(&captures, || drift::compare(&old, &new, &config, args.report.strict));
+    super::print(&render(&drift, args.report.format, args.changes.full))?;
     drift.troubles.iter().for_each(|trouble| super::complain(trouble));
     Ok(drift.exit_status().into())
 }

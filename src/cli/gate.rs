@@ -6,10 +6,11 @@ use std::process::ExitCode;
 use anyhow::ensure;
 
 use super::flags::{ClientFlags, ConfigFlag, project_folder};
+use super::report_flags::{ChangeFlags, ReportFlags};
 use super::{progress, record, scenarios};
 use crate::check::replay::Subject;
 use crate::live::gate::{self, Plan, Workspace};
-use crate::report::gate::{Format, render};
+use crate::report::gate::render;
 
 /// Record the scenarios with a release of the CLI, check them, and report their drift from the baseline
 ///
@@ -31,15 +32,10 @@ pub struct Args {
     /// Make the recordings that changed the new baseline, and write snapshots. One that failed is left out
     #[arg(long)]
     update: bool,
-    /// Fail on warnings and additions too
-    #[arg(long)]
-    strict: bool,
-    /// Show every change with its example or diff, however many there are
-    #[arg(long)]
-    full: bool,
-    /// How to print the report
-    #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    #[command(flatten)]
+    report: ReportFlags,
+    #[command(flatten)]
+    changes: ChangeFlags,
     #[command(flatten)]
     client: ClientFlags,
     #[command(flatten)]
@@ -60,7 +56,6 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let cli = record::resolve(&args.cli)?;
     let is_left_out = |name: &str| !args.filters.is_empty() && scenarios.iter().all(|it| it.name != name);
     let workspace = Workspace::sparing(&project, &cli.version.to_string(), is_left_out)?;
-    let (updates, is_strict) = (args.update, args.strict);
     let plan = Plan {
         scenarios: &scenarios,
         unselected: &unselected,
@@ -68,21 +63,23 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         config: &config,
         baseline: &baseline,
         workspace: &workspace,
-        updates,
-        is_strict,
+        is_strict: args.report.strict,
     };
 
     let bar = progress::counting(scenarios.len(), format!("Recording with CLI {}", cli.version));
     let recorded = plan.record(|| bar.inc(1));
     bar.finish_and_clear();
-    let mut gate = plan.judge(&recorded?, adapter.as_mut().map(|adapter| adapter as &mut dyn Subject))?;
+    let mut gate = plan.judge(&recorded?, adapter.as_mut().map(|adapter| adapter as &mut dyn Subject));
     drop(adapter);
+    if args.update {
+        gate::update_baseline(&mut gate, &config)?;
+    }
     if !args.filters.is_empty() {
         // They may be for the other scenarios.
         gate.drift.unused_acceptances.clear();
     }
-    super::print(&render(&gate, args.format, args.full))?;
+    super::print(&render(&gate, args.report.format, args.changes.full))?;
     gate.troubles().iter().for_each(|trouble| super::complain(trouble));
-    workspace.finish(&gate.kept)?;
+    workspace.finish(&gate.kept())?;
     Ok(gate.exit_status().into())
 }

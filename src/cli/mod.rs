@@ -12,6 +12,7 @@ mod progress;
 mod proxy;
 mod record;
 mod replay;
+mod report_flags;
 mod rules;
 mod scenarios;
 mod schema;

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use super::flags::{ClientFlags, ConfigFlag};
 use super::progress;
+use super::report_flags::ReportFlags;
 use crate::capture;
 use crate::check::replay::{Replay, Snapshots, Subject};
 use crate::report::{self, Format};
@@ -28,15 +29,11 @@ pub struct Args {
     /// Fail where a capture has no snapshot
     #[arg(long)]
     require_snapshots: bool,
-    /// Fail on warnings too
-    #[arg(long)]
-    strict: bool,
     /// Show the rules and the known kinds that the captures never exercised
     #[arg(long)]
     coverage: bool,
-    /// How to print the report
-    #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    #[command(flatten)]
+    report: ReportFlags,
     #[command(flatten)]
     client: ClientFlags,
     #[command(flatten)]
@@ -46,7 +43,7 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let config = args.config.load()?;
     let (mut captures, not_found) = capture::find(&args.paths);
-    if args.format == Format::Html {
+    if args.report.format == Format::Html {
         // One that can't be read stays as it is, for the run to report with the rest.
         captures = captures.into_iter().map(|capture| capture.rereadable().unwrap_or(capture)).collect();
     }
@@ -55,13 +52,13 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         (_, true) => Snapshots::Require,
         _ => Snapshots::Compare,
     };
-    let replay = Replay { config: &config, snapshots, is_strict: args.strict, has_coverage: args.coverage };
+    let replay = Replay { config: &config, snapshots, is_strict: args.report.strict, has_coverage: args.coverage };
     let mut adapter = if captures.is_empty() { None } else { args.client.start()? };
     let client = adapter.as_mut().map(|adapter| adapter as &mut dyn Subject);
     let mut outcome = progress::reading(&captures, || replay.run(&captures, client));
     drop(adapter);
     outcome.troubles.splice(..0, not_found.iter().map(ToString::to_string));
-    super::print(&report::render(&outcome, args.format))?;
+    super::print(&report::render(&outcome, args.report.format))?;
     outcome.troubles.iter().for_each(|trouble| super::complain(trouble));
     Ok(outcome.exit_status().into())
 }

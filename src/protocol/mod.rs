@@ -4,6 +4,7 @@
 
 mod body;
 mod content;
+pub mod fields;
 mod json;
 pub mod kinds;
 mod message;

@@ -8,8 +8,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::terminal::{BOLD, GREEN, RED, YELLOW, coloured_diff, note, verdict};
-use super::{Item, json, markdown};
+use super::{Format, Item, github, json, junit, markdown};
 use crate::check::config::FILE_NAME;
+use crate::check::replay::Outcome;
 use crate::check::rules::Severity;
 use crate::compare::drift::{Aspect, Change, Drift};
 use crate::text;
@@ -18,19 +19,6 @@ use crate::text;
 const FEW: usize = 6;
 const DIFF_LINES: usize = 12;
 const WIDTH: usize = 110;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum Format {
-    /// For people
-    #[default]
-    Text,
-    /// For programs; see `conform schema drift`
-    Json,
-    /// For a pull request
-    Markdown,
-    /// One self-contained page
-    Html,
-}
 
 /// `is_full` tells every change in full, however many there are.
 pub fn render(drift: &Drift, format: Format, is_full: bool) -> String {
@@ -41,6 +29,12 @@ pub fn render(drift: &Drift, format: Format, is_full: bool) -> String {
             page.text() + &page.advice() + &notes + &verdict(drift.exit_status(), &summary(drift))
         }
         Format::Json => json::pretty(&Report::new(drift)),
+        Format::Junit => junit::with_cases(&Outcome::default(), junit_cases(drift, file_of)),
+        Format::Github => {
+            github::annotations(&Outcome::default(), annotations(drift, file_of), &drift.troubles, &notes(drift))
+                + &text::one_line(&summary(drift))
+                + "\n"
+        }
         Format::Markdown => markdown::drift(drift),
         Format::Html => super::html::drift(drift),
     }
@@ -277,8 +271,25 @@ pub(super) fn summary(drift: &Drift) -> String {
     format!("{} compared{span}: {}", text::counted(drift.compared, "capture"), counts(drift))
 }
 
+/// The file that shows a change, or else the name of a capture that does.
+fn file_of(change: &Change) -> String {
+    change.example.as_ref().map(|example| &example.file).or(change.captures.first()).cloned().unwrap_or_default()
+}
+
+pub(super) fn junit_cases(drift: &Drift, file_of: impl Fn(&Change) -> String) -> Vec<quick_junit::TestCase> {
+    let open = drift.changes.iter().filter(|change| change.accepted.is_none());
+    let changes = open.map(|it| junit::case(&it.name, &[item(drift, it, file_of(it))], drift.fails(it)));
+    changes.chain(drift.troubles.iter().map(|trouble| junit::trouble(trouble))).collect()
+}
+
+/// GitHub shows only a few annotations, so additions that pass get none.
+pub(super) fn annotations(drift: &Drift, file_of: impl Fn(&Change) -> String) -> Vec<Item> {
+    let shown = drift.changes.iter().filter(|it| it.accepted.is_none() && (it.breaking || drift.fails(it)));
+    shown.map(|change| item(drift, change, file_of(change))).collect()
+}
+
 /// A change for the formats that are flat lists.
-pub(super) fn item(drift: &Drift, change: &Change, file: String) -> Item {
+fn item(drift: &Drift, change: &Change, file: String) -> Item {
     let mut lines = vec![format!("{}: {}", change.name, headline(change))];
     lines.extend((!change.captures.is_empty()).then(|| format!("in {}", some_of(&change.captures, 3))));
     lines.extend(change.example.iter().map(|it| format!("{}:{}: {}", it.file, it.line, it.text)));

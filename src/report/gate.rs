@@ -5,27 +5,10 @@ use serde::Serialize;
 
 use super::drift::{self, Page};
 use super::terminal::BOLD;
-use super::{Item, github, html, json, junit, markdown, terminal};
+use super::{Format, github, html, json, junit, markdown, terminal};
 use crate::compare::drift::{Aspect, Change};
 use crate::compare::gate::Gate;
 use crate::text;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum Format {
-    /// For people
-    #[default]
-    Text,
-    /// For programs; see `conform schema gate`
-    Json,
-    /// JUnit XML, with a test case for each scenario and each change
-    Junit,
-    /// Annotations for GitHub Actions
-    Github,
-    /// For a pull request or a job's summary
-    Markdown,
-    /// One self-contained page, with the drift and every recording
-    Html,
-}
 
 /// What `conform gate --format json` prints.
 #[derive(Serialize, JsonSchema)]
@@ -48,7 +31,6 @@ pub struct Report<'a> {
 /// `is_full` tells every change in full, however many there are.
 pub fn render(gate: &Gate, format: Format, is_full: bool) -> String {
     let Gate { outcome, drift, .. } = gate;
-    let open = drift.changes.iter().filter(|change| change.accepted.is_none());
     match format {
         Format::Text => {
             let page = Page::new(drift, is_full);
@@ -67,15 +49,11 @@ pub fn render(gate: &Gate, format: Format, is_full: bool) -> String {
             replay: json::Report::new(outcome),
             drift: drift::Report::new(drift),
             updated: gate.updated.as_deref().unwrap_or_default(),
-            kept: gate.kept.iter().map(|path| path.display().to_string()).collect(),
+            kept: gate.kept().iter().map(|path| path.display().to_string()).collect(),
         }),
-        Format::Junit => {
-            let changes = open.map(|change| junit::case(&change.name, &[item(gate, change)], drift.fails(change)));
-            junit::with_cases(outcome, changes.chain(drift.troubles.iter().map(|trouble| junit::trouble(trouble))))
-        }
+        Format::Junit => junit::with_cases(outcome, drift::junit_cases(drift, |change| file_of(gate, change))),
         Format::Github => {
-            // GitHub shows only a few annotations, so additions that pass get none.
-            let changes = open.filter(|change| change.breaking || drift.fails(change)).map(|change| item(gate, change));
+            let changes = drift::annotations(drift, |change| file_of(gate, change));
             github::annotations(outcome, changes, &drift.troubles, &notes(gate)) + &summary(gate) + "\n"
         }
         Format::Html => {
@@ -85,7 +63,7 @@ pub fn render(gate: &Gate, format: Format, is_full: bool) -> String {
         Format::Markdown => {
             let remarks = [super::client_notes(outcome), notes(gate)].concat();
             markdown::heading("conform gate", gate.exit_status(), &summary(gate))
-                + &markdown::items(outcome.captures.iter().flat_map(|checked| super::items(outcome, checked)))
+                + &markdown::findings(outcome)
                 + &markdown::changes(drift)
                 + &markdown::remarks(&gate.troubles(), &remarks)
         }
@@ -93,15 +71,16 @@ pub fn render(gate: &Gate, format: Format, is_full: bool) -> String {
 }
 
 /// A change is placed at the baseline, which unlike a recording is in the repository.
-fn item(gate: &Gate, change: &Change) -> Item {
+fn file_of(gate: &Gate, change: &Change) -> String {
     let capture = change.captures.first().map(|name| gate.baseline.join(format!("{name}.jsonl")));
-    drift::item(&gate.drift, change, capture.as_ref().unwrap_or(&gate.baseline).display().to_string())
+    capture.as_ref().unwrap_or(&gate.baseline).display().to_string()
 }
 
 fn notes(gate: &Gate) -> Vec<String> {
     let mut notes = drift::notes(&gate.drift);
-    if let Some(folder) = gate.kept.first().and_then(|path| path.parent()) {
-        notes.push(format!("{} kept in {}", text::counted(gate.kept.len(), "recording"), folder.display()));
+    let kept = gate.kept();
+    if let Some(folder) = kept.first().and_then(|path| path.parent()) {
+        notes.push(format!("{} kept in {}", text::counted(kept.len(), "recording"), folder.display()));
     }
     let changes = || gate.drift.changes.iter();
     if changes().any(|change| gate.drift.fails(change) || change.aspect == Aspect::Unpaired) {

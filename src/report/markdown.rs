@@ -3,8 +3,15 @@
 use super::Item;
 use super::drift::{acceptances, accepted_lines, by_kind, headline, label, notes, short_diff, some_of, summary};
 use crate::check::config::FILE_NAME;
+use crate::check::replay::Outcome;
 use crate::compare::drift::{Aspect, Change, Drift};
 use crate::text;
+
+pub fn replay(outcome: &Outcome) -> String {
+    heading("conform replay", outcome.exit_status(), &super::summary(outcome))
+        + &findings(outcome)
+        + &remarks(&outcome.troubles, &super::client_notes(outcome))
+}
 
 pub fn drift(drift: &Drift) -> String {
     heading("conform drift", drift.exit_status(), &summary(drift))
@@ -21,12 +28,13 @@ pub fn remarks(troubles: &[String], notes: &[String]) -> String {
     troubles.chain(notes.iter().map(|note| format!("Note: {}\n\n", code(note)))).collect()
 }
 
-pub(super) fn items(items: impl Iterator<Item = Item>) -> String {
+pub fn findings(outcome: &Outcome) -> String {
     let item = |Item { severity, title, file, line, message }| {
         let place = line.map_or(file.clone(), |line| format!("{file}:{line}"));
         format!("**{severity}** {} in {}\n\n{}", code(title), code(&place), block("text", &message))
     };
-    items.map(item).collect()
+    let found = outcome.captures.iter().flat_map(|checked| super::items(outcome, checked));
+    found.chain(super::stray_items(outcome)).map(item).collect()
 }
 
 /// A line for each change, which unfolds to its evidence.

@@ -15,18 +15,21 @@ use crate::check::rules::{self, Finding, Place, Severity};
 use crate::check::snapshot::Status;
 use crate::text;
 
+/// How a command that judges something prints its report.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
     /// For people
     #[default]
     Text,
-    /// For programs; see `conform schema report`
+    /// For programs; `conform schema` describes it
     Json,
-    /// JUnit XML, with a test case for each capture
+    /// JUnit XML, with a test case for each capture and each change
     Junit,
     /// Annotations for GitHub Actions
     Github,
-    /// One self-contained page, with each transcript beside its wire
+    /// For a pull request or a job's summary
+    Markdown,
+    /// One self-contained page
     Html,
 }
 
@@ -37,6 +40,7 @@ pub fn render(outcome: &Outcome, format: Format) -> String {
         Format::Json => json::render(outcome),
         Format::Junit => junit::render(outcome),
         Format::Github => github::render(outcome),
+        Format::Markdown => markdown::replay(outcome),
         Format::Html => html::replay(outcome, Default::default()),
     }
 }

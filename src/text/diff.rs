@@ -1,6 +1,7 @@
-//! Unified diffs that end in bounded time and fit on a screen or two.
-
-use std::time::Duration;
+//! Unified diffs that fit on a screen or two.
+//!
+//! No diff has a time limit, since that would make its result depend on the machine. From 3.3 on, `similar` limits the
+//! work of its search as Git does.
 
 use similar::{ChangeTag, TextDiff};
 
@@ -14,7 +15,7 @@ const SHOWN_CHARACTERS: usize = 400;
 
 /// `skipped` is how many lines came before both texts. Each line of the result is safe to print.
 pub fn unified(old: &str, new: &str, skipped: usize) -> String {
-    let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(old, new);
+    let diff = TextDiff::from_lines(old, new);
     let mut lines = Vec::new();
     for hunk in diff.grouped_ops(CONTEXT) {
         let (Some(first), Some(last)) = (hunk.first(), hunk.last()) else { continue };

@@ -216,3 +216,13 @@ fn a_side_that_is_no_capture_is_trouble() {
     drift(&Edit::of("text"), &Edit(vec!["Hello.".into()]), "", &[]).exits(2).says("not a capture");
     run(&repo(""), ["drift", "captures", "nowhere"]).exits(2).says("no such file");
 }
+
+#[test]
+fn replay_and_drift_take_every_format() {
+    let (old, new) = (Edit::of("text"), without(Edit::of("text"), RESULT, "usage"));
+    let report = |format| drift(&old, &new, "", &["--format", format]).exits(1);
+    report("junit").says(r#"<testcase name="vanished:result.usage""#).says(r#"failures="1""#);
+    report("github").says("::error file=old.jsonl,title=drift::vanished:result.usage");
+    let replayed = old.remove(RESULT).run(&["replay", "--format", "markdown"]).exits(1);
+    replayed.says("## conform replay: failed").says("**error** `missing-result` in `a.jsonl:");
+}

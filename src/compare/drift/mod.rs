@@ -1,7 +1,6 @@
 //! What changed between two sets of captures: their shape, and the behaviour of those with the same name.
 
 mod change;
-mod data;
 mod models;
 mod names;
 mod order;

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::change::{Aspect, Change, Example};
-use super::data::Holds;
 use super::shape::{ITEMS, Node, Shape, Types, VALUES};
+use crate::protocol::fields::Holds;
 use crate::text;
 
 /// One step down from a side of the wire. The first is a message's kind.

@@ -5,8 +5,8 @@ use std::fmt;
 use std::path::Path;
 
 use super::change::Example;
-use super::data::{self, Holds};
 use crate::capture::{Entry, Side};
+use crate::protocol::fields::{self, Holds};
 use crate::protocol::{Body, Message, Parser, Step, SyntaxError, without_lone_surrogates};
 use crate::text;
 
@@ -115,7 +115,7 @@ impl Shape {
         let mut walk = Walk { file, line: entry.line, kind, streamed, nodes: &mut self.nodes };
         let root = &mut self.sides[usize::from(side == Side::Client)];
         // The reader has parsed this text already, so it holds no error.
-        let _ = walk.child(&mut root.kinds, kind, Holds::Shape, &mut Parser::at(&json, 0));
+        let _ = walk.child(&mut root.kinds, kind, Holds::Protocol, &mut Parser::at(&json, 0));
     }
 }
 
@@ -144,10 +144,10 @@ impl Walk<'_> {
 
     fn value(&mut self, node: &mut Node, key: &str, json: &mut Parser) -> Walked {
         let first = json.peek()?;
-        let types = if node.holds == Holds::Data { Types::DATA } else { Types::starting_with(first) };
+        let types = if node.holds.is_opaque() { Types::DATA } else { Types::starting_with(first) };
         let ((), raw) = json.spanned(|json| match first {
-            _ if node.holds == Holds::Data => json.skip(),
-            b'[' => json.array(|json| self.child(&mut node.fields, ITEMS, Holds::Shape, json)).map(drop),
+            _ if node.holds.is_opaque() => json.skip(),
+            b'[' => json.array(|json| self.child(&mut node.fields, ITEMS, Holds::Protocol, json)).map(drop),
             b'{' => self.object(node, key, json),
             _ => json.skip(),
         })?;
@@ -162,14 +162,14 @@ impl Walk<'_> {
 
     fn object(&mut self, node: &mut Node, key: &str, json: &mut Parser) -> Walked {
         if let Some((_, kind)) = self.streamed.take_if(|(streamed, _)| *streamed == key) {
-            return self.child(&mut node.kinds, kind, Holds::Shape, json);
+            return self.child(&mut node.kinds, kind, Holds::Protocol, json);
         }
         if key != ITEMS {
             return self.fields(node, key, json);
         }
         let item = json.raw()?;
-        match item.string_at("type").filter(|kind| !data::is_data_key(kind)) {
-            Some(kind) => self.child(&mut node.kinds, &kind, Holds::Shape, &mut item.parser()),
+        match item.string_at("type").filter(|kind| !fields::is_data_key(kind)) {
+            Some(kind) => self.child(&mut node.kinds, &kind, Holds::Protocol, &mut item.parser()),
             None => self.fields(node, key, &mut item.parser()),
         }
     }
@@ -178,10 +178,10 @@ impl Walk<'_> {
         node.objects += 1;
         let read = json.object(|json, key| match node.fields.get_mut(key) {
             Some(known) if key != ITEMS => self.value(known, key, json),
-            _ if node.holds != Holds::Shape || data::is_data_key(key) => {
-                self.child(&mut node.fields, VALUES, Holds::Shape, json)
+            _ if node.holds != Holds::Protocol || fields::is_data_key(key) => {
+                self.child(&mut node.fields, VALUES, Holds::Protocol, json)
             }
-            _ => self.child(&mut node.fields, key, data::holds(self.kind, within, key), json),
+            _ => self.child(&mut node.fields, key, fields::holds(self.kind, within, key), json),
         });
         read.map(drop)
     }

@@ -1,7 +1,6 @@
 //! Compares two texts of any size, holding a hash for each chunk and the text of one window.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use similar::{DiffOp, DiffTag, TextDiff};
 
@@ -104,7 +103,7 @@ impl Track {
             return Vec::new();
         }
         let lines = [self, new].map(|track| track.window.lines().collect::<Vec<_>>());
-        let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_slices(&lines[0], &lines[1]);
+        let diff = TextDiff::from_slices(&lines[0], &lines[1]);
         let groups = diff.grouped_ops(1);
         let mut hunks = Vec::<Hunk>::new();
         for hunk in groups.iter().map(|group| hunk(group, &lines, self.skipped)) {

@@ -1,25 +1,24 @@
-//! Records the suite, replays it, compares it with the baseline, and can make it the new baseline.
+//! Records the suite, replays it, and compares it with the baseline.
 
+mod baseline;
 mod local_paths;
 mod workspace;
 
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::{fs, thread};
+use std::{fs, io, thread};
 
-use atomic_write_file::AtomicWriteFile;
 use rayon::prelude::*;
 
 use super::driver::{self, Backend, RecordError};
 use super::installer::{Cli, CliError};
 use crate::capture::Capture;
-use crate::check::config::{Config, Expected, FILE_NAME};
-use crate::check::replay::{Checked, Failure, Outcome, Replay, Snapshots, Subject};
+use crate::check::config::{Config, Expected};
+use crate::check::replay::{Failure, Outcome, Replay, Subject};
 use crate::check::rules;
 use crate::compare::drift::{self, Named};
 use crate::compare::gate::Gate;
 use crate::script::scenario::{self, Scenario};
-use crate::text;
+pub use baseline::{baseline_of, update_baseline};
 pub use workspace::Workspace;
 
 /// Each CLI takes much memory, so many cores don't all get one.
@@ -74,18 +73,7 @@ pub struct Plan<'a> {
     pub config: &'a Config,
     pub baseline: &'a Path,
     pub workspace: &'a Workspace,
-    pub updates: bool,
     pub is_strict: bool,
-}
-
-/// The baseline's captures of these scenarios. Any others in the folder are not the gate's business.
-pub fn baseline_of(scenarios: &[Scenario], folder: &Path) -> Named {
-    let paths = scenarios.iter().map(|scenario| (scenario.name.clone(), capture_in(folder, &scenario.name)));
-    paths.filter(|(_, path)| path.exists()).map(|(name, path)| (name, Capture::at(&path))).collect()
-}
-
-fn capture_in(folder: &Path, name: &str) -> PathBuf {
-    folder.join(format!("{name}.jsonl"))
 }
 
 impl Plan<'_> {
@@ -105,41 +93,15 @@ impl Plan<'_> {
         pool.install(|| self.scenarios.par_iter().with_max_len(1).map(one).collect())
     }
 
-    pub fn judge(&self, recorded: &[Recorded], client: Option<&mut dyn Subject>) -> Result<Gate, GateError> {
-        let mut outcome = self.replay(recorded, client);
+    /// Replays the recordings and compares them with the baseline. It writes nothing.
+    pub fn judge(&self, recorded: &[Recorded], client: Option<&mut dyn Subject>) -> Gate {
+        let outcome = self.replay(recorded, client);
         let names = self.scenarios.iter().map(|scenario| scenario.name.clone());
-        let new: Named = names.zip(recorded.iter().map(|it| it.capture.clone())).collect();
+        let recordings: Named = names.zip(recorded.iter().map(|it| it.capture.clone())).collect();
         let [old, rest] = [self.scenarios, self.unselected].map(|scenarios| baseline_of(scenarios, self.baseline));
-        let mut drift = drift::compare_part(&old, &new, &rest, self.config, self.is_strict);
-        let failed = |capture: &Capture| checked_of(&outcome, capture).is_none_or(|checked| outcome.fails(checked));
-        drift.is_adopted = self.updates;
-        let is_kept = |(name, capture): &(&String, &Capture)| {
-            let file = capture.path().display().to_string();
-            let shows = |change: &drift::Change| {
-                let is_example = change.example.as_ref().is_some_and(|example| example.file == file);
-                (drift.fails(change) && change.captures.contains(name)) || (is_example && change.accepted.is_none())
-            };
-            failed(capture) || (!self.updates && drift.changes.iter().any(shows))
-        };
-        let kept = new.iter().filter(is_kept).map(|(_, capture)| capture.path().to_owned()).collect();
-
-        let mut updated = None;
-        if self.updates {
-            let sound: Named = new.iter().filter(|(_, it)| !failed(it)).map(|(a, b)| (a.clone(), b.clone())).collect();
-            let names = updated.insert(Vec::new());
-            for (name, capture) in sound.iter().filter(|(name, _)| drift.differing.contains(*name)) {
-                let path = capture_in(self.baseline, name);
-                adopt(capture.path(), &path).map_err(unwritable(&path))?;
-                names.push(name.clone());
-            }
-            // A baseline that could not be read has been replaced, or else its scenario has failed.
-            drift.troubles.clear();
-            drift.changes.retain(|change| change.aspect != drift::Aspect::Unpaired);
-            let snapshots = self.write_snapshots(&sound);
-            drift.notes.extend(unexpected_in(&snapshots, self.baseline));
-            outcome.troubles.extend(snapshots.troubles);
-        }
-        Ok(Gate { release: self.cli.version.clone(), outcome, drift, baseline: self.baseline.into(), updated, kept })
+        let drift = drift::compare_part(&old, &recordings, &rest, self.config, self.is_strict);
+        let (release, baseline) = (self.cli.version.clone(), self.baseline.into());
+        Gate { release, recordings, outcome, drift, baseline, updated: None }
     }
 
     /// A scenario knows what to expect of each release, where conform.toml knows only the baseline.
@@ -166,28 +128,4 @@ impl Plan<'_> {
         }
         outcome
     }
-
-    fn write_snapshots(&self, sound: &Named) -> Outcome {
-        let captures: Vec<_> = sound.keys().map(|name| Capture::at(&capture_in(self.baseline, name))).collect();
-        Replay { snapshots: Snapshots::Update, ..Replay::new(self.config) }.run(&captures, None)
-    }
-}
-
-fn checked_of<'a>(outcome: &'a Outcome, capture: &Capture) -> Option<&'a Checked> {
-    outcome.captures.iter().find(|checked| checked.capture.path() == capture.path())
-}
-
-fn adopt(recording: &Path, baseline: &Path) -> io::Result<()> {
-    fs::create_dir_all(baseline.with_file_name(""))?;
-    let mut file = AtomicWriteFile::open(baseline)?;
-    file.write_all(&fs::read(recording)?)?;
-    file.commit()
-}
-
-/// Warns that the new baseline passes the gate and would fail a replay.
-fn unexpected_in(replayed: &Outcome, baseline: &Path) -> Option<String> {
-    let count = replayed.captures.iter().filter(|checked| replayed.fails(checked)).count();
-    let (captures, baseline) = (text::counted(count, "capture"), baseline.display());
-    (count > 0)
-        .then(|| format!("[[expected]] in {FILE_NAME} does not fit {captures}; `conform replay {baseline}` says which"))
 }

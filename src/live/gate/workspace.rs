@@ -4,7 +4,8 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::{GateError, capture_in, unwritable};
+use super::baseline::capture_in;
+use super::{GateError, unwritable};
 
 pub struct Workspace {
     folder: PathBuf,

@@ -6,6 +6,7 @@ use regex::bytes::Regex;
 use rustc_hash::FxHashSet;
 
 use super::strings::Place;
+use crate::protocol::fields::{self, Holds};
 
 /// The keys of the protocol and of the files that hold it, and the names of what is built into the CLI.
 static WORDS: LazyLock<FxHashSet<&[u8]>> =
@@ -51,9 +52,7 @@ pub fn is_flag(text: &[u8]) -> bool {
 
 /// Whether what lies under this key is a tool's or the user's to shape.
 pub fn holds_data(key: &[u8]) -> bool {
-    matches!(key, b"input" | b"updatedInput" | b"tool_input" | b"tool_response" | b"tool_use_result" | b"toolUseResult")
-        || matches!(key, b"structured_output" | b"structuredContent" | b"arguments" | b"inputSchema" | b"_meta")
-        || matches!(key, b"attachment" | b"snapshot")
+    fields::by_key(key) == Holds::Data
 }
 
 fn is_made_of(text: &[u8], is_letter: fn(&u8) -> bool, others: &[u8]) -> bool {
