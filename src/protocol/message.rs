@@ -5,7 +5,7 @@ use super::content::{self, Part};
 use super::json::{Raw, Span, Str};
 use super::kinds;
 use super::parser::{Parsed, Parser};
-use super::stream::{self, Step};
+use super::stream::{self, EventBody};
 
 #[derive(Clone, Debug, Default)]
 pub struct Message<'a> {
@@ -149,9 +149,9 @@ impl<'a> Message<'a> {
         let block = |part: &Part| kinds::BLOCKS.name(part.kind());
         names.extend(self.parts().iter().map(block));
         if let Body::Stream(event) = &self.body {
-            match &event.step {
-                Step::BlockStart { part, .. } => names.extend(part.as_ref().map(block)),
-                Step::BlockDelta { kind, .. } => names.push(kinds::DELTAS.name(kind)),
+            match &event.body {
+                EventBody::BlockStart { part, .. } => names.extend(part.as_ref().map(block)),
+                EventBody::BlockDelta { kind, .. } => names.push(kinds::DELTAS.name(kind)),
                 _ => {}
             }
         }

@@ -17,7 +17,7 @@ pub use content::{Part, ToolResult, ToolUse};
 pub use json::{Raw, Span, Str, mend_surrogates, without_lone_surrogates};
 pub use message::{Message, Oddity};
 pub use parser::{NESTING_LIMIT, Parser, SyntaxError};
-pub use stream::{Delta, Step};
+pub use stream::{Delta, EventBody};
 
 /// How long a turn may be silent before a client gives it up.
 pub const SILENCE_MS: u64 = 10 * 60 * 1000;

@@ -9,11 +9,11 @@ use super::parser::{Parsed, Parser};
 #[derive(Clone, Debug)]
 pub struct StreamEvent<'a> {
     pub kind: Str<'a>,
-    pub step: Step<'a>,
+    pub body: EventBody<'a>,
 }
 
 #[derive(Clone, Debug)]
-pub enum Step<'a> {
+pub enum EventBody<'a> {
     MessageStart { id: Option<Str<'a>> },
     BlockStart { index: u64, part: Option<Part<'a>> },
     BlockDelta { index: u64, kind: Str<'a>, delta: Delta<'a> },
@@ -58,7 +58,7 @@ pub(super) fn event<'a>(json: &mut Parser<'a>, oddities: &mut Vec<Oddity>) -> Pa
     let Some(kind) = kind else {
         return Ok(if is_object { lacking(oddities, "a stream event", "type", event.span) } else { None });
     };
-    let step = match (&*kind, index) {
+    let body = match (&*kind, index) {
         ("content_block_delta", Some(index)) => {
             let Some(kind) = delta_kind else { return Ok(lacking(oddities, "a delta", "type", event.span)) };
             let delta = match &*kind {
@@ -69,23 +69,23 @@ pub(super) fn event<'a>(json: &mut Parser<'a>, oddities: &mut Vec<Oddity>) -> Pa
                     Delta::Other
                 }
             };
-            Step::BlockDelta { index, kind, delta }
+            EventBody::BlockDelta { index, kind, delta }
         }
-        ("content_block_start", Some(index)) => Step::BlockStart { index, part },
-        ("content_block_stop", Some(index)) => Step::BlockStop { index },
+        ("content_block_start", Some(index)) => EventBody::BlockStart { index, part },
+        ("content_block_stop", Some(index)) => EventBody::BlockStop { index },
         ("content_block_start" | "content_block_delta" | "content_block_stop", None) => {
             return Ok(lacking(oddities, "a block event", "index", event.span));
         }
-        ("message_start", _) => Step::MessageStart { id },
-        ("message_stop", _) => Step::MessageStop,
+        ("message_start", _) => EventBody::MessageStart { id },
+        ("message_stop", _) => EventBody::MessageStop,
         _ => {
             // Whatever an event of an unknown kind holds is its own business.
             oddities.clear();
             oddities.extend(kinds::EVENTS.check(&kind));
-            Step::Other
+            EventBody::Other
         }
     };
-    Ok(Some(StreamEvent { kind, step }))
+    Ok(Some(StreamEvent { kind, body }))
 }
 
 fn lacking<T>(oddities: &mut Vec<Oddity>, what: &'static str, field: &'static str, span: Span) -> Option<T> {

@@ -7,7 +7,7 @@ use super::subject::{ClientError, Pass, Subject};
 use crate::capture::{Entry, Form, KeptEntry, Record, Side};
 use crate::check::rules::{Lacks, Verdict};
 use crate::check::view::Occurrence::{self, Reload, Shutdown, Silence, Switch};
-use crate::protocol::{Body, Delta, Message, Part, Step, System};
+use crate::protocol::{Body, Delta, EventBody, Message, Part, System};
 
 /// How much of a turn is kept for probes.
 const KEPT_BYTES: usize = 8 << 20;
@@ -78,8 +78,8 @@ impl Probes {
                     .push((self.kept.clone(), Twist::Line(line, " (a probe: conform added a `requesting` status)")));
             }
             Body::Stream(event) => {
-                let Step::BlockDelta { delta: delta @ (Delta::Text(text) | Delta::Thinking { text, .. }), .. } =
-                    &event.step
+                let EventBody::BlockDelta { delta: delta @ (Delta::Text(text) | Delta::Thinking { text, .. }), .. } =
+                    &event.body
                 else {
                     return;
                 };

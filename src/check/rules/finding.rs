@@ -149,7 +149,7 @@ pub struct Tally {
     pub findings: Vec<Finding>,
     /// Findings past the limit.
     pub omitted: usize,
-    /// Takes the particulars of a finding that is only counted.
+    /// Stands in for a finding that is only counted, so that the caller can still label it.
     spare: Option<Finding>,
 }
 
@@ -162,11 +162,11 @@ impl Tally {
         *self = Self::new(self.rule, self.level);
     }
 
-    /// Counts a check, and tells whether it failed.
+    /// Counts a check, and gives its outcome back.
     #[inline]
-    pub fn fails(&mut self, holds: bool) -> bool {
+    pub fn passes(&mut self, holds: bool) -> bool {
         self.checks += 1;
-        !holds
+        holds
     }
 
     pub fn report(&mut self, blame: impl Into<Blame>, place: Place, message: impl Into<String>) -> &mut Finding {

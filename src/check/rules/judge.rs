@@ -3,7 +3,7 @@
 //! For each entry, the caller asks `is_silent_before`, gives the entry to the client and to `observe`, and
 //! hands the client's view to `inspect` whenever that says so.
 
-use super::ledger::{Debts, Flag, Wire};
+use super::ledger::{CompactingFlag, Debts, Ledger};
 use super::{CATALOGUE, Lacks, Moment, Place, Profile, Rules, Tally};
 use crate::capture::{Entry, Form, Record, Side, Silences};
 use crate::check::view::{Occurrence, View};
@@ -11,11 +11,11 @@ use crate::protocol::{Body, System};
 
 pub struct Judge {
     rules: Rules,
-    wire: Wire,
+    ledger: Ledger,
     silences: Silences,
     profile: Profile,
     debts: Debts,
-    flag: Flag,
+    flag: CompactingFlag,
     place: Place,
     line_kind: &'static str,
     occurrence: Option<Occurrence>,
@@ -53,11 +53,11 @@ impl Judge {
     pub fn new(profile: Profile, known: &[String]) -> Self {
         Self {
             rules: Rules::new(),
-            wire: Wire::new(known.to_vec()),
+            ledger: Ledger::new(known.to_vec()),
             silences: Silences::default(),
             profile,
             debts: Debts::default(),
-            flag: Flag::default(),
+            flag: CompactingFlag::default(),
             place: Place::default(),
             line_kind: "",
             occurrence: None,
@@ -69,7 +69,7 @@ impl Judge {
     /// Whether a long silence came before this entry.
     pub fn is_silent_before(&mut self, entry: &Entry) -> bool {
         let silence = self.silences.before(entry);
-        self.wire.silence = silence.filter(|_| self.wire.turn.is_some() && !self.wire.awaits_client());
+        self.ledger.silence = silence.filter(|_| self.ledger.turn.is_some() && !self.ledger.awaits_client());
         silence.is_some()
     }
 
@@ -78,11 +78,11 @@ impl Judge {
         if let Record::Start(_) = entry.record {
             self.end_process();
         }
-        self.wire.observe(entry);
+        self.ledger.observe(entry);
         if entry.form != Form::History {
-            self.rules.entry(entry, &self.wire);
+            self.rules.entry(entry, &self.ledger);
         }
-        self.debts.observe(entry, &mut self.wire.streams);
+        self.debts.observe(entry, &mut self.ledger.streams);
         self.flag.observe(entry, &self.profile);
         self.occurrence = None;
         let (kind, closes) = match (&entry.record, entry.message()) {
@@ -109,8 +109,8 @@ impl Judge {
 
     /// Something has happened to the client. Its view is wanted next.
     pub fn undergo(&mut self, occurrence: Occurrence) {
-        if self.place.line != self.wire.last.line {
-            self.place = self.wire.last.clone();
+        if self.place.line != self.ledger.last.line {
+            self.place = self.ledger.last.clone();
         }
         self.occurrence = Some(occurrence);
         self.is_closing = occurrence != Occurrence::Silence;
@@ -118,12 +118,12 @@ impl Judge {
             Occurrence::Silence if !self.ends_turn(occurrence) => self.flag.allow_either(),
             Occurrence::Switch => {
                 self.flag.turn_off();
-                self.debts.forget(&mut self.wire.streams);
+                self.debts.forget(&mut self.ledger.streams);
             }
             Occurrence::Shutdown => {
                 self.flag.turn_off();
-                self.wire.streams.end_all();
-                self.debts.collect_drafts(&mut self.wire.streams);
+                self.ledger.streams.end_all();
+                self.debts.collect_drafts(&mut self.ledger.streams);
             }
             Occurrence::Reload => {
                 self.flag.turn_off();
@@ -136,7 +136,7 @@ impl Judge {
     fn ends_turn(&self, occurrence: Occurrence) -> bool {
         match occurrence {
             Occurrence::Silence => {
-                self.wire.turn.is_some() && !self.wire.awaits_client() && !self.profile.lacks(Lacks::SilenceTimeout)
+                self.ledger.turn.is_some() && !self.ledger.awaits_client() && !self.profile.lacks(Lacks::SilenceTimeout)
             }
             Occurrence::Shutdown | Occurrence::Switch => true,
             Occurrence::Reload => false,
@@ -145,7 +145,7 @@ impl Judge {
 
     /// Judges the view, and tells whether the client should now forget its blocks.
     pub fn inspect(&mut self, view: &View) -> bool {
-        let is_drafting = self.wire.streams.is_drafting();
+        let is_drafting = self.ledger.streams.is_drafting();
         let is_due = self.is_closing || self.debts.is_worth_comparing(is_drafting);
         let mut comparison =
             if is_due { self.debts.compare(view, &self.profile, is_drafting) } else { Default::default() };
@@ -155,7 +155,7 @@ impl Judge {
         let moment = Moment {
             view,
             profile: &self.profile,
-            wire: &self.wire,
+            ledger: &self.ledger,
             place: &self.place,
             after: match self.occurrence {
                 None => "this line",
@@ -166,7 +166,7 @@ impl Judge {
             },
             line_kind: Some(self.line_kind).filter(|_| self.occurrence.is_none()),
             flag: &self.flag,
-            is_idle: self.occurrence.map_or(self.wire.is_idle, |occurrence| self.ends_turn(occurrence)),
+            is_idle: self.occurrence.map_or(self.ledger.is_idle, |occurrence| self.ends_turn(occurrence)),
             newly_owed: &comparison.newly_owed,
             gaps: &comparison.gaps,
         };
@@ -181,7 +181,7 @@ impl Judge {
 
     /// The client has forgotten its blocks.
     pub fn forget(&mut self) {
-        self.debts.forget(&mut self.wire.streams);
+        self.debts.forget(&mut self.ledger.streams);
     }
 
     /// Drops what has been found and counted so far.
@@ -197,8 +197,8 @@ impl Judge {
     }
 
     fn end_process(&mut self) {
-        if self.wire.form != Form::History {
-            self.rules.end(&self.wire);
+        if self.ledger.form != Form::History {
+            self.rules.end(&self.ledger);
         }
     }
 

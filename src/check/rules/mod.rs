@@ -13,7 +13,7 @@ use crate::capture::{Entry, Side};
 use crate::protocol::Message;
 pub use finding::{Blame, FINDINGS_PER_RULE, Finding, Place, Severity, Tally};
 pub use judge::{Judge, Verdict};
-use ledger::Wire;
+use ledger::Ledger;
 use moment::Moment;
 pub use profile::{Lacks, Profile, Shows};
 
@@ -41,19 +41,19 @@ impl About {
     }
 }
 
-/// A rule about the wire starts afresh with each process, and sees `wire` as it is after the entry.
+/// A rule about the wire starts afresh with each process, and sees `ledger` as it is after the entry.
 #[allow(unused_variables)]
 trait Rule: Default {
     const ABOUT: About;
 
     #[inline]
-    fn entry(&mut self, entry: &Entry, wire: &Wire, tally: &mut Tally) {}
+    fn entry(&mut self, entry: &Entry, ledger: &Ledger, tally: &mut Tally) {}
 
     #[inline]
-    fn message(&mut self, side: Side, message: &Message, entry: &Entry, wire: &Wire, tally: &mut Tally) {}
+    fn message(&mut self, side: Side, message: &Message, entry: &Entry, ledger: &Ledger, tally: &mut Tally) {}
 
     /// The process has ended, or the file stops.
-    fn end(&mut self, wire: &Wire, tally: &mut Tally) {}
+    fn end(&mut self, ledger: &Ledger, tally: &mut Tally) {}
 
     fn view(&mut self, moment: &Moment, tally: &mut Tally) {}
 }
@@ -73,16 +73,16 @@ macro_rules! catalogue {
                 Self { $($module: fresh()),* }
             }
 
-            fn entry(&mut self, entry: &Entry, wire: &Wire) {
-                $(self.$module.0.entry(entry, wire, &mut self.$module.1);)*
+            fn entry(&mut self, entry: &Entry, ledger: &Ledger) {
+                $(self.$module.0.entry(entry, ledger, &mut self.$module.1);)*
                 if let Some((side, message)) = entry.message() {
-                    $(self.$module.0.message(side, message, entry, wire, &mut self.$module.1);)*
+                    $(self.$module.0.message(side, message, entry, ledger, &mut self.$module.1);)*
                 }
             }
 
-            fn end(&mut self, wire: &Wire) {
+            fn end(&mut self, ledger: &Ledger) {
                 $(if !<$group::$module::$rule>::ABOUT.is_about_client() {
-                    std::mem::take(&mut self.$module.0).end(wire, &mut self.$module.1);
+                    std::mem::take(&mut self.$module.0).end(ledger, &mut self.$module.1);
                 })*
             }
 
@@ -157,10 +157,10 @@ pub fn named(name: &str) -> Result<&'static About, NoSuchRule> {
 /// What every rule's file needs.
 mod prelude {
     pub(super) use super::Severity::{Error, Warning};
-    pub(super) use super::ledger::{Class, Shortfall, Wire};
+    pub(super) use super::ledger::{Class, Ledger, Shortfall};
     pub(super) use super::{About, Blame, Moment, Place, Rule, Shows, Tally};
     pub use crate::capture::{Entry, Record, Side};
-    pub use crate::protocol::{Body, Message, Part, Step, System};
+    pub use crate::protocol::{Body, EventBody, Message, Part, System};
 
     /// A name or value from the capture, fit for a message.
     pub fn quoted(text: &str) -> String {

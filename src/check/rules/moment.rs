@@ -1,6 +1,6 @@
 //! What the rules about the client are given, and how they word what they find.
 
-use super::ledger::{Class, Flag, Gap, Owed, Shortfall, Wire};
+use super::ledger::{Class, CompactingFlag, Gap, Ledger, Owed, Shortfall};
 use super::prelude::quoted;
 use super::{Blame, Place, Profile, Tally};
 use crate::check::view::View;
@@ -9,14 +9,14 @@ use crate::check::view::View;
 pub struct Moment<'a> {
     pub view: &'a View,
     pub profile: &'a Profile,
-    pub wire: &'a Wire,
+    pub ledger: &'a Ledger,
     /// The last line that the client was given.
     pub place: &'a Place,
     /// That line, or what happened after it: "ten minutes of silence".
     pub after: &'static str,
     /// The kind of that line, if nothing happened after it.
     pub line_kind: Option<&'static str>,
-    pub flag: &'a Flag,
+    pub flag: &'a CompactingFlag,
     /// Nothing is under way, so the client may not look busy.
     pub is_idle: bool,
     /// What the view must hold for the first time.

@@ -182,7 +182,7 @@ impl Session {
         match &message.body {
             Body::Stream(event) => {
                 let (thread, store) = self.thread(message.parent());
-                thread.stream(store, &event.step);
+                thread.stream(store, &event.body);
             }
             Body::Assistant(assistant) => {
                 let stays_idle = self.turn.is_none() && message.is_true("isReplay");

@@ -3,7 +3,7 @@
 use super::detail::Detail;
 use super::store::{Serial, Store};
 use crate::check::view::{Block, BlockKind};
-use crate::protocol::{Delta, OPEN_BLOCKS, Part, Step};
+use crate::protocol::{Delta, EventBody, OPEN_BLOCKS, Part};
 
 struct Draft {
     serial: Serial,
@@ -48,30 +48,30 @@ impl Thread {
         self.drafts.len() - 1
     }
 
-    pub fn stream(&mut self, store: &mut Store, step: &Step) {
-        match step {
-            Step::MessageStart { id } => {
+    pub fn stream(&mut self, store: &mut Store, body: &EventBody) {
+        match body {
+            EventBody::MessageStart { id } => {
                 self.abandon(store);
                 (self.message, self.is_streamed) = (id.as_deref().map(str::to_owned), true);
             }
-            Step::BlockStart { index, part: Some(Part::Text(text)) } => {
+            EventBody::BlockStart { index, part: Some(Part::Text(text)) } => {
                 self.add(store, BlockKind::Text, *index, text, 0)
             }
-            Step::BlockStart { index, part: Some(Part::Thinking(text)) } => {
+            EventBody::BlockStart { index, part: Some(Part::Thinking(text)) } => {
                 self.add(store, BlockKind::Thinking, *index, text, 0);
             }
-            Step::BlockDelta { index, delta: Delta::Text(text), .. } => {
+            EventBody::BlockDelta { index, delta: Delta::Text(text), .. } => {
                 self.add(store, BlockKind::Text, *index, text, 0)
             }
-            Step::BlockDelta { index, delta: Delta::Thinking { text, tokens }, .. } => {
+            EventBody::BlockDelta { index, delta: Delta::Thinking { text, tokens }, .. } => {
                 self.add(store, BlockKind::Thinking, *index, text, *tokens);
             }
-            Step::BlockStop { index } => {
+            EventBody::BlockStop { index } => {
                 if let Some(at) = self.latest(|draft| draft.index == Some(*index)) {
                     self.drafts[at].index = None;
                 }
             }
-            Step::MessageStop => self.is_streamed = false,
+            EventBody::MessageStop => self.is_streamed = false,
             _ => {}
         }
     }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::track::{Digest, Track};
 use crate::capture::Side;
-use crate::protocol::{Body, Message, Part, Step, System};
+use crate::protocol::{Body, EventBody, Message, Part, System};
 use crate::text;
 
 /// How many lanes may be open, and how many different ones are told apart by their text.
@@ -70,7 +70,7 @@ impl Order {
             }
             Body::Cancel(id) => self.end(Lane::Request(side), id, kind),
             _ if side == Side::Client => {}
-            Body::Stream(event) if message.parent.is_none() => self.stream(kind, &event.step),
+            Body::Stream(event) if message.parent.is_none() => self.stream(kind, &event.body),
             Body::Assistant(assistant) => {
                 if message.parent.is_none() {
                     self.begin_message(assistant.id.as_deref().unwrap_or(""));
@@ -88,26 +88,26 @@ impl Order {
         }
     }
 
-    fn stream(&mut self, kind: &str, step: &Step) {
-        match step {
-            Step::MessageStart { id } => {
+    fn stream(&mut self, kind: &str, event: &EventBody) {
+        match event {
+            EventBody::MessageStart { id } => {
                 self.begin_message(id.as_deref().unwrap_or(""));
                 self.push(kind);
             }
-            Step::BlockStart { part, .. } => {
+            EventBody::BlockStart { part, .. } => {
                 self.open_block = part.as_ref().map_or("", Part::kind).into();
                 self.push(&detailed(kind, &self.open_block));
             }
-            Step::BlockDelta { kind: delta, .. } => {
+            EventBody::BlockDelta { kind: delta, .. } => {
                 let repeated = self.last.strip_prefix(kind).and_then(|rest| rest.strip_prefix('(')?.strip_suffix(')'));
                 if repeated != Some(delta) {
                     self.push(&detailed(kind, delta));
                 }
             }
-            Step::BlockStop { .. } => self.push(&detailed(kind, &self.open_block)),
-            Step::MessageStop => self.push(kind),
-            Step::Other if kind.ends_with("/message_delta") => self.push(kind),
-            Step::Other => {}
+            EventBody::BlockStop { .. } => self.push(&detailed(kind, &self.open_block)),
+            EventBody::MessageStop => self.push(kind),
+            EventBody::Other if kind.ends_with("/message_delta") => self.push(kind),
+            EventBody::Other => {}
         }
     }
 

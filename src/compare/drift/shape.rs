@@ -7,7 +7,7 @@ use std::path::Path;
 use super::change::Example;
 use crate::capture::{Entry, Side};
 use crate::protocol::fields::{self, Holds};
-use crate::protocol::{Body, Message, Parser, Step, SyntaxError, without_lone_surrogates};
+use crate::protocol::{Body, EventBody, Message, Parser, SyntaxError, without_lone_surrogates};
 use crate::text;
 
 /// How many kinds and fields one capture may have. The CLI has about a thousand.
@@ -105,9 +105,9 @@ impl Shape {
         let Some(Ok(json)) = entry.source.get(message.whole.range()).map(simdutf8::basic::from_utf8) else { return };
         let json = if entry.lone_surrogate.is_some() { without_lone_surrogates(json) } else { json.into() };
         let streamed = match &message.body {
-            Body::Stream(event) => match &event.step {
-                Step::BlockStart { part: Some(part), .. } => Some(("content_block", part.kind())),
-                Step::BlockDelta { kind, .. } => Some(("delta", &**kind)),
+            Body::Stream(event) => match &event.body {
+                EventBody::BlockStart { part: Some(part), .. } => Some(("content_block", part.kind())),
+                EventBody::BlockDelta { kind, .. } => Some(("delta", &**kind)),
                 _ => None,
             },
             _ => None,

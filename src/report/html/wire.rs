@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::shown::shown;
 use crate::capture::{Content, Entry, Record};
-use crate::protocol::{Body, Delta, Message, Parser, Part, Step, System};
+use crate::protocol::{Body, Delta, EventBody, Message, Parser, Part, System};
 use crate::text;
 
 const GIST_CHARACTERS: usize = 160;
@@ -46,7 +46,7 @@ struct Runs {
 impl Runs {
     fn number(&mut self, message: Option<&Message>) -> usize {
         let block = match message.map(|message| (message.parent(), &message.body)) {
-            Some((parent, Body::Stream(event))) if let Step::BlockDelta { index, .. } = event.step => {
+            Some((parent, Body::Stream(event))) if let EventBody::BlockDelta { index, .. } = event.body => {
                 Some((parent.map(String::from), index))
             }
             // The CLI sends one of these with each thinking delta.
@@ -117,7 +117,7 @@ fn describe(entry: &Entry, source: &str) -> (&'static str, String, String) {
 
 fn name(message: &Message) -> String {
     match &message.body {
-        Body::Stream(event) if let Step::BlockDelta { kind, .. } = &event.step => {
+        Body::Stream(event) if let EventBody::BlockDelta { kind, .. } = &event.body => {
             format!("{}/{}", message.name(), &**kind)
         }
         _ => message.name(),
@@ -134,13 +134,15 @@ fn gist(message: &Message, source: &str) -> String {
     let strings =
         |keys: &[&str]| words(&keys.iter().map(|key| Some(message.string(key)?.to_string())).collect::<Vec<_>>());
     match &message.body {
-        Body::Stream(event) => match &event.step {
-            Step::BlockDelta { delta: Delta::Text(text) | Delta::Thinking { text, .. }, .. } => text.to_string(),
-            Step::BlockDelta { .. } => string_at(&["event", "delta", "partial_json"]).unwrap_or_default(),
-            Step::MessageStart { id } => id.as_deref().unwrap_or_default().into(),
-            Step::BlockStart { index, part } => format!("#{index} {}", part.as_ref().map_or("", Part::kind)),
-            Step::BlockStop { index } => format!("#{index}"),
-            Step::MessageStop | Step::Other => string_at(&["event", "delta", "stop_reason"]).unwrap_or_default(),
+        Body::Stream(event) => match &event.body {
+            EventBody::BlockDelta { delta: Delta::Text(text) | Delta::Thinking { text, .. }, .. } => text.to_string(),
+            EventBody::BlockDelta { .. } => string_at(&["event", "delta", "partial_json"]).unwrap_or_default(),
+            EventBody::MessageStart { id } => id.as_deref().unwrap_or_default().into(),
+            EventBody::BlockStart { index, part } => format!("#{index} {}", part.as_ref().map_or("", Part::kind)),
+            EventBody::BlockStop { index } => format!("#{index}"),
+            EventBody::MessageStop | EventBody::Other => {
+                string_at(&["event", "delta", "stop_reason"]).unwrap_or_default()
+            }
         },
         Body::Assistant(_) | Body::User(_) => message.parts().iter().map(part).collect::<Vec<_>>().join(" · "),
         Body::System(System::ThinkingTokens(count)) => format!("{count} tokens"),

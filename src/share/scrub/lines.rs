@@ -7,7 +7,7 @@ use super::escapes::{Cursor, Edit, applied, carried_back, shifted, unescaped};
 use super::secrets::Secrets;
 use super::strings::{Leaf, Place, Role, leaves};
 use super::{named, prose, vocabulary};
-use crate::capture::frame;
+use crate::capture::raw;
 
 pub struct Editor {
     pub secrets: Secrets,
@@ -31,7 +31,7 @@ impl Editor {
         let json = &line[start..];
         if self.all_text
             && !json.trim_ascii().is_empty()
-            && let Some(flaw) = frame::flaw(json)
+            && let Some(flaw) = raw::flaw(json)
         {
             return prose::broken_line(json, flaw, &mut self.secrets.placeholders)
                 .into_iter()
@@ -171,6 +171,6 @@ impl Editor {
 
 /// A reader takes any long number before plain text for a time, but one with no clock in it may be a secret.
 fn after_timestamp(line: &[u8]) -> usize {
-    let start = frame::text_start(line);
+    let start = raw::text_start(line);
     if line[..start].contains(&b':') || line[start..].starts_with(b"{") { start } else { 0 }
 }

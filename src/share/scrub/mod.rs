@@ -23,7 +23,7 @@ use std::path::PathBuf;
 
 use regex::bytes::Regex;
 
-use crate::capture::frame::{self, Frame};
+use crate::capture::raw::{self, Frame};
 use crate::capture::{Capture, FlawKind};
 use deltas::Streams;
 use lines::{Editor, Nesting};
@@ -102,8 +102,8 @@ impl<'a> Scrub<'a> {
             let (mut is_capture, mut outcome) = (file > 0, Ok(()));
             // The two readings share the progress bar.
             let input = source.reader(|bytes| self.capture.advance(bytes / 2));
-            let read = frame::each(input, |frame| {
-                is_capture = is_capture || frame::shows_form(frame);
+            let read = raw::each(input, |frame| {
+                is_capture = is_capture || raw::shows_form(frame);
                 outcome = match frame.too_long {
                     true => Err(ScrubError::TooLong(path.clone(), frame.line)),
                     false => reading.frame(frame).map_err(ScrubError::Write),

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::capture::frame;
+use crate::capture::raw;
 use crate::protocol::{NESTING_LIMIT, Parser, Raw, without_lone_surrogates};
 
 /// A value of more bytes is worth losing. Ids, times and short sentences stay, since they make a line look real.
@@ -21,7 +21,7 @@ pub struct Cut {
 /// The cuts, from the line's end to its start, and those of a value before those of its parts. So each still fits
 /// the line after earlier ones are made, unless it lies in a value that was cut.
 pub fn cuts(line: &[u8]) -> Vec<Cut> {
-    let (start, mut cuts) = (frame::text_start(line), Vec::new());
+    let (start, mut cuts) = (raw::text_start(line), Vec::new());
     if let Ok(json) = str::from_utf8(&line[start..]) {
         let json = without_lone_surrogates(json);
         Parser::at(&json, start).raw().into_iter().for_each(|record| inside(record, 0, &mut cuts));

@@ -9,8 +9,8 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::ShrinkError;
-use crate::capture::{self, Capture, Entry, Side, frame};
-use crate::protocol::{Body, Delta, Step};
+use crate::capture::{self, Capture, Entry, Side, raw};
+use crate::protocol::{Body, Delta, EventBody};
 use crate::text;
 
 #[derive(Clone, Default)]
@@ -71,8 +71,8 @@ pub fn read(capture: &Capture) -> Result<Vec<Record>, ShrinkError> {
     let (mut records, mut is_capture) = (Vec::new(), false);
     for (file, path) in capture.files().iter().enumerate() {
         let mut too_long = None;
-        let visit = |frame: frame::Frame| {
-            is_capture = is_capture || frame::shows_form(frame);
+        let visit = |frame: raw::Frame| {
+            is_capture = is_capture || raw::shows_form(frame);
             too_long = too_long.or(frame.too_long.then_some(frame.line));
             if !frame.bytes.trim_ascii().is_empty() {
                 let (id, bytes, is_value) = (records.len(), frame.bytes.into(), frame.is_value);
@@ -80,7 +80,7 @@ pub fn read(capture: &Capture) -> Result<Vec<Record>, ShrinkError> {
             }
             ControlFlow::Continue(())
         };
-        let read = open(path).and_then(|input| frame::each(text::decoded(input), visit));
+        let read = open(path).and_then(|input| raw::each(text::decoded(input), visit));
         read.map_err(|error| ShrinkError::Unreadable(path.clone(), error))?;
         if let Some(line) = too_long {
             return Err(ShrinkError::TooLong(path.clone(), line));
@@ -126,10 +126,10 @@ impl Groups {
                 Body::Request(_) | Body::Response(_) | Body::Cancel(_) => kind = "control",
                 Body::Result(_) => ends_turn = side == Side::Cli,
                 Body::Assistant(assistant) => message_id = assistant.id.as_deref(),
-                Body::Stream(event) => match &event.step {
-                    Step::MessageStart { id } => message_id = id.as_deref(),
+                Body::Stream(event) => match &event.body {
+                    EventBody::MessageStart { id } => message_id = id.as_deref(),
                     // A line that the record holds as a string has spans of its own.
-                    Step::BlockDelta {
+                    EventBody::BlockDelta {
                         index,
                         delta: delta @ (Delta::Text(text) | Delta::Thinking { text, .. }),
                         ..

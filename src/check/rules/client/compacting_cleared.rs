@@ -20,7 +20,7 @@ impl Rule for CompactingCleared {
     fn view(&mut self, moment: &Moment, tally: &mut Tally) {
         let was_stuck = std::mem::take(&mut self.is_stuck);
         let Some(cause) = moment.flag.cause.as_ref().filter(|_| moment.flag.expected == Some(false)) else { return };
-        self.is_stuck = tally.fails(!moment.view.compacting);
+        self.is_stuck = !tally.passes(!moment.view.compacting);
         if self.is_stuck && !was_stuck {
             tally
                 .report(Blame::Client, moment.place.clone(), format!("compacting is still on after {}", moment.cause()))

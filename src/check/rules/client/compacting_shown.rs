@@ -22,7 +22,7 @@ impl Rule for CompactingShown {
         let was_wrong = std::mem::take(&mut self.is_wrong);
         let (is_on, cause) = (moment.view.compacting, &moment.flag.cause);
         match moment.flag.expected {
-            Some(true) => self.is_wrong = tally.fails(is_on),
+            Some(true) => self.is_wrong = !tally.passes(is_on),
             Some(false) if cause.is_none() => self.is_wrong = is_on,
             _ => {}
         }

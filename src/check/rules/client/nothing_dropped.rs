@@ -18,13 +18,13 @@ impl Rule for NothingDropped {
     };
 
     #[inline]
-    fn message(&mut self, side: Side, message: &Message, entry: &Entry, wire: &Wire, tally: &mut Tally) {
-        if side != Side::Cli || !tally.fails(message.oddities.is_empty()) {
+    fn message(&mut self, side: Side, message: &Message, entry: &Entry, ledger: &Ledger, tally: &mut Tally) {
+        if side != Side::Cli || tally.passes(message.oddities.is_empty()) {
             return;
         }
         for oddity in &message.oddities {
             if let Oddity::Unknown { name, span } = oddity
-                && !wire.known.contains(name)
+                && !ledger.known.contains(name)
             {
                 let message = format!("the CLI sent {}, which is of no known kind", quoted(name));
                 tally.report(Blame::Cli, Place::new(entry, *span), message).label("a client may drop this");
@@ -33,8 +33,9 @@ impl Rule for NothingDropped {
     }
 
     fn view(&mut self, moment: &Moment, tally: &mut Tally) {
-        let is_asked = moment.wire.is_asking && moment.line_kind.is_some() && moment.profile.shows(Shows::Permissions);
-        if is_asked && tally.fails(!moment.view.permissions.is_empty()) {
+        let is_asked =
+            moment.ledger.is_asking && moment.line_kind.is_some() && moment.profile.shows(Shows::Permissions);
+        if is_asked && !tally.passes(!moment.view.permissions.is_empty()) {
             let finding =
                 tally.report(Blame::Client, moment.place.clone(), "a permission request is missing from the view");
             finding.label("the view should have its `request_id` in `permissions`, and has none");

@@ -20,15 +20,15 @@ impl Rule for TurnClosed {
     };
 
     fn view(&mut self, moment: &Moment, tally: &mut Tally) {
-        let Moment { view, wire, profile, .. } = moment;
+        let Moment { view, ledger, profile, .. } = moment;
         let asking = if profile.shows(Shows::Permissions) { &view.permissions[..] } else { &[] };
-        let is_due = self.is_open || moment.is_idle || wire.withdrawn.is_some();
-        let cancel = is_due.then(|| asking.iter().find_map(|id| wire.cancelled.get(id))).flatten();
+        let is_due = self.is_open || moment.is_idle || ledger.withdrawn.is_some();
+        let cancel = is_due.then(|| asking.iter().find_map(|id| ledger.cancelled.get(id))).flatten();
         if !moment.is_idle && cancel.is_none() {
             self.is_open = false;
             return;
         }
-        let may_ask = wire.awaits_client() && wire.exit.is_none() && wire.turn.is_none();
+        let may_ask = ledger.awaits_client() && ledger.exit.is_none() && ledger.turn.is_none();
         let is_busy = profile.shows(Shows::State)
             && match view.state {
                 State::Streaming | State::ToolRunning => true,
@@ -36,7 +36,7 @@ impl Rule for TurnClosed {
                 _ => false,
             };
         let still_asks = cancel.is_some() || (!asking.is_empty() && !may_ask);
-        let was_open = std::mem::replace(&mut self.is_open, tally.fails(!is_busy && !still_asks));
+        let was_open = std::mem::replace(&mut self.is_open, !tally.passes(!is_busy && !still_asks));
         if !self.is_open || was_open {
             return;
         }

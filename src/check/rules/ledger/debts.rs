@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::compare::{self, Comparison};
-use super::streams::{Draft, Fate, Streams};
+use super::streams::{Draft, DraftEnd, Streams};
 use crate::capture::{Entry, Form, Record, Side};
 use crate::check::rules::{Place, Profile};
 use crate::check::view::View;
@@ -148,8 +148,8 @@ impl Debts {
     }
 
     pub fn collect_drafts(&mut self, streams: &mut Streams) {
-        for (draft, fate) in streams.over.drain(..) {
-            if fate == Fate::Folded {
+        for (draft, end) in streams.over.drain(..) {
+            if end == DraftEnd::Folded {
                 let thinking = |owed: &&mut Owed| matches!(owed.class, Class::Thinking | Class::EmptyThinking);
                 let same_agent = self.owed.iter_mut().rev().take(16).filter(|owed| owed.parent == draft.parent);
                 same_agent.filter(thinking).for_each(|owed| owed.need = Need::May);
@@ -157,9 +157,9 @@ impl Debts {
             let class = if draft.is_thinking { Class::Thinking } else { Class::Text };
             let is_blank = draft.text.trim().is_empty();
             let is_vague = draft.is_inexact || draft.since <= streams.forgotten_at || (is_blank && draft.tokens() == 0);
-            let need = match fate {
-                Fate::Abandoned if !is_blank && !is_vague => Need::MustNot,
-                Fate::Left if !is_vague && draft.parent.is_none() => Need::IfStreaming,
+            let need = match end {
+                DraftEnd::Abandoned if !is_blank && !is_vague => Need::MustNot,
+                DraftEnd::Left if !is_vague && draft.parent.is_none() => Need::IfStreaming,
                 _ => Need::May,
             };
             let tokens = draft.tokens();

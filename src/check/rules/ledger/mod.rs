@@ -1,12 +1,12 @@
 //! Facts that several rules need, worked out from the wire alone.
 
+mod compacting;
 mod compare;
 mod debts;
-mod flag;
+mod process;
 mod streams;
-mod wire;
 
+pub use compacting::CompactingFlag;
 pub use compare::{Gap, Shortfall};
 pub use debts::{Class, Debts, Owed};
-pub use flag::Flag;
-pub use wire::Wire;
+pub use process::Ledger;

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::capture::Entry;
 use crate::check::rules::Place;
-use crate::protocol::{Assistant, Body, Delta, Message, OPEN_BLOCKS, Part, Step, System};
+use crate::protocol::{Assistant, Body, Delta, EventBody, Message, OPEN_BLOCKS, Part, System};
 
 #[derive(Debug)]
 pub struct Draft {
@@ -30,7 +30,7 @@ impl Draft {
 
 /// What became of a draft that had no `assistant` line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fate {
+pub enum DraftEnd {
     /// Another message followed.
     Abandoned,
     /// Its turn ended.
@@ -54,7 +54,7 @@ pub struct Streams {
     /// For an `assistant` line: the draft behind each of its blocks.
     pub finalized: Vec<Option<Draft>>,
     /// Drafts that are over, until the debts take them.
-    pub over: Vec<(Draft, Fate)>,
+    pub over: Vec<(Draft, DraftEnd)>,
     now: u64,
     /// When the client last forgot its blocks, with the drafts that had begun.
     pub forgotten_at: u64,
@@ -70,8 +70,10 @@ impl Streams {
     }
 
     pub fn end_all(&mut self) {
-        self.main.close(Fate::Left, &mut self.over);
-        std::mem::take(&mut self.subagents).into_values().for_each(|mut agent| agent.close(Fate::Left, &mut self.over));
+        self.main.close(DraftEnd::Left, &mut self.over);
+        std::mem::take(&mut self.subagents)
+            .into_values()
+            .for_each(|mut agent| agent.close(DraftEnd::Left, &mut self.over));
     }
 
     pub fn observe(&mut self, message: &Message, entry: &Entry, now: u64) {
@@ -92,7 +94,7 @@ impl Streams {
         let mut subagent = parent.map(|parent| self.subagents.remove(parent).unwrap_or_default());
         let agent = subagent.as_mut().unwrap_or(&mut self.main);
         match &message.body {
-            Body::Stream(event) => agent.step(&event.step, entry, begin, &mut self.over),
+            Body::Stream(event) => agent.apply(&event.body, entry, begin, &mut self.over),
             Body::Assistant(assistant) => agent.finalize(assistant, &mut self.finalized, &mut self.over),
             Body::System(System::ThinkingTokens(total)) if parent.is_none() => {
                 if !agent.in_stream && !agent.latest().any(|draft| draft.is_thinking) {
@@ -103,9 +105,9 @@ impl Streams {
                 }
             }
             Body::System(System::TaskEnded { call: Some(call) }) => {
-                self.subagents.remove(&**call).unwrap_or_default().close(Fate::Left, &mut self.over);
+                self.subagents.remove(&**call).unwrap_or_default().close(DraftEnd::Left, &mut self.over);
             }
-            Body::Result(_) => self.main.close(Fate::Left, &mut self.over),
+            Body::Result(_) => self.main.close(DraftEnd::Left, &mut self.over),
             _ => {}
         }
         if let Some((parent, agent)) =
@@ -122,42 +124,44 @@ impl Agent {
         self.drafts.iter_mut().rev().take(OPEN_BLOCKS)
     }
 
-    fn step(
+    fn apply(
         &mut self,
-        step: &Step,
+        body: &EventBody,
         entry: &Entry,
         begin: impl Fn(bool, Option<u64>) -> Draft,
-        over: &mut Vec<(Draft, Fate)>,
+        over: &mut Vec<(Draft, DraftEnd)>,
     ) {
-        let (index, is_thinking, text, tokens) = match step {
-            Step::BlockDelta { index, delta: Delta::Text(text), .. }
-            | Step::BlockStart { index, part: Some(Part::Text(text)) } => (*index, false, text, 0),
-            Step::BlockStart { index, part: Some(Part::Thinking(text)) } => (*index, true, text, 0),
-            Step::BlockDelta { index, delta: Delta::Thinking { text, tokens }, .. } => (*index, true, text, *tokens),
-            Step::BlockDelta { index, .. } | Step::BlockStop { index } => {
+        let (index, is_thinking, text, tokens) = match body {
+            EventBody::BlockDelta { index, delta: Delta::Text(text), .. }
+            | EventBody::BlockStart { index, part: Some(Part::Text(text)) } => (*index, false, text, 0),
+            EventBody::BlockStart { index, part: Some(Part::Thinking(text)) } => (*index, true, text, 0),
+            EventBody::BlockDelta { index, delta: Delta::Thinking { text, tokens }, .. } => {
+                (*index, true, text, *tokens)
+            }
+            EventBody::BlockDelta { index, .. } | EventBody::BlockStop { index } => {
                 if let Some(draft) = self.latest().find(|draft| draft.index == Some(*index)) {
                     draft.is_inexact |= entry.message().is_some_and(|(_, message)| !message.oddities.is_empty());
-                    draft.index = draft.index.filter(|_| !matches!(step, Step::BlockStop { .. }));
+                    draft.index = draft.index.filter(|_| !matches!(body, EventBody::BlockStop { .. }));
                 }
                 return;
             }
-            Step::MessageStart { id } => {
-                self.close(Fate::Abandoned, over);
+            EventBody::MessageStart { id } => {
+                self.close(DraftEnd::Abandoned, over);
                 (self.message, self.in_stream) = (id.as_deref().map(str::to_owned), true);
                 return;
             }
-            Step::MessageStop => return self.in_stream = false,
+            EventBody::MessageStop => return self.in_stream = false,
             // An event of an unknown kind may have carried a part of the text.
-            Step::Other if entry.message().is_some_and(|(_, message)| !message.oddities.is_empty()) => {
+            EventBody::Other if entry.message().is_some_and(|(_, message)| !message.oddities.is_empty()) => {
                 return self.latest().for_each(|draft| draft.is_inexact = true);
             }
-            Step::BlockStart { .. } | Step::Other => return,
+            EventBody::BlockStart { .. } | EventBody::Other => return,
         };
         let found = self.latest().position(|draft| (draft.index, draft.is_thinking) == (Some(index), is_thinking));
         if found.is_none() {
             self.drafts.push(begin(is_thinking, Some(index)));
             // A delta with no open block may belong to any of them, and `stream-order` reports it.
-            if matches!(step, Step::BlockDelta { .. }) {
+            if matches!(body, EventBody::BlockDelta { .. }) {
                 self.latest().for_each(|draft| draft.is_inexact = true);
             }
         }
@@ -167,11 +171,16 @@ impl Agent {
         draft.is_inexact |= entry.lone_surrogate.is_some();
     }
 
-    fn finalize(&mut self, assistant: &Assistant, finalized: &mut Vec<Option<Draft>>, over: &mut Vec<(Draft, Fate)>) {
+    fn finalize(
+        &mut self,
+        assistant: &Assistant,
+        finalized: &mut Vec<Option<Draft>>,
+        over: &mut Vec<(Draft, DraftEnd)>,
+    ) {
         if let Some(id) = assistant.id.as_deref().filter(|id| self.message.as_deref() != Some(id)) {
             let counted = self.drafts.pop_if(|draft| draft.total.is_some() && draft.index.is_none() && !self.in_stream);
             if self.message.is_some() {
-                self.close(Fate::Abandoned, over);
+                self.close(DraftEnd::Abandoned, over);
             }
             self.drafts.extend(counted.filter(|_| assistant.has_thinking()));
             (self.message, self.in_stream) = (Some(id.into()), false);
@@ -194,11 +203,11 @@ impl Agent {
         }
     }
 
-    fn close(&mut self, fate: Fate, over: &mut Vec<(Draft, Fate)>) {
+    fn close(&mut self, end: DraftEnd, over: &mut Vec<(Draft, DraftEnd)>) {
         let Agent { drafts, has_empty_thinking, .. } = std::mem::take(self);
         over.extend(drafts.into_iter().map(|draft| {
             let folds = has_empty_thinking && draft.is_thinking && !draft.text.trim().is_empty();
-            (draft, if folds { Fate::Folded } else { fate })
+            (draft, if folds { DraftEnd::Folded } else { end })
         }));
     }
 }

@@ -18,17 +18,17 @@ impl Rule for CompactingUnclosed {
     };
 
     #[inline]
-    fn message(&mut self, side: Side, message: &Message, entry: &Entry, wire: &Wire, tally: &mut Tally) {
+    fn message(&mut self, side: Side, message: &Message, entry: &Entry, ledger: &Ledger, tally: &mut Tally) {
         match &message.body {
             Body::System(System::Status(Some(status))) if &**status == "compacting" => {
-                self.open.get_or_insert_with(|| (Place::new(entry, status.span), wire.now));
+                self.open.get_or_insert_with(|| (Place::new(entry, status.span), ledger.now));
             }
             Body::System(System::Status(None) | System::CompactBoundary) => {
                 tally.checks += u64::from(self.open.take().is_some())
             }
             Body::Result(_) => {
                 if let Some((place, since)) = self.open.take()
-                    && tally.fails(wire.is_damaged(side, since))
+                    && !tally.passes(ledger.is_damaged(side, since))
                 {
                     tally
                         .report(side, place, "compacting was never said to be over")

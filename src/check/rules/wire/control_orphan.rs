@@ -21,19 +21,19 @@ impl Rule for ControlOrphan {
     };
 
     #[inline]
-    fn message(&mut self, side: Side, message: &Message, entry: &Entry, wire: &Wire, tally: &mut Tally) {
+    fn message(&mut self, side: Side, message: &Message, entry: &Entry, ledger: &Ledger, tally: &mut Tally) {
         let Body::Response(response) = &message.body else { return };
         let (asker, has_asker) =
-            if side == Side::Client { (Side::Cli, wire.cli_spoke) } else { (Side::Client, wire.client_spoke) };
+            if side == Side::Client { (Side::Cli, ledger.cli_spoke) } else { (Side::Client, ledger.client_spoke) };
         let is_echo = side == Side::Cli && self.echoes.remove(&*response.id);
         if side == Side::Client {
             self.echoes.insert((*response.id).into());
         }
         let is_exempt = !has_asker
             || is_echo
-            || wire.cancelled.contains_key(&*response.id)
-            || wire.is_damaged(asker, wire.result_at);
-        if !is_exempt && tally.fails(wire.answered.is_some()) {
+            || ledger.cancelled.contains_key(&*response.id)
+            || ledger.is_damaged(asker, ledger.result_at);
+        if !is_exempt && !tally.passes(ledger.answered.is_some()) {
             tally
                 .report(side, Place::new(entry, response.id.span), "a control response matches no request")
                 .label("nothing waits for this id");

@@ -17,24 +17,24 @@ impl Rule for ControlUnanswered {
     };
 
     #[inline]
-    fn entry(&mut self, _: &Entry, wire: &Wire, tally: &mut Tally) {
-        tally.checks += u64::from(wire.answered.is_some());
+    fn entry(&mut self, _: &Entry, ledger: &Ledger, tally: &mut Tally) {
+        tally.checks += u64::from(ledger.answered.is_some());
     }
 
-    fn end(&mut self, wire: &Wire, tally: &mut Tally) {
-        let hung_at_start = wire.form == Form::Conform && wire.exit.is_none() && !wire.cli_spoke;
-        if wire.signalled || !wire.client_spoke || !(wire.cli_started || hung_at_start) {
+    fn end(&mut self, ledger: &Ledger, tally: &mut Tally) {
+        let hung_at_start = ledger.form == Form::Conform && ledger.exit.is_none() && !ledger.cli_spoke;
+        if ledger.signalled || !ledger.client_spoke || !(ledger.cli_started || hung_at_start) {
             return;
         }
-        let mut open: Vec<_> = wire.cli_requests.values().map(|request| (request, Side::Client)).collect();
+        let mut open: Vec<_> = ledger.cli_requests.values().map(|request| (request, Side::Client)).collect();
         // `stdin-closed-early` has these.
-        open.retain(|(request, _)| !wire.was_cut_off(request));
-        open.extend(wire.client_requests.values().map(|request| (request, Side::Cli)));
+        open.retain(|(request, _)| !ledger.was_cut_off(request));
+        open.extend(ledger.client_requests.values().map(|request| (request, Side::Cli)));
         open.sort_by_key(|(request, _)| request.since);
         for (request, owing) in open {
-            if tally.fails(wire.is_damaged(owing, request.since)) {
-                let (end, how) = wire.ending();
-                let severity = if wire.exit.is_some() { Error } else { Warning };
+            if !tally.passes(ledger.is_damaged(owing, request.since)) {
+                let (end, how) = ledger.ending();
+                let severity = if ledger.exit.is_some() { Error } else { Warning };
                 let message = format!("{} never answered the request {}", Blame::from(owing), quoted(&request.subtype));
                 tally.report_as(severity, owing, request.place.clone(), message).label("asked here").related(end, how);
             }

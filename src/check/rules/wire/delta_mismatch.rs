@@ -16,15 +16,15 @@ impl Rule for DeltaMismatch {
     };
 
     #[inline]
-    fn message(&mut self, side: Side, message: &Message, entry: &Entry, wire: &Wire, tally: &mut Tally) {
+    fn message(&mut self, side: Side, message: &Message, entry: &Entry, ledger: &Ledger, tally: &mut Tally) {
         let Body::Assistant(assistant) = &message.body else { return };
-        for (part, draft) in assistant.parts.iter().zip(&wire.streams.finalized) {
+        for (part, draft) in assistant.parts.iter().zip(&ledger.streams.finalized) {
             let (Part::Text(text) | Part::Thinking(text), Some(draft)) = (part, draft) else { continue };
             let is_exempt = assistant.aborted
                 || draft.text.is_empty()
                 || draft.is_inexact
                 || (draft.is_thinking && text.is_empty());
-            if is_exempt || wire.is_damaged(side, draft.since) || !tally.fails(draft.text == **text) {
+            if is_exempt || ledger.is_damaged(side, draft.since) || tally.passes(draft.text == **text) {
                 continue;
             }
             let same: usize =

@@ -21,12 +21,12 @@ impl Rule for DuplicateUuid {
     };
 
     #[inline]
-    fn message(&mut self, side: Side, message: &Message, entry: &Entry, wire: &Wire, tally: &mut Tally) {
+    fn message(&mut self, side: Side, message: &Message, entry: &Entry, ledger: &Ledger, tally: &mut Tally) {
         // A tool's line that came twice is one fault, and `tool-id-reused` has it.
         let is_exempt = matches!(message.body, Body::Stream(_))
             || message.is_true("isReplay")
             || side != Side::Cli
-            || !wire.reused_ids.is_empty();
+            || !ledger.reused_ids.is_empty();
         let Some(uuid) = message.uuid.as_ref().filter(|uuid| !is_exempt && !uuid.is_empty()) else { return };
         tally.checks += 1;
         if let Some(first) = self.lines.insert(fingerprint(uuid), entry.line) {

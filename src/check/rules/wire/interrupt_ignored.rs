@@ -21,11 +21,11 @@ impl Rule for InterruptIgnored {
     };
 
     #[inline]
-    fn message(&mut self, side: Side, message: &Message, entry: &Entry, wire: &Wire, tally: &mut Tally) {
+    fn message(&mut self, side: Side, message: &Message, entry: &Entry, ledger: &Ledger, tally: &mut Tally) {
         let id = match &message.body {
             _ if side != Side::Cli || message.parent.is_some() => None,
             Body::Stream(event) => {
-                if let Step::MessageStart { id } = &event.step {
+                if let EventBody::MessageStart { id } = &event.body {
                     id.as_ref()
                 } else {
                     None
@@ -34,7 +34,7 @@ impl Rule for InterruptIgnored {
             Body::Assistant(assistant) if assistant.model.as_deref() != Some(SYNTHETIC_MODEL) => assistant.id.as_ref(),
             Body::System(System::Init) => return *self = Self { has_begun: true, ..Self::default() },
             Body::Response(response) if response.succeeded && self.has_begun => {
-                if wire.answered.as_ref().is_some_and(|request| request.subtype == "interrupt") {
+                if ledger.answered.as_ref().is_some_and(|request| request.subtype == "interrupt") {
                     self.acknowledged.get_or_insert_with(|| Place::of(entry));
                 }
                 None

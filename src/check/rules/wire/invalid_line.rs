@@ -21,7 +21,7 @@ impl Rule for InvalidLine {
     };
 
     #[inline]
-    fn entry(&mut self, entry: &Entry, wire: &Wire, tally: &mut Tally) {
+    fn entry(&mut self, entry: &Entry, ledger: &Ledger, tally: &mut Tally) {
         let (flaw, blame) = match &entry.record {
             Record::Line(Line { side, content: Content::Invalid(flaw), .. }) => (flaw, Blame::from(*side)),
             Record::Broken(flaw) if matches!(flaw.kind, FlawKind::TooLong | FlawKind::TooDeep) => (flaw, Blame::Cli),
@@ -29,15 +29,17 @@ impl Rule for InvalidLine {
             Record::Line(_) => return tally.checks += 1,
             _ => return,
         };
-        let is_other_half = self.torn_at.take().is_some_and(|at| at + 1 == wire.now) && flaw.kind != FlawKind::CutShort;
-        if is_other_half || wire.is_inquiry() || !tally.fails(false) {
+        let is_other_half =
+            self.torn_at.take().is_some_and(|at| at + 1 == ledger.now) && flaw.kind != FlawKind::CutShort;
+        if is_other_half || ledger.is_inquiry() {
             return;
         }
-        self.torn_at = matches!(flaw.kind, FlawKind::CutShort | FlawKind::Spliced).then_some(wire.now);
+        tally.checks += 1;
+        self.torn_at = matches!(flaw.kind, FlawKind::CutShort | FlawKind::Spliced).then_some(ledger.now);
         let may_be_stderr =
             flaw.kind == FlawKind::PlainText && (entry.form != Form::Conform || blame == Blame::Recorder);
         // The signal may have come in the middle of a write.
-        let was_killed = flaw.kind == FlawKind::CutShort && wire.signalled;
+        let was_killed = flaw.kind == FlawKind::CutShort && ledger.signalled;
         let severity = if may_be_stderr || was_killed || flaw.kind == FlawKind::Unfinished { Warning } else { Error };
         let finding = tally.report_as(severity, blame, Place::new(entry, flaw.span), format!("the line {}", flaw.kind));
         finding.label(if may_be_stderr { "this may be from stderr" } else { "reading stopped here" });

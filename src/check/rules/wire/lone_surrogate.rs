@@ -15,7 +15,7 @@ impl Rule for LoneSurrogate {
     };
 
     #[inline]
-    fn message(&mut self, side: Side, _: &Message, entry: &Entry, _: &Wire, tally: &mut Tally) {
+    fn message(&mut self, side: Side, _: &Message, entry: &Entry, _: &Ledger, tally: &mut Tally) {
         tally.checks += 1;
         if let Some(span) = entry.lone_surrogate {
             tally

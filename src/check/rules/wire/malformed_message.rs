@@ -21,7 +21,7 @@ impl Rule for MalformedMessage {
     };
 
     #[inline]
-    fn message(&mut self, side: Side, message: &Message, entry: &Entry, _: &Wire, tally: &mut Tally) {
+    fn message(&mut self, side: Side, message: &Message, entry: &Entry, _: &Ledger, tally: &mut Tally) {
         tally.checks += 1;
         for oddity in &message.oddities {
             if let Oddity::Lacks { what, field, span } = oddity {

@@ -16,18 +16,19 @@ impl Rule for MissingResult {
     };
 
     #[inline]
-    fn entry(&mut self, _: &Entry, wire: &Wire, tally: &mut Tally) {
-        tally.checks += u64::from(wire.ended.is_some());
+    fn entry(&mut self, _: &Entry, ledger: &Ledger, tally: &mut Tally) {
+        tally.checks += u64::from(ledger.ended.is_some());
     }
 
-    fn end(&mut self, wire: &Wire, tally: &mut Tally) {
-        let Some(turn) = wire.turn.as_ref().filter(|_| wire.cli_started && !wire.signalled) else { return };
-        let is_unanswered = wire.client_spoke && wire.cli_requests.values().any(|request| !wire.was_cut_off(request));
+    fn end(&mut self, ledger: &Ledger, tally: &mut Tally) {
+        let Some(turn) = ledger.turn.as_ref().filter(|_| ledger.cli_started && !ledger.signalled) else { return };
+        let is_unanswered =
+            ledger.client_spoke && ledger.cli_requests.values().any(|request| !ledger.was_cut_off(request));
         let is_explained =
-            is_unanswered || wire.is_damaged(Side::Cli, turn.since) || wire.is_damaged(Side::Client, turn.since);
-        if tally.fails(is_explained) {
-            let (end, how) = wire.ending();
-            let severity = if wire.exit.is_some() { Error } else { Warning };
+            is_unanswered || ledger.is_damaged(Side::Cli, turn.since) || ledger.is_damaged(Side::Client, turn.since);
+        if !tally.passes(is_explained) {
+            let (end, how) = ledger.ending();
+            let severity = if ledger.exit.is_some() { Error } else { Warning };
             tally
                 .report_as(severity, Blame::Cli, turn.place.clone(), "a turn never got its `result`")
                 .label("the turn opens here")

@@ -29,7 +29,7 @@ impl Rule for ModelOverrideIgnored {
     };
 
     #[inline]
-    fn entry(&mut self, entry: &Entry, _: &Wire, _: &mut Tally) {
+    fn entry(&mut self, entry: &Entry, _: &Ledger, _: &mut Tally) {
         if let Record::Start(header) = entry.record {
             self.overrides.extend(header.files.iter().filter_map(|(path, text)| agent_file(path, text)));
             self.read_agents(header.flag("--agents").unwrap_or(""));
@@ -37,20 +37,20 @@ impl Rule for ModelOverrideIgnored {
     }
 
     #[inline]
-    fn message(&mut self, side: Side, message: &Message, entry: &Entry, wire: &Wire, tally: &mut Tally) {
+    fn message(&mut self, side: Side, message: &Message, entry: &Entry, ledger: &Ledger, tally: &mut Tally) {
         match &message.body {
             Body::Request(request) if side == Side::Client && &*request.subtype == "initialize" => {
                 self.read_agents(request.fields.get("agents").map_or("", |agents| agents.json));
             }
             _ if self.overrides.is_empty() => {}
             Body::System(System::Fallback) => self.has_fallback = true,
-            Body::Result(_) => self.end(wire, tally),
+            Body::Result(_) => self.end(ledger, tally),
             Body::Assistant(_) | Body::User(_) => self.follow(message, entry, tally),
             _ => {}
         }
     }
 
-    fn end(&mut self, _: &Wire, tally: &mut Tally) {
+    fn end(&mut self, _: &Ledger, tally: &mut Tally) {
         let has_fallback = std::mem::take(&mut self.has_fallback);
         for (message, place, call) in self.suspects.drain(..).filter(|_| !has_fallback) {
             tally
@@ -98,7 +98,7 @@ impl ModelOverrideIgnored {
         let (wanted, ran) = (bare_model(asked), bare_model(&model));
         let is_alias = matches!(&*wanted, "haiku" | "sonnet" | "opus");
         if (is_alias || wanted.starts_with("claude-"))
-            && tally.fails(if is_alias { ran.contains(&wanted) } else { ran == wanted })
+            && !tally.passes(if is_alias { ran.contains(&wanted) } else { ran == wanted })
         {
             let message = format!(
                 "the subagent {} ran on {}, though {} was asked for",

@@ -20,14 +20,14 @@ impl Rule for PermissionShape {
     };
 
     #[inline]
-    fn message(&mut self, side: Side, message: &Message, entry: &Entry, wire: &Wire, tally: &mut Tally) {
-        let (Body::Response(response), Some(request)) = (&message.body, &wire.answered) else { return };
+    fn message(&mut self, side: Side, message: &Message, entry: &Entry, ledger: &Ledger, tally: &mut Tally) {
+        let (Body::Response(response), Some(request)) = (&message.body, &ledger.answered) else { return };
         if side != Side::Client || request.subtype != "can_use_tool" || !response.succeeded {
             return;
         }
         tally.checks += 1;
         let field = |key| response.payload.and_then(|payload| payload.get(key));
-        let needs_input = wire.is_before(Version::new(2, 1, 207)) == Some(true);
+        let needs_input = ledger.is_before(Version::new(2, 1, 207)) == Some(true);
         let fault = match field("behavior").and_then(Raw::string).as_deref() {
             Some("allow") if needs_input && !field("updatedInput").is_some_and(Raw::is_object) => {
                 "allows with no `updatedInput`, which this release needs"

@@ -15,11 +15,11 @@ impl Rule for ResultContradiction {
     };
 
     #[inline]
-    fn message(&mut self, side: Side, message: &Message, entry: &Entry, _: &Wire, tally: &mut Tally) {
+    fn message(&mut self, side: Side, message: &Message, entry: &Entry, _: &Ledger, tally: &mut Tally) {
         if let Body::Result(result) = &message.body
             && result.has_error_subtype()
             && let Some(subtype) = &result.subtype
-            && tally.fails(result.is_error != Some(false))
+            && !tally.passes(result.is_error != Some(false))
         {
             let span = message.get("is_error").map_or(subtype.span, |value| value.span);
             tally

@@ -22,7 +22,7 @@ impl Rule for SessionIdChanged {
     };
 
     #[inline]
-    fn entry(&mut self, entry: &Entry, _: &Wire, _: &mut Tally) {
+    fn entry(&mut self, entry: &Entry, _: &Ledger, _: &mut Tally) {
         let Record::Start(header) = entry.record else { return };
         let resumed = header.flag("--resume").or(header.flag("-r")).filter(|_| !header.has_any(&["--fork-session"]));
         // `--resume` also takes a title or a path.
@@ -32,7 +32,7 @@ impl Rule for SessionIdChanged {
     }
 
     #[inline]
-    fn message(&mut self, side: Side, message: &Message, entry: &Entry, wire: &Wire, tally: &mut Tally) {
+    fn message(&mut self, side: Side, message: &Message, entry: &Entry, ledger: &Ledger, tally: &mut Tally) {
         if let (Side::Client, Body::User(user)) = (side, &message.body) {
             self.may_change |=
                 matches!(user.command(), Some("/clear" | "/reset" | "/new" | "/resume" | "/fork" | "/branch"));
@@ -43,14 +43,14 @@ impl Rule for SessionIdChanged {
             return;
         }
         let is_same = self.current.as_ref().is_some_and(|(current, _)| *current == **id);
-        if !tally.fails(is_same) {
+        if tally.passes(is_same) {
             return;
         }
         let place = Place::new(entry, id.span);
         let Some((old, first)) = self.current.replace((id.to_string(), place.clone())) else { return };
         self.seen.insert(old.clone());
-        let is_between_turns = wire.turn.as_ref().map_or(wire.ended.is_none(), |turn| turn.since == wire.now);
-        let may_be_unseen_clear = !wire.client_spoke && wire.header.argv.is_empty() && is_between_turns;
+        let is_between_turns = ledger.turn.as_ref().map_or(ledger.ended.is_none(), |turn| turn.since == ledger.now);
+        let may_be_unseen_clear = !ledger.client_spoke && ledger.header.argv.is_empty() && is_between_turns;
         if !std::mem::take(&mut self.may_change) && !may_be_unseen_clear && !self.seen.contains(&**id) {
             tally
                 .report(side, place, "the session id changed")

@@ -17,12 +17,12 @@ impl Rule for Stall {
     };
 
     #[inline]
-    fn entry(&mut self, entry: &Entry, wire: &Wire, tally: &mut Tally) {
+    fn entry(&mut self, entry: &Entry, ledger: &Ledger, tally: &mut Tally) {
         if entry.time.is_none() {
             return;
         }
-        tally.checks += u64::from(wire.turn.is_some());
-        if let Some(silence) = wire.silence {
+        tally.checks += u64::from(ledger.turn.is_some());
+        if let Some(silence) = ledger.silence {
             tally
                 .report(Blame::Cli, Place::of(entry), "a turn was silent for ten minutes or more")
                 .label(format!("{} minutes later", silence / 60_000))

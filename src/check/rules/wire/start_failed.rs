@@ -19,8 +19,8 @@ impl Rule for StartFailed {
     };
 
     #[inline]
-    fn entry(&mut self, entry: &Entry, wire: &Wire, _: &mut Tally) {
-        if !wire.cli_started
+    fn entry(&mut self, entry: &Entry, ledger: &Ledger, _: &mut Tally) {
+        if !ledger.cli_started
             && let Record::Line(line) = &entry.record
             && line.side == Side::Stderr
             && self.stderr.len() < 5
@@ -31,9 +31,11 @@ impl Rule for StartFailed {
         }
     }
 
-    fn end(&mut self, wire: &Wire, tally: &mut Tally) {
-        let Some((exit, place)) = wire.exit.as_ref().filter(|_| !wire.signalled && !wire.is_inquiry()) else { return };
-        if tally.fails(wire.cli_started || (wire.cli_spoke && *exit == Exit::Code(0))) {
+    fn end(&mut self, ledger: &Ledger, tally: &mut Tally) {
+        let Some((exit, place)) = ledger.exit.as_ref().filter(|_| !ledger.signalled && !ledger.is_inquiry()) else {
+            return;
+        };
+        if !tally.passes(ledger.cli_started || (ledger.cli_spoke && *exit == Exit::Code(0))) {
             let reason = if self.stderr.is_empty() { "its stderr is empty".into() } else { self.stderr.join(" ") };
             let finding = tally.report(Blame::Cli, place.clone(), format!("the CLI did not start: {reason}"));
             finding.label(format!("it ended here, with {exit}"));

@@ -18,9 +18,9 @@ impl Rule for StdinClosedEarly {
     };
 
     #[inline]
-    fn message(&mut self, _: Side, message: &Message, entry: &Entry, wire: &Wire, _: &mut Tally) {
+    fn message(&mut self, _: Side, message: &Message, entry: &Entry, ledger: &Ledger, _: &mut Tally) {
         // With stdin closed already, the CLI does not ask, and only the tool's result tells that it needed to.
-        for part in message.parts().iter().filter(|_| wire.eof.is_some()) {
+        for part in message.parts().iter().filter(|_| ledger.eof.is_some()) {
             if let Part::ToolResult(result) = part
                 && result.is_error
                 && result.text.contains("Tool permission request failed")
@@ -29,19 +29,19 @@ impl Rule for StdinClosedEarly {
             }
         }
         if matches!(message.body, Body::Cancel(_))
-            && wire.eof.is_some()
-            && wire.turn.as_ref().is_some_and(|turn| !turn.is_interrupted)
+            && ledger.eof.is_some()
+            && ledger.turn.as_ref().is_some_and(|turn| !turn.is_interrupted)
         {
-            self.withdrawn = self.withdrawn.take().or(wire.withdrawn.clone());
+            self.withdrawn = self.withdrawn.take().or(ledger.withdrawn.clone());
         }
     }
 
-    fn end(&mut self, wire: &Wire, tally: &mut Tally) {
-        let Some((eof, _)) = wire.eof.as_ref().filter(|_| !wire.signalled) else { return };
+    fn end(&mut self, ledger: &Ledger, tally: &mut Tally) {
+        let Some((eof, _)) = ledger.eof.as_ref().filter(|_| !ledger.signalled) else { return };
         tally.checks += 1;
-        let open = wire.cli_requests.values().filter(|request| wire.was_cut_off(request));
+        let open = ledger.cli_requests.values().filter(|request| ledger.was_cut_off(request));
         let first = open.min_by_key(|request| request.since).map(|request| &request.place);
-        if let Some(request) = first.or(self.withdrawn.as_ref()).or(wire.answered_after_eof.as_ref()) {
+        if let Some(request) = first.or(self.withdrawn.as_ref()).or(ledger.answered_after_eof.as_ref()) {
             tally
                 .report(Blame::Client, eof.clone(), "stdin was closed while the CLI still needed an answer")
                 .label("closed here")

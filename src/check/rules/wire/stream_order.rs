@@ -21,21 +21,21 @@ impl Rule for StreamOrder {
     };
 
     #[inline]
-    fn message(&mut self, side: Side, message: &Message, entry: &Entry, wire: &Wire, tally: &mut Tally) {
+    fn message(&mut self, side: Side, message: &Message, entry: &Entry, ledger: &Ledger, tally: &mut Tally) {
         let (Side::Cli, Body::Stream(event)) = (side, &message.body) else { return };
         let stream = match message.parent() {
             Some(parent) => self.subagents.entry(parent.into()).or_default(),
             None => &mut self.main,
         };
-        let (index, starts, stays_open) = match event.step {
-            Step::BlockStart { index, .. } => (index, true, true),
-            Step::BlockDelta { index, .. } => (index, false, true),
-            Step::BlockStop { index } => (index, false, false),
-            Step::MessageStart { .. } | Step::MessageStop => {
-                let start = matches!(event.step, Step::MessageStart { .. }).then(|| Place::of(entry));
-                return *stream = Stream { start, since: wire.now, blocks: FxHashMap::default() };
+        let (index, starts, stays_open) = match event.body {
+            EventBody::BlockStart { index, .. } => (index, true, true),
+            EventBody::BlockDelta { index, .. } => (index, false, true),
+            EventBody::BlockStop { index } => (index, false, false),
+            EventBody::MessageStart { .. } | EventBody::MessageStop => {
+                let start = matches!(event.body, EventBody::MessageStart { .. }).then(|| Place::of(entry));
+                return *stream = Stream { start, since: ledger.now, blocks: FxHashMap::default() };
             }
-            Step::Other => return,
+            EventBody::Other => return,
         };
         tally.checks += 1;
         // Taking the block for open from here on keeps one lost line from giving a finding for each delta.
@@ -45,7 +45,7 @@ impl Rule for StreamOrder {
             (None | Some(false), _) if !starts => "is for an index that is not open",
             _ => return,
         };
-        if !wire.is_damaged(side, stream.since) {
+        if !ledger.is_damaged(side, stream.since) {
             let finding = tally.report(side, Place::of(entry), format!("a block event {fault}"));
             finding.label(format!("index {index}"));
             if let Some(start) = &stream.start {

@@ -21,19 +21,19 @@ impl Rule for StreamUnclosed {
     };
 
     #[inline]
-    fn message(&mut self, side: Side, message: &Message, entry: &Entry, wire: &Wire, tally: &mut Tally) {
+    fn message(&mut self, side: Side, message: &Message, entry: &Entry, ledger: &Ledger, tally: &mut Tally) {
         match &message.body {
-            Body::Stream(event) if message.parent.is_none() => match event.step {
-                Step::MessageStart { .. } if wire.is_before(Version::new(2, 1, 290)) == Some(false) => {
-                    let unstopped = self.open.replace((Place::of(entry), wire.now));
+            Body::Stream(event) if message.parent.is_none() => match event.body {
+                EventBody::MessageStart { .. } if ledger.is_before(Version::new(2, 1, 290)) == Some(false) => {
+                    let unstopped = self.open.replace((Place::of(entry), ledger.now));
                     self.overtaken = self.overtaken.take().or(unstopped);
                 }
-                Step::MessageStop => tally.checks += u64::from(self.open.take().is_some()),
+                EventBody::MessageStop => tally.checks += u64::from(self.open.take().is_some()),
                 _ => {}
             },
             Body::Result(_) => {
                 if let Some((place, since)) = self.overtaken.take().or(self.open.take())
-                    && tally.fails(wire.is_damaged(side, since))
+                    && !tally.passes(ledger.is_damaged(side, since))
                 {
                     tally
                         .report(side, place, "a message never got its `message_stop`")

@@ -19,21 +19,21 @@ impl Rule for ThinkingDisplayIgnored {
     };
 
     #[inline]
-    fn entry(&mut self, entry: &Entry, _: &Wire, _: &mut Tally) {
+    fn entry(&mut self, entry: &Entry, _: &Ledger, _: &mut Tally) {
         if let Record::Start(header) = entry.record {
             self.is_asked = header.flag("--thinking-display") == Some("summarized");
         }
     }
 
     #[inline]
-    fn message(&mut self, side: Side, message: &Message, entry: &Entry, wire: &Wire, tally: &mut Tally) {
+    fn message(&mut self, side: Side, message: &Message, entry: &Entry, ledger: &Ledger, tally: &mut Tally) {
         match &message.body {
             Body::Request(request) if &*request.subtype == "set_max_thinking_tokens" => self.is_asked = false,
             Body::Assistant(assistant) if self.is_asked && message.parent.is_none() && !assistant.aborted => {
-                for (part, draft) in assistant.parts.iter().zip(&wire.streams.finalized) {
+                for (part, draft) in assistant.parts.iter().zip(&ledger.streams.finalized) {
                     let was_streamed = draft.as_ref().is_some_and(|draft| !draft.text.is_empty());
                     if let Part::Thinking(text) = part
-                        && tally.fails(!text.is_empty() || was_streamed)
+                        && !tally.passes(!text.is_empty() || was_streamed)
                     {
                         tally
                             .report(

@@ -19,11 +19,11 @@ impl Rule for ToolIdReused {
     };
 
     #[inline]
-    fn message(&mut self, side: Side, message: &Message, entry: &Entry, wire: &Wire, tally: &mut Tally) {
+    fn message(&mut self, side: Side, message: &Message, entry: &Entry, ledger: &Ledger, tally: &mut Tally) {
         let parts = if side == Side::Cli { message.parts() } else { &[] };
         tally.checks +=
             parts.iter().filter(|part| matches!(part, Part::ToolUse(_) | Part::ToolResult(_))).count() as u64;
-        for (at, first) in &wire.reused_ids {
+        for (at, first) in &ledger.reused_ids {
             let (what, id) = match &parts[*at] {
                 Part::ToolUse(call) => ("calls", &call.id),
                 Part::ToolResult(result) => ("results", &result.id),

@@ -18,17 +18,17 @@ impl Rule for ToolOrphan {
     };
 
     #[inline]
-    fn message(&mut self, side: Side, message: &Message, entry: &Entry, wire: &Wire, tally: &mut Tally) {
+    fn message(&mut self, side: Side, message: &Message, entry: &Entry, ledger: &Ledger, tally: &mut Tally) {
         self.has_reply |= matches!(message.body, Body::Assistant(_));
         let (Side::Cli, Body::User(user)) = (side, &message.body) else { return };
         for part in user.parts.iter().filter(|_| !user.is_replay) {
             let Part::ToolResult(result) = part else { continue };
             let may_be_resumed = || {
-                wire.header.has_any(&["--resume", "-r", "--continue", "-c"])
-                    || (wire.header.argv.is_empty() && !self.has_reply)
+                ledger.header.has_any(&["--resume", "-r", "--continue", "-c"])
+                    || (ledger.header.argv.is_empty() && !self.has_reply)
             };
-            let since = wire.turn.as_ref().map_or(0, |turn| turn.since);
-            if tally.fails(wire.has_called(&result.id)) && !may_be_resumed() && !wire.is_damaged(side, since) {
+            let since = ledger.turn.as_ref().map_or(0, |turn| turn.since);
+            if !tally.passes(ledger.has_called(&result.id)) && !may_be_resumed() && !ledger.is_damaged(side, since) {
                 tally
                     .report(side, Place::new(entry, result.id.span), "a tool result matches no call")
                     .label("no call has this id");

@@ -23,27 +23,27 @@ impl Rule for ToolUnanswered {
     };
 
     #[inline]
-    fn message(&mut self, side: Side, message: &Message, entry: &Entry, wire: &Wire, tally: &mut Tally) {
+    fn message(&mut self, side: Side, message: &Message, entry: &Entry, ledger: &Ledger, tally: &mut Tally) {
         match &message.body {
             _ if side != Side::Cli => {}
             Body::Assistant(_) | Body::User(_) | Body::System(System::Fallback) => {
-                self.follow(message, entry, wire, tally)
+                self.follow(message, entry, ledger, tally)
             }
             Body::System(System::ApiRetry) if !self.is_message_whole => *self = Self::default(),
             Body::Stream(_) if message.get("abandoned_blocks").is_some() && message.parent.is_none() => {
                 *self = Self::default()
             }
             Body::Stream(event) if message.parent.is_none() => {
-                self.is_message_whole |= matches!(event.step, Step::MessageStop)
+                self.is_message_whole |= matches!(event.body, EventBody::MessageStop)
             }
             Body::Result(result) => {
                 let mut open = std::mem::take(self).open;
                 message.get("deferred_tool_use").and_then(|call| open.remove(&*call.string_at("id")?));
-                if !result.is_clean() || wire.ended.as_ref().is_some_and(|turn| turn.is_interrupted) {
+                if !result.is_clean() || ledger.ended.as_ref().is_some_and(|turn| turn.is_interrupted) {
                     return;
                 }
                 let mut open: Vec<_> =
-                    open.into_values().filter(|call| !wire.is_damaged(Side::Cli, call.since)).collect();
+                    open.into_values().filter(|call| !ledger.is_damaged(Side::Cli, call.since)).collect();
                 open.sort_by_key(|call| call.since);
                 for call in open {
                     tally.checks += 1;
@@ -65,7 +65,7 @@ struct Call {
 }
 
 impl ToolUnanswered {
-    fn follow(&mut self, message: &Message, entry: &Entry, wire: &Wire, tally: &mut Tally) {
+    fn follow(&mut self, message: &Message, entry: &Entry, ledger: &Ledger, tally: &mut Tally) {
         for id in message.retracted().iter().filter_map(|uuid| self.by_uuid.remove(&**uuid)).flatten() {
             self.open.remove(&id);
         }

@@ -4,20 +4,20 @@ use crate::capture::{Entry, Form, Record, Side};
 use crate::check::rules::{Lacks, Place, Profile};
 use crate::protocol::{Body, System};
 
-pub struct Flag {
+pub struct CompactingFlag {
     /// `None` while a client may do either.
     pub expected: Option<bool>,
     /// What turned it on, until the client is seen to have turned it off.
     pub cause: Option<Place>,
 }
 
-impl Default for Flag {
+impl Default for CompactingFlag {
     fn default() -> Self {
         Self { expected: Some(false), cause: None }
     }
 }
 
-impl Flag {
+impl CompactingFlag {
     pub fn turn_off(&mut self) {
         self.expected = Some(false);
     }

@@ -9,7 +9,7 @@ use crate::check::rules::Place;
 use crate::protocol::{Body, Message, Part, System};
 
 #[derive(Default)]
-pub struct Wire {
+pub struct Ledger {
     pub known: Vec<String>,
     pub form: Form,
     pub header: Header,
@@ -74,7 +74,7 @@ pub struct Pending {
     pub since: u64,
 }
 
-impl Wire {
+impl Ledger {
     pub fn new(known: Vec<String>) -> Self {
         Self { known, ..Self::default() }
     }
