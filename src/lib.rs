@@ -19,7 +19,9 @@
 //!         match event {
 //!             Event::Received { line, .. } => {
 //!                 let message: serde_json::Value = serde_json::from_str(line).unwrap_or_default();
-//!                 if message["subtype"] == "status" && message["status"] != "requesting" {
+//!                 // A change of permission mode comes as a null status too.
+//!                 let is_news = message["status"] != "requesting" && message["permissionMode"].is_null();
+//!                 if message["subtype"] == "status" && is_news {
 //!                     self.compacting = message["status"] == "compacting";
 //!                 } else if message["subtype"] == "compact_boundary" || message["type"] == "result" {
 //!                     self.compacting = false;

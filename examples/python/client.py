@@ -126,6 +126,8 @@ class Client:
         match message["subtype"]:
             case "init":
                 self.busy = True
+            case "status" if "permissionMode" in message:
+                pass  # A change of mode has a null status too, and compaction goes on.
             case "status" if message.get("status") in ("compacting", None):
                 self.compacting = message.get("status") == "compacting"
             case "compact_boundary":

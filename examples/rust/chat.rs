@@ -56,6 +56,8 @@ impl Chat {
             ("user", _) => parts(message).iter().for_each(|part| self.show_result(part)),
             ("system", "thinking_tokens") => self.thinking_tokens = message["estimated_tokens"].as_u64().unwrap_or(0),
             ("system", "status") if message["status"] == "compacting" => self.view.compacting = true,
+            // A change of mode has a null status too, and compaction goes on.
+            ("system", "status") if message["permissionMode"].is_string() => {}
             ("system", "status") if message["status"].is_null() => self.view.compacting = false,
             ("system", "compact_boundary") => self.view.compacting = false,
             ("control_request", _) if message["request"]["subtype"] == "can_use_tool" => {

@@ -15,7 +15,7 @@ type Part =
 
 type Message =
   | { type: "user" | "assistant"; parent_tool_use_id?: string | null; message: { content: string | Part[] } }
-  | { type: "system"; subtype: string; status?: string | null; estimated_tokens?: number }
+  | { type: "system"; subtype: string; status?: string | null; permissionMode?: string; estimated_tokens?: number }
   | { type: "control_request"; request_id: string; request: { subtype: string } }
   | { type: "control_cancel_request"; request_id: string }
   | { type: "control_response"; response: { request_id: string } }
@@ -55,7 +55,8 @@ export class Client {
         if (message.subtype === "init") this.busy = true;
         if (message.subtype === "thinking_tokens") this.thinkingTokens = message.estimated_tokens ?? 0;
         if (message.subtype === "status" && message.status === "compacting") this.compacting = true;
-        if (message.subtype === "status" && message.status == null) this.compacting = false;
+        // A change of mode has a null status too, and compaction goes on.
+        if (message.subtype === "status" && message.status == null && !message.permissionMode) this.compacting = false;
         if (message.subtype === "compact_boundary") this.compacting = false;
         break;
       case "control_request":

@@ -236,6 +236,7 @@ pub fn unwrapped<'a>(wrapper: &Message<'a>) -> Option<(Side, Raw<'a>)> {
 fn was_typed(message: &Message) -> bool {
     let Body::User(user) = &message.body else { return false };
     !user.is_synthetic
+        && !user.is_command_output()
         && !user.parts.iter().any(|part| matches!(part, Part::ToolResult(_)))
-        && !user.texts().any(|text| text.starts_with("<local-command-") || text.starts_with("[Request interrupted"))
+        && !user.texts().any(|text| text.starts_with("[Request interrupted"))
 }

@@ -12,6 +12,7 @@ pub mod raw;
 mod reader;
 mod recognise;
 mod schema;
+mod startup;
 mod writer;
 
 pub use entry::{Content, Entry, FlawKind, Form, Line, Record, Silences};
@@ -20,4 +21,5 @@ pub use format::{ApiRequest, Exit, Header, Side};
 pub use kept::KeptEntry;
 pub use reader::{Capture, ReadError};
 pub use schema::AnyLine;
+pub use startup::Startup;
 pub use writer::Writer;

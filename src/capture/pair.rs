@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::decode::{Visit, decode};
 use super::entry::{Entry, Form};
 use super::frames::{Frame, HeldFrame};
-use crate::protocol::{Body, Message, System};
+use crate::protocol::{Body, Message, System, TurnRole};
 
 /// The index of the client's file.
 pub const OUTBOUND: usize = 1;
@@ -102,19 +102,16 @@ impl Merger {
     }
 
     fn around(&mut self, entry: &Entry, message: &Message, visit: Visit) -> ControlFlow<()> {
-        let mut prompted = false;
         match &message.body {
             Body::Response(response) => {
                 let cause = self.requests.get(&*response.id).or(self.answers.get(&*response.id));
                 self.send_up_to(cause.map_or(0, |position| position + 1), true, visit)?;
             }
-            Body::Result(_) => prompted = true,
             Body::System(System::TaskEnded { .. }) => self.woken = !self.turn_is_open,
-            Body::System(System::Init | System::Status(Some(_))) | Body::Reset => prompted = true,
-            Body::Assistant(_) | Body::Stream(_) => prompted = message.parent.is_none(),
             _ => {}
         }
-        if prompted && !self.turn_is_open {
+        let role = message.turn_role();
+        if role != TurnRole::Unrelated && !self.turn_is_open {
             if !std::mem::take(&mut self.woken) {
                 // The CLI merges the prompts that wait, so the last turn takes all that are left.
                 let prompt = if self.turns_left == 1 { self.prompts.back() } else { self.prompts.front() };
@@ -123,8 +120,8 @@ impl Merger {
             self.turn_is_open = true;
         }
         visit(entry)?;
+        self.turn_is_open &= role != TurnRole::Ends;
         match &message.body {
-            Body::Result(_) => self.turn_is_open = false,
             Body::System(System::Init) => self.turns_left = self.turns_left.saturating_sub(1),
             Body::Request(request) => {
                 self.asked.insert(request.id.to_string());

@@ -55,6 +55,11 @@ impl<'a> User<'a> {
         self.parts.iter().filter_map(|part| if let Part::Text(text) = part { Some(text) } else { None })
     }
 
+    /// Whether it holds what a local command printed.
+    pub fn is_command_output(&self) -> bool {
+        self.texts().any(|text| text.starts_with("<local-command-"))
+    }
+
     /// The slash command that the prompt starts with, such as `/compact`.
     pub fn command(&self) -> Option<&str> {
         let text = self.texts().last().filter(|_| self.queries)?;
@@ -67,6 +72,10 @@ pub enum System<'a> {
     Init,
     /// `None` when the status is null or missing.
     Status(Option<Str<'a>>),
+    /// A null status that only tells the new `permissionMode`. It says nothing about compaction.
+    ModeChanged,
+    /// The session's state changed to `running`.
+    Running,
     CompactBoundary,
     /// The running total for the current thinking block.
     ThinkingTokens(u64),
@@ -196,7 +205,13 @@ pub(super) fn classify<'a>(
 fn system<'a>(message: &Message<'a>, subtype: &str) -> System<'a> {
     match subtype {
         "init" => System::Init,
-        "status" => System::Status(message.string("status")),
+        "status" => match message.string("status") {
+            None if message.string("permissionMode").is_some() && message.get("compact_result").is_none() => {
+                System::ModeChanged
+            }
+            status => System::Status(status),
+        },
+        "session_state_changed" if message.string("state").as_deref() == Some("running") => System::Running,
         "compact_boundary" => System::CompactBoundary,
         "thinking_tokens" => {
             let total = message.get("estimated_tokens").and_then(|value| value.parser().count().ok()?);

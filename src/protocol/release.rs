@@ -1,8 +1,14 @@
-//! `since` and `until`, which mean the same in a scenario and in `conform.toml`.
+//! What changed in which release of the CLI, and the ranges of releases that scenarios and `conform.toml` name.
 
 use semver::Version;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
+
+/// From this release on, a permission can be allowed with no `updatedInput`.
+pub const ALLOWS_WITHOUT_INPUT: Version = Version::new(2, 1, 207);
+
+/// From this release on, a message that is interrupted still gets its stop events.
+pub const STOPS_INTERRUPTED_STREAMS: Version = Version::new(2, 1, 290);
 
 pub const EMPTY_RANGE: &str = "holds for no release: `since` must be before `until`";
 

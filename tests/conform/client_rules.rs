@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use conform::{Block, BlockKind, Client, Event, Lacks, Shows, State, View};
 
+use crate::edit::Edit;
 use crate::support::repo;
 
 #[path = "../../examples/rust/chat.rs"]
@@ -119,6 +120,37 @@ fn empty_thinking_indicator() {
 fn compacting_shown() {
     assert_eq!(missing("*", |event| received(event, r#""subtype":"status""#)), ["compacting-shown"]);
     assert_eq!(spoilt("text", |view| view.compacting = true), ["compacting-shown"]);
+}
+
+#[test]
+fn a_change_of_permission_mode_does_not_end_compaction() {
+    let change = Edit::of("permission-modes").record(r#""status":null,"permissionMode""#);
+    let edit = Edit::of("compact-failed");
+    let session = edit.record("compact_result")["msg"]["session_id"].take();
+    let edit = edit.insert_before("compact_result", change).set(r#""status":null"#, "/session_id", session);
+    assert_eq!(edit.run(&["show"]).stdout, Edit::of("compact-failed").run(&["show"]).stdout);
+    let folder = edit.saved();
+    let report = conform::check(folder.path(), Chat::default).unwrap();
+    assert!(report.findings().is_empty(), "{report}");
+
+    /// Takes every null status for the end.
+    #[derive(Default)]
+    struct Hasty(Chat);
+    impl Client for Hasty {
+        const SHOWS: &[Shows] = &[Shows::Compacting];
+        const LACKS: &[Lacks] = Chat::LACKS;
+
+        fn handle(&mut self, event: Event) {
+            self.0.handle(if received(&event, r#""status":null"#) { Event::Exit } else { event });
+        }
+
+        fn view(&self) -> View {
+            self.0.view()
+        }
+    }
+    let report = conform::check(folder.path(), Hasty::default).unwrap();
+    let found: Vec<_> = report.findings().iter().map(|finding| (finding.rule, finding.severity)).collect();
+    assert_eq!(found, [("compacting-shown", conform::Severity::Warning)], "{report}");
 }
 
 #[test]

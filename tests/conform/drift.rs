@@ -151,6 +151,8 @@ fn exit_status_and_findings_are_behaviour() {
 fn what_had_no_chance_to_show_has_not_vanished() {
     let refused = drift(&Edit::of("subagent"), &Edit::of("unknown-flag"), "", &[]).exits(1);
     refused.says("the CLI now refuses to start").says(": 1 breaking change\n");
+    let refused = drift(&Edit::of("text"), &Edit::of("resume-missing"), "", &[]).exits(1);
+    refused.says("refused:").says(": 1 breaking change\n");
     let cut = changes("subagent", |it| it.stop_before(TASK_STARTED));
     assert!(!cut.is_empty() && cut.iter().all(|name| !name.starts_with("vanished")), "{cut:?}");
     drift(&Edit::of("subagent"), &Edit::of("subagent").side("cli"), "", &["--strict"]).exits(0).says("left out");

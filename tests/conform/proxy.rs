@@ -203,7 +203,7 @@ fn a_failed_recording_leaves_the_earlier_capture() {
     fs::write(&path, "earlier").unwrap();
     run(dir, ["record", "-o", "out.jsonl", "--", "./missing"]).exits(2);
     assert_eq!(partials(dir).len(), 0);
-    for refusal in ["echo unknown option >&2; exit 1", r#"echo '{"type":"result"}'; exit 1"#] {
+    for refusal in ["echo unknown option >&2; exit 1", r#"echo '{"type":"result","is_error":true}'; exit 1"#] {
         Ran::from(proxy(dir, refusal).wait()).exits(1).says("out.jsonl is unchanged");
     }
     let mut killed = proxy(dir, "cat");

@@ -97,7 +97,7 @@ impl Judge {
                 Body::Request(request) if request.asks_permission() => ("a permission request", false),
                 Body::Cancel(_) => ("its cancel", false),
                 Body::System(System::Init) => ("an `init`", false),
-                Body::System(System::Status(_)) => ("a status", false),
+                Body::System(System::Status(_) | System::ModeChanged) => ("a status", false),
                 Body::System(System::CompactBoundary) => ("a `compact_boundary`", false),
                 _ => return false,
             },

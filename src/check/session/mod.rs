@@ -15,7 +15,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::capture::{Content, Entry, Exit, Form, Header, Record, Side};
 use crate::check::view::{Block, BlockKind, Occurrence, State, View};
-use crate::protocol::{Body, Message, Oddity, System, TurnResult};
+use crate::protocol::{Body, Message, Oddity, System, TurnResult, TurnRole};
 use control::Controls;
 pub use detail::{Call, Detail, Lines, Note, Permission};
 use store::{Serial, Store};
@@ -179,16 +179,15 @@ impl Session {
         if self.resting == State::Starting && message.kind.is_some() && !matches!(message.body, Body::Request(_)) {
             self.resting = State::Ready;
         }
+        if message.turn_role() == TurnRole::Opens {
+            self.turn.get_or_insert_default();
+        }
         match &message.body {
             Body::Stream(event) => {
                 let (thread, store) = self.thread(message.parent());
                 thread.stream(store, &event.body);
             }
-            Body::Assistant(assistant) => {
-                let stays_idle = self.turn.is_none() && message.is_true("isReplay");
-                self.assistant(message, assistant);
-                self.turn.take_if(|_| stays_idle);
-            }
+            Body::Assistant(assistant) => self.assistant(message, assistant),
             Body::User(user) => self.user_line(message, user),
             Body::System(system) => self.system(message, system),
             Body::Result(result) => self.result(message, result),
@@ -209,14 +208,11 @@ impl Session {
         }
     }
 
-    /// The thread that output belongs to. The main thread's output opens a turn.
+    /// The thread that output belongs to.
     fn thread(&mut self, parent: Option<&str>) -> (&mut Thread, &mut Store) {
         let thread = match parent {
             Some(parent) => self.subagents.entry(parent.into()).or_insert_with(|| Thread::under(parent)),
-            None => {
-                self.turn.get_or_insert_default();
-                &mut self.main
-            }
+            None => &mut self.main,
         };
         (thread, &mut self.store)
     }
@@ -231,7 +227,6 @@ impl Session {
         let string = |key| message.string(key).unwrap_or_default().to_string();
         match system {
             System::Init => {
-                self.turn.get_or_insert_default();
                 self.model = message.string("model").map(|model| model.to_string()).or(self.model.take());
             }
             System::Status(Some(status)) if &**status == "compacting" => self.start_compacting(),
@@ -262,12 +257,17 @@ impl Session {
                     self.note(Note::Info, content::unwrapped(&content));
                 }
             }
-            _ => {}
+            System::Status(Some(_))
+            | System::ModeChanged
+            | System::Running
+            | System::ThinkingTokens(_)
+            | System::TaskStarted { .. }
+            | System::TaskEnded { call: None }
+            | System::Hook => {}
         }
     }
 
     fn start_compacting(&mut self) {
-        self.turn.get_or_insert_default();
         if !std::mem::replace(&mut self.store.view.compacting, true) {
             self.note(Note::CompactingStarted, "");
         }

@@ -148,7 +148,7 @@ impl Order {
             System::Hook if kind.ends_with("_started") => self.step(Lane::Hook, &id("hook_id"), kind),
             System::Hook if kind.ends_with("_response") => self.end(Lane::Hook, &id("hook_id"), kind),
             // A change of mode comes from a tool or a control request, beside the turn.
-            System::Status(None) if message.get("permissionMode").is_some() => {}
+            System::ModeChanged => {}
             _ if message.parent.is_some() => {}
             System::Status(status) => {
                 let step = detailed(kind, status.as_deref().unwrap_or("null"));

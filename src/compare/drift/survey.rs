@@ -9,7 +9,7 @@ use super::models::Models;
 use super::order::Order;
 use super::shape::Shape;
 use super::track::Track;
-use crate::capture::{Capture, Entry, Exit, Form, Line, ReadError, Record, Side};
+use crate::capture::{Capture, Entry, Exit, Form, Line, ReadError, Record, Side, Startup};
 use crate::check::config::Config;
 use crate::check::replay::Replay;
 use crate::check::session::Note;
@@ -33,7 +33,7 @@ pub struct Scope {
 
 #[derive(Debug, Default)]
 pub struct Process {
-    pub has_spoken: bool,
+    pub startup: Startup,
     /// Its first line of stderr.
     pub complaint: Option<Example>,
     pub exit: Option<(Exit, Example)>,
@@ -41,7 +41,7 @@ pub struct Process {
 
 impl Process {
     pub fn has_refused(&self) -> bool {
-        !self.has_spoken && self.exit.is_some()
+        self.exit.as_ref().is_some_and(|(exit, _)| self.startup.is_refusal(exit))
     }
 }
 
@@ -114,7 +114,7 @@ impl Pass<'_> {
             |text: &str| Example { file: file.display().to_string(), line: entry.line, text: text::clipped(text, 200) };
         let process = self.survey.processes.last_mut();
         if let Some((side, message)) = entry.message() {
-            process.into_iter().for_each(|process| process.has_spoken |= side == Side::Cli);
+            process.into_iter().filter(|_| side == Side::Cli).for_each(|process| process.startup.cli_sent(message));
             self.survey.has_client |= side == Side::Client;
             let kind = self.kind_of(side, message);
             self.survey.shape.observe(file, entry, side, &kind, message);
@@ -139,6 +139,8 @@ impl Pass<'_> {
             (Record::Line(Line { side: Side::Stderr, bytes, .. }), Some(process)) if !bytes.trim_ascii().is_empty() => {
                 process.complaint.get_or_insert_with(|| example(&String::from_utf8_lossy(bytes)));
             }
+            (Record::Line(Line { side: Side::Cli, bytes, .. }), Some(process)) => process.startup.cli_wrote(bytes),
+            (Record::Signal(_), Some(process)) => process.startup.client_signalled(),
             (Record::Exit(exit), Some(process)) => process.exit = Some(((*exit).clone(), example(&exit.to_string()))),
             _ => {}
         }

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::RecordError;
 use super::wire::{Output, Wire};
-use crate::capture::{Header, Side, Writer};
+use crate::capture::{Header, Side, Startup, Writer};
 use crate::live::api::{Api, Notice};
 use crate::protocol::without_lone_surrogates;
 use crate::script::scenario::{Json, Observed, Script, kind_of};
@@ -40,6 +40,7 @@ pub struct Client<'a> {
     /// The CLI's control requests that still need an answer, oldest first.
     pub open_requests: VecDeque<Value>,
     wire: Option<Wire>,
+    startup: Startup,
     started: Instant,
     /// Where this process begins in the observed messages, and in the observed stderr.
     first: (usize, usize),
@@ -57,6 +58,7 @@ impl<'a> Client<'a> {
             held: BTreeSet::new(),
             open_requests: VecDeque::new(),
             wire: None,
+            startup: Startup::default(),
             started: Instant::now(),
             first: (0, 0),
         }
@@ -64,6 +66,7 @@ impl<'a> Client<'a> {
 
     pub fn attach(&mut self, wire: Wire, header: &Header) -> Result<(), Stop> {
         self.wire = Some(wire);
+        self.startup = Startup::default();
         self.started = Instant::now();
         self.first = (self.observed.messages.len(), self.observed.stderr.len());
         self.open_requests.clear();
@@ -72,6 +75,10 @@ impl<'a> Client<'a> {
 
     pub fn is_running(&self) -> bool {
         self.wire.is_some()
+    }
+
+    pub fn has_refused(&self) -> bool {
+        !self.is_running() && self.observed.exit.as_ref().is_some_and(|exit| self.startup.is_refusal(exit))
     }
 
     /// What the current process has written.
@@ -173,6 +180,7 @@ impl<'a> Client<'a> {
             self.observed.stderr.push(line.trim_end().to_owned());
             return Ok(());
         }
+        self.startup.cli_wrote(line.as_bytes());
         let Some(message) = parsed(&line) else { return Ok(()) };
         if message["type"] == "control_cancel_request" {
             self.open_requests.retain(|request| request["request_id"] != message["request_id"]);

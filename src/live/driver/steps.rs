@@ -169,7 +169,7 @@ impl Run<'_> {
         let mut initialize = Json::from_iter([("subtype".to_owned(), "initialize".into())]);
         initialize.extend(scenario.script.initialize.clone());
         match self.request(&initialize).await {
-            Err(Stop::Failed(_)) if !self.client.is_running() && scenario.allows_refusal(&cli.version) => Ok(false),
+            Err(Stop::Failed(_)) if self.client.has_refused() && scenario.allows_refusal(&cli.version) => Ok(false),
             outcome => outcome.map(|()| true),
         }
     }

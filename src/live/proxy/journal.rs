@@ -8,10 +8,8 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use serde::Deserialize;
-
 use super::{Destination, Warn};
-use crate::capture::{Exit, Header, Side, Writer};
+use crate::capture::{Exit, Header, Side, Startup, Writer};
 
 /// A longer line is recorded in pieces. Escaping at most doubles it, which keeps its record readable.
 const LINE_LIMIT: usize = 100 << 20;
@@ -124,7 +122,7 @@ fn transcribe(header: &Header, inbox: Receiver<(u64, Entry)>, out: Destination, 
             Entry::Exit(exit) => {
                 [Side::Client, Side::Cli, Side::Stderr].into_iter().try_for_each(|side| lines.end(time, side))?;
                 lines.writer.exit(time, &exit)?;
-                let good = lines.began || (lines.spoke && exit == Exit::Code(0));
+                let good = lines.startup.succeeded(&exit);
                 lines.writer.into_inner().settle(good).unwrap_or_else(|why| (shared.warn)(&why));
                 break;
             }
@@ -140,10 +138,7 @@ struct Lines<W> {
     unfinished: BTreeMap<Side, Unfinished>,
     limit: usize,
     warn: Warn,
-    /// The CLI wrote to stdout.
-    spoke: bool,
-    /// It wrote a message other than a `result`, which alone is how it refuses a `--resume`.
-    began: bool,
+    startup: Startup,
 }
 
 #[derive(Default)]
@@ -155,7 +150,7 @@ struct Unfinished {
 
 impl<W: Write> Lines<W> {
     fn new(out: W, limit: usize, warn: Warn) -> Self {
-        Self { writer: Writer::new(out), unfinished: BTreeMap::new(), limit, warn, spoke: false, began: false }
+        Self { writer: Writer::new(out), unfinished: BTreeMap::new(), limit, warn, startup: Startup::default() }
     }
 
     fn add(&mut self, time: u64, side: Side, bytes: &[u8]) -> io::Result<()> {
@@ -178,19 +173,10 @@ impl<W: Write> Lines<W> {
     fn end(&mut self, time: u64, side: Side) -> io::Result<()> {
         let Some(Unfinished { bytes, .. }) = self.unfinished.remove(&side) else { return Ok(()) };
         if side == Side::Cli {
-            self.spoke = true;
-            self.began = self.began || begins_a_session(&bytes);
+            self.startup.cli_wrote(&bytes);
         }
         self.writer.line(time, side, &bytes)
     }
-}
-
-fn begins_a_session(line: &[u8]) -> bool {
-    #[derive(Deserialize)]
-    struct Typed {
-        r#type: String,
-    }
-    serde_json::from_slice(line).is_ok_and(|message: Typed| message.r#type != "result")
 }
 
 #[cfg(test)]

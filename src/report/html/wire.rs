@@ -146,7 +146,9 @@ fn gist(message: &Message, source: &str) -> String {
         },
         Body::Assistant(_) | Body::User(_) => message.parts().iter().map(part).collect::<Vec<_>>().join(" · "),
         Body::System(System::ThinkingTokens(count)) => format!("{count} tokens"),
-        Body::System(System::Status(None)) => words(&[Some("null".into()), string_at(&["compact_result"])]),
+        Body::System(System::Status(None) | System::ModeChanged) => {
+            words(&[Some("null".into()), string_at(&["compact_result"])])
+        }
         Body::Result(_) => strings(&["subtype", "result"]),
         Body::Request(request) => words(&[string_at(&["request", "tool_name"]), Some(request.id.to_string())]),
         Body::Response(response) => {

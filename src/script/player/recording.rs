@@ -7,8 +7,8 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::sent::{Kind, Sent};
-use crate::capture::{Capture, Content, Entry, Exit, FlawKind, Form, Header, Line, ReadError, Record, Side};
-use crate::protocol::{Body, Message, System};
+use crate::capture::{Capture, Content, Entry, Exit, FlawKind, Form, Header, Line, ReadError, Record, Side, Startup};
+use crate::protocol::{Body, Message, System, TurnRole};
 
 #[derive(Debug, thiserror::Error)]
 pub enum LoadError {
@@ -38,6 +38,7 @@ pub struct Process {
     pub header: Option<Header>,
     pub version: Option<String>,
     pub session_id: Option<String>,
+    pub startup: Startup,
     pub steps: Vec<Step>,
 }
 
@@ -110,6 +111,9 @@ impl Process {
             }
             _ => (line.side, Role::Aside),
         };
+        if side == Side::Cli {
+            self.startup.cli_wrote(line.bytes);
+        }
         Some(Action::Write(side, [line.bytes, if line.newline { b"\n" } else { b"" }].concat(), role))
     }
 
@@ -163,7 +167,10 @@ pub fn load(captures: &[Capture]) -> Result<Vec<Process>, LoadError> {
                 }
                 Record::Line(line) => process.add_line(line, entry.form),
                 Record::Eof => Some(Action::Eof),
-                Record::Signal(name) => Some(Action::Signal((*name).to_owned())),
+                Record::Signal(name) => {
+                    process.startup.client_signalled();
+                    Some(Action::Signal((*name).to_owned()))
+                }
                 Record::Exit(exit) => Some(Action::Exit((*exit).clone())),
                 Record::Api(_) | Record::Aside | Record::Broken(_) => None,
             };
@@ -193,12 +200,10 @@ fn role(message: &Message) -> Role {
         Body::Cancel(id) => Role::Cancel((**id).into()),
         Body::Result(result) => Role::Result { failed: result.failed() },
         Body::System(System::Hook) => Role::Aside,
-        _ if message.parent.is_some() => Role::Other,
-        Body::User(user) if user.texts().any(|text| text.starts_with("<local-command-")) => Role::Other,
-        Body::User(_) | Body::Assistant(_) | Body::Stream(_) | Body::Reset => Role::Turn,
-        Body::System(System::Init | System::Status(Some(_))) => Role::Turn,
-        Body::System(_) if message.string("state").as_deref() == Some("running") => Role::Turn,
-        Body::System(_) if message.get("request_id").is_some() => Role::Progress,
-        _ => Role::Other,
+        Body::System(_) if message.parent.is_none() && message.get("request_id").is_some() => Role::Progress,
+        _ => match message.turn_role() {
+            TurnRole::Opens | TurnRole::FollowsPrompt => Role::Turn,
+            TurnRole::Ends | TurnRole::Unrelated => Role::Other,
+        },
     }
 }

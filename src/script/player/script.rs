@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::recording::{Action, Process, Role, Step};
 use super::sent::{Kind, Sent};
-use crate::capture::{Exit, Header, Side};
+use crate::capture::{Exit, Header};
 
 pub struct Script {
     /// The last is the only `Exit`. An `Eof` can stand only just before it, since no line depends on one.
@@ -36,7 +36,8 @@ impl Script {
         }
         steps.retain(|step| !matches!(&step.action, Action::Expect(sent) if sent.is_blank()));
         let inferred = !steps.iter().any(|step| matches!(step.action, Action::Expect(_)));
-        let refused = refused(&steps);
+        let refused =
+            matches!(steps.last(), Some(Step { action: Action::Exit(exit), .. }) if process.startup.is_refusal(exit));
         if refused {
             steps.retain(|step| matches!(step.action, Action::Write(..) | Action::Exit(_)));
         } else if inferred && !one_shot {
@@ -63,15 +64,6 @@ impl Script {
             _ => false,
         }
     }
-}
-
-/// A `--resume` that the CLI cannot find is refused with a `result` and no other line.
-fn refused(steps: &[Step]) -> bool {
-    matches!(steps.last(), Some(Step { action: Action::Exit(Exit::Code(code)), .. }) if *code != 0)
-        && steps.iter().all(|step| match &step.action {
-            Action::Write(Side::Cli, _, role) => matches!(role, Role::Result { failed: true }),
-            action => !matches!(action, Action::Signal(_)),
-        })
 }
 
 /// Makes one prompt of the text on stdin.

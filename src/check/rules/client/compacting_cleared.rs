@@ -12,7 +12,8 @@ impl Rule for CompactingCleared {
         judges: &[Shows::Compacting],
         broken_when: "The compacting flag is still on after a `compact_boundary`, a status that is null or missing, \
             any way in which a turn ends, a new or switched session, or a reload.",
-        but_not: "After ten minutes of silence, in a client that lacks `silence-timeout`.",
+        but_not: "After a null status that only carries `permissionMode`. After ten minutes of silence, in a \
+            client that lacks `silence-timeout`.",
         why: "Nothing else will turn it off, so the user sees \"Compacting context…\" for ever.",
         fix: "Clear the flag in the one place where turns end, also when the process dies, and never save it.",
     };

@@ -9,11 +9,13 @@ pub struct CompactingFlag {
     pub expected: Option<bool>,
     /// What turned it on, until the client is seen to have turned it off.
     pub cause: Option<Place>,
+    /// This line is the null status that tells a change of permission mode.
+    pub is_mode_change: bool,
 }
 
 impl Default for CompactingFlag {
     fn default() -> Self {
-        Self { expected: Some(false), cause: None }
+        Self { expected: Some(false), cause: None, is_mode_change: false }
     }
 }
 
@@ -34,6 +36,8 @@ impl CompactingFlag {
 
     #[inline]
     pub fn observe(&mut self, entry: &Entry, profile: &Profile) {
+        self.is_mode_change =
+            entry.message().is_some_and(|(_, message)| matches!(message.body, Body::System(System::ModeChanged)));
         match (&entry.record, entry.message().map(|(side, message)| (side, &message.body))) {
             _ if entry.form == Form::History => self.expected = None,
             (Record::Start(_) | Record::Exit(_), _) => self.turn_off(),

@@ -4,9 +4,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use semver::Version;
 
 use super::streams::Streams;
-use crate::capture::{Content, Entry, Exit, FlawKind, Form, Header, Record, Side};
+use crate::capture::{Content, Entry, Exit, FlawKind, Form, Header, Record, Side, Startup};
 use crate::check::rules::Place;
-use crate::protocol::{Body, Message, Part, System};
+use crate::protocol::{Body, Message, Part, System, TurnRole};
 
 #[derive(Default)]
 pub struct Ledger {
@@ -21,8 +21,7 @@ pub struct Ledger {
     pub silence: Option<u64>,
     pub client_spoke: bool,
     pub cli_spoke: bool,
-    /// The CLI has sent more than hooks and a failed `result`, which is how it refuses an unknown `--resume`.
-    pub cli_started: bool,
+    pub startup: Startup,
     pub turn: Option<Turn>,
     /// The turn that this entry, a `result`, ended.
     pub ended: Option<Turn>,
@@ -136,13 +135,17 @@ impl Ledger {
                 Content::Invalid(flaw) if flaw.kind != FlawKind::PlainText => self.damage(line.side),
                 // Stray text from the CLI is no lost message, but the client's ends the session.
                 Content::Invalid(_) if line.side == Side::Client => self.damage(line.side),
-                Content::Invalid(_) | Content::Text => {}
+                Content::Invalid(_) => self.startup.cli_wrote(line.bytes),
+                Content::Text => {}
             },
             Record::Broken(flaw) if flaw.kind != FlawKind::Unfinished => {
                 (self.client_damage, self.cli_damage) = (self.now, self.now);
             }
             Record::Eof => drop(self.eof.get_or_insert_with(|| (Place::of(entry), self.now))),
-            Record::Signal(_) => self.signalled = true,
+            Record::Signal(_) => {
+                self.signalled = true;
+                self.startup.client_signalled();
+            }
             Record::Exit(exit) => {
                 self.exit = Some(((*exit).clone(), Place::of(entry)));
                 self.streams.end_all();
@@ -223,44 +226,31 @@ impl Ledger {
     fn cli_sent(&mut self, message: &Message, entry: &Entry) {
         self.cli_spoke = true;
         self.is_idle &= self.exit.is_none();
-        self.cli_started |= match &message.body {
-            Body::Result(result) => !result.failed(),
-            body => !matches!(body, Body::System(System::Hook)),
-        };
-        // Without the client's lines, the turn's going on is the sign that its hooks and tools have answered.
+        self.startup.cli_sent(message);
+        // A capture of stdout alone holds no answers. If the turn goes on, the hooks and tools must have answered.
         if self.has_callbacks && !self.client_spoke && matches!(message.body, Body::User(_) | Body::Result(_)) {
             self.cli_requests.retain(|_, request| request.subtype == "can_use_tool");
             self.has_callbacks = false;
         }
-        let opens_turn = match &message.body {
-            Body::Stream(_) => message.parent.is_none(),
-            Body::Assistant(_) => message.parent.is_none() && !message.is_true("isReplay"),
-            Body::System(System::Status(status)) => status.as_deref() == Some("compacting"),
-            Body::System(System::Init) => {
-                let version = message.string("claude_code_version").and_then(|version| version.parse().ok());
-                self.version = version.or(self.version.take());
-                // A file of stdout may hold several sessions, and tool ids need differ only within one.
-                if self.sessions.insert(message.session_id.as_deref().unwrap_or("").into()) && self.sessions.len() > 1 {
-                    self.session_line = entry.line;
-                }
-                true
-            }
-            Body::Result(_) => {
+        match message.turn_role() {
+            TurnRole::Opens => drop(self.open_turn(entry)),
+            TurnRole::Ends => {
                 self.open_turn(entry);
                 (self.ended, self.result_at) = (self.turn.take(), self.now);
                 self.is_idle = self.ended.as_ref().is_some_and(|turn| !turn.has_queue);
-                false
             }
-            Body::User(user) => {
-                if let Some(turn) = self.turn.as_mut().filter(|_| message.parent.is_none()) {
-                    turn.is_interrupted |= user.texts().any(|text| text.starts_with("[Request interrupted"));
-                }
-                false
+            TurnRole::FollowsPrompt | TurnRole::Unrelated => {}
+        }
+        if let Body::System(System::Init) = message.body {
+            let version = message.string("claude_code_version").and_then(|version| version.parse().ok());
+            self.version = version.or(self.version.take());
+            // A file of stdout may hold several sessions, and tool ids need differ only within one.
+            if self.sessions.insert(message.session_id.as_deref().unwrap_or("").into()) && self.sessions.len() > 1 {
+                self.session_line = entry.line;
             }
-            _ => false,
-        };
-        if opens_turn {
-            self.open_turn(entry);
+        }
+        if let (Body::User(user), Some(turn), None) = (&message.body, &mut self.turn, &message.parent) {
+            turn.is_interrupted |= user.texts().any(|text| text.starts_with("[Request interrupted"));
         }
         self.tool_ids(message, entry);
         self.streams.observe(message, entry, self.now);

@@ -23,7 +23,7 @@ impl Rule for ControlUnanswered {
 
     fn end(&mut self, ledger: &Ledger, tally: &mut Tally) {
         let hung_at_start = ledger.form == Form::Conform && ledger.exit.is_none() && !ledger.cli_spoke;
-        if ledger.signalled || !ledger.client_spoke || !(ledger.cli_started || hung_at_start) {
+        if ledger.signalled || !ledger.client_spoke || !(ledger.startup.has_begun() || hung_at_start) {
             return;
         }
         let mut open: Vec<_> = ledger.cli_requests.values().map(|request| (request, Side::Client)).collect();

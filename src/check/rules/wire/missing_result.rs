@@ -21,7 +21,9 @@ impl Rule for MissingResult {
     }
 
     fn end(&mut self, ledger: &Ledger, tally: &mut Tally) {
-        let Some(turn) = ledger.turn.as_ref().filter(|_| ledger.cli_started && !ledger.signalled) else { return };
+        let Some(turn) = ledger.turn.as_ref().filter(|_| ledger.startup.has_begun() && !ledger.signalled) else {
+            return;
+        };
         let is_unanswered =
             ledger.client_spoke && ledger.cli_requests.values().any(|request| !ledger.was_cut_off(request));
         let is_explained =

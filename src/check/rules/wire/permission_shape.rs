@@ -1,7 +1,5 @@
-use semver::Version;
-
 use crate::check::rules::prelude::*;
-use crate::protocol::Raw;
+use crate::protocol::{Raw, release};
 
 #[derive(Default)]
 pub struct PermissionShape;
@@ -27,7 +25,7 @@ impl Rule for PermissionShape {
         }
         tally.checks += 1;
         let field = |key| response.payload.and_then(|payload| payload.get(key));
-        let needs_input = ledger.is_before(Version::new(2, 1, 207)) == Some(true);
+        let needs_input = ledger.is_before(release::ALLOWS_WITHOUT_INPUT) == Some(true);
         let fault = match field("behavior").and_then(Raw::string).as_deref() {
             Some("allow") if needs_input && !field("updatedInput").is_some_and(Raw::is_object) => {
                 "allows with no `updatedInput`, which this release needs"

@@ -1,4 +1,3 @@
-use crate::capture::Exit;
 use crate::check::rules::prelude::*;
 
 #[derive(Default)]
@@ -20,7 +19,7 @@ impl Rule for StartFailed {
 
     #[inline]
     fn entry(&mut self, entry: &Entry, ledger: &Ledger, _: &mut Tally) {
-        if !ledger.cli_started
+        if !ledger.startup.has_begun()
             && let Record::Line(line) = &entry.record
             && line.side == Side::Stderr
             && self.stderr.len() < 5
@@ -32,10 +31,10 @@ impl Rule for StartFailed {
     }
 
     fn end(&mut self, ledger: &Ledger, tally: &mut Tally) {
-        let Some((exit, place)) = ledger.exit.as_ref().filter(|_| !ledger.signalled && !ledger.is_inquiry()) else {
+        let Some((exit, place)) = ledger.exit.as_ref().filter(|_| !ledger.is_inquiry()) else {
             return;
         };
-        if !tally.passes(ledger.cli_started || (ledger.cli_spoke && *exit == Exit::Code(0))) {
+        if !tally.passes(!ledger.startup.is_refusal(exit)) {
             let reason = if self.stderr.is_empty() { "its stderr is empty".into() } else { self.stderr.join(" ") };
             let finding = tally.report(Blame::Cli, place.clone(), format!("the CLI did not start: {reason}"));
             finding.label(format!("it ended here, with {exit}"));

@@ -1,6 +1,5 @@
-use semver::Version;
-
 use crate::check::rules::prelude::*;
+use crate::protocol::release;
 
 #[derive(Default)]
 pub struct StreamUnclosed {
@@ -24,7 +23,9 @@ impl Rule for StreamUnclosed {
     fn message(&mut self, side: Side, message: &Message, entry: &Entry, ledger: &Ledger, tally: &mut Tally) {
         match &message.body {
             Body::Stream(event) if message.parent.is_none() => match event.body {
-                EventBody::MessageStart { .. } if ledger.is_before(Version::new(2, 1, 290)) == Some(false) => {
+                EventBody::MessageStart { .. }
+                    if ledger.is_before(release::STOPS_INTERRUPTED_STREAMS) == Some(false) =>
+                {
                     let unstopped = self.open.replace((Place::of(entry), ledger.now));
                     self.overtaken = self.overtaken.take().or(unstopped);
                 }

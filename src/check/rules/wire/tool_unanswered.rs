@@ -76,7 +76,7 @@ impl ToolUnanswered {
                 Part::ToolUse(call) if is_owed && !call.is_server_side() => {
                     let (name, place) = (call.name.to_string(), Place::new(entry, call.id.span));
                     self.is_message_whole = false;
-                    self.open.insert(call.id.to_string(), Call { name, place, since: wire.now });
+                    self.open.insert(call.id.to_string(), Call { name, place, since: ledger.now });
                     self.by_uuid
                         .entry(message.uuid.as_deref().unwrap_or("").into())
                         .or_default()

@@ -107,7 +107,7 @@ fn an_answer_is_ignored_only_once_its_request_is_cancelled() {
 #[test]
 fn a_departure_shows_both_sides_where_they_differ() {
     let long = |end| prompt(&format!("{}\u{1b} {end}", "word ".repeat(40)));
-    let seen = Stage::new(&[client(long("日本"))]).send(long("Japan"));
+    let seen = Stage::new(&[client(long("日本")), cli(RESULT)]).send(long("Japan"));
     insta::assert_snapshot!(seen[0], @r#"
     the client sent a prompt that differs in `message.content[0].text`
       --> c.jsonl:2
