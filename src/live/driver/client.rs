@@ -9,9 +9,9 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use super::RecordError;
-use super::wire::{Output, Wire};
 use crate::capture::{Header, Side, Startup, Writer};
 use crate::live::api::{Api, Notice};
+use crate::live::process::piped::{Output, Piped};
 use crate::protocol::without_lone_surrogates;
 use crate::script::scenario::{Json, Observed, Script, kind_of};
 use crate::text;
@@ -39,7 +39,7 @@ pub struct Client<'a> {
     pub held: BTreeSet<String>,
     /// The CLI's control requests that still need an answer, oldest first.
     pub open_requests: VecDeque<Value>,
-    wire: Option<Wire>,
+    wire: Option<Piped>,
     startup: Startup,
     started: Instant,
     /// Where this process begins in the observed messages, and in the observed stderr.
@@ -64,7 +64,7 @@ impl<'a> Client<'a> {
         }
     }
 
-    pub fn attach(&mut self, wire: Wire, header: &Header) -> Result<(), Stop> {
+    pub fn attach(&mut self, wire: Piped, header: &Header) -> Result<(), Stop> {
         self.wire = Some(wire);
         self.startup = Startup::default();
         self.started = Instant::now();
@@ -100,7 +100,7 @@ impl<'a> Client<'a> {
     }
 
     pub async fn close(&mut self) -> Result<(), Stop> {
-        if self.wire.as_mut().is_some_and(Wire::close_stdin) {
+        if self.wire.as_mut().is_some_and(Piped::close_stdin) {
             self.write(Writer::eof)?;
         }
         self.until("the CLI to exit after its stdin closed", |client| (!client.is_running()).then_some(())).await
@@ -185,7 +185,7 @@ impl<'a> Client<'a> {
         if message["type"] == "control_cancel_request" {
             self.open_requests.retain(|request| request["request_id"] != message["request_id"]);
         } else if message["type"] == "control_request" {
-            let can_answer = self.wire.as_ref().is_some_and(Wire::stdin_is_open);
+            let can_answer = self.wire.as_ref().is_some_and(Piped::stdin_is_open);
             match self.script.answers.iter().find(|answer| answer.to.matches(&message)) {
                 Some(answer) if can_answer => self.answer(&message, &answer.with)?,
                 _ => self.open_requests.push_back(message.clone()),

@@ -2,7 +2,6 @@
 
 mod client;
 mod steps;
-mod wire;
 
 use std::fs::{self, File};
 use std::io;

@@ -8,12 +8,12 @@ use serde_json::json;
 use tokio::process::Command;
 
 use super::client::{Client, Stop};
-use super::wire::Wire;
 use super::{Backend, RecordError};
 use crate::capture::Header;
 use crate::live::api::Api;
 use crate::live::installer::Cli;
 use crate::live::process::Sandbox;
+use crate::live::process::piped::Piped;
 use crate::script::scenario::{Failure, Files, Json, Pattern, Prompt, Scenario, Step};
 use crate::text;
 
@@ -162,7 +162,8 @@ impl Run<'_> {
         if let Some(api) = &self.client.api {
             Sandbox::connect(&mut command, api.address);
         }
-        let wire = Wire::start(&mut command).map_err(|source| RecordError::Start { path: cli.path.clone(), source })?;
+        let wire =
+            Piped::start(&mut command).map_err(|source| RecordError::Start { path: cli.path.clone(), source })?;
         self.client.attach(wire, &header)?;
         self.cursor = 0;
 

@@ -1,6 +1,7 @@
 //! Child processes that leave nothing behind.
 
 mod interrupt;
+pub mod piped;
 mod sandbox;
 
 use std::ffi::OsString;

@@ -1,4 +1,4 @@
-//! The pipes of one CLI process.
+//! A child process that is written to and read from a line at a time.
 
 use std::io;
 use std::process::Stdio;
@@ -8,29 +8,31 @@ use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufRead
 use tokio::process::Command;
 use tokio::sync::mpsc;
 
+use super::Family;
 use crate::capture::{Exit, Side};
 use crate::live::platform::signals;
-use crate::live::process::Family;
 
 /// A longer line is recorded in pieces.
 const LONGEST_LINE: u64 = 100 << 20;
 
 pub enum Output {
-    /// With its newline, if it had one.
+    /// With its newline, if it had one. The side of stdout is `Cli`.
     Line(Side, Vec<u8>),
     /// Comes after the last line.
     Exit(Exit),
 }
 
-pub struct Wire {
+pub struct Piped {
     family: Family,
-    /// A task does the writing, so that a CLI that doesn't read can't block a step.
+    /// A task does the writing, so that a child that doesn't read can't block a step.
     stdin: Option<mpsc::UnboundedSender<String>>,
     lines: mpsc::Receiver<Output>,
     exit: Option<Exit>,
+    /// Whether what the process started may go on after its exit, until this is dropped.
+    pub spares_children: bool,
 }
 
-impl Wire {
+impl Piped {
     pub fn start(command: &mut Command) -> io::Result<Self> {
         let mut family = Family::spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()))?;
         let child = &mut family.child;
@@ -48,12 +50,12 @@ impl Wire {
         let (sender, lines) = mpsc::channel(256);
         tokio::spawn(read_lines(stdout, Side::Cli, sender.clone()));
         tokio::spawn(read_lines(stderr, Side::Stderr, sender));
-        Ok(Self { family, stdin: Some(stdin), lines, exit: None })
+        Ok(Self { family, stdin: Some(stdin), lines, exit: None, spares_children: false })
     }
 
     pub fn send(&self, line: String) {
         if let Some(stdin) = &self.stdin {
-            // If the CLI is gone, the next wait says so.
+            // If the child is gone, the next wait says so.
             let _ = stdin.send(line);
         }
     }
@@ -83,7 +85,9 @@ impl Wire {
                 Some(line) = self.lines.recv() => return Ok(line),
                 status = self.family.child.wait() => {
                     self.exit = Some(signals::exit_of(status?));
-                    self.family.kill();
+                    if !self.spares_children {
+                        self.family.kill();
+                    }
                 }
             }
         }
