@@ -27,6 +27,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+use crate::live::stand_in;
 use crate::report::terminal::RED;
 use crate::text;
 
@@ -65,7 +66,7 @@ const TROUBLE: u8 = 2;
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
-    shim::stand_in().unwrap_or_else(|| run(Cli::parse().command)).unwrap_or_else(|error| {
+    stand_in::main().unwrap_or_else(|| run(Cli::parse().command)).unwrap_or_else(|error| {
         complain(&format!("{error:#}"));
         ExitCode::from(TROUBLE)
     })

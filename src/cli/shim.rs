@@ -1,26 +1,18 @@
-//! `conform shim`, and what the executable that it writes does.
+//! `conform shim`
 
 use std::ffi::{OsStr, OsString};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::mpsc;
 use std::time::Duration;
-use std::{env, fs, io, thread};
+use std::{fs, io};
 
 use anyhow::{Context, bail, ensure};
 
-use super::proxy::{header, warn};
-use crate::capture::{self, Capture, Header};
-use crate::live::platform::signals;
-use crate::live::play::{self, Stop};
-use crate::live::proxy::{self, Destination};
+use crate::capture::{self, Capture};
 use crate::live::shim::{Settings, Shim};
-use crate::script::player::{self, Fault, Options, Player, Process};
+use crate::script::player::{self, Fault, Options, Process};
 use crate::text;
-
-/// The status of a shim whose client left the recording. Neither the CLI nor conform has another use for it.
-const DEPARTED: u8 = 3;
 
 /// Write a stand-in for the CLI that records sessions or plays one
 ///
@@ -111,63 +103,4 @@ fn playing(typed: PathBuf, options: Options) -> anyhow::Result<Settings> {
     }
     let captures = captures.iter().map(|capture| std::path::absolute(capture.path())).collect::<Result<_, _>>()?;
     Ok(Settings::Play { captures, options })
-}
-
-/// Does the CLI's job, if this process is a shim.
-pub fn stand_in() -> Option<anyhow::Result<ExitCode>> {
-    Shim::running().map(|shim| act(&shim, &env::args_os().skip(1).collect::<Vec<_>>()))
-}
-
-fn act(shim: &Shim, args: &[OsString]) -> anyhow::Result<ExitCode> {
-    let command = header("claude".as_ref(), args);
-    // In a session's command line, such a word is some flag's value or the prompt.
-    let asks = |flags| command.has_any(flags) && !command.has_any(&["--output-format", "--print", "-p"]);
-    let (asks_version, asks_help) = (asks(&["--version", "-v"]), asks(&["--help", "-h"]));
-    match shim.settings()? {
-        Settings::Record { cli, .. } if asks_version || asks_help => {
-            signals::end_as(&proxy::pass_through(cli.as_ref(), args)?)
-        }
-        Settings::Record { folder, cli } => {
-            signals::end_as(&proxy::record(cli.as_ref(), args, command, Destination::in_folder(&folder)?, warn)?)
-        }
-        Settings::Play { .. } if asks_help => {
-            super::print("This is conform, playing a capture in place of the CLI. See `conform shim --help`.\n")?;
-        }
-        Settings::Play { captures, options } => {
-            let processes = player::load(&captures.iter().map(|path| Capture::at(path)).collect::<Vec<_>>())?;
-            if !asks_version {
-                return play(shim, processes, command, options);
-            }
-            let version = processes.into_iter().find_map(|process| process.version);
-            let version =
-                version.context("the capture does not name the CLI's release; play one that has an `init` line")?;
-            super::print(&format!("{} (Claude Code)\n", text::one_line(&version)))?;
-        }
-    }
-    Ok(ExitCode::SUCCESS)
-}
-
-fn play(shim: &Shim, mut processes: Vec<Process>, command: Header, options: Options) -> anyhow::Result<ExitCode> {
-    let choice = match player::choose(&processes, &command, &shim.choices()) {
-        Ok(choice) => choice,
-        Err(departure) => return Ok(stop(&Stop::Departed(departure))),
-    };
-    if choice.matters_later(&processes) {
-        shim.note(&choice)?;
-    }
-    let timeout = options.timeout;
-    let player = Player::new(processes.swap_remove(choice.process), command, choice.session_id.as_deref(), options);
-    match play::play(player, timeout) {
-        Ok(exit) => signals::end_as(&exit),
-        Err(error @ Stop::Connect(_)) => Err(error.into()),
-        Err(departure) => Ok(stop(&departure)),
-    }
-}
-
-/// The client may not be reading stderr either, and that must not keep the shim alive.
-fn stop(reason: &Stop) -> ExitCode {
-    let (report, (told, telling)) = (format!("conform: error: {reason}\n"), mpsc::channel());
-    thread::spawn(move || told.send(io::stderr().write_all(report.as_bytes())));
-    let _ = telling.recv_timeout(Duration::from_secs(2));
-    ExitCode::from(DEPARTED)
 }

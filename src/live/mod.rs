@@ -11,3 +11,4 @@ pub mod play;
 pub mod process;
 pub mod proxy;
 pub mod shim;
+pub mod stand_in;

@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Write};
+use std::net::TcpStream;
 use std::path::{Path, PathBuf};
 
 use super::Error;
@@ -21,6 +22,8 @@ enum Role {
     Replaces(PathBuf),
     /// A device or a named pipe.
     Stream,
+    /// The connection to `conform test`, which takes the place of the file.
+    Socket(TcpStream),
 }
 
 impl Destination {
@@ -43,6 +46,11 @@ impl Destination {
         Self::new(fs::create_dir_all(folder).and_then(|()| create_private(&path)), &path, Role::New)
     }
 
+    #[expect(dead_code)]
+    pub fn socket(socket: TcpStream) -> Self {
+        Self { file: Err(io::ErrorKind::NotFound), path: "conform".into(), role: Role::Socket(socket) }
+    }
+
     fn new(file: io::Result<File>, path: &Path, role: Role) -> Result<Self, Error> {
         let path = path.to_owned();
         match file {
@@ -60,7 +68,7 @@ impl Destination {
     /// Leaves no trace of a session that never began.
     pub(super) fn discard(self) {
         drop(self.file);
-        if !matches!(self.role, Role::Stream) {
+        if !matches!(self.role, Role::Stream | Role::Socket(_)) {
             let _ = fs::remove_file(self.path);
         }
     }
@@ -79,7 +87,10 @@ impl Destination {
 
 impl Write for Destination {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.file.as_mut().map_err(|kind| *kind)?.write(bytes)
+        match &mut self.role {
+            Role::Socket(socket) => socket.write(bytes),
+            _ => self.file.as_mut().map_err(|kind| *kind)?.write(bytes),
+        }
     }
 
     fn flush(&mut self) -> io::Result<()> {

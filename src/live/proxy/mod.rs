@@ -1,9 +1,10 @@
 //! Stands between this process's parent, the client, and a child, the CLI, and records what passes.
 
 mod destination;
+mod header;
 mod journal;
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::io::{self, IsTerminal, PipeWriter, Read, Write};
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -12,11 +13,13 @@ use std::thread;
 use std::time::Duration;
 
 pub use destination::Destination;
+pub use header::header_of;
 use journal::{Entry, Journal};
 
 use crate::capture::{Exit, Header, Side};
 use crate::live::platform::pipes::{ChildOutput, Standard};
 use crate::live::platform::signals::{self, Caught, Tether};
+use crate::text;
 
 /// An output that closes is nearly always an exit, which should be on record before the client hears of it.
 const EXIT_GRACE: Duration = Duration::from_millis(200);
@@ -34,6 +37,11 @@ pub enum Error {
 /// Tells the user of trouble that the session survives.
 pub type Warn = fn(&str);
 
+/// Names conform, since the line lands among the CLI's own, and is one write, so that it stays whole there.
+fn warn(message: &str) {
+    let _ = io::stderr().write_all(format!("conform: warning: {}\n", text::one_line(message)).as_bytes());
+}
+
 enum Event {
     Signal(Caught),
     Ended(io::Result<ExitStatus>),
@@ -41,23 +49,20 @@ enum Event {
 }
 
 /// Runs the CLI to its end. The caller must then end the process, since a thread may still be reading stdin.
-pub fn record(
-    program: &OsStr,
-    args: &[OsString],
-    header: Header,
-    destination: Destination,
-    warn: Warn,
-) -> Result<Exit, Error> {
+pub fn record(mut cli: Command, header: Header, destination: Destination) -> Result<Exit, Error> {
     // In place of a terminal, a pipe would make `claude -p PROMPT` wait for more of the prompt.
     let stdin =
         if io::stdin().is_terminal() && !header.has_any(&["--input-format"]) { Stdio::inherit } else { Stdio::piped };
     let ((stdout, stdout_end), (stderr, stderr_end)) = (io::pipe()?, io::pipe()?);
-    let started = Command::new(program).args(args).stdin(stdin()).stdout(stdout_end).stderr(stderr_end).spawn();
+    let (program, started) =
+        (cli.get_program().to_owned(), cli.stdin(stdin()).stdout(stdout_end).stderr(stderr_end).spawn());
+    // It holds the pipes' writing ends, which must close when the CLI's do.
+    drop(cli);
     let mut child = match started {
         Ok(child) => child,
         Err(reason) => {
             destination.discard();
-            return Err(Error::Start { program: program.to_owned(), reason });
+            return Err(Error::Start { program, reason });
         }
     };
     let pid = child.id();
@@ -102,9 +107,8 @@ pub fn record(
 }
 
 /// Runs the CLI on this process's own streams, and records nothing.
-pub fn pass_through(program: &OsStr, args: &[OsString]) -> Result<Exit, Error> {
-    let status = Command::new(program).args(args).status();
-    status.map(signals::exit_of).map_err(|reason| Error::Start { program: program.to_owned(), reason })
+pub fn pass_through(mut cli: Command) -> Result<Exit, Error> {
+    cli.status().map(signals::exit_of).map_err(|reason| Error::Start { program: cli.get_program().to_owned(), reason })
 }
 
 fn watch(mut child: Child, tether: Option<Tether>, running: PipeWriter, events: Sender<Event>) {
