@@ -1,5 +1,6 @@
 //! `conform.toml`.
 
+mod client;
 mod mistakes;
 
 use std::collections::BTreeMap;
@@ -36,6 +37,7 @@ pub struct Config {
     /// Regular expressions for what `conform scrub` is to replace besides what it knows.
     #[schemars(with = "Vec<String>")]
     scrub: Vec<Pattern>,
+    pub client: client::ClientTable,
     #[serde(skip)]
     path: PathBuf,
 }
@@ -118,6 +120,9 @@ impl Config {
         })?;
         if let Some(entry) = config.expected.iter().find(|entry| entry.releases().is_empty()) {
             let message = format!("the [[expected]] entry for `{}` {}", entry.capture.glob(), release::EMPTY_RANGE);
+            return Err(ConfigError { place: shown, message });
+        }
+        if let Some(message) = config.client.mistake() {
             return Err(ConfigError { place: shown, message });
         }
         Ok(Self { path: path.canonicalize().map_err(unreadable)?, ..config })
