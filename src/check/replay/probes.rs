@@ -1,5 +1,5 @@
-//! Tries a client on what no recording holds. Each probe replays a turn up to a telling moment, and then lets
-//! something else happen than what did.
+//! Tries a client on what no recording holds. Each probe replays a turn up to some moment, such as the start of
+//! compaction, and then makes something happen that the capture lacks, such as a shutdown.
 
 use std::rc::Rc;
 
@@ -19,10 +19,11 @@ enum Situation {
     Streaming,
     Asking,
     ThinkingFinalized,
-    ThoughtThrough,
+    TurnWithThinkingEnded,
 }
 
-enum Twist {
+/// What is made to happen.
+enum Probe {
     Occurs(Occurrence),
     /// A line that the capture lacks, and how a finding explains it.
     Line(KeptEntry, &'static str),
@@ -37,7 +38,7 @@ pub struct Probes {
     has_streamed_thinking: bool,
     has_thinking: bool,
     reached: Vec<Situation>,
-    planned: Vec<(Vec<Rc<KeptEntry>>, Twist)>,
+    planned: Vec<(Vec<Rc<KeptEntry>>, Probe)>,
 }
 
 impl Probes {
@@ -75,7 +76,7 @@ impl Probes {
                 self.then([Silence, Shutdown, Switch, Reload]);
                 let line = KeptEntry::in_place_of(entry, &rewritten(entry, status.span.range(), "\"requesting\""));
                 self.planned
-                    .push((self.kept.clone(), Twist::Line(line, " (a probe: conform added a `requesting` status)")));
+                    .push((self.kept.clone(), Probe::Line(line, " (a probe: conform added a `requesting` status)")));
             }
             Body::Stream(event) => {
                 let EventBody::BlockDelta { delta: delta @ (Delta::Text(text) | Delta::Thinking { text, .. }), .. } =
@@ -100,10 +101,12 @@ impl Probes {
                 {
                     let line = KeptEntry::in_place_of(entry, &rewritten(entry, text.span.range(), "\"\""));
                     let before = self.kept[..self.kept.len() - 1].to_vec();
-                    self.planned.push((before, Twist::Line(line, " (a probe: conform emptied the final block)")));
+                    self.planned.push((before, Probe::Line(line, " (a probe: conform emptied the final block)")));
                 }
             }
-            Body::Result(_) if self.has_thinking && self.is_new(Situation::ThoughtThrough) => self.then([Reload]),
+            Body::Result(_) if self.has_thinking && self.is_new(Situation::TurnWithThinkingEnded) => {
+                self.then([Reload])
+            }
             _ => {}
         }
     }
@@ -115,16 +118,16 @@ impl Probes {
     }
 
     fn then<const N: usize>(&mut self, occurrences: [Occurrence; N]) {
-        self.planned.extend(occurrences.map(|occurrence| (self.kept.clone(), Twist::Occurs(occurrence))));
+        self.planned.extend(occurrences.map(|occurrence| (self.kept.clone(), Probe::Occurs(occurrence))));
     }
 
     pub fn run(self, subject: &mut dyn Subject, known: &[String], verdict: &mut Verdict) -> Result<(), ClientError> {
         let profile = subject.profile();
-        for (before, twist) in self.planned {
-            let policy = match twist {
-                Twist::Occurs(Silence) => Some(Lacks::SilenceTimeout),
-                Twist::Occurs(Switch) => Some(Lacks::Switch),
-                Twist::Occurs(Reload) => Some(Lacks::Reload),
+        for (before, probe) in self.planned {
+            let policy = match probe {
+                Probe::Occurs(Silence) => Some(Lacks::SilenceTimeout),
+                Probe::Occurs(Switch) => Some(Lacks::Switch),
+                Probe::Occurs(Reload) => Some(Lacks::Reload),
                 _ => None,
             };
             if policy.is_some_and(|policy| profile.lacks(policy)) {
@@ -135,11 +138,11 @@ impl Probes {
             before.iter().try_for_each(|kept| kept.read(|entry| pass.entry(entry)))?;
             pass.catch_up()?;
             pass.judge.clear_tallies();
-            let note = match twist {
-                Twist::Occurs(occurrence) => {
+            let note = match probe {
+                Probe::Occurs(occurrence) => {
                     pass.undergo(occurrence).map(|()| " (a probe: conform made that happen)")?
                 }
-                Twist::Line(line, note) => line.read(|entry| pass.entry(entry)).map(|()| note)?,
+                Probe::Line(line, note) => line.read(|entry| pass.entry(entry)).map(|()| note)?,
             };
             verdict.add_probe(pass.finish()?, note);
         }

@@ -3,7 +3,7 @@
 //! For each entry, the caller asks `is_silent_before`, gives the entry to the client and to `observe`, and
 //! hands the client's view to `inspect` whenever that says so.
 
-use super::ledger::{CompactingFlag, Debts, Ledger};
+use super::ledger::{CompactingFlag, ExpectedBlocks, Ledger};
 use super::{CATALOGUE, Lacks, Moment, Place, Profile, Rules, Tally};
 use crate::capture::{Entry, Form, Record, Side, Silences};
 use crate::check::view::{Occurrence, View};
@@ -14,7 +14,7 @@ pub struct Judge {
     ledger: Ledger,
     silences: Silences,
     profile: Profile,
-    debts: Debts,
+    blocks: ExpectedBlocks,
     flag: CompactingFlag,
     place: Place,
     line_kind: &'static str,
@@ -56,7 +56,7 @@ impl Judge {
             ledger: Ledger::new(known.to_vec()),
             silences: Silences::default(),
             profile,
-            debts: Debts::default(),
+            blocks: ExpectedBlocks::default(),
             flag: CompactingFlag::default(),
             place: Place::default(),
             line_kind: "",
@@ -82,7 +82,7 @@ impl Judge {
         if entry.form != Form::History {
             self.rules.entry(entry, &self.ledger);
         }
-        self.debts.observe(entry, &mut self.ledger.streams);
+        self.blocks.observe(entry, &mut self.ledger.streams);
         self.flag.observe(entry, &self.profile);
         self.occurrence = None;
         let (kind, closes) = match (&entry.record, entry.message()) {
@@ -118,16 +118,16 @@ impl Judge {
             Occurrence::Silence if !self.ends_turn(occurrence) => self.flag.allow_either(),
             Occurrence::Switch => {
                 self.flag.turn_off();
-                self.debts.forget(&mut self.ledger.streams);
+                self.blocks.forget(&mut self.ledger.streams);
             }
             Occurrence::Shutdown => {
                 self.flag.turn_off();
                 self.ledger.streams.end_all();
-                self.debts.collect_drafts(&mut self.ledger.streams);
+                self.blocks.collect_drafts(&mut self.ledger.streams);
             }
             Occurrence::Reload => {
                 self.flag.turn_off();
-                self.debts.renew();
+                self.blocks.renew();
             }
             Occurrence::Silence => self.flag.turn_off(),
         }
@@ -146,9 +146,9 @@ impl Judge {
     /// Judges the view, and tells whether the client should now forget its blocks.
     pub fn inspect(&mut self, view: &View) -> bool {
         let is_drafting = self.ledger.streams.is_drafting();
-        let is_due = self.is_closing || self.debts.is_worth_comparing(is_drafting);
+        let is_due = self.is_closing || self.blocks.is_worth_comparing(is_drafting);
         let mut comparison =
-            if is_due { self.debts.compare(view, &self.profile, is_drafting) } else { Default::default() };
+            if is_due { self.blocks.compare(view, &self.profile, is_drafting) } else { Default::default() };
         if self.occurrence == Some(Occurrence::Reload) {
             comparison.keep_thinking();
         }
@@ -167,21 +167,21 @@ impl Judge {
             line_kind: Some(self.line_kind).filter(|_| self.occurrence.is_none()),
             flag: &self.flag,
             is_idle: self.occurrence.map_or(self.ledger.is_idle, |occurrence| self.ends_turn(occurrence)),
-            newly_owed: &comparison.newly_owed,
-            gaps: &comparison.gaps,
+            newly_expected: &comparison.newly_expected,
+            mismatches: &comparison.mismatches,
         };
         self.view_checks += self.rules.view(&moment);
         self.flag.seen(view.compacting);
         if is_due {
-            let reported: Vec<usize> = comparison.gaps.iter().map(|gap| gap.index).collect();
-            self.debts.compared(&reported);
+            let reported: Vec<usize> = comparison.mismatches.iter().map(|mismatch| mismatch.index).collect();
+            self.blocks.compared(&reported);
         }
-        self.is_closing || (is_due && !is_drafting && self.debts.is_heavy_and_settled())
+        self.is_closing || (is_due && !is_drafting && self.blocks.is_large_and_settled())
     }
 
     /// The client has forgotten its blocks.
     pub fn forget(&mut self) {
-        self.debts.forget(&mut self.ledger.streams);
+        self.blocks.forget(&mut self.ledger.streams);
     }
 
     /// Drops what has been found and counted so far.
@@ -193,7 +193,7 @@ impl Judge {
     /// The file stops. Tells whether the view is wanted once more.
     pub fn stop(&mut self) -> bool {
         self.is_closing = true;
-        self.debts.has_uncompared()
+        self.blocks.has_uncompared()
     }
 
     fn end_process(&mut self) {

@@ -157,7 +157,7 @@ pub fn named(name: &str) -> Result<&'static About, NoSuchRule> {
 /// What every rule's file needs.
 mod prelude {
     pub(super) use super::Severity::{Error, Warning};
-    pub(super) use super::ledger::{Class, Ledger, Shortfall};
+    pub(super) use super::ledger::{Class, Ledger, MismatchKind};
     pub(super) use super::{About, Blame, Moment, Place, Rule, Shows, Tally};
     pub use crate::capture::{Entry, Record, Side};
     pub use crate::protocol::{Body, EventBody, Message, Part, System};

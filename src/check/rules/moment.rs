@@ -1,6 +1,6 @@
 //! What the rules about the client are given, and how they word what they find.
 
-use super::ledger::{Class, CompactingFlag, Gap, Ledger, Owed, Shortfall};
+use super::ledger::{Class, CompactingFlag, ExpectedBlock, Ledger, Mismatch, MismatchKind};
 use super::prelude::quoted;
 use super::{Blame, Place, Profile, Tally};
 use crate::check::view::View;
@@ -20,9 +20,9 @@ pub struct Moment<'a> {
     /// Nothing is under way, so the client may not look busy.
     pub is_idle: bool,
     /// What the view must hold for the first time.
-    pub newly_owed: &'a [&'a Owed],
-    /// Where it falls short for the first time.
-    pub gaps: &'a [Gap<'a>],
+    pub newly_expected: &'a [&'a ExpectedBlock],
+    /// Where it differs for the first time.
+    pub mismatches: &'a [Mismatch<'a>],
 }
 
 impl<'a> Moment<'a> {
@@ -31,42 +31,47 @@ impl<'a> Moment<'a> {
         self.line_kind.unwrap_or(self.after.trim_end_matches(" here"))
     }
 
-    /// Counts a check for each new debt that concerns a rule, and gives the gaps that do.
-    pub fn check(&self, tally: &mut Tally, concerns: fn(&Owed) -> bool) -> impl Iterator<Item = &'a Gap<'a>> + use<'a> {
-        tally.checks += self.newly_owed.iter().filter(|owed| concerns(owed)).count() as u64;
-        self.gaps.iter().filter(move |gap| concerns(gap.owed))
+    /// Counts a check for each newly expected block that concerns a rule, and gives the mismatches that do.
+    pub fn check(
+        &self,
+        tally: &mut Tally,
+        concerns: fn(&ExpectedBlock) -> bool,
+    ) -> impl Iterator<Item = &'a Mismatch<'a>> + use<'a> {
+        tally.checks += self.newly_expected.iter().filter(|expected| concerns(expected)).count() as u64;
+        self.mismatches.iter().filter(move |mismatch| concerns(mismatch.expected))
     }
 
     /// Reports the wire's line, what the client should have shown, and what it did.
-    pub fn report(&self, tally: &mut Tally, gap: &Gap, message: &str) {
-        let owed = gap.owed;
+    pub fn report(&self, tally: &mut Tally, mismatch: &Mismatch, message: &str) {
+        let expected = mismatch.expected;
         let under = |parent: &Option<String>| {
             parent.as_deref().map_or("no `parent`".into(), |id| format!("the `parent` {}", quoted(id)))
         };
-        let wanted = match (&gap.shortfall, owed.class) {
-            (Shortfall::NoResult, _) => "a `result` on the call".into(),
-            (Shortfall::Misplaced(_), _) => format!("this with {}", under(&owed.parent)),
-            (Shortfall::WrongCount(_), _) => format!("`tokens: {}`", owed.tokens),
-            (Shortfall::Duplicated, _) => format!("{} once", quoted(&owed.text)),
-            (Shortfall::Kept, _) => format!("dropped {}", quoted(&owed.text)),
+        let wanted = match (&mismatch.kind, expected.class) {
+            (MismatchKind::NoResult, _) => "a `result` on the call".into(),
+            (MismatchKind::Misplaced(_), _) => format!("this with {}", under(&expected.parent)),
+            (MismatchKind::WrongCount(_), _) => format!("`tokens: {}`", expected.tokens),
+            (MismatchKind::Duplicated, _) => format!("{} once", quoted(&expected.text)),
+            (MismatchKind::Kept, _) => format!("dropped {}", quoted(&expected.text)),
             (_, Class::EmptyThinking) => "a thinking block with no text and `foldout: false`".into(),
             (_, Class::Redacted) => "a thinking block with `redacted: true`".into(),
-            (_, Class::Tool) => format!("a tool block with the `id` {}", quoted(&owed.text)),
-            _ => quoted(&owed.text),
+            (_, Class::Tool) => format!("a tool block with the `id` {}", quoted(&expected.text)),
+            _ => quoted(&expected.text),
         };
-        let shown = match &gap.shortfall {
-            Shortfall::Missing(Some(nearest)) => format!("`{nearest}`"),
-            Shortfall::Missing(None) if owed.class == Class::Thinking => "no thinking with that text".into(),
-            Shortfall::Missing(None) => "no such block".into(),
-            Shortfall::NoResult => "none".into(),
-            Shortfall::Misplaced(parent) => format!("it with {}", under(parent)),
-            Shortfall::Swallowed => "it in a block with `redacted: true`".into(),
-            Shortfall::WrongCount(tokens) => format!("`tokens: {tokens}`"),
-            Shortfall::EmptyFoldout => "`foldout: true`".into(),
-            Shortfall::Duplicated => "it twice".into(),
-            Shortfall::Kept => "kept it".into(),
+        let shown = match &mismatch.kind {
+            MismatchKind::Missing(Some(nearest)) => format!("`{nearest}`"),
+            MismatchKind::Missing(None) if expected.class == Class::Thinking => "no thinking with that text".into(),
+            MismatchKind::Missing(None) => "no such block".into(),
+            MismatchKind::NoResult => "none".into(),
+            MismatchKind::Misplaced(parent) => format!("it with {}", under(parent)),
+            MismatchKind::InRedacted => "it in a block with `redacted: true`".into(),
+            MismatchKind::WrongCount(tokens) => format!("`tokens: {tokens}`"),
+            MismatchKind::EmptyFoldout => "`foldout: true`".into(),
+            MismatchKind::Duplicated => "it twice".into(),
+            MismatchKind::Kept => "kept it".into(),
         };
-        let place = owed.result.as_ref().filter(|_| gap.shortfall == Shortfall::NoResult).unwrap_or(&owed.place);
+        let place =
+            expected.result.as_ref().filter(|_| mismatch.kind == MismatchKind::NoResult).unwrap_or(&expected.place);
         let finding = tally.report(Blame::Client, place.clone(), message);
         if self.line_kind.is_some() && (place.file, place.line) == (self.place.file, self.place.line) {
             finding.label(format!("the view should have {wanted}, and has {shown}"));

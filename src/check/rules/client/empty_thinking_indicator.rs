@@ -16,10 +16,10 @@ impl Rule for EmptyThinkingIndicator {
     };
 
     fn view(&mut self, moment: &Moment, tally: &mut Tally) {
-        for gap in moment.check(tally, |owed| owed.class == Class::EmptyThinking) {
-            match gap.shortfall {
-                Shortfall::EmptyFoldout => moment.report(tally, gap, "empty thinking is shown as a foldout"),
-                Shortfall::Missing(_) => moment.report(tally, gap, "empty thinking is not shown"),
+        for mismatch in moment.check(tally, |expected| expected.class == Class::EmptyThinking) {
+            match mismatch.kind {
+                MismatchKind::EmptyFoldout => moment.report(tally, mismatch, "empty thinking is shown as a foldout"),
+                MismatchKind::Missing(_) => moment.report(tally, mismatch, "empty thinking is not shown"),
                 _ => {}
             }
         }

@@ -40,14 +40,18 @@ impl Rule for NothingDropped {
                 tally.report(Blame::Client, moment.place.clone(), "a permission request is missing from the view");
             finding.label("the view should have its `request_id` in `permissions`, and has none");
         }
-        for gap in moment.check(tally, |owed| matches!(owed.class, Class::Prompt | Class::Text | Class::Tool)) {
-            match (&gap.shortfall, gap.owed.class) {
-                (Shortfall::Missing(_), Class::Prompt) => {
-                    moment.report(tally, gap, "a prompt is missing from the view")
+        for mismatch in
+            moment.check(tally, |expected| matches!(expected.class, Class::Prompt | Class::Text | Class::Tool))
+        {
+            match (&mismatch.kind, mismatch.expected.class) {
+                (MismatchKind::Missing(_), Class::Prompt) => {
+                    moment.report(tally, mismatch, "a prompt is missing from the view")
                 }
-                (Shortfall::Missing(_), Class::Text) => moment.report(tally, gap, "text is missing from the view"),
-                (Shortfall::Missing(_), _) => moment.report(tally, gap, "a tool call is missing from the view"),
-                (Shortfall::NoResult, _) => moment.report(tally, gap, "a tool result is missing from the view"),
+                (MismatchKind::Missing(_), Class::Text) => {
+                    moment.report(tally, mismatch, "text is missing from the view")
+                }
+                (MismatchKind::Missing(_), _) => moment.report(tally, mismatch, "a tool call is missing from the view"),
+                (MismatchKind::NoResult, _) => moment.report(tally, mismatch, "a tool result is missing from the view"),
                 _ => {}
             }
         }

@@ -17,11 +17,16 @@ impl Rule for RedactedThinkingNoted {
     };
 
     fn view(&mut self, moment: &Moment, tally: &mut Tally) {
-        tally.checks += moment.newly_owed.iter().filter(|owed| owed.class == Class::Redacted).count() as u64;
-        for gap in moment.gaps {
-            match (&gap.shortfall, gap.owed.class) {
-                (Shortfall::Missing(_), Class::Redacted) => moment.report(tally, gap, "redacted thinking has no note"),
-                (Shortfall::Swallowed, _) => moment.report(tally, gap, "a redacted block swallowed other thinking"),
+        tally.checks +=
+            moment.newly_expected.iter().filter(|expected| expected.class == Class::Redacted).count() as u64;
+        for mismatch in moment.mismatches {
+            match (&mismatch.kind, mismatch.expected.class) {
+                (MismatchKind::Missing(_), Class::Redacted) => {
+                    moment.report(tally, mismatch, "redacted thinking has no note")
+                }
+                (MismatchKind::InRedacted, _) => {
+                    moment.report(tally, mismatch, "a redacted block swallowed other thinking")
+                }
                 _ => {}
             }
         }

@@ -15,14 +15,14 @@ impl Rule for SubagentNested {
     };
 
     fn view(&mut self, moment: &Moment, tally: &mut Tally) {
-        tally.checks += moment.newly_owed.iter().filter(|owed| owed.parent.is_some()).count() as u64;
-        for gap in moment.gaps {
-            match gap.shortfall {
-                Shortfall::Misplaced(None) => {
-                    moment.report(tally, gap, "a subagent's output is shown as the main agent's")
+        tally.checks += moment.newly_expected.iter().filter(|expected| expected.parent.is_some()).count() as u64;
+        for mismatch in moment.mismatches {
+            match mismatch.kind {
+                MismatchKind::Misplaced(None) => {
+                    moment.report(tally, mismatch, "a subagent's output is shown as the main agent's")
                 }
-                Shortfall::Misplaced(Some(_)) => {
-                    moment.report(tally, gap, "output is shown under a call that it does not belong to")
+                MismatchKind::Misplaced(Some(_)) => {
+                    moment.report(tally, mismatch, "output is shown under a call that it does not belong to")
                 }
                 _ => {}
             }

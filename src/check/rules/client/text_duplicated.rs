@@ -17,13 +17,15 @@ impl Rule for TextDuplicated {
     };
 
     fn view(&mut self, moment: &Moment, tally: &mut Tally) {
-        for gap in moment.check(tally, |owed| matches!(owed.class, Class::Prompt | Class::Text | Class::Thinking)) {
-            match gap.shortfall {
-                Shortfall::Duplicated if gap.owed.class == Class::Prompt => {
-                    moment.report(tally, gap, "a prompt is shown twice")
+        for mismatch in
+            moment.check(tally, |expected| matches!(expected.class, Class::Prompt | Class::Text | Class::Thinking))
+        {
+            match mismatch.kind {
+                MismatchKind::Duplicated if mismatch.expected.class == Class::Prompt => {
+                    moment.report(tally, mismatch, "a prompt is shown twice")
                 }
-                Shortfall::Duplicated => moment.report(tally, gap, "text is shown twice"),
-                Shortfall::Kept => moment.report(tally, gap, "text of an abandoned attempt is still shown"),
+                MismatchKind::Duplicated => moment.report(tally, mismatch, "text is shown twice"),
+                MismatchKind::Kept => moment.report(tally, mismatch, "text of an abandoned attempt is still shown"),
                 _ => {}
             }
         }

@@ -18,13 +18,13 @@ impl Rule for ThinkingPreserved {
     };
 
     fn view(&mut self, moment: &Moment, tally: &mut Tally) {
-        for gap in moment.check(tally, |owed| owed.class == Class::Thinking || owed.tokens > 0) {
-            match (&gap.shortfall, gap.owed.class) {
-                (Shortfall::Missing(_), Class::Thinking) => {
-                    moment.report(tally, gap, "thinking text is missing from the view")
+        for mismatch in moment.check(tally, |expected| expected.class == Class::Thinking || expected.tokens > 0) {
+            match (&mismatch.kind, mismatch.expected.class) {
+                (MismatchKind::Missing(_), Class::Thinking) => {
+                    moment.report(tally, mismatch, "thinking text is missing from the view")
                 }
-                (Shortfall::WrongCount(_), _) => {
-                    moment.report(tally, gap, "the view lacks the token count of thinking")
+                (MismatchKind::WrongCount(_), _) => {
+                    moment.report(tally, mismatch, "the view lacks the token count of thinking")
                 }
                 _ => {}
             }

@@ -9,14 +9,14 @@ use crate::check::rules::{Place, Profile};
 use crate::check::view::View;
 use crate::protocol::{Body, Message, Part, SYNTHETIC_MODEL, Span, System};
 
-/// What a block weighs apart from its text.
+/// Roughly what a block costs to hold, apart from its text.
 const BLOCK_BYTES: usize = 256;
 
-/// Up to this weight, the view is compared at every moment.
-const LIGHT: usize = 16 << 10;
+/// Up to this many bytes of blocks, the view is compared at every moment.
+const SMALL_WINDOW: usize = 16 << 10;
 
-/// From this weight, the client forgets its blocks in the middle of a turn.
-const HEAVY: usize = 1 << 20;
+/// From this many bytes of blocks, the client is told to forget them in the middle of a turn.
+const LARGE_WINDOW: usize = 1 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Class {
@@ -39,7 +39,7 @@ pub enum Need {
 }
 
 #[derive(Debug)]
-pub struct Owed {
+pub struct ExpectedBlock {
     pub class: Class,
     pub need: Need,
     pub parent: Option<String>,
@@ -56,44 +56,44 @@ pub struct Owed {
 }
 
 #[derive(Default)]
-pub struct Debts {
-    owed: Vec<Owed>,
+pub struct ExpectedBlocks {
+    blocks: Vec<ExpectedBlock>,
     called: FxHashSet<String>,
     open_calls: FxHashMap<String, usize>,
     by_uuid: FxHashMap<String, Vec<usize>>,
-    weight: usize,
-    compared_weight: usize,
+    bytes: usize,
+    compared_bytes: usize,
 }
 
-impl Debts {
+impl ExpectedBlocks {
     /// A large window is compared only when it has grown by half, which keeps the work linear.
-    /// Nothing escapes: all of it is compared before it is forgotten.
+    /// All of it is still compared before it is forgotten.
     pub fn is_worth_comparing(&self, is_drafting: bool) -> bool {
-        let has_grown = self.weight <= LIGHT || self.weight >= self.compared_weight * 3 / 2;
-        (self.has_uncompared() && has_grown) || (!is_drafting && self.is_heavy_and_settled())
+        let has_grown = self.bytes <= SMALL_WINDOW || self.bytes >= self.compared_bytes * 3 / 2;
+        (self.has_uncompared() && has_grown) || (!is_drafting && self.is_large_and_settled())
     }
 
     pub fn has_uncompared(&self) -> bool {
-        self.weight > self.compared_weight
+        self.bytes > self.compared_bytes
     }
 
-    pub fn is_heavy_and_settled(&self) -> bool {
-        self.weight >= HEAVY && self.open_calls.is_empty()
+    pub fn is_large_and_settled(&self) -> bool {
+        self.bytes >= LARGE_WINDOW && self.open_calls.is_empty()
     }
 
     pub fn compare(&self, view: &View, profile: &Profile, is_drafting: bool) -> Comparison<'_> {
-        compare::compare(&self.owed, view, profile, is_drafting)
+        compare::compare(&self.blocks, view, profile, is_drafting)
     }
 
     pub fn compared(&mut self, reported: &[usize]) {
-        self.compared_weight = self.weight;
-        self.owed.iter_mut().for_each(|owed| owed.is_new = false);
-        reported.iter().for_each(|index| self.owed[*index].is_reported = true);
+        self.compared_bytes = self.bytes;
+        self.blocks.iter_mut().for_each(|expected| expected.is_new = false);
+        reported.iter().for_each(|index| self.blocks[*index].is_reported = true);
     }
 
-    /// Everything is to be checked once more.
+    /// Has every block checked again, as if it had just come.
     pub fn renew(&mut self) {
-        self.owed.iter_mut().for_each(|owed| owed.is_new = true);
+        self.blocks.iter_mut().for_each(|expected| expected.is_new = true);
     }
 
     pub fn forget(&mut self, streams: &mut Streams) {
@@ -101,12 +101,12 @@ impl Debts {
         streams.forget();
     }
 
-    fn owe(&mut self, class: Class, parent: Option<&str>, text: &str, place: Place) -> &mut Owed {
+    fn add(&mut self, class: Class, parent: Option<&str>, text: &str, place: Place) -> &mut ExpectedBlock {
         let (parent, text) = (parent.map(str::to_owned), text.trim().to_owned());
         let class = if class == Class::Thinking && text.is_empty() { Class::EmptyThinking } else { class };
         let is_blank = text.is_empty() && matches!(class, Class::Prompt | Class::Text);
-        self.weight += BLOCK_BYTES + text.len();
-        self.owed.push_mut(Owed {
+        self.bytes += BLOCK_BYTES + text.len();
+        self.blocks.push_mut(ExpectedBlock {
             class,
             need: if is_blank { Need::May } else { Need::Must },
             parent,
@@ -131,7 +131,7 @@ impl Debts {
                     if let Part::Text(text) = part
                         && !text.starts_with("<command-")
                     {
-                        self.owe(Class::Prompt, None, text, Place::new(entry, text.span));
+                        self.add(Class::Prompt, None, text, Place::new(entry, text.span));
                     }
                 }
             }
@@ -150,35 +150,38 @@ impl Debts {
     pub fn collect_drafts(&mut self, streams: &mut Streams) {
         for (draft, end) in streams.over.drain(..) {
             if end == DraftEnd::Folded {
-                let thinking = |owed: &&mut Owed| matches!(owed.class, Class::Thinking | Class::EmptyThinking);
-                let same_agent = self.owed.iter_mut().rev().take(16).filter(|owed| owed.parent == draft.parent);
-                same_agent.filter(thinking).for_each(|owed| owed.need = Need::May);
+                let thinking =
+                    |expected: &&mut ExpectedBlock| matches!(expected.class, Class::Thinking | Class::EmptyThinking);
+                let same_agent =
+                    self.blocks.iter_mut().rev().take(16).filter(|expected| expected.parent == draft.parent);
+                same_agent.filter(thinking).for_each(|expected| expected.need = Need::May);
             }
             let class = if draft.is_thinking { Class::Thinking } else { Class::Text };
             let is_blank = draft.text.trim().is_empty();
-            let is_vague = draft.is_inexact || draft.since <= streams.forgotten_at || (is_blank && draft.tokens() == 0);
+            let is_uncertain =
+                draft.is_inexact || draft.since <= streams.forgotten_at || (is_blank && draft.tokens() == 0);
             let need = match end {
-                DraftEnd::Abandoned if !is_blank && !is_vague => Need::MustNot,
-                DraftEnd::Left if !is_vague && draft.parent.is_none() => Need::IfStreaming,
+                DraftEnd::Abandoned if !is_blank && !is_uncertain => Need::MustNot,
+                DraftEnd::Left if !is_uncertain && draft.parent.is_none() => Need::IfStreaming,
                 _ => Need::May,
             };
             let tokens = draft.tokens();
-            let owed = self.owe(class, draft.parent.as_deref(), &draft.text, draft.place);
-            (owed.need, owed.tokens) = (need, tokens);
+            let expected = self.add(class, draft.parent.as_deref(), &draft.text, draft.place);
+            (expected.need, expected.tokens) = (need, tokens);
         }
     }
 
-    /// An echo is all that some captures have of a prompt.
-    fn is_unheard_echo(&self, message: &Message, text: &str) -> bool {
-        let mut recent = self.owed.iter().rev().take(256);
+    /// A capture that lacks the client's lines has only the echo of each prompt.
+    fn is_echo_of_unseen_prompt(&self, message: &Message, text: &str) -> bool {
+        let mut recent = self.blocks.iter().rev().take(256);
         matches!(&message.body, Body::User(user) if user.is_replay)
-            && !recent.any(|owed| owed.class == Class::Prompt && owed.text == text.trim())
+            && !recent.any(|expected| expected.class == Class::Prompt && expected.text == text.trim())
     }
 
     fn retract(&mut self, message: &Message) {
         for index in message.retracted().iter().filter_map(|uuid| self.by_uuid.remove(&**uuid)).flatten() {
-            self.owed[index].need = Need::May;
-            self.open_calls.remove(&self.owed[index].text);
+            self.blocks[index].need = Need::May;
+            self.open_calls.remove(&self.blocks[index].text);
         }
     }
 
@@ -187,54 +190,55 @@ impl Debts {
         if assistant.is_some() {
             self.retract(message);
         }
-        let (first, parent, place) = (self.owed.len(), message.parent(), |span: Span| Place::new(entry, span));
+        let (first, parent, place) = (self.blocks.len(), message.parent(), |span: Span| Place::new(entry, span));
         for (at, part) in message.parts().iter().enumerate() {
             match (part, assistant) {
                 (Part::ToolResult(result), _) => {
                     self.called.insert(result.id.to_string());
                     if let Some(index) = self.open_calls.remove(&*result.id) {
-                        (self.owed[index].result, self.owed[index].is_new) = (Some(place(result.id.span)), true);
-                        self.weight += BLOCK_BYTES + result.text.len();
+                        (self.blocks[index].result, self.blocks[index].is_new) = (Some(place(result.id.span)), true);
+                        self.bytes += BLOCK_BYTES + result.text.len();
                     }
                 }
-                (Part::Text(text), None) if parent.is_some() || self.is_unheard_echo(message, text) => {
-                    self.owe(Class::Prompt, parent, text, place(text.span)).need = Need::May;
+                (Part::Text(text), None) if parent.is_some() || self.is_echo_of_unseen_prompt(message, text) => {
+                    self.add(Class::Prompt, parent, text, place(text.span)).need = Need::May;
                 }
-                // An echo adds nothing, but is when a prompt would show twice.
-                (Part::Text(_), None) => self.weight += 1,
+                // An echo adds no block. Check the view anyway: this is where a client shows the prompt twice.
+                (Part::Text(_), None) => self.bytes += 1,
                 (Part::Text(text) | Part::Thinking(text), Some(assistant)) => {
                     let draft = streams.finalized.get(at).and_then(Option::as_ref);
                     let streamed = draft.filter(|draft| text.trim().is_empty() && !draft.text.trim().is_empty());
                     let class = if matches!(part, Part::Text(_)) { Class::Text } else { Class::Thinking };
-                    let owed = self.owe(class, parent, streamed.map_or(text, |draft| &draft.text), place(text.span));
-                    owed.tokens = draft.map_or(0, Draft::tokens);
-                    owed.is_synthetic = assistant.model.as_deref() == Some(SYNTHETIC_MODEL);
+                    let expected =
+                        self.add(class, parent, streamed.map_or(text, |draft| &draft.text), place(text.span));
+                    expected.tokens = draft.map_or(0, Draft::tokens);
+                    expected.is_synthetic = assistant.model.as_deref() == Some(SYNTHETIC_MODEL);
                     if draft.is_some_and(|draft| draft.since <= streams.forgotten_at)
                         || streamed.is_some_and(|draft| draft.is_inexact)
-                        || (entry.form == Form::History && owed.class == Class::EmptyThinking)
+                        || (entry.form == Form::History && expected.class == Class::EmptyThinking)
                     {
-                        owed.need = Need::May;
+                        expected.need = Need::May;
                     } else if streamed.is_some() {
-                        owed.need = Need::IfStreaming;
+                        expected.need = Need::IfStreaming;
                     }
                 }
-                (Part::Redacted(span), Some(_)) => drop(self.owe(Class::Redacted, parent, "", place(*span))),
+                (Part::Redacted(span), Some(_)) => drop(self.add(Class::Redacted, parent, "", place(*span))),
                 (Part::ToolUse(call), Some(_)) => {
                     // When an id is used twice, a client can't know which call a result is for.
                     if self.called.insert(call.id.to_string()) {
-                        self.open_calls.insert(call.id.to_string(), self.owed.len());
+                        self.open_calls.insert(call.id.to_string(), self.blocks.len());
                     } else {
                         self.open_calls.remove(&*call.id);
                     }
-                    self.weight += call.input.map_or(0, |input| input.json.len());
-                    let owed = self.owe(Class::Tool, parent, &call.id, place(call.name.span));
-                    owed.need = if call.is_server_side() { Need::May } else { Need::Must };
+                    self.bytes += call.input.map_or(0, |input| input.json.len());
+                    let expected = self.add(Class::Tool, parent, &call.id, place(call.name.span));
+                    expected.need = if call.is_server_side() { Need::May } else { Need::Must };
                 }
                 _ => {}
             }
         }
-        if let Some(uuid) = message.uuid.as_ref().filter(|_| self.owed.len() > first) {
-            self.by_uuid.entry(uuid.to_string()).or_default().extend(first..self.owed.len());
+        if let Some(uuid) = message.uuid.as_ref().filter(|_| self.blocks.len() > first) {
+            self.by_uuid.entry(uuid.to_string()).or_default().extend(first..self.blocks.len());
         }
     }
 }

@@ -1,22 +1,21 @@
-//! Finds what the wire sent in a client's blocks. Order, outer white space and blocks that were joined into
-//! one are the client's own business.
+//! Finds what the wire sent in a client's blocks. A client may reorder blocks, trim them, or join several into one.
 
 use rustc_hash::FxHashMap;
 
-use super::debts::{Class, Need, Owed};
+use super::blocks::{Class, ExpectedBlock, Need};
 use crate::check::rules::{Profile, Shows};
 use crate::check::view::{Block, BlockKind, View};
 use crate::text;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Shortfall {
+pub enum MismatchKind {
     /// With the start of the nearest thing that the view does hold.
     Missing(Option<String>),
     NoResult,
     /// Shown under this other parent.
     Misplaced(Option<String>),
     /// Shown inside a redacted block.
-    Swallowed,
+    InRedacted,
     WrongCount(u64),
     EmptyFoldout,
     Duplicated,
@@ -24,28 +23,30 @@ pub enum Shortfall {
     Kept,
 }
 
-pub struct Gap<'a> {
+pub struct Mismatch<'a> {
     pub index: usize,
-    pub owed: &'a Owed,
-    pub shortfall: Shortfall,
+    pub expected: &'a ExpectedBlock,
+    pub kind: MismatchKind,
 }
 
 #[derive(Default)]
 pub struct Comparison<'a> {
-    pub newly_owed: Vec<&'a Owed>,
-    pub gaps: Vec<Gap<'a>>,
+    pub newly_expected: Vec<&'a ExpectedBlock>,
+    pub mismatches: Vec<Mismatch<'a>>,
 }
 
 impl Comparison<'_> {
-    /// A client saves what it likes, but for thinking.
+    /// After a reload only thinking is judged, since a client need not save anything else.
     pub fn keep_thinking(&mut self) {
-        let is_thinking = |owed: &Owed| matches!(owed.class, Class::Thinking | Class::EmptyThinking | Class::Redacted);
-        self.newly_owed.retain(|owed| is_thinking(owed));
-        self.gaps.retain(|gap| is_thinking(gap.owed));
+        let is_thinking = |expected: &ExpectedBlock| {
+            matches!(expected.class, Class::Thinking | Class::EmptyThinking | Class::Redacted)
+        };
+        self.newly_expected.retain(|expected| is_thinking(expected));
+        self.mismatches.retain(|mismatch| is_thinking(mismatch.expected));
     }
 }
 
-/// A block's text, or what is left of it, that nothing on the wire has claimed yet.
+/// A block's text, or the part of it that has not been matched with an expected block yet.
 #[derive(Clone, Copy)]
 struct Piece<'v> {
     /// `None` for a note.
@@ -73,12 +74,12 @@ impl<'v> Piece<'v> {
         self.block.parent.as_deref().filter(|parent| !parent.is_empty())
     }
 
-    fn holds(&self, owed: &Owed) -> bool {
-        if owed.class == Class::Tool { self.text == owed.text } else { self.text.contains(&owed.text) }
+    fn holds(&self, expected: &ExpectedBlock) -> bool {
+        if expected.class == Class::Tool { self.text == expected.text } else { self.text.contains(&expected.text) }
     }
 }
 
-pub fn compare<'a>(debts: &'a [Owed], view: &View, profile: &Profile, is_drafting: bool) -> Comparison<'a> {
+pub fn compare<'a>(blocks: &'a [ExpectedBlock], view: &View, profile: &Profile, is_drafting: bool) -> Comparison<'a> {
     let has_counts = profile.shows(Shows::ThinkingTokens);
     let key = |class, parent, text, tokens| {
         let text = if class == Class::Redacted { "" } else { text };
@@ -98,19 +99,21 @@ pub fn compare<'a>(debts: &'a [Owed], view: &View, profile: &Profile, is_draftin
     }
 
     let mut comparison = Comparison::default();
-    let mut note = |index: usize, shortfall: Option<Shortfall>| {
-        let shortfall = shortfall.filter(|_| !debts[index].is_reported);
-        comparison.gaps.extend(shortfall.map(|shortfall| Gap { index, owed: &debts[index], shortfall }));
+    let mut note = |index: usize, kind: Option<MismatchKind>| {
+        let kind = kind.filter(|_| !blocks[index].is_reported);
+        comparison.mismatches.extend(kind.map(|kind| Mismatch { index, expected: &blocks[index], kind }));
     };
-    // What must be shown has the first claim, and whole blocks are claimed before parts of them.
-    let mut order: Vec<usize> = (0..debts.len()).filter(|index| debts[*index].need != Need::MustNot).collect();
-    order.sort_by_key(|index| !is_required(&debts[*index], profile));
+    // Match required blocks before optional ones, and whole blocks before parts of joined ones.
+    let mut order: Vec<usize> = (0..blocks.len()).filter(|index| blocks[*index].need != Need::MustNot).collect();
+    order.sort_by_key(|index| !is_required(&blocks[*index], profile));
     order.retain(|&index| {
-        let owed = &debts[index];
-        let at = exact.get_mut(&key(owed.class, owed.parent.as_deref(), &owed.text, owed.tokens)).and_then(Vec::pop);
+        let expected = &blocks[index];
+        let at = exact
+            .get_mut(&key(expected.class, expected.parent.as_deref(), &expected.text, expected.tokens))
+            .and_then(Vec::pop);
         let piece = at.and_then(|at| pieces[at].take());
-        if let Some(piece) = piece.filter(|_| is_required(owed, profile)) {
-            note(index, flaw(owed, piece.block, has_counts));
+        if let Some(piece) = piece.filter(|_| is_required(expected, profile)) {
+            note(index, flaw(expected, piece.block, has_counts));
         }
         piece.is_none()
     });
@@ -119,11 +122,11 @@ pub fn compare<'a>(debts: &'a [Owed], view: &View, profile: &Profile, is_draftin
         unclaimed.entry(piece.class).or_default().push(Some(piece));
     }
     for index in order {
-        let owed = &debts[index];
-        let is_note =
-            owed.is_synthetic && unclaimed.get(&None).into_iter().flatten().flatten().any(|note| note.holds(owed));
+        let expected = &blocks[index];
+        let is_note = expected.is_synthetic
+            && unclaimed.get(&None).into_iter().flatten().flatten().any(|note| note.holds(expected));
         if !is_note {
-            note(index, search(owed, unclaimed.entry(Some(owed.class)).or_default(), view, profile));
+            note(index, search(expected, unclaimed.entry(Some(expected.class)).or_default(), view, profile));
         }
     }
 
@@ -133,80 +136,91 @@ pub fn compare<'a>(debts: &'a [Owed], view: &View, profile: &Profile, is_draftin
         *spare.entry((piece.class, piece.parent(), piece.text)).or_default() += 1;
     }
     let has_spare = !spare.is_empty();
-    for (index, owed) in debts.iter().enumerate().filter(|_| has_spare) {
-        let is_prose = matches!(owed.class, Class::Prompt | Class::Text | Class::Thinking) && !owed.is_synthetic;
-        if let Some(count @ 1..) = spare.get_mut(&(Some(owed.class), owed.parent.as_deref(), &*owed.text)) {
+    for (index, expected) in blocks.iter().enumerate().filter(|_| has_spare) {
+        let is_prose =
+            matches!(expected.class, Class::Prompt | Class::Text | Class::Thinking) && !expected.is_synthetic;
+        if let Some(count @ 1..) = spare.get_mut(&(Some(expected.class), expected.parent.as_deref(), &*expected.text)) {
             *count -= 1;
-            let shortfall = if owed.need == Need::MustNot { Shortfall::Kept } else { Shortfall::Duplicated };
-            note(index, is_prose.then_some(shortfall));
+            let kind = if expected.need == Need::MustNot { MismatchKind::Kept } else { MismatchKind::Duplicated };
+            note(index, is_prose.then_some(kind));
         }
     }
-    comparison.newly_owed = debts.iter().filter(|owed| owed.is_new && is_required(owed, profile)).collect();
+    comparison.newly_expected =
+        blocks.iter().filter(|expected| expected.is_new && is_required(expected, profile)).collect();
     comparison
 }
 
-fn is_required(owed: &Owed, profile: &Profile) -> bool {
-    let part = match owed.class {
+fn is_required(expected: &ExpectedBlock, profile: &Profile) -> bool {
+    let part = match expected.class {
         Class::Prompt => Shows::Prompts,
         Class::Text => Shows::Text,
         Class::Thinking | Class::EmptyThinking | Class::Redacted => Shows::Thinking,
         Class::Tool => Shows::Tools,
     };
-    let is_needed = owed.need == Need::Must || (owed.need == Need::IfStreaming && profile.shows(Shows::Streaming));
-    is_needed && profile.shows(part) && (owed.parent.is_none() || profile.shows(Shows::Subagents))
+    let is_needed =
+        expected.need == Need::Must || (expected.need == Need::IfStreaming && profile.shows(Shows::Streaming));
+    is_needed && profile.shows(part) && (expected.parent.is_none() || profile.shows(Shows::Subagents))
 }
 
-/// What is wrong with the block that stands for `owed`.
-fn flaw(owed: &Owed, block: &Block, has_counts: bool) -> Option<Shortfall> {
-    match owed.class {
-        Class::Tool if owed.result.is_some() && block.result.is_none() => Some(Shortfall::NoResult),
-        Class::EmptyThinking if block.foldout => Some(Shortfall::EmptyFoldout),
-        Class::Thinking | Class::EmptyThinking if has_counts && owed.tokens > 0 && block.tokens != owed.tokens => {
-            Some(Shortfall::WrongCount(block.tokens))
+/// What is wrong with the block that stands for `expected`.
+fn flaw(expected: &ExpectedBlock, block: &Block, has_counts: bool) -> Option<MismatchKind> {
+    match expected.class {
+        Class::Tool if expected.result.is_some() && block.result.is_none() => Some(MismatchKind::NoResult),
+        Class::EmptyThinking if block.foldout => Some(MismatchKind::EmptyFoldout),
+        Class::Thinking | Class::EmptyThinking
+            if has_counts && expected.tokens > 0 && block.tokens != expected.tokens =>
+        {
+            Some(MismatchKind::WrongCount(block.tokens))
         }
         _ => None,
     }
 }
 
-/// Looks for something that has no block exactly to itself, among the pieces of its class.
-fn search(owed: &Owed, pieces: &mut Vec<Option<Piece>>, view: &View, profile: &Profile) -> Option<Shortfall> {
-    let is_required = is_required(owed, profile);
-    let is_prose = matches!(owed.class, Class::Prompt | Class::Text | Class::Thinking);
-    if is_prose && owed.text.is_empty() {
+/// Looks for an expected block that had no exact match: inside a joined block, or under another parent.
+fn search(
+    expected: &ExpectedBlock,
+    pieces: &mut Vec<Option<Piece>>,
+    view: &View,
+    profile: &Profile,
+) -> Option<MismatchKind> {
+    let is_required = is_required(expected, profile);
+    let is_prose = matches!(expected.class, Class::Prompt | Class::Text | Class::Thinking);
+    if is_prose && expected.text.is_empty() {
         return None;
     }
     let mut claim = |fits: &dyn Fn(&Piece) -> bool| {
-        let at = pieces.iter().position(|piece| piece.is_some_and(|piece| fits(&piece) && piece.holds(owed)))?;
+        let at = pieces.iter().position(|piece| piece.is_some_and(|piece| fits(&piece) && piece.holds(expected)))?;
         let piece = pieces[at].take()?;
-        if let Some((before, after)) = piece.text.split_once(&owed.text).filter(|_| is_prose) {
+        if let Some((before, after)) = piece.text.split_once(&expected.text).filter(|_| is_prose) {
             pieces[at] = Some(Piece { text: before.trim(), ..piece });
             pieces.push(Some(Piece { text: after.trim(), ..piece }));
         }
         Some(piece)
     };
 
-    let is_same_agent = |piece: &Piece| piece.parent() == owed.parent.as_deref();
+    let is_same_agent = |piece: &Piece| piece.parent() == expected.parent.as_deref();
     if let Some(piece) = claim(&is_same_agent) {
-        let has_counts = profile.shows(Shows::ThinkingTokens) && piece.block.text.trim() == owed.text;
-        return flaw(owed, piece.block, has_counts).filter(|_| is_required);
+        let has_counts = profile.shows(Shows::ThinkingTokens) && piece.block.text.trim() == expected.text;
+        return flaw(expected, piece.block, has_counts).filter(|_| is_required);
     }
-    let is_whole = |piece: &Piece| owed.class == Class::Prompt && piece.text == owed.text && piece.parent().is_none();
+    let is_whole =
+        |piece: &Piece| expected.class == Class::Prompt && piece.text == expected.text && piece.parent().is_none();
     if let Some(piece) = claim(&|piece| is_required || is_whole(piece)) {
-        return Some(Shortfall::Misplaced(piece.parent().map(str::to_owned))).filter(|_| is_required);
+        return Some(MismatchKind::Misplaced(piece.parent().map(str::to_owned))).filter(|_| is_required);
     }
     if !is_required {
         // A subagent's words that a client shows as the main agent's must not pass for a duplicate.
-        claim(&|piece| piece.text == owed.text);
+        claim(&|piece| piece.text == expected.text);
         return None;
     }
-    let swallows = |block: &Block| match owed.class {
-        Class::Thinking => block.text.contains(&owed.text),
-        Class::EmptyThinking => owed.tokens > 0 && block.tokens == owed.tokens,
+    let holds_it = |block: &Block| match expected.class {
+        Class::Thinking => block.text.contains(&expected.text),
+        Class::EmptyThinking => expected.tokens > 0 && block.tokens == expected.tokens,
         _ => false,
     };
-    if view.blocks.iter().any(|block| block.redacted && swallows(block)) {
-        return Some(Shortfall::Swallowed);
+    if view.blocks.iter().any(|block| block.redacted && holds_it(block)) {
+        return Some(MismatchKind::InRedacted);
     }
     let nearest = pieces.iter().flatten().rfind(|piece| is_prose && !piece.text.is_empty());
-    Some(Shortfall::Missing(nearest.map(|piece| text::clipped(piece.text, 60))))
+    Some(MismatchKind::Missing(nearest.map(|piece| text::clipped(piece.text, 60))))
 }

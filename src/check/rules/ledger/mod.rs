@@ -1,12 +1,12 @@
 //! Facts that several rules need, worked out from the wire alone.
 
+mod blocks;
 mod compacting;
 mod compare;
-mod debts;
 mod process;
 mod streams;
 
+pub use blocks::{Class, ExpectedBlock, ExpectedBlocks};
 pub use compacting::CompactingFlag;
-pub use compare::{Gap, Shortfall};
-pub use debts::{Class, Debts, Owed};
+pub use compare::{Mismatch, MismatchKind};
 pub use process::Ledger;

@@ -53,7 +53,7 @@ pub struct Streams {
     subagents: FxHashMap<String, Agent>,
     /// For an `assistant` line: the draft behind each of its blocks.
     pub finalized: Vec<Option<Draft>>,
-    /// Drafts that are over, until the debts take them.
+    /// Drafts that are over, until the expected blocks take them.
     pub over: Vec<(Draft, DraftEnd)>,
     now: u64,
     /// When the client last forgot its blocks, with the drafts that had begun.
