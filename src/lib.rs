@@ -64,7 +64,7 @@ mod text;
 
 pub use check::exchange::Event;
 pub use check::rules::{Lacks, Severity, Shows};
-pub use check::view::{Block, BlockKind, State, View};
+pub use check::view::{Block, BlockKind, State, TurnOutcome, View};
 #[doc(hidden)]
 pub use cli::main;
 pub use library::{Client, Error, Finding, Report, check};

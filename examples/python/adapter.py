@@ -6,7 +6,7 @@ import sys
 from client import Client
 
 SHOWS = ["prompts", "text", "streaming", "thinking", "thinking-tokens", "tools", "subagents"]
-SHOWS += ["compacting", "state", "permissions"]
+SHOWS += ["compacting", "state", "permissions", "outcome", "cost", "session", "tasks", "structured-output"]
 
 
 def view(client: Client, judged: int) -> dict[str, object]:
@@ -15,6 +15,11 @@ def view(client: Client, judged: int) -> dict[str, object]:
         "compacting": client.compacting,
         "permissions": list(client.permissions),
         "blocks": [vars(block) | {"foldout": block.foldout} for block in client.blocks[judged:]],
+        "outcome": client.outcome,
+        "cost_usd": client.cost,
+        "session_id": client.session_id,
+        "tasks": sorted(client.tasks),
+        "structured_output": client.structured_output,
     }
 
 

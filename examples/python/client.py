@@ -37,6 +37,11 @@ class Client:
         # The main agent's blocks that have been streamed and not finalized, and their message.
         self.drafts: list[Block] = []
         self.message_id: str | None = None
+        self.outcome: str | None = None
+        self.cost = 0.0
+        self.session_id: str | None = None
+        self.tasks: set[str] = set()
+        self.structured_output: object = None
 
     def sent(self, line: str) -> None:
         message = json.loads(line)
@@ -67,7 +72,7 @@ class Client:
             case "control_cancel_request":
                 self.permissions.pop(message["request_id"], None)
             case "result":
-                self.end_turn()
+                self.result(message)
 
     def add(self, block: Block) -> Block:
         self.blocks.append(block)
@@ -125,7 +130,13 @@ class Client:
     def system(self, message: Json) -> None:
         match message["subtype"]:
             case "init":
-                self.busy = True
+                self.busy, self.session_id = True, message["session_id"]
+            case "task_started":
+                self.tasks.add(message["task_id"])
+            case "task_notification":
+                self.tasks.discard(message["task_id"])
+            case "task_updated" if message["patch"].get("status") in ("completed", "failed", "killed"):
+                self.tasks.discard(message["task_id"])
             case "status" if "permissionMode" in message:
                 pass  # A change of mode has a null status too, and compaction goes on.
             case "status" if message.get("status") in ("compacting", None):
@@ -138,6 +149,15 @@ class Client:
                     self.message_id = None
                 self.draft("thinking").tokens = message["estimated_tokens"]
 
+    def result(self, message: Json) -> None:
+        if (message.get("terminal_reason") or "").startswith("aborted"):
+            self.outcome = "interrupted"
+        else:
+            self.outcome = "error" if message["is_error"] or message["subtype"] != "success" else "success"
+        self.cost = message["total_cost_usd"]  # It is a running total.
+        self.structured_output = message.get("structured_output")
+        self.end_turn()
+
     def give_up_waiting(self) -> None:
         if not self.permissions:
             self.busy = self.compacting = False
@@ -148,6 +168,7 @@ class Client:
 
     def process_ended(self) -> None:
         self.end_turn()
+        self.tasks.clear()
 
     def save(self) -> str:
         return json.dumps([asdict(block) for block in self.blocks])

@@ -1,6 +1,6 @@
 //! A small client of the stream-json protocol. It shows finished blocks only, and has no time-out and no saving.
 
-use conform::{Block, BlockKind, Client, Event, Lacks, Shows, State, View};
+use conform::{Block, BlockKind, Client, Event, Lacks, Shows, State, TurnOutcome, View};
 use serde_json::Value;
 
 #[derive(Default)]
@@ -20,6 +20,11 @@ impl Client for Chat {
         Shows::Compacting,
         Shows::State,
         Shows::Permissions,
+        Shows::Outcome,
+        Shows::Cost,
+        Shows::Session,
+        Shows::Tasks,
+        Shows::StructuredOutput,
     ];
     const LACKS: &[Lacks] = &[Lacks::SilenceTimeout, Lacks::EarlyCompacting, Lacks::Reload];
 
@@ -27,7 +32,10 @@ impl Client for Chat {
         match event {
             Event::Sent { line, .. } => self.sent(&parse(line)),
             Event::Received { line, .. } => self.received(&parse(line)),
-            Event::Start { .. } | Event::Exit | Event::Shutdown => self.end_turn(),
+            Event::Start { .. } | Event::Exit | Event::Shutdown => {
+                self.end_turn();
+                self.view.tasks.clear();
+            }
             Event::Switch => *self = Self::default(),
             Event::Forget => self.view.blocks.clear(),
             _ => {}
@@ -50,10 +58,18 @@ impl Chat {
     }
 
     fn received(&mut self, message: &Value) {
-        let id = text(&message["request_id"]);
+        let (id, task) = (text(&message["request_id"]), text(&message["task_id"]));
         match (text(&message["type"]), text(&message["subtype"])) {
             ("assistant", _) => parts(message).iter().for_each(|part| self.show(part, &message["parent_tool_use_id"])),
             ("user", _) => parts(message).iter().for_each(|part| self.show_result(part)),
+            ("system", "init") => self.view.session_id = Some(text(&message["session_id"]).into()),
+            ("system", "task_started") => self.view.tasks.push(task.into()),
+            ("system", "task_notification") => self.view.tasks.retain(|running| running != task),
+            ("system", "task_updated")
+                if matches!(text(&message["patch"]["status"]), "completed" | "failed" | "killed") =>
+            {
+                self.view.tasks.retain(|running| running != task)
+            }
             ("system", "thinking_tokens") => self.thinking_tokens = message["estimated_tokens"].as_u64().unwrap_or(0),
             ("system", "status") if message["status"] == "compacting" => self.view.compacting = true,
             // A change of mode has a null status too, and compaction goes on.
@@ -64,7 +80,7 @@ impl Chat {
                 self.view.permissions.push(id.into())
             }
             ("control_cancel_request", _) => self.view.permissions.retain(|waiting| waiting != id),
-            ("result", _) => self.end_turn(),
+            ("result", _) => self.show_outcome(message),
             _ => {}
         }
     }
@@ -90,6 +106,20 @@ impl Chat {
         if let Some(call) = self.view.blocks.iter_mut().find(|block| part["tool_use_id"] == *block.id) {
             call.result = Some(part["content"].to_string());
         }
+    }
+
+    fn show_outcome(&mut self, result: &Value) {
+        self.view.outcome = Some(if text(&result["terminal_reason"]).starts_with("aborted") {
+            TurnOutcome::Interrupted
+        } else if result["is_error"] == true || result["subtype"] != "success" {
+            TurnOutcome::Error
+        } else {
+            TurnOutcome::Success
+        });
+        // It is a running total.
+        self.view.cost_usd = result["total_cost_usd"].as_f64().unwrap_or(self.view.cost_usd);
+        self.view.structured_output = result["structured_output"].clone();
+        self.end_turn();
     }
 
     fn end_turn(&mut self) {

@@ -5,6 +5,7 @@ import { createInterface } from "node:readline";
 import { Client, type Entry } from "./client.js";
 
 const shows = ["prompts", "text", "thinking", "thinking-tokens", "tools", "subagents", "compacting", "state", "permissions"];
+shows.push("outcome", "cost", "session", "tasks", "structured-output");
 const lacks = ["silence-timeout", "early-compacting", "reload"];
 const answer = (value: object): void => console.log(JSON.stringify(value));
 
@@ -20,7 +21,9 @@ function view(): object {
     .filter(({ entry }) => !judged.has(entry))
     .map(({ entry, parent }) => ({ ...entry, parent, foldout: entry.kind === "thinking" && entry.text !== "" }));
   const state = client.permissions.size > 0 ? "waiting-permission" : client.busy ? "streaming" : "ready";
-  return { state, compacting: client.compacting, permissions: [...client.permissions], blocks };
+  const { compacting, outcome, cost: cost_usd, sessionId: session_id, structuredOutput: structured_output } = client;
+  const lists = { permissions: [...client.permissions], tasks: [...client.tasks] };
+  return { state, compacting, blocks, outcome, cost_usd, session_id, structured_output, ...lists };
 }
 
 for await (const line of createInterface({ input: process.stdin })) {
@@ -31,5 +34,5 @@ for await (const line of createInterface({ input: process.stdin })) {
   if (event.type === "forget") flat(client.entries).forEach(({ entry }) => judged.add(entry));
   if (event.type === "sent") client.sent(event.line);
   if (event.type === "received") client.received(event.line);
-  if (["start", "exit", "shutdown"].includes(event.type)) client.endTurn();
+  if (["start", "exit", "shutdown"].includes(event.type)) client.endProcess();
 }

@@ -13,13 +13,30 @@ type Part =
   | { type: "tool_use"; id: string; name: string }
   | { type: "tool_result"; tool_use_id: string; content?: unknown };
 
+type SystemMessage = { type: "system"; session_id: string } & (
+  | { subtype: "init" | "compact_boundary" }
+  | { subtype: "status"; status?: string | null; permissionMode?: string }
+  | { subtype: "thinking_tokens"; estimated_tokens: number }
+  | { subtype: "task_started" | "task_notification"; task_id: string }
+  | { subtype: "task_updated"; task_id: string; patch: { status?: string } }
+);
+
+type Result = {
+  type: "result";
+  subtype: string;
+  is_error: boolean;
+  terminal_reason?: string;
+  total_cost_usd: number;
+  structured_output?: unknown;
+};
+
 type Message =
   | { type: "user" | "assistant"; parent_tool_use_id?: string | null; message: { content: string | Part[] } }
-  | { type: "system"; subtype: string; status?: string | null; permissionMode?: string; estimated_tokens?: number }
+  | SystemMessage
   | { type: "control_request"; request_id: string; request: { subtype: string } }
   | { type: "control_cancel_request"; request_id: string }
   | { type: "control_response"; response: { request_id: string } }
-  | { type: "result" };
+  | Result;
 
 const partsOf = (content: string | Part[]): Part[] =>
   typeof content === "string" ? [{ type: "text", text: content }] : content;
@@ -29,6 +46,11 @@ export class Client {
   busy = false;
   compacting = false;
   permissions = new Set<string>();
+  outcome?: "success" | "error" | "interrupted";
+  cost = 0;
+  sessionId?: string;
+  tasks = new Set<string>();
+  structuredOutput: unknown;
   private calls = new Map<string, Extract<Entry, { kind: "tool" }>>();
   private thinkingTokens = 0;
 
@@ -52,12 +74,7 @@ export class Client {
         }
         break;
       case "system":
-        if (message.subtype === "init") this.busy = true;
-        if (message.subtype === "thinking_tokens") this.thinkingTokens = message.estimated_tokens ?? 0;
-        if (message.subtype === "status" && message.status === "compacting") this.compacting = true;
-        // A change of mode has a null status too, and compaction goes on.
-        if (message.subtype === "status" && message.status == null && !message.permissionMode) this.compacting = false;
-        if (message.subtype === "compact_boundary") this.compacting = false;
+        this.system(message);
         break;
       case "control_request":
         if (message.request.subtype === "can_use_tool") this.permissions.add(message.request_id);
@@ -66,11 +83,52 @@ export class Client {
         this.permissions.delete(message.request_id);
         break;
       case "result":
-        this.endTurn();
+        this.result(message);
     }
   }
 
-  endTurn(): void {
+  endProcess(): void {
+    this.endTurn();
+    this.tasks.clear();
+  }
+
+  private system(message: SystemMessage): void {
+    switch (message.subtype) {
+      case "init":
+        this.busy = true;
+        this.sessionId = message.session_id;
+        break;
+      case "thinking_tokens":
+        this.thinkingTokens = message.estimated_tokens;
+        break;
+      case "status":
+        if (message.status === "compacting") this.compacting = true;
+        // A change of mode has a null status too, and compaction goes on.
+        if (message.status == null && !message.permissionMode) this.compacting = false;
+        break;
+      case "compact_boundary":
+        this.compacting = false;
+        break;
+      case "task_started":
+        this.tasks.add(message.task_id);
+        break;
+      case "task_updated":
+        if (["completed", "failed", "killed"].includes(message.patch.status ?? "")) this.tasks.delete(message.task_id);
+        break;
+      case "task_notification":
+        this.tasks.delete(message.task_id);
+    }
+  }
+
+  private result(result: Result): void {
+    const failed = result.is_error || result.subtype !== "success";
+    this.outcome = result.terminal_reason?.startsWith("aborted") ? "interrupted" : failed ? "error" : "success";
+    this.cost = result.total_cost_usd; // It is a running total.
+    this.structuredOutput = result.structured_output;
+    this.endTurn();
+  }
+
+  private endTurn(): void {
     this.busy = this.compacting = false;
     this.thinkingTokens = 0;
     this.permissions.clear();

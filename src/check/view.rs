@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
 /// What a client shows at one moment. Start from [`View::default`] and fill in what your client has.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct View {
@@ -19,6 +19,34 @@ pub struct View {
     /// The transcript since the last `forget`, with subagents' blocks in the same list.
     #[serde(deserialize_with = "null_as_default")]
     pub blocks: Vec<Block>,
+    /// How the last turn ended.
+    pub outcome: Option<TurnOutcome>,
+    /// What the session has cost so far, in US dollars.
+    #[serde(deserialize_with = "null_as_default")]
+    pub cost_usd: f64,
+    /// The id that the client would resume.
+    pub session_id: Option<String>,
+    /// The `task_id` of each task that it shows as running.
+    #[serde(deserialize_with = "null_as_default")]
+    pub tasks: Vec<String>,
+    /// The last `result`'s value of that name, or null.
+    pub structured_output: serde_json::Value,
+}
+
+// A cost comes from JSON, which has no NaN.
+impl Eq for View {}
+
+/// How a turn ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum TurnOutcome {
+    /// It ran to its end.
+    Success,
+    /// It failed.
+    Error,
+    /// The user stopped it.
+    Interrupted,
 }
 
 /// What a client is doing.

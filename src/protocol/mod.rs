@@ -11,6 +11,7 @@ mod message;
 mod parser;
 pub mod release;
 mod stream;
+mod summary;
 mod turn;
 
 pub use body::{Assistant, Body, Request, Response, System, TurnResult, User};
@@ -19,6 +20,7 @@ pub use json::{Raw, Span, Str, mend_surrogates, without_lone_surrogates};
 pub use message::{Message, Oddity};
 pub use parser::{NESTING_LIMIT, Parser, SyntaxError};
 pub use stream::{Delta, EventBody};
+pub use summary::TaskNews;
 pub use turn::TurnRole;
 
 /// How long a turn may be silent before a client gives it up.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use conform::{Block, BlockKind, Client, Event, Lacks, Shows, State, View};
+use conform::{Block, BlockKind, Client, Event, Lacks, Shows, State, TurnOutcome, View};
 
 use crate::edit::Edit;
 use crate::support::repo;
@@ -186,6 +186,81 @@ fn turn_closed() {
     assert_eq!(spoilt("text", |view| view.state = State::ToolRunning), ["turn-closed"]);
     assert_eq!(missing("interrupt-permission", |event| received(event, "control_cancel_request")), ["turn-closed"]);
     assert_eq!(missing("killed-streaming", |event| *event == Event::Exit), ["turn-closed"]);
+}
+
+#[test]
+fn outcome_shown() {
+    let rule = ["outcome-shown"];
+    assert_eq!(spoilt("api-error", |view| view.outcome = Some(TurnOutcome::Success)), rule);
+    assert_eq!(spoilt("max-turns", |view| view.outcome = Some(TurnOutcome::Interrupted)), rule);
+    assert_eq!(spoilt("interrupt-permission", |view| view.outcome = Some(TurnOutcome::Error)), rule);
+    assert_eq!(spoilt("text", |view| view.outcome = None), rule);
+    assert_eq!(spoilt("compact-nothing", |view| view.outcome = Some(TurnOutcome::Error)), [""; 0]);
+}
+
+#[test]
+fn cost_shown() {
+    assert_eq!(spoilt("queued-messages", |view| view.cost_usd *= 1.5), ["cost-shown"]);
+    assert_eq!(spoilt("text", |view| view.cost_usd = 0.0), ["cost-shown"]);
+    assert_eq!(spoilt("*", |view| view.cost_usd = (view.cost_usd * 1e4).round() / 1e4), [""; 0]);
+}
+
+#[test]
+fn session_id_kept() {
+    assert_eq!(spoilt("text", |view| view.session_id = None), ["session-id-kept"]);
+    assert_eq!(spoilt("text", |view| view.session_id = Some("another".into())), ["session-id-kept"]);
+}
+
+#[test]
+fn tasks_shown() {
+    let rule = ["tasks-shown"];
+    assert_eq!(spoilt("subagent-background", |view| view.tasks.clear()), rule);
+    assert_eq!(spoilt("subagent", |view| view.tasks.clear()), [""; 0]);
+    assert_eq!(
+        missing("subagent", |event| received(event, "task_updated") || received(event, "task_notification")),
+        rule
+    );
+    assert_eq!(missing("subagent*", |event| received(event, "task_updated")), [""; 0]);
+}
+
+#[test]
+fn structured_output_shown() {
+    let rule = ["structured-output-shown"];
+    assert_eq!(spoilt("structured-output", |view| drop(view.structured_output.take())), rule);
+    assert_eq!(spoilt("structured-output", |view| view.structured_output["capital"] = "Lima".into()), rule);
+    assert_eq!(spoilt("text", |view| view.structured_output = true.into()), rule);
+}
+
+#[test]
+fn nothing_invented() {
+    let rule = ["nothing-invented"];
+    assert_eq!(spoilt("text", |view| view.blocks.push(Block::new(BlockKind::Tool, "Bash"))), rule);
+    assert_eq!(spoilt("text", |view| view.blocks.push(Block::new(BlockKind::Text, "Welcome!"))), rule);
+    let repeat_calls = |view: &mut View| {
+        let calls: Vec<Block> = each(view, BlockKind::Tool).map(|call| call.clone()).collect();
+        view.blocks.extend(calls);
+    };
+    assert_eq!(spoilt("tools-parallel", repeat_calls), rule);
+    assert_eq!(spoilt("*", |view| view.blocks.push(Block::new(BlockKind::Note, "Welcome!"))), [""; 0]);
+}
+
+#[test]
+fn a_client_that_shows_no_summary_may_have_blocks_of_its_own() {
+    #[derive(Default)]
+    struct Greeter(Chat);
+    impl Client for Greeter {
+        const SHOWS: &[Shows] = &[Shows::Text, Shows::Tools];
+        fn handle(&mut self, event: Event) {
+            self.0.handle(event);
+        }
+        fn view(&self) -> View {
+            let mut view = self.0.view();
+            view.blocks.extend([Block::new(BlockKind::Text, "Welcome!"), Block::new(BlockKind::Tool, "Setup")]);
+            view
+        }
+    }
+    let report = conform::check(repo("captures/tools-parallel.jsonl"), Greeter::default).unwrap();
+    assert_eq!(report.findings(), []);
 }
 
 #[test]

@@ -4,7 +4,7 @@
 //! hands the client's view to `inspect` whenever that says so.
 
 use super::ledger::{CompactingFlag, ExpectedBlocks, Ledger};
-use super::{CATALOGUE, Lacks, Moment, Place, Profile, Rules, Tally};
+use super::{CATALOGUE, Lacks, Moment, Place, Profile, Rules, Shows, Tally};
 use crate::capture::{Entry, Form, Record, Side, Silences};
 use crate::check::view::{Occurrence, View};
 use crate::protocol::{Body, System};
@@ -21,6 +21,9 @@ pub struct Judge {
     occurrence: Option<Occurrence>,
     /// The turn or the process has just ended, so the whole view is judged and then let go.
     is_closing: bool,
+    is_after_result: bool,
+    /// A prompt was sent, and no `result` has answered it, though one may have ended a turn that no prompt started.
+    is_prompt_waiting: bool,
     view_checks: u64,
 }
 
@@ -62,6 +65,8 @@ impl Judge {
             line_kind: "",
             occurrence: None,
             is_closing: false,
+            is_after_result: false,
+            is_prompt_waiting: false,
             view_checks: 0,
         }
     }
@@ -85,6 +90,7 @@ impl Judge {
         self.blocks.observe(entry, &mut self.ledger.streams);
         self.flag.observe(entry, &self.profile);
         self.occurrence = None;
+        self.follow_results(entry);
         let (kind, closes) = match (&entry.record, entry.message()) {
             (Record::Start(_), _) => ("a new process started", true),
             (Record::Exit(_), _) => ("the process ended", true),
@@ -99,6 +105,9 @@ impl Judge {
                 Body::System(System::Init) => ("an `init`", false),
                 Body::System(System::Status(_) | System::ModeChanged) => ("a status", false),
                 Body::System(System::CompactBoundary) => ("a `compact_boundary`", false),
+                Body::System(System::Hook) if self.is_after_result && self.profile.shows(Shows::Session) => {
+                    ("a hook's line", false)
+                }
                 _ => return false,
             },
             _ => return false,
@@ -107,18 +116,38 @@ impl Judge {
         true
     }
 
+    #[inline]
+    fn follow_results(&mut self, entry: &Entry) {
+        match (&entry.record, entry.message()) {
+            (Record::Start(_) | Record::Exit(_) | Record::Signal(_), _) => {
+                (self.is_after_result, self.is_prompt_waiting) = (false, false);
+            }
+            (_, Some((side, message))) => match &message.body {
+                Body::User(user) if side == Side::Client => self.is_prompt_waiting |= user.queries,
+                Body::Result(_) if side == Side::Cli => {
+                    self.is_after_result = entry.form != Form::History && !self.ledger.signalled;
+                    self.is_prompt_waiting &= message.answers_no_prompt();
+                }
+                Body::Reset => self.is_after_result = false,
+                _ => {}
+            },
+            _ => {}
+        }
+        self.is_after_result &= self.ledger.turn.is_none();
+    }
+
     /// Something has happened to the client. Its view is wanted next.
     pub fn undergo(&mut self, occurrence: Occurrence) {
         if self.place.line != self.ledger.last.line {
             self.place = self.ledger.last.clone();
         }
-        self.occurrence = Some(occurrence);
+        (self.occurrence, self.is_after_result) = (Some(occurrence), false);
         self.is_closing = occurrence != Occurrence::Silence;
         match occurrence {
             Occurrence::Silence if !self.ends_turn(occurrence) => self.flag.allow_either(),
             Occurrence::Switch => {
                 self.flag.turn_off();
-                self.blocks.forget(&mut self.ledger.streams);
+                self.blocks.release(&mut self.ledger.streams);
             }
             Occurrence::Shutdown => {
                 self.flag.turn_off();
@@ -166,9 +195,14 @@ impl Judge {
             },
             line_kind: Some(self.line_kind).filter(|_| self.occurrence.is_none()),
             flag: &self.flag,
-            is_idle: self.occurrence.map_or(self.ledger.is_idle, |occurrence| self.ends_turn(occurrence)),
+            is_idle: match self.occurrence {
+                Some(occurrence) => self.ends_turn(occurrence),
+                None => self.ledger.is_idle && !self.is_prompt_waiting,
+            },
+            is_after_result: self.is_after_result,
             newly_expected: &comparison.newly_expected,
             mismatches: &comparison.mismatches,
+            surplus: comparison.surplus.as_deref(),
         };
         self.view_checks += self.rules.view(&moment);
         self.flag.seen(view.compacting);

@@ -115,6 +115,12 @@ catalogue! {
     client::text_duplicated::TextDuplicated,
     client::subagent_nested::SubagentNested,
     client::turn_closed::TurnClosed,
+    client::outcome_shown::OutcomeShown,
+    client::cost_shown::CostShown,
+    client::session_id_kept::SessionIdKept,
+    client::tasks_shown::TasksShown,
+    client::structured_output_shown::StructuredOutputShown,
+    client::nothing_invented::NothingInvented,
     wire::invalid_line::InvalidLine,
     wire::malformed_message::MalformedMessage,
     wire::missing_result::MissingResult,
@@ -157,7 +163,8 @@ pub fn named(name: &str) -> Result<&'static About, NoSuchRule> {
 /// What every rule's file needs.
 mod prelude {
     pub(super) use super::Severity::{Error, Warning};
-    pub(super) use super::ledger::{Class, Ledger, MismatchKind};
+    pub(super) use super::ledger::{Class, Ledger, MismatchKind, Surplus};
+    pub(super) use super::moment::key_label;
     pub(super) use super::{About, Blame, Moment, Place, Rule, Shows, Tally};
     pub use crate::capture::{Entry, Record, Side};
     pub use crate::protocol::{Body, EventBody, Message, Part, System};

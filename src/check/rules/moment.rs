@@ -1,6 +1,8 @@
 //! What the rules about the client are given, and how they word what they find.
 
-use super::ledger::{Class, CompactingFlag, ExpectedBlock, Ledger, Mismatch, MismatchKind};
+use serde::Serialize;
+
+use super::ledger::{Class, CompactingFlag, ExpectedBlock, Ledger, Mismatch, MismatchKind, Surplus};
 use super::prelude::quoted;
 use super::{Blame, Place, Profile, Tally};
 use crate::check::view::View;
@@ -19,10 +21,21 @@ pub struct Moment<'a> {
     pub flag: &'a CompactingFlag,
     /// Nothing is under way, so the client may not look busy.
     pub is_idle: bool,
+    /// The last turn ended with a `result`, and nothing has begun or ended since.
+    pub is_after_result: bool,
     /// What the view must hold for the first time.
     pub newly_expected: &'a [&'a ExpectedBlock],
     /// Where it differs for the first time.
     pub mismatches: &'a [Mismatch<'a>],
+    /// The view's blocks that match nothing on the wire, if that can be told at this moment.
+    pub surplus: Option<&'a [Surplus<'a>]>,
+}
+
+/// Says what one key of the view holds, and what it should.
+pub fn key_label(key: &str, expected: &impl Serialize, shown: &impl Serialize) -> String {
+    let [expected, shown] =
+        [serde_json::json!(expected), serde_json::json!(shown)].map(|json| quoted(&json.to_string()));
+    format!("the view's `{key}` should be {expected}, and is {shown}")
 }
 
 impl<'a> Moment<'a> {

@@ -28,7 +28,20 @@ pub enum Shows {
     State,
     /// The list of `permissions`.
     Permissions,
+    /// The `outcome` of the last turn.
+    Outcome,
+    /// The `cost_usd`.
+    Cost,
+    /// The `session_id`.
+    Session,
+    /// The list of running `tasks`.
+    Tasks,
+    /// The `structured_output`.
+    StructuredOutput,
 }
+
+/// The parts that sum a session up.
+const SUMMARY: [Shows; 5] = [Shows::Outcome, Shows::Cost, Shows::Session, Shows::Tasks, Shows::StructuredOutput];
 
 /// Something that a sound client may do without.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -55,13 +68,18 @@ impl Profile {
     /// A client with everything.
     pub fn complete() -> Self {
         use Shows::*;
-        let shows =
-            vec![Prompts, Text, Streaming, Thinking, ThinkingTokens, Tools, Subagents, Compacting, State, Permissions];
-        Self { shows, lacks: Vec::new() }
+        let parts =
+            [Prompts, Text, Streaming, Thinking, ThinkingTokens, Tools, Subagents, Compacting, State, Permissions];
+        Self { shows: [&parts[..], &SUMMARY].concat(), lacks: Vec::new() }
     }
 
     pub fn shows(&self, part: Shows) -> bool {
         self.shows.contains(&part)
+    }
+
+    /// An adapter with none of these parts may have been written when any extra block was allowed.
+    pub fn shows_summary(&self) -> bool {
+        SUMMARY.iter().any(|part| self.shows(*part))
     }
 
     pub fn lacks(&self, policy: Lacks) -> bool {

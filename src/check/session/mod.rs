@@ -7,6 +7,7 @@ mod content;
 mod control;
 mod detail;
 mod store;
+mod summary;
 mod thread;
 
 use std::collections::VecDeque;
@@ -125,6 +126,7 @@ impl Session {
             Occurrence::Switch => {
                 self.end_process();
                 self.take_blocks().for_each(drop);
+                self.store.view = View::default();
             }
         }
         self.update_state();
@@ -179,6 +181,7 @@ impl Session {
         if self.resting == State::Starting && message.kind.is_some() && !matches!(message.body, Body::Request(_)) {
             self.resting = State::Ready;
         }
+        summary::update(&mut self.store.view, message);
         if message.turn_role() == TurnRole::Opens {
             self.turn.get_or_insert_default();
         }
@@ -283,8 +286,7 @@ impl Session {
         let has_text = self.turn.as_ref().is_some_and(|turn| turn.has_text);
         self.end_turn();
         let text = message.string("result").unwrap_or_default();
-        let interrupted = result.terminal_reason.as_ref().is_some_and(|reason| reason.starts_with("aborted"));
-        if result.failed() && !interrupted {
+        if result.failed() && !result.was_aborted() {
             let errors = message.get("errors").map(|errors| errors.items()).unwrap_or_default();
             let mut reasons: Vec<_> = errors.into_iter().filter_map(|error| error.string()).collect();
             reasons.extend([text].into_iter().filter(|text| !text.is_empty()));
@@ -321,6 +323,7 @@ impl Session {
         for (_, mut thread) in self.subagents.drain() {
             thread.end(&mut self.store);
         }
+        self.store.view.tasks.clear();
         self.stderr.clear();
         self.plain_prompt = None;
     }

@@ -2,12 +2,12 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::compare::{self, Comparison};
+use super::compare::{self, Comparison, Surplus};
 use super::streams::{Draft, DraftEnd, Streams};
 use crate::capture::{Entry, Form, Record, Side};
 use crate::check::rules::{Place, Profile};
-use crate::check::view::View;
-use crate::protocol::{Body, Message, Part, SYNTHETIC_MODEL, Span, System};
+use crate::check::view::{BlockKind, View};
+use crate::protocol::{Body, Message, Part, Raw, SYNTHETIC_MODEL, Span, System, ToolResult};
 
 /// Roughly what a block costs to hold, apart from its text.
 const BLOCK_BYTES: usize = 256;
@@ -63,6 +63,10 @@ pub struct ExpectedBlocks {
     by_uuid: FxHashMap<String, Vec<usize>>,
     bytes: usize,
     compared_bytes: usize,
+    /// Text from other lines, such as an error's, which a client may show as a block.
+    other_texts: Vec<String>,
+    /// Blocks were let go here that the client may still show.
+    is_partial: bool,
 }
 
 impl ExpectedBlocks {
@@ -81,8 +85,14 @@ impl ExpectedBlocks {
         self.bytes >= LARGE_WINDOW && self.open_calls.is_empty()
     }
 
-    pub fn compare(&self, view: &View, profile: &Profile, is_drafting: bool) -> Comparison<'_> {
-        compare::compare(&self.blocks, view, profile, is_drafting)
+    pub fn compare<'a>(&'a self, view: &'a View, profile: &Profile, is_drafting: bool) -> Comparison<'a> {
+        let mut comparison = compare::compare(&self.blocks, view, profile, is_drafting);
+        comparison.surplus.take_if(|_| self.is_partial);
+        if let Some(surplus) = &mut comparison.surplus {
+            let was_sent = |shown: &str| self.other_texts.iter().any(|text| compare::overlap(shown.trim(), text));
+            surplus.retain(|Surplus { block, .. }| block.kind == BlockKind::Tool || !was_sent(&block.text));
+        }
+        comparison
     }
 
     pub fn compared(&mut self, reported: &[usize]) {
@@ -96,9 +106,22 @@ impl ExpectedBlocks {
         self.blocks.iter_mut().for_each(|expected| expected.is_new = true);
     }
 
+    /// The client has forgotten its blocks.
     pub fn forget(&mut self, streams: &mut Streams) {
         *self = Self::default();
         streams.forget();
+    }
+
+    /// The client may keep its blocks or drop them.
+    pub fn release(&mut self, streams: &mut Streams) {
+        let is_partial = self.is_partial || self.bytes > 0 || streams.is_drafting();
+        self.forget(streams);
+        self.is_partial = is_partial;
+    }
+
+    fn allow(&mut self, text: &str) {
+        self.bytes += text.len();
+        self.other_texts.push(text.trim().into());
     }
 
     fn add(&mut self, class: Class, parent: Option<&str>, text: &str, place: Place) -> &mut ExpectedBlock {
@@ -120,6 +143,13 @@ impl ExpectedBlocks {
         })
     }
 
+    /// A client may make a block for a result whose call it does not hold.
+    fn allow_call(&mut self, message: &Message, result: &ToolResult, entry: &Entry) {
+        if self.called.insert(result.id.to_string()) {
+            self.add(Class::Tool, message.parent(), &result.id, Place::new(entry, result.id.span)).need = Need::May;
+        }
+    }
+
     #[inline]
     pub fn observe(&mut self, entry: &Entry, streams: &mut Streams) {
         if !streams.over.is_empty() {
@@ -128,10 +158,12 @@ impl ExpectedBlocks {
         match entry.message() {
             Some((Side::Client, message)) if matches!(message.body, Body::User(_)) => {
                 for part in message.parts() {
-                    if let Part::Text(text) = part
-                        && !text.starts_with("<command-")
-                    {
-                        self.add(Class::Prompt, None, text, Place::new(entry, text.span));
+                    match part {
+                        Part::Text(text) if !text.starts_with("<command-") => {
+                            self.add(Class::Prompt, None, text, Place::new(entry, text.span));
+                        }
+                        Part::ToolResult(result) => self.allow_call(message, result, entry),
+                        _ => {}
                     }
                 }
             }
@@ -139,10 +171,16 @@ impl ExpectedBlocks {
                 Body::Assistant(_) | Body::User(_) => self.blocks(message, entry, streams),
                 Body::System(System::Fallback) => self.retract(message),
                 // A client may empty its transcript for the new conversation.
-                Body::Reset => self.forget(streams),
-                _ => {}
+                Body::Reset => self.release(streams),
+                Body::Stream(_) => {}
+                _ => {
+                    let errors = message.get("errors").map(Raw::items).unwrap_or_default();
+                    let texts = ["result", "content", "text", "summary", "error"].map(|key| message.get(key));
+                    let texts = texts.into_iter().flatten().chain(errors).filter_map(Raw::string);
+                    texts.for_each(|text| self.allow(&text));
+                }
             },
-            _ if matches!(entry.record, Record::Start(_)) => self.forget(streams),
+            _ if matches!(entry.record, Record::Start(_)) => self.release(streams),
             _ => {}
         }
     }
@@ -194,7 +232,7 @@ impl ExpectedBlocks {
         for (at, part) in message.parts().iter().enumerate() {
             match (part, assistant) {
                 (Part::ToolResult(result), _) => {
-                    self.called.insert(result.id.to_string());
+                    self.allow_call(message, result, entry);
                     if let Some(index) = self.open_calls.remove(&*result.id) {
                         (self.blocks[index].result, self.blocks[index].is_new) = (Some(place(result.id.span)), true);
                         self.bytes += BLOCK_BYTES + result.text.len();
@@ -204,7 +242,7 @@ impl ExpectedBlocks {
                     self.add(Class::Prompt, parent, text, place(text.span)).need = Need::May;
                 }
                 // An echo adds no block. Check the view anyway: this is where a client shows the prompt twice.
-                (Part::Text(_), None) => self.bytes += 1,
+                (Part::Text(text), None) => self.allow(text),
                 (Part::Text(text) | Part::Thinking(text), Some(assistant)) => {
                     let draft = streams.finalized.get(at).and_then(Option::as_ref);
                     let streamed = draft.filter(|draft| text.trim().is_empty() && !draft.text.trim().is_empty());
@@ -220,6 +258,14 @@ impl ExpectedBlocks {
                         expected.need = Need::May;
                     } else if streamed.is_some() {
                         expected.need = Need::IfStreaming;
+                    }
+                    // The final text replaces what was streamed, also where they differ.
+                    let is_replaced = |draft: &&Draft| {
+                        let is_certain = !draft.is_inexact && draft.since > streams.forgotten_at;
+                        is_certain && streamed.is_none() && !text.contains(draft.text.trim())
+                    };
+                    if let Some(draft) = draft.filter(is_replaced) {
+                        self.add(class, parent, &draft.text, draft.place.clone()).need = Need::MustNot;
                     }
                 }
                 (Part::Redacted(span), Some(_)) => drop(self.add(Class::Redacted, parent, "", place(*span))),

@@ -7,6 +7,9 @@ use crate::check::rules::{Profile, Shows};
 use crate::check::view::{Block, BlockKind, View};
 use crate::text;
 
+/// How many unmatched blocks of one class are looked for on the wire, since each search reads all of it.
+const SURPLUS_JUDGED: usize = 16;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum MismatchKind {
     /// With the start of the nearest thing that the view does hold.
@@ -29,10 +32,18 @@ pub struct Mismatch<'a> {
     pub kind: MismatchKind,
 }
 
+/// A block of the view that no expected block accounts for.
+pub struct Surplus<'a> {
+    pub block: &'a Block,
+    /// It is a tool call that another block shows already.
+    pub is_repeat: bool,
+}
+
 #[derive(Default)]
 pub struct Comparison<'a> {
     pub newly_expected: Vec<&'a ExpectedBlock>,
     pub mismatches: Vec<Mismatch<'a>>,
+    pub surplus: Option<Vec<Surplus<'a>>>,
 }
 
 impl Comparison<'_> {
@@ -43,6 +54,7 @@ impl Comparison<'_> {
         };
         self.newly_expected.retain(|expected| is_thinking(expected));
         self.mismatches.retain(|mismatch| is_thinking(mismatch.expected));
+        self.surplus = None;
     }
 }
 
@@ -79,7 +91,12 @@ impl<'v> Piece<'v> {
     }
 }
 
-pub fn compare<'a>(blocks: &'a [ExpectedBlock], view: &View, profile: &Profile, is_drafting: bool) -> Comparison<'a> {
+pub fn compare<'a>(
+    blocks: &'a [ExpectedBlock],
+    view: &'a View,
+    profile: &Profile,
+    is_drafting: bool,
+) -> Comparison<'a> {
     let has_counts = profile.shows(Shows::ThinkingTokens);
     let key = |class, parent, text, tokens| {
         let text = if class == Class::Redacted { "" } else { text };
@@ -147,7 +164,25 @@ pub fn compare<'a>(blocks: &'a [ExpectedBlock], view: &View, profile: &Profile, 
     }
     comparison.newly_expected =
         blocks.iter().filter(|expected| expected.is_new && is_required(expected, profile)).collect();
+    // A block that is wrong is unmatched too, and one finding about it is enough.
+    let judges_prose =
+        !is_drafting && comparison.mismatches.is_empty() && blocks.iter().all(|expected| !expected.is_reported);
+    let unmatched = |class| unclaimed.get(&Some(class)).into_iter().flatten().flatten().take(SURPLUS_JUDGED);
+    let calls = unmatched(Class::Tool).map(|piece| Surplus {
+        block: piece.block,
+        is_repeat: blocks.iter().any(|expected| expected.class == Class::Tool && expected.text == piece.text),
+    });
+    let prose = unmatched(Class::Text).chain(unmatched(Class::Thinking)).filter(|piece| {
+        judges_prose && !blocks.iter().any(|expected| overlap(piece.block.text.trim(), &expected.text))
+    });
+    comparison.surplus =
+        Some(calls.chain(prose.map(|piece| Surplus { block: piece.block, is_repeat: false })).collect());
     comparison
+}
+
+/// Whether the text that is shown is a part of the text that was sent, or holds it.
+pub fn overlap(shown: &str, sent: &str) -> bool {
+    shown.is_empty() || sent.contains(shown) || (!sent.is_empty() && shown.contains(sent))
 }
 
 fn is_required(expected: &ExpectedBlock, profile: &Profile) -> bool {

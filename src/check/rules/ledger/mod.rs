@@ -8,5 +8,5 @@ mod streams;
 
 pub use blocks::{Class, ExpectedBlock, ExpectedBlocks};
 pub use compacting::CompactingFlag;
-pub use compare::{Mismatch, MismatchKind};
+pub use compare::{Mismatch, MismatchKind, Surplus};
 pub use process::Ledger;

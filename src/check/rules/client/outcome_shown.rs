@@ -1,0 +1,77 @@
+use crate::check::rules::prelude::*;
+use crate::check::view::TurnOutcome::{self, Error as Failed, Interrupted, Success};
+
+#[derive(Default)]
+pub struct OutcomeShown {
+    /// The last `result`, and the outcomes that a client may show for it, the usual one first.
+    expected: Option<(Place, &'static [TurnOutcome])>,
+    /// A compaction of this turn failed, which the CLI still calls a success.
+    has_failed_compaction: bool,
+}
+
+impl Rule for OutcomeShown {
+    const ABOUT: About = About {
+        name: "outcome-shown",
+        level: Error,
+        judges: &[Shows::Outcome],
+        broken_when: "After a `result`, the view's `outcome` is not how the turn ended.",
+        but_not: "Where the wire leaves it open, as when an interrupt comes too late, a hook stops the turn, or a \
+            slash command fails.",
+        why: "An API failure has the subtype `success`, and a stop that the user asked for has `is_error: true`, so \
+            either field alone misleads.",
+        fix: "A `terminal_reason` that starts with `aborted` is an interrupt. Otherwise the turn failed if `is_error` \
+            is true or the subtype starts with `error`.",
+    };
+
+    #[inline]
+    fn message(&mut self, side: Side, message: &Message, entry: &Entry, ledger: &Ledger, _: &mut Tally) {
+        match &message.body {
+            _ if side != Side::Cli => {}
+            Body::System(System::Status(None)) => {
+                self.has_failed_compaction |= message.string("compact_result").as_deref() == Some("failed");
+            }
+            Body::Result(result) => {
+                let was_stopped = ledger.ended.as_ref().is_some_and(|turn| turn.is_interrupted);
+                let is_doubtful = std::mem::take(&mut self.has_failed_compaction)
+                    || message.get("local_command").is_some()
+                    || matches!(message.string("stop_reason").as_deref(), Some("refusal" | "max_tokens"));
+                let outcomes: &[_] = match (result.was_aborted(), was_stopped, result.failed()) {
+                    (true, true, _) => &[Interrupted],
+                    (true, false, _) | (false, true, true) => &[Interrupted, Failed],
+                    (false, false, true) => &[Failed],
+                    (false, true, false) => &[Success, Interrupted, Failed],
+                    _ if !result.is_clean() => &[Success, Interrupted, Failed],
+                    _ if is_doubtful => &[Success, Failed],
+                    _ => &[Success],
+                };
+                self.expected = (!message.answers_no_prompt()).then(|| (Place::of(entry), outcomes));
+            }
+            _ => {}
+        }
+    }
+
+    fn view(&mut self, moment: &Moment, tally: &mut Tally) {
+        let Some((place, outcomes)) = self.expected.as_ref().filter(|_| moment.is_after_result) else { return };
+        let shown = moment.view.outcome;
+        // With prompts queued, the client may have gone on to the next turn.
+        if !tally.passes(shown.map_or(!moment.is_idle, |shown| outcomes.contains(&shown))) {
+            let turn = match outcomes[0] {
+                Success => "a turn that succeeded",
+                Failed => "a turn that failed",
+                Interrupted => "a turn that was interrupted",
+            };
+            let shown_as = match shown {
+                Some(Success) => "is shown as a success",
+                Some(Failed) => "is shown as an error",
+                Some(Interrupted) => "is shown as interrupted",
+                None => "has no outcome",
+            };
+            tally.report(Blame::Client, place.clone(), format!("{turn} {shown_as}")).label(key_label(
+                "outcome",
+                &outcomes[0],
+                &shown,
+            ));
+            self.expected = None;
+        }
+    }
+}
