@@ -167,7 +167,10 @@ pub fn compare<'a>(
     // A block that is wrong is unmatched too, and one finding about it is enough.
     let judges_prose =
         !is_drafting && comparison.mismatches.is_empty() && blocks.iter().all(|expected| !expected.is_reported);
-    let unmatched = |class| unclaimed.get(&Some(class)).into_iter().flatten().flatten().take(SURPLUS_JUDGED);
+    let unmatched = |class| {
+        let pieces = unclaimed.get(&Some(class)).into_iter().flatten().flatten();
+        pieces.filter(move |piece| class == Class::Tool || !piece.text.is_empty()).take(SURPLUS_JUDGED)
+    };
     let calls = unmatched(Class::Tool).map(|piece| Surplus {
         block: piece.block,
         is_repeat: blocks.iter().any(|expected| expected.class == Class::Tool && expected.text == piece.text),
