@@ -218,6 +218,8 @@ fn header(fields: &[(&str, Raw)]) -> Header {
         cli_version: field(fields, "cli_version"),
         scenario: field(fields, "scenario"),
         files: field(fields, "files"),
+        env: field(fields, "env"),
+        api_version: field(fields, "api_version"),
     }
 }
 

@@ -24,6 +24,12 @@ pub struct Header {
     /// The text of every file that the scenario had laid down by then, by relative path.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub files: BTreeMap<String, String>,
+    /// The CLI's environment variables that choose models. No others are recorded.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub env: BTreeMap<String, String>,
+    /// The version of the scripted API that answered, from its second on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub api_version: Option<u64>,
 }
 
 impl Header {
@@ -102,4 +108,10 @@ pub struct ApiRequest {
     /// Which of the scenario's replies answered it, from 1.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reply: Option<usize>,
+    /// The text of its system prompt. It is not recorded.
+    #[serde(skip)]
+    pub system: String,
+    /// A few words that tell it from other requests. They are not recorded.
+    #[serde(skip)]
+    pub excerpt: String,
 }

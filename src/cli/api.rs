@@ -38,10 +38,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let mut command = tokio::process::Command::new(path);
     command.args(rest);
     let served = api::serve(&scenario.script, command).with_context(|| format!("can't run `{name}`"))?;
-    if served.unanswered > 0 {
-        let requests = text::counted(served.unanswered, "request");
-        let advice = "add replies, or give the last `repeat: true`";
-        let _ = writeln!(anstream::stderr(), "conform: {} had no reply left for {requests}; {advice}", scenario.origin);
+    if let Some(shortage) = served.shortage {
+        let _ = writeln!(anstream::stderr(), "conform: {}: {shortage}", scenario.origin);
     }
     signals::end_as(&signals::exit_of(served.status))
 }

@@ -45,13 +45,16 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let config = args.config.load()?;
     let project = project_folder(&config)?;
-    let (scenarios, unselected) = scenarios::select(&args.filters, &project)?;
+    let (mut scenarios, unselected) = scenarios::select(&args.filters, &project)?;
     let baseline = project.join("captures");
     ensure!(
         args.update || !gate::baseline_of(&scenarios, &baseline).is_empty(),
         "{} holds no baseline for these scenarios; record one with --update, on a release that your client works with",
         baseline.display()
     );
+    if !args.update {
+        gate::match_api_versions(&mut scenarios, &baseline);
+    }
     let mut adapter = args.client.start()?;
     let cli = record::resolve(&args.cli)?;
     let is_left_out = |name: &str| !args.filters.is_empty() && scenarios.iter().all(|it| it.name != name);

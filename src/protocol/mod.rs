@@ -8,6 +8,7 @@ pub mod fields;
 mod json;
 pub mod kinds;
 mod message;
+pub mod models;
 mod parser;
 pub mod release;
 mod stream;

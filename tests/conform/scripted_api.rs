@@ -27,12 +27,18 @@ impl Server {
         Self { child, address, _bench: bench }
     }
 
-    /// The status and the body. HTTP/1.0 spares the test from reading chunks.
-    fn http(&self, target: &str, body: &str) -> (u16, String) {
+    /// HTTP/1.0 spares the test from reading chunks.
+    fn response(&self, target: &str, body: &str) -> String {
         let mut socket = TcpStream::connect(&self.address).unwrap();
         write!(socket, "{target} HTTP/1.0\r\ncontent-length: {}\r\n\r\n{body}", body.len()).unwrap();
         let mut response = String::new();
         socket.read_to_string(&mut response).unwrap();
+        response
+    }
+
+    /// The status and the body.
+    fn http(&self, target: &str, body: &str) -> (u16, String) {
+        let response = self.response(target, body);
         (response[9..12].parse().unwrap(), response.split_once("\r\n\r\n").unwrap().1.to_owned())
     }
 
@@ -104,7 +110,53 @@ fn a_conversation_gets_only_its_own_replies() {
     assert_eq!(text(&[r#"Please: Count "é""#]), "child");
     assert_eq!(server.post(&[r#"Count "é""#], json!({})).0, 400);
     assert_eq!(text(&[&"long ".repeat(1 << 20)]), "second");
-    server.stop().says("no reply left for 1 request");
+    server.stop().says(
+        r#"no reply was left for API request 3; add one, or give the last `repeat: true`
+  request 1 (m, after "Count "é"") took reply 2 (line 2: "first")
+  request 2 (m, after "Please: Count "é"") took reply 1 (line 2: "child")
+  request 3 (m, after "Count "é"") found none
+"#,
+    );
+}
+
+#[test]
+fn a_side_request_takes_only_a_reply_that_is_kept_for_it() {
+    let server = Server::start("replies: [content: [text: mine], {side: prompt_suggestion, content: [text: go on]}]");
+    let text = |messages, extra| {
+        serde_json::from_str::<Value>(&server.post(messages, extra).1).unwrap()["content"][0]["text"].clone()
+    };
+    let title = json!({"output_config": {"format": {"schema": {"required": ["title"]}}}});
+    assert_eq!(text(&["Hi."], title), r#"{"title":"Scripted session"}"#);
+    assert_eq!(text(&["quota"], json!({"max_tokens": 1})), "Hi");
+    assert_eq!(text(&["Hi.", "[SUGGESTION MODE: …]"], json!({})), "go on");
+    assert_eq!(text(&["Hi.", "[SUGGESTION MODE: …]"], json!({})), "run the tests");
+    assert_eq!(server.http("POST /v1/messages/count_tokens?beta=true", "{}"), (200, r#"{"input_tokens":100}"#.into()));
+    assert_eq!(text(&["Hi."], json!({})), "mine");
+    assert_eq!(server.stop().stderr, "");
+}
+
+#[test]
+fn a_reply_has_full_usage_and_headers() {
+    let server =
+        Server::start("replies: [{content: [], usage: {cache_read_input_tokens: 7}, headers: {x-a: b}, repeat: true}]");
+    let response = server.response("POST /v1/messages", r#"{"model":"m","messages":[]}"#);
+    assert!(response.contains("request-id: req_000000000000000000010000\r\n") && response.contains("x-a: b\r\n"));
+    let events = server.events("");
+    assert_eq!(outline(&events), "message_start message_delta message_stop");
+    assert_eq!(events[0]["message"]["usage"]["cache_read_input_tokens"], 7);
+    let iteration = &events[1]["usage"]["iterations"][0];
+    assert_eq!(json!([iteration["cache_read_input_tokens"], iteration["output_tokens"]]), json!([7, 20]));
+    server.stop();
+}
+
+#[test]
+fn blocks_are_numbered_after_a_raw_one_and_text_without_spaces_is_split() {
+    let start = r#"{"type":"content_block_start","index":0,"content_block":{"type":"new"}}"#;
+    let server = Server::start(&format!("replies: [content: [event: '{start}', text: {}]]", "港".repeat(20)));
+    let events = server.events("");
+    assert_eq!(outline(&events), "message_start new text text_delta text_delta stop message_delta message_stop");
+    assert_eq!(json!([events[4]["index"], events[4]["delta"]["text"]]), json!([1, "港港港港"]));
+    server.stop();
 }
 
 #[test]
@@ -114,12 +166,17 @@ fn failures_come_as_the_scenario_says() {
   - error: {status: 529, message: Busy.}
   - content: [text: a, hold: released, cut, text: never]
   - content: [text: a, error: {status: 500, message: Broken.}]
+  - error: {status: 402, message: Pay.}
+  - error: {status: 504, message: Late.}
 steps: [release: released]",
     );
     let overloaded = r#"{"type":"error","error":{"type":"overloaded_error","message":"Busy."}}"#;
     assert_eq!(server.post(&["Hi."], json!({})), (529, overloaded.to_owned()));
     assert_eq!(outline(&server.events("")), "message_start text text_delta");
     assert_eq!(outline(&server.events("")), "message_start text text_delta error");
+    for kind in ["billing_error", "timeout_error"] {
+        assert_eq!(server.message(&["Hi."])["error"]["type"], kind);
+    }
     server.stop();
 }
 

@@ -1,17 +1,29 @@
 //! The little that the scripted API reads of a request.
 
 use serde::Deserialize;
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::capture::ApiRequest;
+use crate::protocol::without_lone_surrogates;
+use crate::text;
+
+const EXCERPT_CHARACTERS: usize = 60;
 
 #[derive(Deserialize)]
 pub struct Request {
     pub model: String,
     #[serde(default)]
     pub stream: bool,
+    pub max_tokens: Option<u64>,
+    #[serde(default)]
+    pub tools: Option<Vec<serde::de::IgnoredAny>>,
+    /// It holds the JSON Schema of the answer, if there is one.
+    #[serde(default)]
+    pub output_config: Value,
     thinking: Option<Thinking>,
-    /// Left as JSON text, which may hold half a surrogate pair.
+    /// These two are left as JSON text, which may hold half a surrogate pair.
+    system: Option<Box<RawValue>>,
     messages: Vec<Box<RawValue>>,
 }
 
@@ -23,7 +35,7 @@ struct Thinking {
 impl Request {
     /// Whether the conversation's first message holds the text.
     pub fn opens_with(&self, text: &str) -> bool {
-        let quoted = serde_json::Value::from(text).to_string();
+        let quoted = Value::from(text).to_string();
         self.first_message().contains(&quoted[1..quoted.len() - 1])
     }
 
@@ -38,7 +50,32 @@ impl Request {
 
     pub fn summary(&self, reply: Option<usize>) -> ApiRequest {
         let thinking_display = self.thinking_display().map(str::to_owned);
-        ApiRequest { model: self.model.clone(), thinking_display, stream: self.stream, reply }
+        let (system, excerpt) = (self.system(), self.excerpt());
+        ApiRequest { model: self.model.clone(), thinking_display, stream: self.stream, reply, system, excerpt }
+    }
+
+    pub fn system(&self) -> String {
+        texts(&self.system.as_deref().map(parsed).unwrap_or_default()).join("\n")
+    }
+
+    /// The text blocks of the last message from the user's side. The CLI may put messages of its own after it.
+    pub fn last_texts(&self) -> Vec<String> {
+        texts(&self.last_content())
+    }
+
+    fn last_content(&self) -> Value {
+        let last = self.messages.iter().rev().map(|message| parsed(message)).find(|message| message["role"] == "user");
+        last.map(|message| message["content"].clone()).unwrap_or_default()
+    }
+
+    fn excerpt(&self) -> String {
+        let content = self.last_content();
+        if content.as_array().into_iter().flatten().any(|block| block["type"] == "tool_result") {
+            return "a tool's result".to_owned();
+        }
+        let texts = texts(&content);
+        let typed = texts.iter().rfind(|text| !text.starts_with("<system-reminder>")).or(texts.last());
+        format!("\"{}\"", text::clipped(typed.map_or("", |text| text.trim()), EXCERPT_CHARACTERS))
     }
 
     fn first_message(&self) -> &str {
@@ -48,4 +85,14 @@ impl Request {
     fn thinking_display(&self) -> Option<&str> {
         self.thinking.as_ref()?.display.as_deref()
     }
+}
+
+fn parsed(json: &RawValue) -> Value {
+    serde_json::from_str(&without_lone_surrogates(json.get())).unwrap_or_default()
+}
+
+/// Content is a string or a list of blocks.
+fn texts(content: &Value) -> Vec<String> {
+    let blocks = content.as_array().into_iter().flatten().filter_map(|block| block["text"].as_str());
+    content.as_str().into_iter().chain(blocks).map(str::to_owned).collect()
 }

@@ -12,8 +12,8 @@ use crate::script::scenario::{Script, Step};
 
 pub struct Served {
     pub status: ExitStatus,
-    /// How many requests came when no reply was left.
-    pub unanswered: usize,
+    /// Says which request took which reply, if one found none left.
+    pub shortage: Option<String>,
 }
 
 /// Runs the command to its end in the keyless environment, with the script's replies as its API.
@@ -40,7 +40,8 @@ pub fn serve(script: &Script, mut command: Command) -> io::Result<Served> {
             }
         };
         let notices = std::iter::from_fn(|| api.notices.try_recv().ok());
-        let unanswered = notices.filter(|it| matches!(it, Notice::Asked(request) if request.reply.is_none())).count();
-        Ok(Served { status, unanswered })
+        let requests =
+            notices.filter_map(|notice| if let Notice::Asked(request) = notice { Some(request) } else { None });
+        Ok(Served { status, shortage: script.reply_shortage(&requests.collect::<Vec<_>>()) })
     })?
 }

@@ -39,7 +39,7 @@ pub struct Client<'a> {
     pub held: BTreeSet<String>,
     /// The CLI's control requests that still need an answer, oldest first.
     pub open_requests: VecDeque<Value>,
-    wire: Option<Piped>,
+    process: Option<Piped>,
     startup: Startup,
     started: Instant,
     /// Where this process begins in the observed messages, and in the observed stderr.
@@ -57,15 +57,15 @@ impl<'a> Client<'a> {
             observed: Observed::default(),
             held: BTreeSet::new(),
             open_requests: VecDeque::new(),
-            wire: None,
+            process: None,
             startup: Startup::default(),
             started: Instant::now(),
             first: (0, 0),
         }
     }
 
-    pub fn attach(&mut self, wire: Piped, header: &Header) -> Result<(), Stop> {
-        self.wire = Some(wire);
+    pub fn attach(&mut self, process: Piped, header: &Header) -> Result<(), Stop> {
+        self.process = Some(process);
         self.startup = Startup::default();
         self.started = Instant::now();
         self.first = (self.observed.messages.len(), self.observed.stderr.len());
@@ -74,7 +74,7 @@ impl<'a> Client<'a> {
     }
 
     pub fn is_running(&self) -> bool {
-        self.wire.is_some()
+        self.process.is_some()
     }
 
     pub fn has_refused(&self) -> bool {
@@ -87,9 +87,11 @@ impl<'a> Client<'a> {
     }
 
     pub fn send(&mut self, line: impl ToString) -> Result<(), Stop> {
-        let Some(wire) = &self.wire else { return Err(Stop::Failed(format!("can't send: {}", self.last_words()))) };
+        let Some(process) = &self.process else {
+            return Err(Stop::Failed(format!("can't send: {}", self.last_words())));
+        };
         let line = line.to_string() + "\n";
-        wire.send(line.clone());
+        process.send(line.clone());
         line.split_inclusive('\n').try_for_each(|line| self.write(|out, t| out.line(t, Side::Client, line.as_bytes())))
     }
 
@@ -100,16 +102,16 @@ impl<'a> Client<'a> {
     }
 
     pub async fn close(&mut self) -> Result<(), Stop> {
-        if self.wire.as_mut().is_some_and(Piped::close_stdin) {
+        if self.process.as_mut().is_some_and(Piped::close_stdin) {
             self.write(Writer::eof)?;
         }
         self.until("the CLI to exit after its stdin closed", |client| (!client.is_running()).then_some(())).await
     }
 
     pub async fn kill(&mut self) -> Result<(), Stop> {
-        if let Some(wire) = &mut self.wire {
-            wire.kill();
-            wire.close_stdin();
+        if let Some(process) = &mut self.process {
+            process.kill();
+            process.close_stdin();
             self.write(|writer, time| writer.signal(time, "SIGKILL"))?;
         }
         self.until("the CLI to die", |client| (!client.is_running()).then_some(())).await
@@ -145,16 +147,16 @@ impl<'a> Client<'a> {
     }
 
     async fn listen(&mut self) -> Result<(), Stop> {
-        let Some(wire) = &mut self.wire else { return Ok(()) };
+        let Some(process) = &mut self.process else { return Ok(()) };
         let notice = async { self.api.as_mut()?.notices.recv().await };
         // A request goes first, since the lines that its reply causes may be waiting already.
         tokio::select! {
             biased;
             Some(notice) = notice => self.on_notice(notice),
-            output = wire.next() => match output? {
+            output = process.next() => match output? {
                 Output::Line(side, line) => self.on_line(side, &line),
                 Output::Exit(exit) => {
-                    self.wire = None;
+                    self.process = None;
                     self.observed.exit = Some(exit.clone());
                     self.write(|writer, time| writer.exit(time, &exit))
                 }
@@ -185,8 +187,8 @@ impl<'a> Client<'a> {
         if message["type"] == "control_cancel_request" {
             self.open_requests.retain(|request| request["request_id"] != message["request_id"]);
         } else if message["type"] == "control_request" {
-            let can_answer = self.wire.as_ref().is_some_and(Piped::stdin_is_open);
-            match self.script.answers.iter().find(|answer| answer.to.matches(&message)) {
+            let can_answer = self.process.as_ref().is_some_and(Piped::stdin_is_open);
+            match self.script.answers.iter().map(|it| &it.value).find(|answer| answer.to.matches(&message)) {
                 Some(answer) if can_answer => self.answer(&message, &answer.with)?,
                 _ => self.open_requests.push_back(message.clone()),
             }

@@ -14,7 +14,8 @@ use crate::live::api::Api;
 use crate::live::installer::Cli;
 use crate::live::process::Sandbox;
 use crate::live::process::piped::Piped;
-use crate::script::scenario::{Failure, Files, Json, Pattern, Prompt, Scenario, Step};
+use crate::protocol::models;
+use crate::script::scenario::{ApiVersion, Failure, Files, Json, Pattern, Prompt, Scenario, Step};
 use crate::text;
 
 const PROTOCOL_ARGS: &str =
@@ -46,8 +47,7 @@ pub async fn play(setting: Setting<'_>, file: &File, path: &Path) -> Result<Vec<
             _ => vec![Failure { line: run.line, message }],
         },
     };
-    if let Some(at) = run.client.observed.api_requests.iter().position(|request| request.reply.is_none()) {
-        let message = format!("no reply was left for API request {}; add one, or give the last `repeat: true`", at + 1);
+    if let Some(message) = scenario.script.reply_shortage(&run.client.observed.api_requests) {
         failures.insert(0, Failure { line: None, message });
     }
     Ok(failures)
@@ -69,7 +69,7 @@ struct Run<'a> {
 impl Run<'_> {
     async fn all_steps(&mut self) -> Result<(), Stop> {
         let script = &self.setting.scenario.script;
-        let mut refused = !self.start(script.args.clone(), &script.files).await?;
+        let mut refused = !self.start(script.args.clone(), &script.env, &script.files).await?;
         for step in &script.steps {
             if refused {
                 break;
@@ -93,12 +93,7 @@ impl Run<'_> {
             }
             Step::Wait(pattern) => self.wait(std::slice::from_ref(pattern)).await?,
             Step::WaitAll(patterns) => self.wait(patterns).await?,
-            Step::Answer(answer) => {
-                let found = self.client.messages()[..self.cursor].last();
-                let at = self.client.open_requests.iter().position(|request| Some(request) == found).unwrap_or(0);
-                let request = self.client.until("a request to answer", |it| it.open_requests.remove(at)).await?;
-                self.client.answer(&request, answer)?;
-            }
+            Step::Answer(answer) => self.answer(answer).await?,
             Step::Request(request) => self.request(request).await?,
             Step::Send(line) => self.client.send(line.strip_suffix('\n').unwrap_or(line))?,
             Step::WaitHeld(name) => {
@@ -113,12 +108,27 @@ impl Run<'_> {
                 let session = self.client.messages().iter().rev().find_map(|it| it["session_id"].as_str());
                 let advice = "there is no session to resume; send a prompt and wait for its result first";
                 let session = session.ok_or_else(|| Stop::Failed(advice.to_owned()))?;
-                let mut args = resume.args.as_ref().unwrap_or(&self.setting.scenario.script.args).clone();
+                let script = &self.setting.scenario.script;
+                let mut args = resume.args.as_ref().unwrap_or(&script.args).clone();
                 args.extend(["--resume".to_owned(), session.to_owned()]);
-                return self.start(args, &resume.files).await;
+                return self.start(args, resume.env.as_ref().unwrap_or(&script.env), &resume.files).await;
             }
         }
         Ok(true)
+    }
+
+    async fn answer(&mut self, answer: &Json) -> Result<(), Stop> {
+        let passed = &self.client.messages()[..self.cursor];
+        let cancellation = passed.last().filter(|found| found["type"] == "control_cancel_request");
+        let cancelled = cancellation.and_then(|cancellation| {
+            passed.iter().rfind(|it| it["type"] == "control_request" && it["request_id"] == cancellation["request_id"])
+        });
+        let at = self.client.open_requests.iter().position(|request| Some(request) == passed.last()).unwrap_or(0);
+        let request = match cancelled {
+            Some(request) => request.clone(),
+            None => self.client.until("a request to answer", |it| it.open_requests.remove(at)).await?,
+        };
+        self.client.answer(&request, answer)
     }
 
     async fn wait(&mut self, patterns: &[Pattern]) -> Result<(), Stop> {
@@ -149,22 +159,22 @@ impl Run<'_> {
     }
 
     /// Returns false if the CLI refused to start, as the scenario expects.
-    async fn start(&mut self, args: Vec<String>, files: &Files) -> Result<bool, Stop> {
+    async fn start(&mut self, args: Vec<String>, env: &BTreeMap<String, String>, files: &Files) -> Result<bool, Stop> {
         let Setting { scenario, cli, sandbox, .. } = self.setting;
         self.lay_down(files)?;
-        let header = self.header(args);
+        let header = self.header(args, env);
         let mut command = Command::new(&cli.path);
         command.args(&header.argv[1..]).current_dir(sandbox.project());
         if self.client.api.is_some() {
             sandbox.confine(&mut command);
         }
-        command.envs(&scenario.script.env);
+        command.envs(env);
         if let Some(api) = &self.client.api {
             Sandbox::connect(&mut command, api.address);
         }
-        let wire =
+        let process =
             Piped::start(&mut command).map_err(|source| RecordError::Start { path: cli.path.clone(), source })?;
-        self.client.attach(wire, &header)?;
+        self.client.attach(process, &header)?;
         self.cursor = 0;
 
         let mut initialize = Json::from_iter([("subtype".to_owned(), "initialize".into())]);
@@ -175,13 +185,16 @@ impl Run<'_> {
         }
     }
 
-    fn header(&self, args: Vec<String>) -> Header {
+    fn header(&self, args: Vec<String>, env: &BTreeMap<String, String>) -> Header {
         let Setting { scenario, cli, .. } = self.setting;
+        let api_version = scenario.script.api_version;
         let mut header = Header {
             argv: args,
             cli_version: Some(cli.version.to_string()),
             scenario: Some(scenario.name.clone()),
             files: self.files.clone(),
+            env: env.clone().into_iter().filter(|(name, _)| models::chooses_model(name)).collect(),
+            api_version: (self.client.api.is_some() && api_version != ApiVersion::First).then_some(api_version as u64),
         };
         let mut ours = vec!["claude"];
         ours.extend(PROTOCOL_ARGS.split(' '));

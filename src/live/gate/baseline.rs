@@ -12,13 +12,24 @@ use crate::check::config::{Config, FILE_NAME};
 use crate::check::replay::{Outcome, Replay, Snapshots};
 use crate::compare::drift::{Aspect, Named};
 use crate::compare::gate::Gate;
-use crate::script::scenario::Scenario;
+use crate::script::scenario::{ApiVersion, Scenario};
 use crate::text;
 
 /// The baseline's captures of these scenarios. Any others in the folder are not the gate's business.
 pub fn baseline_of(scenarios: &[Scenario], folder: &Path) -> Named {
     let paths = scenarios.iter().map(|scenario| (scenario.name.clone(), capture_in(folder, &scenario.name)));
     paths.filter(|(_, path)| path.exists()).map(|(name, path)| (name, Capture::at(&path))).collect()
+}
+
+/// Has each scenario answered by the version of the scripted API that its baseline was recorded with, so that only
+/// the CLI differs.
+pub fn match_api_versions(scenarios: &mut [Scenario], folder: &Path) {
+    for scenario in scenarios {
+        let header = Capture::at(&capture_in(folder, &scenario.name)).first_header();
+        if header.is_some_and(|header| header.api_version.is_none()) {
+            scenario.script.api_version = ApiVersion::First;
+        }
+    }
 }
 
 pub(super) fn capture_in(folder: &Path, name: &str) -> PathBuf {

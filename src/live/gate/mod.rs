@@ -18,7 +18,7 @@ use crate::check::rules;
 use crate::compare::drift::{self, Named};
 use crate::compare::gate::Gate;
 use crate::script::scenario::{self, Scenario};
-pub use baseline::{baseline_of, update_baseline};
+pub use baseline::{baseline_of, match_api_versions, update_baseline};
 pub use workspace::Workspace;
 
 /// Each CLI takes much memory, so many cores don't all get one.

@@ -22,8 +22,8 @@ pub struct Expectation {
     in_order: Option<Vec<Pattern>>,
     /// A line of the CLI's stderr, in which `*` stands for anything.
     stderr: Option<String>,
-    /// Fields of a request to the scripted API: `model`, `thinking_display`, `stream`, and `reply`, which counts
-    /// the scenario's replies from 1.
+    /// Fields of a request to the scripted API: `model`, `thinking_display`, `stream`, `system` (the text of its
+    /// system prompt), and `reply`, which counts the scenario's replies from 1.
     api: Option<Json>,
     /// How many times the `line`, `stderr` or `api` is seen, if not once or more.
     count: Option<usize>,
@@ -105,7 +105,7 @@ impl Scenario {
     }
 }
 
-const API_KEYS: [&str; 4] = ["model", "thinking_display", "stream", "reply"];
+const API_KEYS: [&str; 5] = ["model", "thinking_display", "stream", "system", "reply"];
 
 impl Expectation {
     fn releases(&self) -> Releases<'_> {
@@ -153,7 +153,7 @@ impl Expectation {
             let found = observed.stderr.iter().filter(|line| text_matches(wanted, line)).count();
             self.miscount(found, &format!("`{wanted}` on stderr"))
         } else if let Some(fields) = &self.api {
-            let found = observed.api_requests.iter().filter(|request| has_fields(fields, &json!(request))).count();
+            let found = observed.api_requests.iter().filter(|request| has_fields(fields, &fields_of(request))).count();
             self.miscount(found, &format!("an API request `{}`", json!(fields)))
         } else if let Some(wanted) = &self.subagent_models {
             let ran = subagent_models(&observed.messages);
@@ -174,6 +174,12 @@ impl Expectation {
             }
         }
     }
+}
+
+fn fields_of(request: &ApiRequest) -> Value {
+    let mut fields = json!(request);
+    fields["system"] = request.system.as_str().into();
+    fields
 }
 
 /// The model of each subagent's first message.

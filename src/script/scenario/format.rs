@@ -40,7 +40,8 @@ pub struct Script {
     pub initialize: Json,
     /// Answers that the client gives by itself, whenever the CLI sends a matching control request.
     #[serde(default)]
-    pub answers: Vec<StandingAnswer>,
+    #[schemars(with = "Vec<StandingAnswer>")]
+    pub answers: Vec<Spanned<StandingAnswer>>,
     /// What the scripted API replies, in order.
     #[serde(default)]
     #[schemars(with = "Vec<Reply>")]
@@ -56,6 +57,17 @@ pub struct Script {
     /// How many seconds each step may take.
     #[serde(default = "half_a_minute")]
     pub timeout: NonZeroU32,
+    #[serde(skip)]
+    pub api_version: ApiVersion,
+}
+
+/// What the scripted API sends shows in the CLI's lines, so the gate records with the version that its baseline had.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ApiVersion {
+    /// Only two token counts in `usage`, no `request-id`, no `count_tokens`, and side requests take replies.
+    First = 1,
+    #[default]
+    Second = 2,
 }
 
 fn yes() -> bool {
@@ -69,7 +81,7 @@ fn half_a_minute() -> NonZeroU32 {
 impl Script {
     /// The names of the replies' holds.
     pub fn holds(&self) -> impl Iterator<Item = &str> {
-        self.replies.iter().flat_map(|reply| &reply.value.content).filter_map(|part| match part {
+        self.replies.iter().flat_map(|reply| reply.value.parts()).filter_map(|part| match part {
             Part::Hold(name) => Some(name.as_str()),
             _ => None,
         })
@@ -98,7 +110,8 @@ pub enum Step {
     WaitAll(Vec<Pattern>),
     /// Answers the control request that the last `wait` found, or else the oldest open one, waiting for it if need be.
     /// `behavior: allow` gets the request's input as `updatedInput`, under any keys given there,
-    /// and an `mcp_response` gets the request's `id`.
+    /// and an `mcp_response` gets the request's `id`. If the last `wait` found a `control_cancel_request`, the answer
+    /// goes to the cancelled request.
     Answer(Json),
     /// Sends a control request, and waits for its response.
     Request(Json),
@@ -135,6 +148,8 @@ pub enum Prompt {
 pub struct Resume {
     /// Arguments in place of the scenario's `args`.
     pub args: Option<Vec<String>>,
+    /// Environment variables in place of the scenario's `env`.
+    pub env: Option<BTreeMap<String, String>>,
     /// Files to write first.
     #[serde(default)]
     pub files: Files,

@@ -6,9 +6,9 @@ use std::path::Path;
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use serde_saphyr::{Error as YamlError, Location, MessageFormatter, UserMessageFormatter};
 
-use super::Scenario;
-use super::format::{Script, Step};
+use super::format::{Script, StandingAnswer, Step};
 use super::pattern::Pattern;
+use super::{Scenario, spelling};
 use crate::text::{self, unknown};
 
 /// The name and text of each file in `scenarios/`, sorted by name.
@@ -109,10 +109,13 @@ fn rendered(origin: &str, yaml: &str, place: Option<Location>, message: &str) ->
 
 /// The first mistake that the types alone can't rule out.
 fn mistake_in(script: &Script) -> Option<(Location, String)> {
-    let reply = script.replies.iter().find(|reply| reply.value.content.is_empty() == reply.value.error.is_none());
-    let reply = reply.map(|reply| (reply.referenced, "a reply has either `content` or `error`".to_owned()));
+    let reply = script.replies.iter().find_map(|it| Some((it.referenced, it.value.mistake()?)));
     let expectation = || script.expect.iter().find_map(|it| Some((it.referenced, it.value.mistake()?)));
-    reply.or_else(|| mistake_in_steps(script)).or_else(expectation)
+    let answer = || {
+        let slip = |answer: &StandingAnswer| answer.to.mistake().or_else(|| spelling::in_answer(&answer.with));
+        script.answers.iter().find_map(|it| Some((it.referenced, slip(&it.value)?)))
+    };
+    reply.or_else(answer).or_else(|| mistake_in_steps(script)).or_else(expectation)
 }
 
 fn mistake_in_steps(script: &Script) -> Option<(Location, String)> {
@@ -132,6 +135,7 @@ fn mistake_in_steps(script: &Script) -> Option<(Location, String)> {
             }
             _ if !running => Some("the CLI has ended by this step; start it again with `- resume: {}`".to_owned()),
             Step::Wait(pattern) => pattern.mistake(),
+            Step::Answer(answer) => spelling::in_answer(answer),
             Step::WaitAll(patterns) => patterns.iter().find_map(Pattern::mistake),
             Step::Close | Step::Kill => {
                 running = false;

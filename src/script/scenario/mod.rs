@@ -6,14 +6,16 @@ mod load;
 mod nearest;
 mod pattern;
 mod reply;
+mod shortage;
+mod spelling;
 
 use std::fmt;
 
 pub use expect::Observed;
-pub use format::{Files, Json, Prompt, Script, Step};
+pub use format::{ApiVersion, Files, Json, Prompt, Script, Step};
 pub use load::{BUILT_IN, LoadError};
 pub use pattern::{Pattern, kind_of};
-pub use reply::{ApiError, Part, Reply};
+pub use reply::{ApiError, Part, Reply, SideRequest};
 
 /// A script that has been read and checked.
 #[derive(Clone, Debug)]

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::format::Json;
-use crate::protocol::kinds;
+use super::spelling;
 
 /// Which messages are meant. In text, `*` stands for anything.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -21,14 +21,11 @@ pub enum Pattern {
 }
 
 impl Pattern {
-    /// A kind that is new to conform is fine, but one that is a slip of the finger from a known one is not.
     pub(super) fn mistake(&self) -> Option<String> {
-        let Pattern::Kind(typed) = self else { return None };
-        let known: Vec<String> =
-            kinds::all().map(|(name, _)| name).chain(["system".into(), "control_request".into()]).collect();
-        let is_near = |name: &&String| strsim::damerau_levenshtein(typed, name) == 1;
-        let meant = known.iter().find(is_near).filter(|_| !known.contains(typed) && !typed.contains('*'))?;
-        Some(format!("unknown kind `{typed}`; did you mean `{meant}`?"))
+        match self {
+            Pattern::Kind(kind) => spelling::in_kind(kind),
+            Pattern::Fields(fields) => spelling::in_fields(fields),
+        }
     }
 
     pub fn matches(&self, message: &Value) -> bool {

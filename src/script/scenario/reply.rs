@@ -1,5 +1,7 @@
 //! What a scenario tells the scripted API to reply.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -12,16 +14,25 @@ pub struct Reply {
     /// Keeps the reply for a conversation whose first message holds this text, such as a subagent's prompt.
     /// That conversation gets none of the other replies.
     pub when: Option<String>,
-    /// The parts of the message, in the order that they are streamed.
-    #[serde(default)]
-    pub content: Vec<Part>,
+    /// Keeps the reply for a request of this kind, which otherwise gets a stock answer.
+    pub side: Option<SideRequest>,
+    /// The parts of the message, in the order that they are streamed. `[]` is a message with no blocks.
+    pub content: Option<Vec<Part>>,
     /// An HTTP error in place of a message.
     pub error: Option<ApiError>,
     /// The message's `stop_reason`, if not `tool_use` after a tool call and `end_turn` otherwise.
     pub stop_reason: Option<String>,
+    /// The message's `stop_details`, which explain a refusal.
+    pub stop_details: Option<Json>,
     /// The input tokens that the message reports.
     #[serde(default = "some_tokens")]
     pub input_tokens: u64,
+    /// Keys to lay over the message's `usage`, such as `cache_read_input_tokens`.
+    #[serde(default)]
+    pub usage: Json,
+    /// More headers for the response, such as `retry-after`.
+    #[serde(default)]
+    pub headers: BTreeMap<String, String>,
     /// Whether the reply also answers every later request of its conversation.
     #[serde(default)]
     pub repeat: bool,
@@ -29,6 +40,82 @@ pub struct Reply {
 
 fn some_tokens() -> u64 {
     100
+}
+
+impl Reply {
+    /// A message of one text block.
+    pub fn text(text: &str) -> Self {
+        Self {
+            when: None,
+            side: None,
+            content: Some(vec![Part::Text(text.to_owned())]),
+            error: None,
+            stop_reason: None,
+            stop_details: None,
+            input_tokens: some_tokens(),
+            usage: Json::new(),
+            headers: BTreeMap::new(),
+            repeat: false,
+        }
+    }
+
+    pub fn parts(&self) -> &[Part] {
+        self.content.as_deref().unwrap_or_default()
+    }
+
+    /// What is wrong with the way that it is written.
+    pub(super) fn mistake(&self) -> Option<String> {
+        let is_token = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
+        let bad_header = self.headers.iter().find(|(name, value)| !is_token(name) || value.contains(char::is_control));
+        let mut open_text = false;
+        let stray_citation = self.parts().iter().any(|part| {
+            match part {
+                Part::Text(_) => open_text = true,
+                Part::Thinking(_) | Part::RedactedThinking | Part::Tool(_) | Part::Block(_) => open_text = false,
+                Part::Citation(_) | Part::Hold(_) | Part::Cut | Part::Error(_) | Part::Event(_) => {}
+            }
+            matches!(part, Part::Citation(_)) && !open_text
+        });
+        let untyped = self.parts().iter().any(|part| matches!(part, Part::Block(it) if !it.contains_key("type")));
+        Some(if self.content.is_some() == self.error.is_some() && !(self.error.is_some() && self.parts().is_empty()) {
+            "a reply has either `content` or `error`".into()
+        } else if self.when.is_some() && self.side.is_some() {
+            "a reply has `when` or `side`, not both".into()
+        } else if stray_citation {
+            "a `citation` comes after the `text` that it supports".into()
+        } else if untyped {
+            "a `block` needs a `type`, as in `block: {type: server_tool_use, …}`".into()
+        } else {
+            format!(
+                "`{}` can't be a header: its name is letters, digits and `-`, and its value one line",
+                bad_header?.0
+            )
+        })
+    }
+}
+
+/// A request that the CLI makes for itself, beside the conversation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum SideRequest {
+    /// A title for the session. The answer is JSON, such as `{"title":"Tides"}`.
+    Title,
+    /// A name for the session, after `/rename`. The answer is JSON, such as `{"name":"tides"}`.
+    Name,
+    /// What the user might type next.
+    PromptSuggestion,
+    /// A label for the last tool calls.
+    ToolSummary,
+    /// A few words on what a subagent is doing.
+    AgentSummary,
+    /// Whether auto mode should block a tool call.
+    SafetyCheck,
+    /// Which memories to recall or to save.
+    Memory,
+    /// What a shell command does, which old releases ask.
+    CommandAnalysis,
+    /// Whether a model exists and has quota: a request for one token.
+    ModelCheck,
 }
 
 /// A content block, or something that happens to the stream. Text and thinking stay open until the next block.
@@ -43,6 +130,10 @@ pub enum Part {
     RedactedThinking,
     /// A tool call. The CLI really runs it.
     Tool(ToolCall),
+    /// Any other content block, such as `server_tool_use` or its result. Its `input`, if it has one, is streamed.
+    Block(Json),
+    /// A citation for the text block before it.
+    Citation(Json),
     /// Stops here until a step releases this name.
     Hold(String),
     /// Drops the connection.

@@ -1,0 +1,93 @@
+//! Catches slips in the names that a scenario uses. Left alone, they would match nothing and pass or time out.
+//!
+//! A name that is new to conform is fine. Only one that is a keystroke away from a known name is a mistake.
+
+use serde_json::Value;
+
+use super::format::Json;
+use crate::protocol::kinds;
+
+/// The names of fields in the CLI's messages, with spaces or newlines between them.
+const FIELD_NAMES: &str = include_str!("field-names.txt");
+
+/// Below these, the keys are chosen by a tool, a server or the user.
+const FREE_FORM: &str = "input updatedInput tool_input tool_response structured_output structuredContent arguments \
+    properties inputSchema requested_schema modelUsage by_type env settings effective payload _meta mcp_response";
+
+const ANSWER_KEYS: &str = "behavior message updatedInput updatedPermissions interrupt toolUseID decisionClassification \
+    continue suppressOutput stopReason decision reason systemMessage async asyncTimeout hookSpecificOutput \
+    mcp_response action content result";
+
+const HOOK_OUTPUT_KEYS: &str = "hookEventName permissionDecision permissionDecisionReason updatedInput \
+    additionalContext updatedToolOutput updatedMCPToolOutput displayContent decision action content retry \
+    watchPaths worktreePath sessionTitle initialUserMessage";
+
+/// Short names are all near each other.
+const SHORTEST_CHECKED: usize = 4;
+
+pub fn in_kind(typed: &str) -> Option<String> {
+    let known: Vec<String> =
+        kinds::all().map(|(name, _)| name).chain(["system".into(), "control_request".into()]).collect();
+    if typed.contains('*') || kinds::is_message_type(typed) || known.iter().any(|name| name == typed) {
+        return None;
+    }
+    let is_near = |name: &str| strsim::damerau_levenshtein(typed, name) <= 1;
+    // A block or a delta is not a line, so no pattern names one.
+    let lacks_its_type = |name: &&String| {
+        name.split_once('/').is_some_and(|(kind, subtype)| kinds::is_message_type(kind) && is_near(subtype))
+    };
+    let meant = known.iter().find(|name| is_near(name)).or_else(|| known.iter().find(lacks_its_type))?;
+    Some(format!("unknown kind `{typed}`; did you mean `{meant}`?"))
+}
+
+pub fn in_fields(fields: &Json) -> Option<String> {
+    fields.iter().find_map(|(path, wanted)| {
+        for name in path.split('.') {
+            if FREE_FORM.split_whitespace().any(|free| free == name) {
+                return None;
+            } else if let Some(slip) = slip("field", name, FIELD_NAMES) {
+                return Some(slip);
+            }
+        }
+        let items = wanted.as_array().map_or(std::slice::from_ref(wanted), Vec::as_slice);
+        items.iter().filter_map(Value::as_object).find_map(in_fields)
+    })
+}
+
+pub fn in_answer(answer: &Json) -> Option<String> {
+    let mut hook_output = answer.get("hookSpecificOutput").and_then(Value::as_object).into_iter().flat_map(Json::keys);
+    let key = answer.keys().find_map(|key| slip("key", key, ANSWER_KEYS));
+    key.or_else(|| hook_output.find_map(|key| slip("key", key, HOOK_OUTPUT_KEYS)))
+        .or_else(|| slip("behavior", answer.get("behavior")?.as_str()?, "allow deny cancelled completed"))
+}
+
+fn slip(what: &str, typed: &str, known: &str) -> Option<String> {
+    if typed.len() < SHORTEST_CHECKED || known.split_whitespace().any(|name| name == typed) {
+        return None;
+    }
+    let plain = |name: &str| name.replace(['_', '-'], "").to_lowercase();
+    let scored = known.split_whitespace().map(|name| (strsim::damerau_levenshtein(&plain(typed), &plain(name)), name));
+    let near = scored.filter(|(distance, _)| *distance <= 1);
+    let (_, meant) = near.min_by_key(|(distance, name)| (*distance, strsim::damerau_levenshtein(typed, name)))?;
+    Some(format!("unknown {what} `{typed}`; did you mean `{meant}`?"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_field_in_a_capture_is_taken_for_a_slip() {
+        let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/captures")).unwrap();
+        let mut lines = 0;
+        for path in folder.map(|entry| entry.unwrap().path()).filter(|path| path.is_file()) {
+            let capture = std::fs::read_to_string(&path).unwrap();
+            let records = capture.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+            for record in records.filter(|record| record["from"] == "cli" && record["msg"].is_object()) {
+                lines += 1;
+                assert_eq!(in_fields(record["msg"].as_object().unwrap()), None, "{}", path.display());
+            }
+        }
+        assert!(lines > 1000);
+    }
+}
