@@ -51,7 +51,7 @@ fn the_cli_sees_a_temporary_project_and_nothing_of_the_user() {
     let files = json!({"a/b.txt": "laid"});
     assert_eq!(
         records[0],
-        json!({"conform": 1, "argv": argv, "cli_version": "2.1.300", "scenario": "mine", "files": files})
+        json!({"conform": 1, "argv": argv, "cli_version": "2.1.300", "scenario": "mine", "files": files, "api_version": 2})
     );
     assert_eq!(sent(&records)[1]["message"]["content"], json!([{"type": "text", "text": "Hi."}]));
     assert_eq!((&records[5]["eof"], &records[6]["exit"]), (&json!(true), &json!(0)));
