@@ -22,6 +22,7 @@ mod scenario_driver;
 mod scenario_files;
 mod scripted_api;
 mod scrub;
+mod scrub_named;
 mod scrub_shapes;
 mod sdk;
 mod shim;

@@ -13,17 +13,20 @@ pub fn key_lines() -> Vec<String> {
     vec![marker("BEGIN"), fake(&["MII"], 61), fake(&["x/"], 62), "Zm9v".into(), marker("END")]
 }
 
-/// Scrubs a capture that has each text on a line of its own.
+/// Scrubs a capture that has each text on a line of its own. `-#]` in an expected text stands for any number.
 #[track_caller]
-fn assert_scrubs(cases: &[(impl AsRef<str>, impl AsRef<str>)]) {
+pub fn assert_scrubs(cases: &[(impl AsRef<str>, impl AsRef<str>)]) {
     let note = |text: &str| from_cli(json!({"type": "system", "subtype": "informational", "content": text}));
     let output = Desk::with(joined(cases.iter().map(|(text, _)| note(text.as_ref())))).scrubbed("");
     let texts: Vec<_> =
         parsed(&output).iter().map(|record| record["msg"]["content"].as_str().unwrap().to_owned()).collect();
+    let number = regex::Regex::new(r"-[0-9]+\]").unwrap();
     let wrong: Vec<_> = texts
         .iter()
         .zip(cases)
-        .filter(|(text, (_, expected))| *text != expected.as_ref())
+        .filter(|(text, (_, expected))| {
+            *text != expected.as_ref() && number.replace_all(text, "-#]") != expected.as_ref()
+        })
         .map(|(text, _)| text)
         .collect();
     assert!(wrong.is_empty(), "{wrong:#?}");

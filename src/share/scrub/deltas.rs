@@ -44,10 +44,10 @@ pub struct Piece {
 impl Step {
     pub fn of(line: &[u8], leaves: &[Leaf]) -> Option<Self> {
         let mut step = Self { agent: Vec::new(), index: 0, ends: Ends::Nothing, pieces: Vec::new() };
-        for leaf in leaves.iter().filter(|leaf| leaf.role != Role::Key && !leaf.place.is_data) {
-            let (text, place) = (&line[leaf.range.clone()], &leaf.place);
+        for leaf in leaves.iter().filter(|leaf| leaf.role != Role::Key && !leaf.location.is_data) {
+            let (text, location) = (&line[leaf.range.clone()], &leaf.location);
             let mut piece = |field| step.pieces.push(Piece { field, range: leaf.range.clone(), is_quoted: false });
-            match (place.parent, place.key) {
+            match (location.parent, location.key) {
                 (b"delta" | b"content_block", b"text") => piece(Field::Text),
                 (b"delta" | b"content_block", b"thinking") => piece(Field::Thinking),
                 (b"delta", b"signature") => piece(Field::Signature),
@@ -58,8 +58,8 @@ impl Step {
                 }
                 (b"event", b"type") if text == b"content_block_stop" => step.ends = Ends::Block,
                 (b"event", b"type") if matches!(text, b"message_start" | b"message_stop") => step.ends = Ends::Message,
-                (_, b"type") if place.depth <= 2 && text == b"result" => step.ends = Ends::Message,
-                (_, b"argv") if place.depth == 2 => step.ends = Ends::Process,
+                (_, b"type") if location.depth <= 2 && text == b"result" => step.ends = Ends::Message,
+                (_, b"argv") if location.depth == 2 => step.ends = Ends::Process,
                 (_, b"parent_tool_use_id") => step.agent = text.to_vec(),
                 _ => {}
             }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use aho_corasick::{AhoCorasick, BuildError};
 
 use super::placeholders::{Kind, dash_joined};
-use super::vocabulary;
+use super::{names, vocabulary};
 
 /// Names that say nothing of a person, and mean something else in most places.
 const EVERYDAY: &str = "root admin administrator runner ubuntu debian node app dev developer test tester guest home \
@@ -28,7 +28,9 @@ impl Lessons {
         let lower = value.to_ascii_lowercase();
         let is_everyday = EVERYDAY.split_whitespace().any(|word| word.as_bytes() == lower);
         let is_number = value.len() < 8 && value.iter().all(u8::is_ascii_digit);
-        if !(is_everyday || is_number || vocabulary::is_known(value) || vocabulary::is_known(&lower)) {
+        // After `SECRET_KEY = "secret_access_key"`, a variable of that name is still code.
+        let is_name = !value.iter().any(u8::is_ascii_digit) && value.contains(&b'_') && names::hint(value).is_some();
+        if !(is_everyday || is_number || is_name || vocabulary::is_known(value) || vocabulary::is_known(&lower)) {
             self.0.insert(value.to_vec(), kind);
         }
     }

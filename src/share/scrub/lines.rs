@@ -4,9 +4,10 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::deltas::{Field, Step};
 use super::escapes::{Cursor, Edit, applied, carried_back, shifted, unescaped};
+use super::placeholders::Kind;
 use super::secrets::Secrets;
-use super::strings::{Leaf, Place, Role, leaves};
-use super::{named, prose, vocabulary};
+use super::strings::{Leaf, Location, Role, leaves};
+use super::{keyed, prose, vocabulary};
 use crate::capture::raw;
 
 pub struct Editor {
@@ -41,15 +42,15 @@ impl Editor {
         let (mut leaves, unsound) =
             if json.trim_ascii_start().starts_with(b"{") { leaves(json, false) } else { (Vec::new(), Some(0)) };
         leaves.iter_mut().for_each(|leaf| leaf.range = shifted(leaf.range.clone(), start));
-        let top = |key| leaves.iter().find(|leaf| leaf.place.is_top(key)).map(|leaf| &line[leaf.range.clone()]);
+        let top = |key| leaves.iter().find(|leaf| leaf.location.is_top(key)).map(|leaf| &line[leaf.range.clone()]);
         let side = ["from", "dir", "direction"].into_iter().find_map(top);
         let (is_stderr, is_wrapper) = (side == Some(b"stderr"), side.is_some() && top("type").is_none());
         let step = (nesting != Nesting::Base64).then(|| Step::of(line, &leaves)).flatten();
         let mut edits = Vec::new();
         for leaf in leaves.iter().filter(|leaf| !step.as_ref().is_some_and(|step| step.holds(leaf))) {
             let raw = &line[leaf.range.clone()];
-            let is_record_field = nesting == Nesting::File && leaf.role == Role::String && leaf.place.depth == 1;
-            let found = match leaf.place.key {
+            let is_record_field = nesting == Nesting::File && leaf.role == Role::String && leaf.location.depth == 1;
+            let found = match leaf.location.key {
                 b"base64" if is_record_field => self.base64(raw, is_stderr),
                 b"text" if is_record_field && is_stderr => self.escaped(raw, Self::stderr),
                 b"text" | b"data" | b"frame" | b"message" if is_record_field && is_wrapper => {
@@ -99,45 +100,51 @@ impl Editor {
 
     fn leaf(&mut self, raw: &[u8], leaf: &Leaf) -> Vec<Edit> {
         match leaf.role {
+            Role::Number if keyed::is_password(&leaf.location, raw) => {
+                let edits = self.secrets.parts_of(raw, vec![(Kind::Secret, 0..raw.len())]);
+                edits.into_iter().map(|edit| Edit::new(edit.range, [b"\"", &edit.with[..], b"\""].concat())).collect()
+            }
             Role::Number => Vec::new(),
-            Role::String if raw.is_empty() || vocabulary::is_structure(&leaf.place, raw) => Vec::new(),
-            Role::String => self.escaped(raw, |editor, text| editor.value(&leaf.place, text)),
-            Role::Key => self.escaped(raw, |editor, key| match leaf.place.parent {
+            Role::String if raw.is_empty() || vocabulary::is_structure(&leaf.location, raw) => Vec::new(),
+            Role::String => self.escaped(raw, |editor, text| editor.value(&leaf.location, text)),
+            Role::Key => self.escaped(raw, |editor, key| match leaf.location.parent {
                 _ if vocabulary::is_model(key) => Vec::new(),
                 _ if !editor.all_text => editor.secrets.in_text(key),
-                b"files" if leaf.place.depth == 2 => prose::file_name(key, &mut editor.secrets.placeholders),
+                b"files" if leaf.location.depth == 2 => prose::file_name(key, &mut editor.secrets.placeholders),
                 _ => prose::name(key, &mut editor.secrets.placeholders),
             }),
         }
     }
 
-    fn value(&mut self, place: &Place, text: &[u8]) -> Vec<Edit> {
+    fn value(&mut self, location: &Location, text: &[u8]) -> Vec<Edit> {
         let is_kept = || {
-            let is_flag_value = place.key == b"argv" && place.depth == 2 && vocabulary::is_uuid(text);
-            vocabulary::is_handle(place, text) || is_flag_value
+            let is_flag_value = location.key == b"argv" && location.depth == 2 && vocabulary::is_uuid(text);
+            vocabulary::is_handle(location, text) || is_flag_value
         };
         let placeholders = &mut self.secrets.placeholders;
-        match named::kind_at(place, text) {
-            Some(kind) if !self.all_text => self.secrets.all_of(kind, text),
-            Some(_) => prose::part(text, 0..text.len(), placeholders),
-            None if !self.all_text && place.in_array => self.secrets.in_line(text),
-            None if !self.all_text || is_kept() => self.secrets.in_text(text),
-            None => match place.key {
-                b"argv" if place.depth == 2 => self.argument(place, text),
-                _ if place.parent == b"files" && place.depth == 2 => prose::file(text, placeholders),
+        let private = keyed::find(location, text);
+        match (private.is_empty(), self.all_text) {
+            (false, false) => self.secrets.parts_of(text, private),
+            (false, true) => prose::part(text, 0..text.len(), placeholders),
+            (true, false) if location.in_array => self.secrets.in_line(text),
+            (true, false) => self.secrets.in_text(text),
+            (true, true) if is_kept() => self.secrets.in_text(text),
+            (true, true) => match location.key {
+                b"argv" if location.depth == 2 => self.argument(location, text),
+                _ if location.parent == b"files" && location.depth == 2 => prose::file(text, placeholders),
                 b"text" | b"thinking" | b"content" | b"result" | b"prompt" => prose::text(text, placeholders),
                 key if vocabulary::names_model(key) => prose::model(text, placeholders),
                 b"subagent_type" | b"tool_name" | b"hook_event_name" => prose::name(text, placeholders),
-                _ if place.is_data => prose::part(text, 0..text.len(), placeholders),
+                _ if location.is_data => prose::part(text, 0..text.len(), placeholders),
                 _ => prose::name(text, placeholders),
             },
         }
     }
 
     /// An argument that is neither a flag's name nor one of the CLI's own words.
-    fn argument(&mut self, place: &Place, text: &[u8]) -> Vec<Edit> {
+    fn argument(&mut self, location: &Location, text: &[u8]) -> Vec<Edit> {
         let equals = memchr::memchr(b'=', text).filter(|at| vocabulary::is_flag(&text[..*at]));
-        let (flag, start) = equals.map_or((place.previous, 0), |at| (&text[..at], at + 1));
+        let (flag, start) = equals.map_or((location.previous, 0), |at| (&text[..at], at + 1));
         let value = &text[start..];
         let edits = match flag {
             b"--agents" if value.trim_ascii_start().starts_with(b"{") => self.json(value),

@@ -4,17 +4,24 @@
 //! placeholders that are taken. The second writes the copy.
 
 mod deltas;
+mod encodings;
 mod escapes;
 mod homes;
+mod keyed;
 mod learned;
 mod lines;
+mod logins;
 mod named;
+mod names;
 mod placeholders;
+mod plausible;
 mod prose;
 mod secrets;
 mod shapes;
 mod source;
 mod strings;
+mod tokens;
+mod values;
 mod vocabulary;
 
 use std::io::{self, Write};

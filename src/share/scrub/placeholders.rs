@@ -10,6 +10,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::vocabulary::pattern;
 
+/// Hides what is replaced already. It is no part of UTF-8, so a pattern neither matches it nor reaches across it.
+pub const MASK: u8 = 0xff;
+
 /// What was replaced. A value that is of several kinds counts as the first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Kind {

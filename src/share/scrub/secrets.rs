@@ -6,14 +6,12 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
+use super::encodings::{CHARACTERS, COLOURS, Encoding};
 use super::escapes::{Cursor, Edit, unescaped};
 use super::learned::{Learned, Lessons};
-use super::placeholders::{self, Kind, Placeholders};
+use super::placeholders::{self, Kind, MASK, Placeholders};
 use super::shapes::{self, KEY_BEGINS, KEY_ENDS};
 use super::vocabulary::pattern;
-
-/// Hides what is replaced already. It is no part of UTF-8, so a pattern neither matches it nor reaches across it.
-const MASK: u8 = 0xff;
 
 /// Each level of JSON inside a string doubles the backslashes, so no real text has more.
 const ESCAPE_LEVELS: usize = 24;
@@ -50,10 +48,10 @@ impl Secrets {
         self.besides(text, Vec::new())
     }
 
-    /// For a text that is known to be a secret as a whole.
-    pub fn all_of(&mut self, kind: Kind, text: &[u8]) -> Vec<Edit> {
-        let is_done = placeholders::within(text).next().is_some();
-        self.besides(text, Vec::from_iter((!is_done).then_some((kind, 0..text.len()))))
+    /// For a text of which some parts are known to be private.
+    pub fn parts_of(&mut self, text: &[u8], mut parts: Vec<Hit>) -> Vec<Edit> {
+        parts.retain(|(_, range)| placeholders::within(&text[range.clone()]).next().is_none());
+        self.besides(text, parts)
     }
 
     /// For a line of stderr or of a list, where a private key comes a line at a time.
@@ -92,24 +90,41 @@ impl Secrets {
                 _ => break,
             }
         }
+        let value = COLOURS.decoded(&value).unwrap_or(value);
+        let decoded = CHARACTERS.decoded(&value);
         if let Some(lessons) = &mut self.lessons {
-            lessons.note(kind, &value);
+            [&value].into_iter().chain(&decoded).for_each(|value| lessons.note(kind, value));
         }
-        value
+        decoded.unwrap_or(value)
     }
 
-    /// The text with its escapes undone has the first say. `is_guess` tells that they may have been no escapes,
-    /// like the `\n` of `C:\Users\Ann Lee\notes`.
+    fn hits_without(&mut self, encoding: &Encoding, text: &[u8], levels: usize, is_guess: bool) -> Option<Vec<Hit>> {
+        let mut hits = self.hits(&encoding.decoded(text)?, levels - 1, is_guess);
+        encoding.carry_back(text, hits.iter_mut().map(|(_, range)| range));
+        Some(hits)
+    }
+
+    /// Takes off one layer and searches what is under it: colour codes, else escapes, else percent-encoding. Then
+    /// it searches the text as it stands. `is_guess` tells that the escapes may have been none, like the `\n` of
+    /// `C:\Users\Ann Lee\notes`.
     fn hits(&mut self, text: &[u8], levels: usize, is_guess: bool) -> Vec<Hit> {
-        let mut hits = Vec::new();
-        let (plain, has_stray) = unescaped(text);
-        if levels > 0 && plain.len() < text.len() {
+        let (mut hits, mut encoded, mut masked) = (Vec::new(), Vec::new(), Cow::Borrowed(text));
+        if levels == 0 {
+            return hits;
+        }
+        if let Some(uncoloured) = self.hits_without(&COLOURS, text, levels, is_guess) {
+            hits = uncoloured;
+            COLOURS.sequences(text).for_each(|range| masked.to_mut()[range].fill(MASK));
+        } else if let (plain, has_stray) = unescaped(text)
+            && plain.len() < text.len()
+        {
             let mut cursor = Cursor::new(text);
             let inner = self.hits(&plain, levels - 1, is_guess || has_stray);
             hits.extend(inner.into_iter().map(|(kind, range)| (kind, cursor.range(range))));
+        } else {
+            // These are added last. Decoded, the password `one%20two` seems to end after `one`.
+            encoded = self.hits_without(&CHARACTERS, text, levels, is_guess).unwrap_or_default();
         }
-        drop(plain);
-        let mut masked = Cow::Borrowed(text);
         for range in placeholders::within(text) {
             self.placeholders.reserve(&text[range.clone()]);
             masked.to_mut()[range].fill(MASK);
@@ -132,6 +147,7 @@ impl Secrets {
                 break;
             }
         }
+        hits.extend(encoded);
         merged(hits)
     }
 }

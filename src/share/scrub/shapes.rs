@@ -8,7 +8,7 @@ use regex::bytes::{Captures, Regex, RegexSet};
 
 use super::placeholders::Kind;
 use super::vocabulary::pattern;
-use super::{homes, named};
+use super::{homes, keyed, logins, named, tokens};
 
 pub struct Shape {
     pub kind: Kind,
@@ -16,26 +16,6 @@ pub struct Shape {
     /// The part of a match that is the secret, if any is.
     pub secret: fn(&[u8], &Captures) -> Option<Range<usize>>,
 }
-
-const TOKENS: [&str; 17] = [
-    r"sk-(?:ant|proj|svcacct|admin|or)-[\w-]{8,}",
-    r"sk-[A-Za-z0-9]{20,}",
-    r"gh[pousr]_[A-Za-z0-9]{20,}",
-    r"github_pat_\w{20,}",
-    r"gl(?:pat|dt|rt|ptt|ft|cbt|oas|soat|imt|agent)-[\w-]{16,}(?:\.[0-9a-z]{2}\.[0-9a-z]{9})?",
-    r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}\b",
-    r"AIza[\w-]{30,}",
-    r"(?:ya29\.|GOCSPX-)[\w-]{20,}(?:\.[\w-]{10,})*",
-    r"(?:xox[abeoprs]|xapp)-[0-9][A-Za-z0-9-]{9,}",
-    r"hooks\.slack\.com/(?:services|workflows|triggers)/[A-Za-z0-9/]{20,}",
-    r"[sr]k_(?:live|test)_[A-Za-z0-9]{10,}",
-    r"whsec_[A-Za-z0-9+/=]{20,}",
-    r"npm_[A-Za-z0-9]{30,}",
-    r"pypi-Ag[\w-]{20,}",
-    r"hf_[A-Za-z0-9]{30,}",
-    r"SG\.[\w-]{16,}\.[\w-]{16,}",
-    r"eyJ[\w-]{8,}\.[\w-]{8,}(?:\.[\w-]*[A-Za-z0-9_])*",
-];
 
 pub const KEY_BEGINS: &str = "-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----";
 pub const KEY_ENDS: &str = "-----END [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----";
@@ -51,20 +31,15 @@ fn shapes() -> Vec<Shape> {
             format!("{KEY_BEGINS}(?:(?:-?[^-]){{16}}(?:-?[^-])*{KEY_ENDS}|{key_lines})"),
             last_group,
         ),
-        shape(Kind::Token, format!(r"(?-u)(?:\b|_|%[0-9A-F]{{2}}|\[[0-9;]*m)({})", TOKENS.join("|")), last_group),
+        shape(Kind::Token, tokens::pattern(), last_group),
         shape(
             Kind::Email,
             format!(r"[{letters}_][{letters}._+-]*(?:@|%40)((?:[{letters}-]+\.)+([A-Za-z]{{2,}}))(?-u:\b)"),
             email,
         ),
-        shape(Kind::Secret, r#"://[^\s/:@"']*:([^\s/"'<>\\]+)@[A-Za-z0-9\[]"#.into(), url_password),
-        shape(
-            Kind::Secret,
-            r"(?i-u)\b(authorization\W{1,5})?(bearer|basic|token) +([a-z0-9._~+/-]{8,}=*)".into(),
-            header,
-        ),
+        keyed::account_shape(),
     ];
-    shapes.extend(named::shapes());
+    shapes.extend(logins::shapes());
     shapes.extend(homes::shapes());
     shapes
 }
@@ -87,7 +62,11 @@ static SHAPES: LazyLock<Compiled> = LazyLock::new(|| {
 const SHORTEST: usize = 6;
 
 pub fn find(text: &[u8], mut found: impl FnMut(Kind, Range<usize>)) {
-    if text.len() < SHORTEST || !SHAPES.any.is_match(text) {
+    if text.len() < SHORTEST {
+        return;
+    }
+    named::find(text, |range| found(Kind::Secret, range));
+    if !SHAPES.any.is_match(text) {
         return;
     }
     for at in SHAPES.any.matches(text) {
@@ -113,27 +92,10 @@ fn email(text: &[u8], groups: &Captures) -> Option<Range<usize>> {
     let is_version = domain.split(|byte| *byte == b'.').take(2).all(|part| part.last().is_some_and(u8::is_ascii_digit));
     let is_nobody = [&b"git@"[..], b"noreply@", b"no-reply@"].iter().any(|name| whole.as_bytes().starts_with(name));
     let before = run_before(text, whole.start(), |byte| !b"/ \n\"@".contains(&byte));
-    let is_password = before.contains(&b':') && text[..whole.start() - before.len()].ends_with(b"://");
+    let word = whole.start() - run_before(text, whole.start(), |byte| byte > b' ').len()..whole.end();
+    let is_password = (before.contains(&b':') && text[..whole.start() - before.len()].ends_with(b"://"))
+        || logins::ends_in_host(&text[word]);
     // The text with its escapes undone has had its turn, and there `\n@cache.get` is no address.
     let is_in_escape = before.ends_with(b"\\") && matches!(whole.as_bytes(), [b'n' | b'r' | b't', b'@', ..]);
     (!(is_file || is_version || is_nobody || is_password || is_in_escape)).then(|| whole.range())
-}
-
-fn url_password(_: &[u8], groups: &Captures) -> Option<Range<usize>> {
-    groups.get(1).filter(|password| !named::is_stand_in(password.as_bytes())).map(|password| password.range())
-}
-
-/// `basic` and `token` are everyday words, so they need the header's name or a value that proves them.
-fn header(_: &[u8], groups: &Captures) -> Option<Range<usize>> {
-    use base64::prelude::{BASE64_STANDARD, Engine};
-    let (scheme, value) = (groups.get(2)?.as_bytes(), groups.get(3)?);
-    let is_login = |login: Vec<u8>| login.contains(&b':') && login.iter().all(u8::is_ascii_graphic);
-    let is_secret = match scheme.to_ascii_lowercase().as_slice() {
-        _ if groups.get(1).is_some() => true,
-        b"bearer" => value.len() >= 24 || value.as_bytes().iter().any(u8::is_ascii_digit),
-        b"basic" => BASE64_STANDARD.decode(value.as_bytes()).is_ok_and(is_login),
-        _ => false,
-    };
-    let length = value.as_bytes().iter().rposition(|byte| *byte != b'.')? + 1;
-    (is_secret && !named::is_stand_in(value.as_bytes())).then(|| value.start()..value.start() + length)
 }

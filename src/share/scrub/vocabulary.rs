@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 use rustc_hash::FxHashSet;
 
-use super::strings::Place;
+use super::strings::Location;
 use crate::protocol::fields::{self, Holds};
 
 /// The keys of the protocol and of the files that hold it, and the names of what is built into the CLI.
@@ -26,6 +26,11 @@ pub static MODEL: LazyLock<Regex> = LazyLock::new(|| {
 
 pub fn is_known(word: &[u8]) -> bool {
     WORDS.contains(word)
+}
+
+/// `words` has spaces between them. Case is ignored.
+pub fn is_among(word: &[u8], words: &str) -> bool {
+    words.split(' ').any(|other| other.as_bytes().eq_ignore_ascii_case(word))
 }
 
 pub fn is_model(text: &[u8]) -> bool {
@@ -60,14 +65,14 @@ fn is_made_of(text: &[u8], is_letter: fn(&u8) -> bool, others: &[u8]) -> bool {
 }
 
 /// Whether the value says what a message is or does. Such a value is never replaced.
-pub fn is_structure(place: &Place, text: &[u8]) -> bool {
+pub fn is_structure(location: &Location, text: &[u8]) -> bool {
     // A path, plain or dash-joined, starts with no letter.
     let is_word = |others: &[u8]| {
         text.first().is_some_and(u8::is_ascii_lowercase) && is_made_of(text, u8::is_ascii_lowercase, others)
     };
-    match place.key {
+    match location.key {
         key if names_model(key) => is_known(text) || is_model(text),
-        _ if place.is_data => false,
+        _ if location.is_data => false,
         b"from" | b"dir" | b"direction" | b"role" => is_known(text),
         b"argv" => is_known(text) || is_flag(text) || is_model(text),
         b"type"
@@ -100,13 +105,13 @@ pub fn is_structure(place: &Place, text: &[u8]) -> bool {
 }
 
 /// Whether the value ties lines together, or is what a client goes by to answer. Only a secret in it is replaced.
-pub fn is_handle(place: &Place, text: &[u8]) -> bool {
-    let is_handle = match place.key {
+pub fn is_handle(location: &Location, text: &[u8]) -> bool {
+    let is_handle = match location.key {
         b"agentId" => true,
-        _ if place.is_data => false,
+        _ if location.is_data => false,
         b"id" | b"uuid" | b"supersedes" | b"hookCallbackIds" | b"toolUseID" => true,
         b"tool_name" | b"server_name" | b"type" | b"subtype" => true,
-        b"name" => matches!(place.parent, b"content" | b"content_block" | b"params"),
+        b"name" => matches!(location.parent, b"content" | b"content_block" | b"params"),
         key => is_known(key) && [&b"_id"[..], b"Id", b"_uuid", b"Uuid", b"_uuids"].iter().any(|end| key.ends_with(end)),
     };
     is_handle && is_made_of(text, u8::is_ascii_alphanumeric, b"_-.:")
