@@ -6,7 +6,7 @@ use serde_json::Value;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 use unicode_width::UnicodeWidthStr;
 
-use super::recording::{Action, Place, Step};
+use super::recording::{Action, FileLine, RecordedStep};
 use super::sent::{Kind, Sent};
 use crate::capture::Header;
 use crate::text;
@@ -18,14 +18,14 @@ const ROWS: usize = 60;
 #[derive(Debug)]
 pub struct Departure {
     heading: String,
-    place: Option<Place>,
+    place: Option<FileLine>,
     expected: Vec<String>,
     received: Vec<String>,
 }
 
 impl Departure {
     /// The client sent something else.
-    pub(super) fn of_message(step: &Step, live: &Sent) -> Self {
+    pub(super) fn of_message(step: &RecordedStep, live: &Sent) -> Self {
         let path = match &step.action {
             Action::Expect(recorded) if recorded.kind == live.kind => recorded.difference(live),
             _ => None,
@@ -37,13 +37,13 @@ impl Departure {
         Self::at(step, heading, rows(&live.shown()))
     }
 
-    pub(super) fn of_eof(step: &Step, arguments: Option<&Header>) -> Self {
+    pub(super) fn of_eof(step: &RecordedStep, arguments: Option<&Header>) -> Self {
         let received = arguments.map_or_else(|| vec!["(stdin closed)".into()], argument_rows);
         Self::at(step, format!("the client closed stdin without sending {}", awaited(step)), received)
     }
 
     /// `early` is a later line of the recording that the client has already sent.
-    pub(super) fn of_silence(step: &Step, seconds: f64, early: Option<&Step>) -> Self {
+    pub(super) fn of_silence(step: &RecordedStep, seconds: f64, early: Option<&RecordedStep>) -> Self {
         let heading = format!("waited {seconds} s for {}; `conform shim --timeout` sets how long", awaited(step));
         let mut received = vec!["(nothing)".to_owned()];
         received.extend(early.map(|early| format!("(line {}, {}, came early)", early.place.line, awaited(early))));
@@ -56,7 +56,7 @@ impl Departure {
         Self { heading, place: None, expected, received: argument_rows(live) }
     }
 
-    fn at(step: &Step, heading: String, received: Vec<String>) -> Self {
+    fn at(step: &RecordedStep, heading: String, received: Vec<String>) -> Self {
         let expected = match &step.action {
             Action::Expect(sent) => rows(&sent.shown()),
             Action::Infer(sent) => rows(&sent.meaning),
@@ -77,7 +77,7 @@ fn noun(kind: Kind) -> &'static str {
     }
 }
 
-fn awaited(step: &Step) -> String {
+fn awaited(step: &RecordedStep) -> String {
     match &step.action {
         Action::Expect(sent) | Action::Infer(sent) => noun(sent.kind).to_owned(),
         Action::Signal(name) => format!("the signal {}", text::clipped(name, 20)),

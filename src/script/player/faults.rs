@@ -8,7 +8,7 @@ use fastrand::Rng;
 use serde::{Deserialize, Serialize};
 
 use super::Options;
-use super::recording::{Place, Process};
+use super::recording::{FileLine, Process};
 use crate::capture::{Exit, Side};
 
 /// Long enough for a client's read to return what has come so far.
@@ -71,7 +71,7 @@ impl FromStr for Fault {
 }
 
 /// The name and place of each fault whose line the seed chooses in this process.
-pub fn seeded<'a>(options: &Options, process: &'a Process) -> Vec<(&'static str, &'a Place)> {
+pub fn seeded<'a>(options: &Options, process: &'a Process) -> Vec<(&'static str, &'a FileLine)> {
     let plan = Faults::plan(&options.faults, options.seed, &process.stdout_lines().collect::<Vec<_>>());
     let chosen = options.faults.iter().zip(plan.planned).filter(|(typed, _)| typed.line.is_none());
     let place = |line| process.stdout_places().find(|place| place.line == line);
@@ -79,7 +79,7 @@ pub fn seeded<'a>(options: &Options, process: &'a Process) -> Vec<(&'static str,
 }
 
 /// What the player does next.
-pub enum Deed {
+pub enum Delivery {
     Write(Side, Vec<u8>),
     Pause(Duration),
     Exit(Exit),
@@ -102,12 +102,12 @@ impl Faults {
     }
 
     /// Queues the writing of one line of stdout.
-    pub fn deliver(&mut self, number: u64, mut line: Vec<u8>, deeds: &mut VecDeque<Deed>) {
+    pub fn deliver(&mut self, number: u64, mut line: Vec<u8>, deliveries: &mut VecDeque<Delivery>) {
         let here = self.planned.iter().filter(|fault| fault.line.is_none_or(|line| line == number));
         let (mut lines, mut splits, mut dies) = (Vec::new(), false, false);
         for fault in here {
             match fault.kind {
-                Kind::Stall(time) => deeds.push_back(Deed::Pause(time)),
+                Kind::Stall(time) => deliveries.push_back(Delivery::Pause(time)),
                 Kind::Unknown => lines.push(unknown_message(&mut self.rng)),
                 Kind::Die => dies = true,
                 Kind::Huge(size) => pad(&mut line, size),
@@ -117,12 +117,12 @@ impl Faults {
         for mut line in lines.into_iter().chain((!dies).then_some(line)) {
             let cuts = if splits { cuts(&line, &mut self.rng) } else { Vec::new() };
             let tails: Vec<_> = cuts.into_iter().rev().map(|cut| line.split_off(cut)).collect();
-            deeds.push_back(Deed::Write(Side::Cli, line));
-            deeds.extend(
-                tails.into_iter().rev().flat_map(|tail| [Deed::Pause(SPLIT_GAP), Deed::Write(Side::Cli, tail)]),
+            deliveries.push_back(Delivery::Write(Side::Cli, line));
+            deliveries.extend(
+                tails.into_iter().rev().flat_map(|tail| [Delivery::Pause(SPLIT_GAP), Delivery::Write(Side::Cli, tail)]),
             );
         }
-        deeds.extend(dies.then(|| Deed::Exit(Exit::Signal("SIGKILL".into()))));
+        deliveries.extend(dies.then(|| Delivery::Exit(Exit::Signal("SIGKILL".into()))));
     }
 }
 

@@ -21,7 +21,7 @@ use serde_json::{Value, json};
 
 pub use choice::{Choice, choose};
 pub use departure::Departure;
-use faults::{Deed, Faults};
+use faults::{Delivery, Faults};
 pub use faults::{Fault, seeded};
 use ids::Ids;
 use progress::Progress;
@@ -72,7 +72,7 @@ pub struct Player {
     faults: Faults,
     /// Input is judged only when nothing more can be played, so the outcome does not depend on when it arrived.
     inbox: VecDeque<Input>,
-    deeds: VecDeque<Deed>,
+    deliveries: VecDeque<Delivery>,
     /// The lines so far of a prompt that is plain text.
     text: Vec<Sent>,
     closed: bool,
@@ -95,7 +95,7 @@ impl Player {
             options,
             command,
             inbox: VecDeque::new(),
-            deeds: VecDeque::new(),
+            deliveries: VecDeque::new(),
             text: Vec::new(),
             closed: false,
             signalled: None,
@@ -124,10 +124,10 @@ impl Player {
 
     pub fn poll(&mut self, now: Duration) -> Result<Output, Departure> {
         while now >= self.resumes_at {
-            match self.deeds.pop_front() {
-                Some(Deed::Write(side, bytes)) => return Ok(Output::Write(side, bytes)),
-                Some(Deed::Exit(exit)) => return Ok(Output::Exit(exit)),
-                Some(Deed::Pause(time)) => self.resumes_at = now + time,
+            match self.deliveries.pop_front() {
+                Some(Delivery::Write(side, bytes)) => return Ok(Output::Write(side, bytes)),
+                Some(Delivery::Exit(exit)) => return Ok(Output::Exit(exit)),
+                Some(Delivery::Pause(time)) => self.resumes_at = now + time,
                 None => {
                     if let Some(deadline) = self.advance(now)? {
                         return Ok(Output::WaitUntil(deadline));
@@ -141,7 +141,7 @@ impl Player {
     /// Takes one step, or tells until when it will wait for the client.
     fn advance(&mut self, now: Duration) -> Result<Option<Duration>, Departure> {
         let Some(head) = self.progress.head() else {
-            self.deeds.push_back(Deed::Exit(Exit::Code(0)));
+            self.deliveries.push_back(Delivery::Exit(Exit::Code(0)));
             return Ok(None);
         };
         if matches!(self.progress.script.steps[head].action, Action::Write(..) | Action::Exit(_)) {
@@ -171,10 +171,10 @@ impl Player {
                 if let Role::Cancel(id) = role {
                     self.cancelled.insert(id.clone());
                 }
-                self.faults.deliver(step.place.line, self.ids.rewrite(line.clone(), role), &mut self.deeds);
+                self.faults.deliver(step.place.line, self.ids.rewrite(line.clone(), role), &mut self.deliveries);
             }
-            Action::Write(side, line, _) => self.deeds.push_back(Deed::Write(*side, line.clone())),
-            Action::Exit(exit) => self.deeds.push_back(Deed::Exit(exit.clone())),
+            Action::Write(side, line, _) => self.deliveries.push_back(Delivery::Write(*side, line.clone())),
+            Action::Exit(exit) => self.deliveries.push_back(Delivery::Exit(exit.clone())),
             _ => {}
         }
     }
@@ -247,20 +247,20 @@ impl Player {
         };
         self.ids.learn(recorded, request);
         if let Action::Write(side, line, role) = &script.steps[response].action {
-            self.deeds.push_back(Deed::Write(*side, self.ids.rewrite(line.clone(), role)));
+            self.deliveries.push_back(Delivery::Write(*side, self.ids.rewrite(line.clone(), role)));
         }
     }
 
     fn reply(&mut self, request: &Sent, payload: Value) {
         let response = json!({"subtype": "success", "request_id": request.id, "response": payload});
         let line = format!("{}\n", json!({"type": "control_response", "response": response}));
-        self.deeds.push_back(Deed::Write(Side::Cli, line.into()));
+        self.deliveries.push_back(Delivery::Write(Side::Cli, line.into()));
     }
 
     fn go_on_without_client(&mut self, head: usize) -> Result<(), Departure> {
         let script = &self.progress.script;
         match &script.steps[head].action {
-            Action::Infer(sent) if sent.kind == Kind::Prompt => self.deeds.push_back(Deed::Exit(Exit::Code(0))),
+            Action::Infer(sent) if sent.kind == Kind::Prompt => self.deliveries.push_back(Delivery::Exit(Exit::Code(0))),
             Action::Expect(_) if !script.is_optional(head) => {
                 return Err(Departure::of_eof(&script.steps[head], script.one_shot.then_some(&self.command)));
             }
@@ -281,7 +281,7 @@ impl Player {
             return Ok(Some(deadline));
         }
         match early_signal {
-            Some(name) => self.deeds.push_back(Deed::Exit(Exit::Signal(name))),
+            Some(name) => self.deliveries.push_back(Delivery::Exit(Exit::Signal(name))),
             None if ends_anyway => self.progress.skip(head),
             None => {
                 let awaited = &script.steps[self.progress.first_required()];

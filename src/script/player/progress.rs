@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::recording::{Action, Role, Step};
+use super::recording::{Action, Role, RecordedStep};
 use super::script::Script;
 use super::sent::{Kind, Sent};
 
@@ -14,12 +14,12 @@ pub struct Progress {
     /// The first step that is not done.
     head: usize,
     /// The responses that the live client is waiting for, each with its request.
-    owed: BTreeMap<usize, usize>,
+    pending_responses: BTreeMap<usize, usize>,
 }
 
 impl Progress {
     pub fn new(script: Script) -> Self {
-        Self { done: vec![false; script.steps.len()], script, head: 0, owed: BTreeMap::new() }
+        Self { done: vec![false; script.steps.len()], script, head: 0, pending_responses: BTreeMap::new() }
     }
 
     pub fn head(&self) -> Option<usize> {
@@ -36,7 +36,7 @@ impl Progress {
 
     pub fn finish(&mut self, at: usize) {
         self.done[at] = true;
-        self.owed.remove(&at);
+        self.pending_responses.remove(&at);
         self.head = self.head().unwrap_or(self.done.len());
     }
 
@@ -50,7 +50,7 @@ impl Progress {
 
     pub fn meet(&mut self, at: usize) {
         self.finish(at);
-        self.owed.extend(self.script.responses.get(&at).map(|response| (*response, at)));
+        self.pending_responses.extend(self.script.responses.get(&at).map(|response| (*response, at)));
         // A client that goes on without an optional step is not going to wait for it.
         let is_prompt = self.script.expected(at).is_some_and(|sent| sent.kind == Kind::Prompt);
         let earlier = self.open().take_while(|earlier| *earlier < at);
@@ -108,7 +108,7 @@ impl Progress {
         alike.min_by_key(|(_, sent)| sent.id != live.id).map_or(first, |(at, _)| at)
     }
 
-    pub fn first_met_early(&self) -> Option<&Step> {
+    pub fn first_met_early(&self) -> Option<&RecordedStep> {
         let is_early =
             |at: &usize| self.done[*at] && self.script.expected(*at).is_some() && !self.script.is_optional(*at);
         (self.head..self.done.len()).find(is_early).map(|at| &self.script.steps[at])
@@ -127,7 +127,7 @@ impl Progress {
     /// The client may be holding its next line back until it has a response that the recorded client did not wait for.
     /// This gives the next line on the way to that response which depends on nothing that is still to come.
     pub fn playable_ahead(&self) -> Option<usize> {
-        self.owed.iter().find_map(|(response, request)| self.on_the_way(*request, *response))
+        self.pending_responses.iter().find_map(|(response, request)| self.on_the_way(*request, *response))
     }
 
     fn on_the_way(&self, request: usize, response: usize) -> Option<usize> {

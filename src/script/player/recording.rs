@@ -17,16 +17,16 @@ pub enum LoadError {
     #[error("{0}: this is the CLI's on-disk history, not what it wrote to a client; play a capture of its stdout")]
     History(PathBuf),
     #[error("{0}: the line {1}, so it cannot be played; record the session again")]
-    Broken(Place, FlawKind),
+    Broken(FileLine, FlawKind),
 }
 
 #[derive(Clone, Debug)]
-pub struct Place {
+pub struct FileLine {
     pub file: Arc<Path>,
     pub line: u64,
 }
 
-impl std::fmt::Display for Place {
+impl std::fmt::Display for FileLine {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}:{}", self.file.display(), self.line)
     }
@@ -39,12 +39,12 @@ pub struct Process {
     pub version: Option<String>,
     pub session_id: Option<String>,
     pub startup: Startup,
-    pub steps: Vec<Step>,
+    pub steps: Vec<RecordedStep>,
 }
 
 #[derive(Clone, Debug)]
-pub struct Step {
-    pub place: Place,
+pub struct RecordedStep {
+    pub place: FileLine,
     pub time: Option<Duration>,
     pub action: Action,
 }
@@ -92,7 +92,7 @@ impl Process {
         self.stdout_places().map(|place| place.line)
     }
 
-    pub fn stdout_places(&self) -> impl Iterator<Item = &Place> {
+    pub fn stdout_places(&self) -> impl Iterator<Item = &FileLine> {
         self.steps.iter().filter(|step| matches!(step.action, Action::Write(Side::Cli, ..))).map(|step| &step.place)
     }
 
@@ -154,7 +154,7 @@ pub fn load(captures: &[Capture]) -> Result<Vec<Process>, LoadError> {
         let files: Vec<Arc<Path>> = capture.files().iter().map(|file| file.as_path().into()).collect();
         let mut process = Process::default();
         capture.read(|entry: &Entry| {
-            let place = Place { file: files[entry.file].clone(), line: entry.line };
+            let place = FileLine { file: files[entry.file].clone(), line: entry.line };
             let action = match &entry.record {
                 _ if entry.form == Form::History => return Err(LoadError::History(capture.path().into())),
                 Record::Broken(flaw) if flaw.kind != FlawKind::Unfinished => {
@@ -175,7 +175,7 @@ pub fn load(captures: &[Capture]) -> Result<Vec<Process>, LoadError> {
                 Record::Api(_) | Record::Aside | Record::Broken(_) => None,
             };
             let time = entry.time.map(Duration::from_millis);
-            process.steps.extend(action.map(|action| Step { place, time, action }));
+            process.steps.extend(action.map(|action| RecordedStep { place, time, action }));
             Ok(())
         })?;
         processes.push(process);

@@ -4,13 +4,13 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::{Value, json};
 
-use super::recording::{Action, Process, Role, Step};
+use super::recording::{Action, Process, Role, RecordedStep};
 use super::sent::{Kind, Sent};
 use crate::capture::{Exit, Header};
 
 pub struct Script {
     /// The last is the only `Exit`. An `Eof` can stand only just before it, since no line depends on one.
-    pub steps: Vec<Step>,
+    pub steps: Vec<RecordedStep>,
     /// For the step of each of the client's requests, the step of its response.
     pub responses: HashMap<usize, usize>,
     /// The prompt is an argument, or all of stdin as text.
@@ -37,7 +37,7 @@ impl Script {
         steps.retain(|step| !matches!(&step.action, Action::Expect(sent) if sent.is_blank()));
         let inferred = !steps.iter().any(|step| matches!(step.action, Action::Expect(_)));
         let refused =
-            matches!(steps.last(), Some(Step { action: Action::Exit(exit), .. }) if process.startup.is_refusal(exit));
+            matches!(steps.last(), Some(RecordedStep { action: Action::Exit(exit), .. }) if process.startup.is_refusal(exit));
         if refused {
             steps.retain(|step| matches!(step.action, Action::Write(..) | Action::Exit(_)));
         } else if inferred && !one_shot {
@@ -67,19 +67,19 @@ impl Script {
 }
 
 /// Makes one prompt of the text on stdin.
-fn join_text(steps: &mut Vec<Step>) {
+fn join_text(steps: &mut Vec<RecordedStep>) {
     let lines: Vec<_> = steps.extract_if(.., |step| matches!(step.action, Action::Expect(_))).collect();
     let texts =
         lines.iter().filter_map(|step| if let Action::Expect(sent) = &step.action { Some(&**sent) } else { None });
     if let Some(prompt) = Sent::joined(texts) {
-        steps.insert(0, Step { action: Action::Expect(prompt.into()), ..lines[0].clone() });
+        steps.insert(0, RecordedStep { action: Action::Expect(prompt.into()), ..lines[0].clone() });
     }
 }
 
-fn with_inferred_client(recorded: Vec<Step>) -> Vec<Step> {
+fn with_inferred_client(recorded: Vec<RecordedStep>) -> Vec<RecordedStep> {
     let (mut steps, mut asked, mut in_turn) = (Vec::new(), HashSet::new(), false);
     for step in recorded {
-        let infer = |kind, meaning, id: &Value| Step {
+        let infer = |kind, meaning, id: &Value| RecordedStep {
             action: Action::Infer(Sent::new(kind, meaning, id.clone()).into()),
             place: step.place.clone(),
             time: step.time,
@@ -87,7 +87,7 @@ fn with_inferred_client(recorded: Vec<Step>) -> Vec<Step> {
         let mut answer = None;
         match &step.action {
             Action::Write(.., Role::Greeting(id)) => {
-                steps.insert(0, Step { time: None, ..infer(Kind::Initialize, json!({"type": "control_request"}), id) });
+                steps.insert(0, RecordedStep { time: None, ..infer(Kind::Initialize, json!({"type": "control_request"}), id) });
             }
             Action::Write(.., Role::Response(id)) if !asked.contains(id) => {
                 steps.push(infer(Kind::Request, json!({"type": "control_request"}), id));
@@ -110,7 +110,7 @@ fn with_inferred_client(recorded: Vec<Step>) -> Vec<Step> {
 }
 
 /// Nothing waits for the answer to a request that was cancelled first.
-fn drop_late_answers(steps: &mut Vec<Step>) {
+fn drop_late_answers(steps: &mut Vec<RecordedStep>) {
     let mut cancels = HashMap::new();
     for (at, step) in steps.iter().enumerate() {
         if let Action::Write(.., Role::Cancel(id)) = &step.action {
@@ -131,14 +131,14 @@ fn drop_late_answers(steps: &mut Vec<Step>) {
 }
 
 /// A capture with no exit ends as the CLI does: when stdin closes, with status 1 if its last turn failed.
-fn settle_ending(steps: &mut Vec<Step>) {
+fn settle_ending(steps: &mut Vec<RecordedStep>) {
     let Some(last) = steps.last().cloned() else { return };
     let exit = steps.iter().position(|step| matches!(step.action, Action::Exit(_)));
     let exit = exit.and_then(|at| steps.drain(at..).next());
     let closing = steps.iter().rfind(|step| matches!(step.action, Action::Eof | Action::Signal(_)));
     let eof = match closing {
         Some(step) if matches!(step.action, Action::Eof) => Some(step.clone()),
-        _ => exit.is_none().then(|| Step { action: Action::Eof, ..last.clone() }),
+        _ => exit.is_none().then(|| RecordedStep { action: Action::Eof, ..last.clone() }),
     };
     let failed = steps.iter().rev().find_map(|step| match step.action {
         Action::Write(.., Role::Result { failed }) => Some(failed),
@@ -146,10 +146,10 @@ fn settle_ending(steps: &mut Vec<Step>) {
     });
     steps.retain(|step| !matches!(step.action, Action::Eof));
     steps.extend(eof);
-    steps.push(exit.unwrap_or(Step { action: Action::Exit(Exit::Code(failed.unwrap_or(false).into())), ..last }));
+    steps.push(exit.unwrap_or(RecordedStep { action: Action::Exit(Exit::Code(failed.unwrap_or(false).into())), ..last }));
 }
 
-fn responses(steps: &[Step]) -> HashMap<usize, usize> {
+fn responses(steps: &[RecordedStep]) -> HashMap<usize, usize> {
     let (mut open, mut responses) = (HashMap::new(), HashMap::new());
     for (at, step) in steps.iter().enumerate() {
         match &step.action {
