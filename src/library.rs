@@ -117,7 +117,7 @@ struct InProcess<C, F> {
 
 impl<C: Client, F: FnMut() -> C> Subject for InProcess<C, F> {
     fn profile(&self) -> Profile {
-        Profile { shows: C::SHOWS.to_vec(), lacks: C::LACKS.to_vec() }
+        Profile::new(C::SHOWS.to_vec(), C::LACKS.to_vec())
     }
 
     fn reset(&mut self) -> Result<(), ClientError> {

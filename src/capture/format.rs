@@ -21,7 +21,7 @@ pub struct Header {
     /// The scenario that was recorded.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub scenario: Option<String>,
-    /// The text of every file that the scenario had laid down by then, by relative path.
+    /// By relative path: the text of every file that the scenario had laid down by then, or of the project's agent files.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub files: BTreeMap<String, String>,
     /// The CLI's environment variables that choose models. No others are recorded.
@@ -30,26 +30,6 @@ pub struct Header {
     /// The version of the scripted API that answered, from its second on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub api_version: Option<u64>,
-}
-
-impl Header {
-    /// The last value of a flag, written as `--flag value` or `--flag=value`.
-    pub fn flag(&self, name: &str) -> Option<&str> {
-        self.argv.iter().enumerate().rev().find_map(|(at, arg)| match arg.strip_prefix(name)? {
-            "" => Some(self.argv.get(at + 1).map_or("", String::as_str)),
-            rest => rest.strip_prefix('='),
-        })
-    }
-
-    /// Whether stdin holds the text of a prompt, and not messages.
-    pub fn reads_plain_prompt(&self) -> bool {
-        self.has_any(&["-p", "--print"]) && self.flag("--input-format") != Some("stream-json")
-    }
-
-    /// Whether any of the flags was passed.
-    pub fn has_any(&self, names: &[&str]) -> bool {
-        names.iter().any(|name| self.flag(name).is_some())
-    }
 }
 
 /// Who wrote a line.

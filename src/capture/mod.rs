@@ -1,5 +1,6 @@
 //! Captures: their records, reading conform's and other people's files, and writing.
 
+mod command_line;
 mod decode;
 mod entry;
 mod find;

@@ -113,16 +113,21 @@ impl Capture {
 
     /// Hands each entry to `visit`, in the order in which things happened, until that fails.
     pub fn read<E: From<ReadError>>(&self, mut visit: impl FnMut(&Entry) -> Result<(), E>) -> Result<(), E> {
-        let (mut failure, mut is_empty, mut reads_plain_prompt) = (None, true, false);
+        let (mut failure, mut is_empty) = (None, true);
+        let (mut reads_plain_prompt, mut prints_text, mut is_session) = (false, false, true);
         let is_lone_outbound = self.files.len() == 1 && pair::is_outbound(self.path());
         let mut visit = |entry: &Entry| {
             is_empty &= matches!(entry.record, Record::Start(_) | Record::Aside);
             let corrected = match &entry.record {
                 Record::Start(header) => {
-                    reads_plain_prompt = header.reads_plain_prompt();
+                    (reads_plain_prompt, prints_text, is_session) =
+                        (header.reads_plain_prompt(), header.prints_text(), header.is_session());
                     None
                 }
                 Record::Line(line) if reads_plain_prompt && line.side == Side::Client => {
+                    Some(Line { content: Content::Text, ..*line })
+                }
+                Record::Line(line) if prints_text && (!is_session || matches!(line.content, Content::Invalid(_))) => {
                     Some(Line { content: Content::Text, ..*line })
                 }
                 Record::Line(line) if is_lone_outbound && entry.form == Form::Plain => {

@@ -1,12 +1,14 @@
 //! What conform tells a client under test, and what an adapter answers.
 
 use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::capture::{Entry, Record, Side};
-use crate::check::rules::{Lacks, Shows};
+use crate::check::rules::{Lacks, Profile, Shows};
 use crate::check::view::{Occurrence, View};
-use crate::protocol::Body;
+use crate::protocol::{self, Body};
+use crate::text;
 
 /// The version of the exchange with an adapter.
 pub const VERSION: u64 = 1;
@@ -115,6 +117,36 @@ pub struct Answer {
     pub id: u64,
     /// What the client shows now.
     pub view: View,
+}
+
+impl Answer {
+    /// The view in the answer to the request with this `id`. The error says what is wrong with the answer.
+    pub fn read(json: &serde_json::Value, id: u64, profile: &Profile) -> Result<View, String> {
+        let answer: Self = typed(json)?;
+        if answer.id != id {
+            return Err(format!("it answers view {id} with the `id` {}; answer only `view`, once each", answer.id));
+        }
+        if profile.shows(Shows::State) && json["view"].get("state").is_none() {
+            return Err("it shows `state` by its greeting, but its view has none".into());
+        }
+        Ok(answer.view)
+    }
+}
+
+pub fn check_version(theirs: u64) -> Result<(), String> {
+    let mismatch = || format!("it speaks version {theirs} of the exchange, and this conform {VERSION}");
+    (theirs == VERSION).then_some(()).ok_or_else(mismatch)
+}
+
+/// A line of a client's stdout. One in JavaScript or Python passes on the lone surrogates that it was sent.
+pub fn parsed(line: &[u8]) -> Result<serde_json::Value, String> {
+    let line = str::from_utf8(line).map_err(|_| "it is not UTF-8")?.trim_start_matches('\u{feff}');
+    let json = serde_json::from_str(&protocol::without_lone_surrogates(line));
+    json.map_err(|_| "it is not JSON; keep stdout for answers, and log to stderr".into())
+}
+
+pub fn typed<T: DeserializeOwned>(json: &serde_json::Value) -> Result<T, String> {
+    T::deserialize(json).map_err(|error| text::clipped(&error.to_string(), 300))
 }
 
 /// A line between conform and an adapter: an event or a request on its stdin, or an answer on its stdout.

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use atomic_write_file::AtomicWriteFile;
 
 use crate::capture::Capture;
+use crate::check::config::ClientKind;
 use crate::text::{self, diff};
 
 /// How much of each side is held for the diff, from the first difference on.
@@ -66,9 +67,18 @@ pub struct Snapshot {
 
 impl Snapshot {
     pub fn open(capture: &Capture, updates: bool) -> Self {
-        let path = path_for(capture);
+        Self::at(path_for(capture), capture, "transcript", updates)
+    }
+
+    /// The snapshot of a client's own view, in a folder for each way into a client: `snapshots/driver/NAME.snap`.
+    pub fn of_client(capture: &Capture, folder: &Path, kind: ClientKind, updates: bool) -> Self {
+        let path = folder.join("snapshots").join(kind.name()).join(format!("{}.snap", capture.name()));
+        Self::at(path, capture, "view", updates)
+    }
+
+    fn at(path: PathBuf, capture: &Capture, expression: &str, updates: bool) -> Self {
         let source = serde_json::json!(capture.path().file_name().unwrap_or_default().to_string_lossy());
-        let header = format!("---\nsource: {source}\nexpression: transcript\n---\n");
+        let header = format!("---\nsource: {source}\nexpression: {expression}\n---\n");
         let mut matched = 0;
         let stored = File::open(&path).and_then(|file| {
             let reader: Box<dyn BufRead> = Box::new(BufReader::new(text::decoded(file)));

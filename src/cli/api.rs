@@ -14,7 +14,7 @@ use crate::text;
 
 /// Run your own client against a scenario's scripted API, with no key and no network
 ///
-/// COMMAND starts in this folder with a cleared environment: PATH, a temporary home, the scenario's `env`, a dummy
+/// COMMAND starts in this folder with a cleared environment: PATH, what toolchains need, a temporary home, the scenario's `env`, a dummy
 /// key and the scripted API's address. The scenario's steps, files and expectations play no part. The exit status is
 /// COMMAND's.
 #[derive(clap::Args)]

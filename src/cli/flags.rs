@@ -6,8 +6,10 @@ use std::time::Duration;
 
 use anyhow::{Context, ensure};
 
-use crate::check::config::{self, Config};
+use crate::check::config::{self, ClientKind, Config};
+use crate::check::replay::Snapshots;
 use crate::live::adapter::Adapter;
+use crate::live::client::LiveClient;
 use crate::text;
 
 #[derive(clap::Args)]
@@ -25,18 +27,76 @@ impl ConfigFlag {
 }
 
 #[derive(clap::Args)]
+pub struct SnapshotFlags {
+    /// Write the snapshots that are missing or differ. Findings still count
+    #[arg(long)]
+    update: bool,
+    /// Fail where a capture has no snapshot
+    #[arg(long)]
+    require_snapshots: bool,
+}
+
+impl SnapshotFlags {
+    pub fn mode(&self) -> Snapshots {
+        match (self.update, self.require_snapshots) {
+            (true, _) => Snapshots::Update,
+            (_, true) => Snapshots::Require,
+            _ => Snapshots::Compare,
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct TimeoutFlag {
+    /// How long to wait for the client
+    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
+    pub timeout: Duration,
+}
+
+#[derive(clap::Args)]
 pub struct ClientFlags {
     /// Judge your own client's view, through the adapter that this shell command starts
-    #[arg(long, value_name = "COMMAND")]
+    #[arg(long, value_name = "COMMAND", group = "way-in")]
     client: Option<String>,
-    /// How long to wait for the client's next answer
-    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds, requires = "client")]
-    timeout: Duration,
+    #[command(flatten)]
+    pub timeout: TimeoutFlag,
 }
 
 impl ClientFlags {
-    pub fn start(&self) -> anyhow::Result<Option<Adapter>> {
-        Ok(self.client.as_deref().map(|command| Adapter::start(command, self.timeout)).transpose()?)
+    /// Starts the adapter of the flag, or else that of `[client]`.
+    pub fn start(&self, config: &Config) -> anyhow::Result<Option<Adapter>> {
+        let configured = config.client.commands().find(|(kind, _)| *kind == ClientKind::Adapter);
+        let (command, folder) = match (&self.client, configured) {
+            (Some(command), _) => (&**command, PathBuf::new()),
+            (None, Some((_, command))) => (command, project_folder(config)?),
+            (None, None) => return Ok(None),
+        };
+        Ok(Some(Adapter::start(command, &folder, self.timeout.timeout)?))
+    }
+}
+
+/// The ways into a client that starts the CLI itself.
+#[derive(clap::Args)]
+pub struct LiveClientFlags {
+    /// Your client is a program that takes one prompt, which is in CONFORM_PROMPT, and prints the answer
+    #[arg(long, value_name = "COMMAND", group = "way-in")]
+    run: Option<String>,
+    /// Your client is an agent of the Agent Client Protocol
+    #[arg(long, value_name = "COMMAND", group = "way-in")]
+    acp: Option<String>,
+    /// Your client is behind a driver, which is told what a person does
+    #[arg(long, value_name = "COMMAND", group = "way-in")]
+    driver: Option<String>,
+}
+
+impl LiveClientFlags {
+    /// The client of the flags, or else that of `[client]`.
+    pub fn find(&self, config: &Config, timeout: Duration) -> anyhow::Result<Option<LiveClient>> {
+        let flags = [(ClientKind::Run, &self.run), (ClientKind::Acp, &self.acp), (ClientKind::Driver, &self.driver)];
+        let typed = flags.into_iter().find_map(|(kind, command)| Some((kind, command.as_deref()?)));
+        let folder = if typed.is_some() { PathBuf::new() } else { project_folder(config)? };
+        let found = typed.or_else(|| config.client.commands().find(|(kind, _)| *kind != ClientKind::Adapter));
+        Ok(found.map(|(kind, command)| LiveClient { kind, command: command.into(), folder, timeout }))
     }
 }
 

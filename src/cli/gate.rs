@@ -55,7 +55,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     if !args.update {
         gate::match_api_versions(&mut scenarios, &baseline);
     }
-    let mut adapter = args.client.start()?;
+    let mut adapter = args.client.start(&config)?;
     let cli = record::resolve(&args.cli)?;
     let is_left_out = |name: &str| !args.filters.is_empty() && scenarios.iter().all(|it| it.name != name);
     let workspace = Workspace::sparing(&project, &cli.version.to_string(), is_left_out)?;

@@ -21,6 +21,7 @@ mod shim;
 mod show;
 mod shrink;
 mod starter;
+mod test;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -36,8 +37,8 @@ use crate::text;
 #[command(name = "conform", version, max_term_width = 110)]
 #[command(after_help = "Example, in your project's folder:
   conform init
-  conform gate --cli npm:2.1.358 --update
-  conform replay captures --client 'python3 adapter.py'")]
+  conform test --cli npm:2.1.358 --driver 'node driver.mjs'
+  conform gate --cli npm:2.1.358 --update")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -45,6 +46,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Test(test::Args),
     Replay(replay::Args),
     Show(show::Args),
     Record(record::Args),
@@ -74,6 +76,7 @@ pub fn main() -> ExitCode {
 
 fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
+        Command::Test(args) => test::run(args),
         Command::Replay(args) => replay::run(args),
         Command::Show(args) => show::run(args),
         Command::Record(args) => record::run(args),

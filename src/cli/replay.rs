@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::flags::{ClientFlags, ConfigFlag};
+use super::flags::{ClientFlags, ConfigFlag, SnapshotFlags};
 use super::progress;
 use super::report_flags::ReportFlags;
 use crate::capture;
-use crate::check::replay::{Replay, Snapshots, Subject};
+use crate::check::replay::{Replay, Subject};
 use crate::report::{self, Format};
 
 /// Check captures against the rules and their snapshots
@@ -23,12 +23,8 @@ pub struct Args {
     /// Files, folders, globs, or - for standard input
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
-    /// Write the snapshots that are missing or differ. Findings still count
-    #[arg(long)]
-    update: bool,
-    /// Fail where a capture has no snapshot
-    #[arg(long)]
-    require_snapshots: bool,
+    #[command(flatten)]
+    snapshots: SnapshotFlags,
     /// Show the rules and the known kinds that the captures never exercised
     #[arg(long)]
     coverage: bool,
@@ -47,13 +43,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         // One that can't be read stays as it is, for the run to report with the rest.
         captures = captures.into_iter().map(|capture| capture.rereadable().unwrap_or(capture)).collect();
     }
-    let snapshots = match (args.update, args.require_snapshots) {
-        (true, _) => Snapshots::Update,
-        (_, true) => Snapshots::Require,
-        _ => Snapshots::Compare,
-    };
+    let snapshots = args.snapshots.mode();
     let replay = Replay { config: &config, snapshots, is_strict: args.report.strict, has_coverage: args.coverage };
-    let mut adapter = if captures.is_empty() { None } else { args.client.start()? };
+    let mut adapter = if captures.is_empty() { None } else { args.client.start(&config)? };
     let client = adapter.as_mut().map(|adapter| adapter as &mut dyn Subject);
     let mut outcome = progress::reading(&captures, || replay.run(&captures, client));
     drop(adapter);

@@ -7,7 +7,7 @@ use schemars::{JsonSchema, generate::SchemaSettings};
 use crate::capture;
 use crate::check::{config, exchange};
 use crate::report::{drift, gate, json};
-use crate::script::scenario;
+use crate::script::{client, scenario};
 
 /// Print the JSON Schema of one of conform's formats, for an editor or a validator
 #[derive(clap::Args)]
@@ -27,7 +27,9 @@ enum Name {
     Capture,
     /// One line to or from an adapter
     Adapter,
-    /// What replay prints with --format json
+    /// One line to or from a driver
+    Driver,
+    /// What replay and test print with --format json
     Report,
     /// What drift prints with --format json
     Drift,
@@ -41,6 +43,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         Name::Config => schema::<config::Config>(),
         Name::Capture => schema::<capture::AnyLine>(),
         Name::Adapter => schema::<exchange::AnyLine>(),
+        Name::Driver => schema::<client::AnyLine>(),
         Name::Report => schema::<json::Report>(),
         Name::Drift => schema::<drift::Report>(),
         Name::Gate => schema::<gate::Report>(),

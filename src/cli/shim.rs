@@ -11,6 +11,7 @@ use anyhow::{Context, bail, ensure};
 
 use crate::capture::{self, Capture};
 use crate::live::shim::{Settings, Shim};
+use crate::report::terminal::{self, RED};
 use crate::script::player::{self, Fault, Options, Process};
 use crate::text;
 
@@ -22,11 +23,13 @@ use crate::text;
 #[command(
     group = clap::ArgGroup::new("job").required(true),
     override_usage = "conform shim <DIR> --record <OUT_DIR> --cli <CLI>
-       conform shim <DIR> --play <CAPTURE> [OPTIONS]",
+       conform shim <DIR> --play <CAPTURE> [OPTIONS]
+       conform shim <DIR> --verify",
     after_help = "Examples:
   conform shim bin --record sessions --cli npm:2.1.358
   conform shim bin --play captures/text.jsonl
-  conform shim bin --play captures/text.jsonl --fault split --fault stall=2 --seed 7"
+  conform shim bin --play captures/text.jsonl --fault split --fault stall=2 --seed 7
+  conform shim bin --verify"
 )]
 pub struct Args {
     /// The folder that gets the executable
@@ -40,6 +43,12 @@ pub struct Args {
     /// Be the CLI of this capture, or of a folder of them
     #[arg(long, value_name = "CAPTURE", group = "job", help_heading = "Playing")]
     play: Option<PathBuf>,
+    /// Say whether the clients of the shim in DIR kept to its capture, and played all of it. Exit status 1 if not
+    #[arg(long, group = "job", conflicts_with_all = ["cli", "lenient", "pace", "timeout", "faults"], help_heading = "Playing")]
+    verify: bool,
+    /// Answer requests that the capture lacks, and take any text for its next prompt
+    #[arg(long, conflicts_with = "record", help_heading = "Playing")]
+    lenient: bool,
     /// Take as long as the CLI did
     #[arg(long, conflicts_with = "record", help_heading = "Playing")]
     pace: bool,
@@ -57,7 +66,11 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let shim = Shim::in_folder(&args.dir).context("name a folder for the shim")?;
-    let options = Options { pace: args.pace, timeout: args.timeout, faults: args.faults, seed: args.seed };
+    if args.verify {
+        return verify(&shim, &args.dir);
+    }
+    let Args { pace, timeout, faults, seed, lenient, .. } = args;
+    let options = Options { pace, timeout, faults, seed, lenient };
     let settings = match (args.record.zip(args.cli), args.play) {
         (Some((folder, cli)), _) => recording(&shim, &folder, &cli)?,
         (_, Some(capture)) => playing(capture, options)?,
@@ -68,6 +81,24 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let path = [shim.path().as_os_str().as_encoded_bytes(), b"\n"].concat();
     super::quiet_on_closed_pipe(io::stdout().write_all(&path))?;
     Ok(ExitCode::SUCCESS)
+}
+
+fn verify(shim: &Shim, folder: &Path) -> anyhow::Result<ExitCode> {
+    let Some(Settings::Play { captures, .. }) = shim.path().exists().then(|| shim.settings()).transpose()? else {
+        bail!("{} holds no shim that plays; write one with --play, run your client, and then verify", folder.display())
+    };
+    let processes = player::load(&captures.iter().map(|path| Capture::at(path)).collect::<Vec<_>>())?;
+    let faults = player::verify(&processes, &shim.notes());
+    let errors: String =
+        faults.iter().map(|fault| format!("{RED}error{RED:#}: {}\n\n", text::printable(fault))).collect();
+    let status = u8::from(!faults.is_empty());
+    let summary = if faults.is_empty() {
+        "the client played the whole capture"
+    } else {
+        "the client did not keep to the capture"
+    };
+    super::print(&(errors + &terminal::verdict(status, summary)))?;
+    Ok(status.into())
 }
 
 fn recording(shim: &Shim, folder: &Path, cli: &OsStr) -> anyhow::Result<Settings> {

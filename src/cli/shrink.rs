@@ -50,11 +50,11 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     // An output that can't be written is refused before the work. No draft stays open, for Ctrl-C to leave behind.
     paths.iter().try_for_each(|path| Output::create(path, capture.files()).map(drop))?;
 
-    let (replay, mut adapter) = (Replay::new(&config), args.client.start()?);
+    let (replay, mut adapter) = (Replay::new(&config), args.client.start(&config)?);
     let (has_client, meter) = (adapter.is_some(), [Capture::in_memory("", [])]);
     let mut check = |attempt: &Capture| {
         if has_client && adapter.is_none() {
-            adapter = args.client.start().map_err(|error| ClientError(format!("{error:#}")))?;
+            adapter = args.client.start(&config).map_err(|error| ClientError(format!("{error:#}")))?;
         }
         let checked = replay.check(attempt, adapter.as_mut().map(|adapter| adapter as &mut dyn Subject));
         meter[0].advance(attempt.bytes_read());

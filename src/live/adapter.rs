@@ -1,12 +1,12 @@
 //! Runs the user's adapter, and exchanges JSON Lines with it.
 
 use std::io;
+use std::path::Path;
 use std::process::Stdio;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{ChildStdin, ChildStdout};
 use tokio::runtime::Runtime;
@@ -15,10 +15,9 @@ use tokio::task::JoinHandle;
 use super::process::{Cleanup, Family};
 use crate::check::exchange::{self, Answer, Ask, Event, Greeting};
 use crate::check::replay::{ClientError, Subject};
-use crate::check::rules::{Profile, Shows};
+use crate::check::rules::Profile;
 use crate::check::view::View;
 use crate::live::platform::children;
-use crate::protocol;
 use crate::text;
 
 /// How many bytes of events may wait before the adapter is made to catch up.
@@ -49,23 +48,28 @@ pub struct Adapter {
 
 impl Adapter {
     /// Starts the command in the system's shell, and waits for its greeting.
-    pub fn start(command: &str, timeout: Duration) -> Result<Self, ClientError> {
-        let mut adapter =
-            Self::spawn(command, timeout).map_err(|error| ClientError(format!("can't start the adapter: {error}")))?;
-        let (greeting, _): (Greeting, _) = adapter.ask(&Ask::Hello { version: exchange::VERSION }, "hello")?;
-        if greeting.version != exchange::VERSION {
-            let (theirs, ours) = (greeting.version, exchange::VERSION);
-            return Err(adapter.failure(&format!("speaks version {theirs} of the exchange, and this conform {ours}")));
-        }
-        adapter.profile = Profile { shows: greeting.shows, lacks: greeting.lacks.unwrap_or_default() };
+    pub fn start(command: &str, folder: &Path, timeout: Duration) -> Result<Self, ClientError> {
+        let mut adapter = Self::spawn(command, folder, timeout)
+            .map_err(|error| ClientError(format!("can't start the adapter: {error}")))?;
+        adapter.profile = adapter.ask(&Ask::Hello { version: exchange::VERSION }, "hello", |json| {
+            let greeting: Greeting = exchange::typed(json)?;
+            exchange::check_version(greeting.version)?;
+            Ok(Profile::new(greeting.shows, greeting.lacks.unwrap_or_default()))
+        })?;
         Ok(adapter)
     }
 
-    fn spawn(command: &str, timeout: Duration) -> io::Result<Self> {
+    fn spawn(command: &str, folder: &Path, timeout: Duration) -> io::Result<Self> {
         let cleanup = Cleanup::begin()?;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let mut family = runtime.block_on(async {
-            Family::spawn(children::shell(command).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()))
+            Family::spawn(
+                children::shell(command)
+                    .current_dir(Path::new(".").join(folder))
+                    .stdin(Stdio::piped())
+                    .stdout(Stdio::piped())
+                    .stderr(Stdio::piped()),
+            )
         })?;
         let child = &mut family.child;
         let (stdout, mut pipe) = child.stdout.take().zip(child.stderr.take()).ok_or(io::ErrorKind::BrokenPipe)?;
@@ -105,8 +109,13 @@ impl Adapter {
         self.batch.push(b'\n');
     }
 
-    /// Sends what is queued and the request. Gives the answer, also as plain JSON.
-    fn ask<T: DeserializeOwned>(&mut self, ask: &Ask, name: &str) -> Result<(T, serde_json::Value), ClientError> {
+    /// Sends what is queued and the request. `read` takes the answer apart.
+    fn ask<T>(
+        &mut self,
+        ask: &Ask,
+        name: &str,
+        read: impl Fn(&serde_json::Value) -> Result<T, String>,
+    ) -> Result<T, ClientError> {
         self.queue(ask);
         let (batch, limit, mut line) =
             (std::mem::take(&mut self.batch), ANSWER_BYTES + 6 * self.remembered, Vec::new());
@@ -134,7 +143,7 @@ impl Adapter {
             Err(fault) => fault,
             Ok(0) => format!("{} before it answered `{name}`", self.how_it_ended()),
             Ok(length) if length >= limit => format!("wrote more than {} MiB with no newline", limit >> 20),
-            Ok(_) => match parsed(&line) {
+            Ok(_) => match exchange::parsed(&line).and_then(|json| read(&json)) {
                 Ok(answer) => return Ok(answer),
                 Err(why) => {
                     let answer = text::clipped(String::from_utf8_lossy(&line).trim_end(), 200);
@@ -170,14 +179,6 @@ impl Adapter {
     }
 }
 
-/// A client in JavaScript or Python passes on the lone surrogates that it was sent.
-fn parsed<T: DeserializeOwned>(line: &[u8]) -> Result<(T, serde_json::Value), String> {
-    let line = str::from_utf8(line).map_err(|_| "it is not UTF-8")?.trim_start_matches('\u{feff}');
-    let json: serde_json::Value = serde_json::from_str(&protocol::without_lone_surrogates(line))
-        .map_err(|_| "it is not JSON; keep stdout for answers, and log to stderr")?;
-    Ok((T::deserialize(&json).map_err(|error| text::clipped(&error.to_string(), 300))?, json))
-}
-
 impl Subject for Adapter {
     fn profile(&self) -> Profile {
         self.profile.clone()
@@ -198,17 +199,8 @@ impl Subject for Adapter {
 
     fn view(&mut self) -> Result<&View, ClientError> {
         self.asked += 1;
-        let (answer, json): (Answer, _) = self.ask(&Ask::View { id: self.asked }, "view")?;
-        if answer.id != self.asked {
-            let (got, asked) = (answer.id, self.asked);
-            return Err(
-                self.failure(&format!("answered view {asked} with the `id` {got}; answer only `view`, once each"))
-            );
-        }
-        if self.profile.shows(Shows::State) && json["view"].get("state").is_none() {
-            return Err(self.failure("shows `state` by its greeting, but its view has none"));
-        }
-        self.view = answer.view;
+        let (id, profile) = (self.asked, self.profile.clone());
+        self.view = self.ask(&Ask::View { id }, "view", |json| Answer::read(json, id, &profile))?;
         Ok(&self.view)
     }
 }

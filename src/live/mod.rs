@@ -3,6 +3,7 @@
 pub mod adapter;
 pub mod api;
 pub mod bisect;
+pub mod client;
 pub mod driver;
 pub mod gate;
 pub mod installer;

@@ -28,11 +28,12 @@ pub enum Stop {
 type Writing = Arc<Mutex<Option<Instant>>>;
 
 /// Plays to the end. The caller must then end the process, since threads may still be blocked on its streams.
-pub fn play(player: Player, timeout: Duration) -> Result<Exit, Stop> {
+/// `watch` sees the player before each thing that it does.
+pub fn play(player: Player, timeout: Duration, watch: impl FnMut(&Player) + Send + 'static) -> Result<Exit, Stop> {
     let (writing, (ended, ending)) = (Writing::default(), mpsc::channel());
     let watched = writing.clone();
     // A write to a full pipe cannot be given a time limit, so this thread keeps it.
-    thread::spawn(move || ended.send(converse(player, &writing)));
+    thread::spawn(move || ended.send(converse(player, &writing, watch)));
     loop {
         let blocked = watched.lock().ok().and_then(|since| *since).map_or(Duration::ZERO, |since| since.elapsed());
         if blocked >= timeout {
@@ -46,7 +47,7 @@ pub fn play(player: Player, timeout: Duration) -> Result<Exit, Stop> {
     }
 }
 
-fn converse(mut player: Player, writing: &Writing) -> Result<Exit, Stop> {
+fn converse(mut player: Player, writing: &Writing, mut watch: impl FnMut(&Player)) -> Result<Exit, Stop> {
     let started = Instant::now();
     let (inputs, inbox) = mpsc::channel();
     let signalled = inputs.clone();
@@ -57,7 +58,9 @@ fn converse(mut player: Player, writing: &Writing) -> Result<Exit, Stop> {
     let (mut stdout, mut stderr) = (Standard::open(Side::Cli)?, Standard::open(Side::Stderr)?);
     let mark = |since| writing.lock().map(|mut writing| *writing = since).is_ok();
     loop {
-        match player.poll(started.elapsed()).map_err(Stop::Departed)? {
+        let output = player.poll(started.elapsed()).map_err(Stop::Departed)?;
+        watch(&player);
+        match output {
             Output::Exit(exit) => return Ok(exit),
             Output::Write(side, bytes) => {
                 let stream = if side == Side::Stderr { &mut stderr } else { &mut stdout };

@@ -3,12 +3,14 @@
 use std::env::{self, consts::EXE_EXTENSION};
 use std::fs::{self, File};
 use std::io::{self, Write};
+use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::script::player::{Choice, Options};
+use crate::script::player::Options;
 
 const NAME: &str = "claude";
 
@@ -19,8 +21,18 @@ const MARK: &str = "this copy of conform stands in for the Claude Code CLI";
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Settings {
-    Record { folder: PathBuf, cli: PathBuf },
-    Play { captures: Vec<PathBuf>, options: Options },
+    Record {
+        folder: PathBuf,
+        cli: PathBuf,
+    },
+    Play {
+        captures: Vec<PathBuf>,
+        options: Options,
+    },
+    /// `conform test` listens there, and says what to run.
+    Test {
+        listener: SocketAddr,
+    },
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -33,6 +45,7 @@ pub enum ShimError {
     Settings { path: PathBuf, reason: io::Error },
 }
 
+#[derive(Clone)]
 pub struct Shim {
     executable: PathBuf,
 }
@@ -57,7 +70,7 @@ impl Shim {
         self.executable.with_extension("conform")
     }
 
-    fn choices_path(&self) -> PathBuf {
+    fn notes_path(&self) -> PathBuf {
         self.executable.with_extension("played")
     }
 
@@ -73,18 +86,37 @@ impl Shim {
     }
 
     fn write(&self, settings: &Settings) -> io::Result<()> {
-        let folder = self.executable.parent().unwrap_or(&self.executable);
-        fs::create_dir_all(folder)?;
-        let copy = tempfile::NamedTempFile::new_in(folder)?.into_temp_path();
-        fs::copy(env::current_exe()?, &copy)?;
-        let mut file = AtomicWriteFile::open(self.settings_path())?;
-        file.write_all(&serde_json::to_vec_pretty(settings)?)?;
-        file.commit()?;
-        copy.persist(&self.executable)?;
-        fs::remove_file(self.choices_path()).or_else(|error| match error.kind() {
+        self.write_settings(settings)?;
+        self.copy_conform()?;
+        fs::remove_file(self.notes_path()).or_else(|error| match error.kind() {
             io::ErrorKind::NotFound => Ok(()),
             _ => Err(error),
         })
+    }
+
+    fn folder(&self) -> io::Result<&Path> {
+        let folder = self.executable.parent().unwrap_or(&self.executable);
+        fs::create_dir_all(folder).map(|()| folder)
+    }
+
+    fn write_settings(&self, settings: &Settings) -> io::Result<()> {
+        self.folder()?;
+        let mut file = AtomicWriteFile::open(self.settings_path())?;
+        file.write_all(&serde_json::to_vec_pretty(settings)?)?;
+        file.commit()
+    }
+
+    pub fn copy_conform(&self) -> io::Result<()> {
+        let copy = tempfile::NamedTempFile::new_in(self.folder()?)?.into_temp_path();
+        fs::copy(env::current_exe()?, &copy)?;
+        Ok(copy.persist(&self.executable)?)
+    }
+
+    /// Another shim on the same disk, with no copying. A copy can't be run while another thread's child holds it open.
+    pub fn link(&self, folder: &Path, settings: &Settings) -> io::Result<Self> {
+        let link = Self::in_folder(folder)?;
+        link.write_settings(settings)?;
+        fs::hard_link(&self.executable, &link.executable).map(|()| link)
     }
 
     pub fn settings(&self) -> Result<Settings, ShimError> {
@@ -93,16 +125,16 @@ impl Shim {
         settings.map_err(|reason| ShimError::Settings { path, reason })
     }
 
-    /// The choices that earlier starts noted, oldest first.
-    pub fn choices(&self) -> Vec<Choice> {
-        let noted = fs::read_to_string(self.choices_path()).unwrap_or_default();
+    /// The notes of one type that earlier starts made, oldest first.
+    pub fn notes<T: DeserializeOwned>(&self) -> Vec<T> {
+        let noted = fs::read_to_string(self.notes_path()).unwrap_or_default();
         noted.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
     }
 
-    pub fn note(&self, choice: &Choice) -> Result<(), ShimError> {
-        let path = self.choices_path();
+    pub fn note(&self, note: &impl Serialize) -> Result<(), ShimError> {
+        let path = self.notes_path();
         let append = |line: String| File::options().create(true).append(true).open(&path)?.write_all(line.as_bytes());
-        let noted = serde_json::to_string(choice).map_err(io::Error::from).and_then(|line| append(line + "\n"));
+        let noted = serde_json::to_string(note).map_err(io::Error::from).and_then(|line| append(line + "\n"));
         noted.map_err(|reason| ShimError::Write { path, reason })
     }
 }

@@ -1,20 +1,22 @@
 //! The main program of a shim: what conform does when it is started as `claude`.
 
 use std::ffi::OsString;
-use std::io::{self, Write};
+use std::io::{self, BufRead, BufReader, Write};
+use std::net::{SocketAddr, TcpStream};
 use std::process::{Command, ExitCode};
 use std::sync::mpsc;
 use std::time::Duration;
 use std::{env, thread};
 
-use anyhow::Context;
+use anyhow::{Context, bail};
 
+use super::client::stand_ins::{Launch, Start};
 use super::platform::signals;
 use super::play::{self, Stop};
 use super::proxy::{self, Destination};
 use super::shim::{Settings, Shim};
-use crate::capture::{Capture, Header};
-use crate::script::player::{self, Options, Player, Process};
+use crate::capture::{Capture, Exit, Header};
+use crate::script::player::{self, Options, Player, Process, Standing};
 use crate::text;
 
 /// The status of a shim whose client left the recording. Neither the CLI nor conform has another use for it.
@@ -27,20 +29,23 @@ pub fn main() -> Option<anyhow::Result<ExitCode>> {
 
 fn act(shim: &Shim, args: &[OsString]) -> anyhow::Result<ExitCode> {
     let command = proxy::header_of("claude".as_ref(), Command::new("claude").args(args));
-    // In a session's command line, such a word is some flag's value or the prompt.
-    let asks = |flags| command.has_any(flags) && !command.has_any(&["--output-format", "--print", "-p"]);
-    let (asks_version, asks_help) = (asks(&["--version", "-v"]), asks(&["--help", "-h"]));
+    let asks_version = !command.is_session() && command.has_any(&["--version", "-v"]);
     match shim.settings()? {
         Settings::Record { folder, cli } => {
             let mut cli = Command::new(cli);
             cli.args(args);
-            signals::end_as(&match asks_version || asks_help {
-                true => proxy::pass_through(cli)?,
-                false => proxy::record(cli, command, Destination::in_folder(&folder)?)?,
+            signals::end_as(&match command.is_session() {
+                true => proxy::record(cli, command, Destination::in_folder(&folder)?)?,
+                false => proxy::pass_through(cli)?,
             })
         }
-        Settings::Play { .. } if asks_help => {
+        Settings::Test { listener } => serve_test(listener, command),
+        Settings::Play { .. } if !command.is_session() && command.has_any(&["--help", "-h"]) => {
             say("This is conform, playing a capture in place of the CLI. See `conform shim --help`.")
+        }
+        Settings::Play { .. } if !command.is_session() && !asks_version => {
+            let typed = text::clipped(&command.argv.join(" "), 100);
+            bail!("this shim plays a session, and a capture does not say what `{typed}` prints")
         }
         Settings::Play { captures, options } => {
             let processes = player::load(&captures.iter().map(|path| Capture::at(path)).collect::<Vec<_>>())?;
@@ -61,20 +66,65 @@ fn say(line: &str) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+/// Runs what `conform test` says, and sends it the capture.
+fn serve_test(listener: SocketAddr, command: Header) -> anyhow::Result<ExitCode> {
+    let mut socket = TcpStream::connect(listener).context("the `conform test` that made this stand-in has ended")?;
+    socket.set_nodelay(true)?;
+    let is_session = command.is_session();
+    let start = Start { command, cwd: env::current_dir().unwrap_or_default() };
+    socket.write_all((serde_json::to_string(&start)? + "\n").as_bytes())?;
+    let (mut answers, mut line) = (BufReader::new(socket.try_clone()?), String::new());
+    answers.read_line(&mut line)?;
+    let launch: Launch = serde_json::from_str(&line).context("the scenario is over")?;
+    let mut cli = Command::new(&launch.cli);
+    cli.args(launch.header.argv.iter().skip(1)).current_dir(&launch.cwd);
+    for (name, value) in &launch.env {
+        match value {
+            Some(value) => cli.env(name, value),
+            None => cli.env_remove(name),
+        };
+    }
+    if !is_session {
+        signals::end_as(&proxy::pass_through(cli)?)
+    }
+    // conform closes the connection to kill the CLI, which dies with this process.
+    thread::spawn(move || {
+        let _ = answers.read_line(&mut line);
+        signals::end_as(&Exit::Signal("SIGKILL".into()))
+    });
+    let Header { files, env, .. } = proxy::header_of("claude".as_ref(), &cli);
+    signals::end_as(&proxy::record(cli, Header { files, env, ..launch.header }, Destination::socket(socket))?)
+}
+
 fn play(shim: &Shim, mut processes: Vec<Process>, command: Header, options: Options) -> anyhow::Result<ExitCode> {
-    let choice = match player::choose(&processes, &command, &shim.choices()) {
+    // Starts are told apart by their time, so that `--verify` lists them in order.
+    let start = jiff::Timestamp::now().as_nanosecond() as u64;
+    let departed = |reason: Stop| {
+        let _ = shim.note(&Standing { start, process: None, fault: Some(reason.to_string()) });
+        Ok(stop(&reason))
+    };
+    let choice = match player::choose(&processes, &command, &shim.notes()) {
         Ok(choice) => choice,
-        Err(departure) => return Ok(stop(&Stop::Departed(departure))),
+        Err(departure) => return departed(Stop::Departed(departure)),
     };
     if choice.matters_later(&processes) {
         shim.note(&choice)?;
     }
-    let timeout = options.timeout;
-    let player = Player::new(processes.swap_remove(choice.process), command, choice.session_id.as_deref(), options);
-    match play::play(player, timeout) {
+    let (timeout, notebook, index, mut noted) = (options.timeout, shim.clone(), choice.process, None);
+    let watch = move |player: &Player| {
+        let process = player.has_begun().then_some(index);
+        let standing = Some(Standing { start, process, fault: process.and_then(|_| player.unplayed()) });
+        if standing != noted {
+            // A shim in a folder that can't be written still plays.
+            let _ = notebook.note(&standing);
+            noted = standing;
+        }
+    };
+    let player = Player::new(processes.swap_remove(index), command, choice.session_id.as_deref(), options);
+    match play::play(player, timeout, watch) {
         Ok(exit) => signals::end_as(&exit),
         Err(error @ Stop::Connect(_)) => Err(error.into()),
-        Err(departure) => Ok(stop(&departure)),
+        Err(departure) => departed(departure),
     }
 }
 

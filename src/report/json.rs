@@ -1,18 +1,19 @@
 //! The JSON report. Its keys are a promise: add, but never change or remove.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{file_of, fix_for};
 use crate::capture::Form;
-use crate::check::replay::{Checked, Failure, Outcome};
+use crate::check::replay::{Checked, Failure, Outcome, Skipped, Views};
 use crate::check::rules::{Blame, CATALOGUE, Finding, Severity};
 use crate::check::snapshot::Status;
 use crate::text;
 
-/// What `conform replay --format json` prints.
+/// What `conform replay` and `conform test` print with `--format json`.
 #[derive(Serialize, JsonSchema)]
 pub struct Report<'a> {
     /// Whether the exit status is 0.
@@ -20,6 +21,8 @@ pub struct Report<'a> {
     captures: Vec<JsonCapture<'a>>,
     /// What kept conform from doing a part of its job, such as a file that is no capture.
     troubles: &'a [String],
+    /// For a live client: the scenarios that can't happen with it.
+    skipped: &'a [Skipped],
     /// Snapshots that have no capture.
     stray_snapshots: Vec<String>,
     /// Rules about parts of the view that the client does not show.
@@ -43,7 +46,13 @@ struct JsonCapture<'a> {
     expected: Vec<JsonFinding<'a>>,
     /// What fails the capture, though no rule is broken at any line.
     failures: &'a [Failure],
+    /// Of the transcript or, for a live client, of its own view.
     snapshot: Option<JsonSnapshot<'a>>,
+    /// Of an adapter's own view.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    client_snapshot: Option<JsonSnapshot<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    views: Option<&'a Views>,
     /// How often each rule had something to check, if it ever had.
     checks: BTreeMap<&'static str, u64>,
 }
@@ -103,6 +112,7 @@ impl<'a> Report<'a> {
             passed: outcome.exit_status() == 0,
             captures: outcome.captures.iter().map(|checked| capture(outcome, checked)).collect(),
             troubles: &outcome.troubles,
+            skipped: &outcome.skipped,
             stray_snapshots: outcome.stray_snapshots.iter().map(|path| path.display().to_string()).collect(),
             not_checked: outcome.unchecked_rules(),
             not_exercised: outcome.unexercised_rules(),
@@ -130,7 +140,7 @@ fn capture<'a>(outcome: &Outcome, checked: &'a Checked) -> JsonCapture<'a> {
         help: fix_for(finding),
         reason,
     };
-    let snapshot = checked.snapshot.as_ref().map(|(path, status)| {
+    let snapshot = |(path, status): &'a (PathBuf, Status)| {
         let (status, diff) = match status {
             Status::Matches => ("matches", None),
             Status::Differs(diff) => ("differs", Some(diff.as_str())),
@@ -139,7 +149,7 @@ fn capture<'a>(outcome: &Outcome, checked: &'a Checked) -> JsonCapture<'a> {
             Status::Failed(_) => ("failed", None),
         };
         JsonSnapshot { path: path.display().to_string(), status, diff }
-    });
+    };
     let checks = CATALOGUE.iter().map(|about| about.name).zip(checked.checks.iter().copied());
     JsonCapture {
         path: checked.capture.path().display().to_string(),
@@ -149,7 +159,9 @@ fn capture<'a>(outcome: &Outcome, checked: &'a Checked) -> JsonCapture<'a> {
         omitted: checked.omitted,
         expected: checked.expected.iter().map(|(found, reason)| finding(found, Some(reason))).collect(),
         failures: &checked.failures,
-        snapshot,
+        snapshot: checked.snapshot.as_ref().map(snapshot),
+        client_snapshot: checked.client_snapshot.as_ref().map(snapshot),
+        views: checked.views.as_ref(),
         checks: checks.filter(|(_, count)| *count > 0).collect(),
     }
 }

@@ -19,6 +19,11 @@ pub(super) fn with_cases(outcome: &Outcome, more: impl IntoIterator<Item = TestC
     }
     suite.add_test_cases(stray_items(outcome).map(|item| case(&item.file.clone(), &[item], outcome.is_strict)));
     suite.add_test_cases(outcome.troubles.iter().map(|it| trouble(it)).chain(more));
+    for skipped in &outcome.skipped {
+        let mut status = TestCaseStatus::skipped();
+        status.set_message(&*text::one_line(&skipped.reason));
+        suite.add_test_case(named(&skipped.scenario, status));
+    }
     for rule in outcome.unchecked_rules() {
         let mut status = TestCaseStatus::skipped();
         status.set_message("not checked: the client does not show what this rule judges");

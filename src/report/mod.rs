@@ -10,10 +10,12 @@ mod junit;
 mod markdown;
 pub mod terminal;
 
+use std::collections::BTreeMap;
+
 use crate::check::replay::{Checked, Outcome};
 use crate::check::rules::{self, Finding, Place, Severity};
-use crate::check::snapshot::Status;
-use crate::text;
+use crate::check::snapshot::{self, Status};
+use crate::text::{self, columns};
 
 /// How a command that judges something prints its report.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -77,13 +79,14 @@ fn other_items(outcome: &Outcome, checked: &Checked) -> Vec<Item> {
     let error = |title, message| Item { severity: Severity::Error, title, file: path.clone(), line: None, message };
     let mut items: Vec<_> =
         checked.failures.iter().map(|failure| error(failure.kind, failure.message.clone())).collect();
-    items.extend(checked.snapshot.as_ref().and_then(|(snapshot, status)| {
-        let snapshot = snapshot.display();
+    items.extend(checked.snapshots().filter_map(|(snapshot, status)| {
+        let is_transcript = *snapshot == snapshot::path_for(&checked.capture);
+        let (what, snapshot) = (if is_transcript { "the transcript" } else { "the client's view" }, snapshot.display());
         Some(error(
             "snapshot",
             match status {
                 Status::Differs(diff) => {
-                    format!("the transcript differs from {snapshot}; if it is right, run with --update\n{diff}")
+                    format!("{what} differs from {snapshot}; if it is right, run with --update\n{diff}")
                 }
                 Status::Missing if outcome.requires_snapshots => {
                     format!("there is no {snapshot}; write it with --update")
@@ -96,12 +99,14 @@ fn other_items(outcome: &Outcome, checked: &Checked) -> Vec<Item> {
 }
 
 fn items(outcome: &Outcome, checked: &Checked) -> Vec<Item> {
+    let mut views = views_of(checked);
     let item = |finding: &Finding| {
         let mut lines = vec![format!("{}: {}", finding.message, finding.label)];
         let related = finding.related.as_ref();
         lines.extend(related.map(|(place, label)| format!("{}:{}: {label}", file_of(checked, place), place.line)));
         lines.extend(repeats_of(finding));
         lines.push(format!("At fault: {}. {}", finding.blame, fix_for(finding)));
+        lines.extend(views.take_if(|_| finding.is_about_view()));
         let (file, line) = (file_of(checked, &finding.place), Some(finding.place.line));
         Item { severity: finding.severity, title: finding.rule, file, line, message: lines.join("\n") }
     };
@@ -118,7 +123,7 @@ fn stray_items(outcome: &Outcome) -> impl Iterator<Item = Item> {
     })
 }
 
-/// The rules that must not be taken for passed.
+/// The rules and scenarios that must not be taken for passed.
 fn client_notes(outcome: &Outcome) -> Vec<String> {
     let mut unexercised = outcome.unexercised_rules();
     unexercised.retain(|rule| {
@@ -133,13 +138,35 @@ fn client_notes(outcome: &Outcome) -> Vec<String> {
     .into_iter()
     .filter(|(_, rules)| !rules.is_empty())
     .map(|(why, rules)| format!("not checked, since {why}: {}", rules.join(", ")))
+    .chain(skip_notes(outcome))
     .collect()
+}
+
+/// A line for each reason.
+fn skip_notes(outcome: &Outcome) -> impl Iterator<Item = String> {
+    let mut by_reason = BTreeMap::<_, Vec<_>>::new();
+    outcome.skipped.iter().for_each(|it| by_reason.entry(&it.reason).or_default().push(&*it.scenario));
+    by_reason.into_iter().map(|(reason, scenarios)| format!("skipped, since {reason}: {}", scenarios.join(", ")))
+}
+
+/// What the client should have shown and what it did, if a finding about its view is reported.
+fn views_of(checked: &Checked) -> Option<String> {
+    /// Each side is cut to this many rows, from shortly before the first that differs.
+    const ROWS: usize = 30;
+    let views = checked.views.as_ref().filter(|it| it.expected != it.shown)?;
+    let same = views.expected.iter().zip(&views.shown).take_while(|(a, b)| a == b).count();
+    let rows = |all: &[String]| {
+        Vec::from_iter(all.iter().skip(same.saturating_sub(4)).take(ROWS).map(|it| text::clipped(it, 2000)))
+    };
+    let table =
+        columns::side_by_side(["a sound client shows", "yours shows"], &rows(&views.expected), &rows(&views.shown));
+    checked.findings.iter().any(Finding::is_about_view).then_some(table)
 }
 
 /// `3 captures, 90 lines: 1 error, 2 warnings`
 fn summary(outcome: &Outcome) -> String {
     let total = |count: &dyn Fn(&Checked) -> usize| outcome.captures.iter().map(count).sum::<usize>();
-    let snapshots = |is: fn(&Status) -> bool| total(&|checked| checked.snapshot_status().is_some_and(is).into());
+    let snapshots = |is: fn(&Status) -> bool| total(&|checked| checked.snapshots().filter(|(_, it)| is(it)).count());
     let errors = total(&|checked| checked.count(Severity::Error) + checked.failures.len());
     let counts = [
         (errors, "error", ""),
@@ -153,6 +180,7 @@ fn summary(outcome: &Outcome) -> String {
         ),
         (snapshots(|status| *status == Status::Written), "snapshot", " written"),
         (snapshots(|status| *status == Status::Matches), "snapshot", " matched"),
+        (outcome.skipped.len(), "scenario", " skipped"),
         (outcome.troubles.len(), "thing", " that conform could not do"),
     ];
     let counts =

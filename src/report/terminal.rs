@@ -3,7 +3,7 @@
 use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
 
-use super::{Item, client_notes, file_of, other_items, repeats_of, stray_items, summary};
+use super::{Item, client_notes, file_of, other_items, repeats_of, stray_items, summary, views_of};
 use crate::check::replay::{Checked, Outcome};
 use crate::check::rules::{self, FINDINGS_PER_RULE, Finding, Place, Severity};
 use crate::check::snapshot::Status;
@@ -18,7 +18,8 @@ pub const BOLD: Style = Style::new().bold();
 const WIDTH: usize = 100;
 
 pub fn render(outcome: &Outcome) -> String {
-    let verdict = (!outcome.captures.is_empty()).then(|| verdict(outcome.exit_status(), &summary(outcome)));
+    let verdict =
+        (outcome.captures.len() + outcome.skipped.len() > 0).then(|| verdict(outcome.exit_status(), &summary(outcome)));
     details(outcome) + &verdict.unwrap_or_default()
 }
 
@@ -35,6 +36,7 @@ pub fn details(outcome: &Outcome) -> String {
             out += &diagnostic(checked, finding, !explained.contains(&finding.rule));
             explained.push(finding.rule);
         }
+        out.extend(views_of(checked).map(|table| table + "\n\n"));
         if checked.omitted > 0 {
             let (more, path) = (text::counted(checked.omitted, "more finding"), checked.capture.path().display());
             out += &note(&format!("{path} has {more}, past the limit of {FINDINGS_PER_RULE} for a rule"));

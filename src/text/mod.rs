@@ -1,5 +1,6 @@
 //! Users' text on its way in from a file and out to a terminal or a report.
 
+pub mod columns;
 pub mod diff;
 
 use std::borrow::Cow;

@@ -16,6 +16,7 @@ use crate::check::rules::{self, CATALOGUE, Finding, Severity};
 use crate::protocol::kinds;
 use crate::protocol::release::{self, Releases};
 use crate::text;
+pub use client::ClientKind;
 
 pub const FILE_NAME: &str = "conform.toml";
 
@@ -163,8 +164,13 @@ impl Config {
         let Some((capture, folder)) = found.zip(self.path.parent()) else { return Vec::new() };
         let shared = folder.ancestors().enumerate().find_map(|(up, base)| Some((up, capture.strip_prefix(base).ok()?)));
         let relative = shared.map(|(up, rest)| Path::new(&"../".repeat(up)).join(rest)).unwrap_or_default();
+        self.expected_at(&[&relative, &capture], release)
+    }
+
+    /// For a capture that has any of these paths, from this file's folder. It need not exist.
+    pub fn expected_at(&self, paths: &[&Path], release: Option<&Version>) -> Vec<Expected> {
         let applies = |entry: &&ExpectedEntry| {
-            (entry.capture.is_match(&relative) || entry.capture.is_match(&capture))
+            paths.iter().any(|path| entry.capture.is_match(path))
                 && release.is_none_or(|release| entry.releases().contains(release))
                 && self.rules.get(&entry.rule) != Some(&Level::Off)
         };

@@ -1,24 +1,31 @@
 //! Puts a capture, a client, the rules and a snapshot together, giving one outcome that every report reads.
 
+mod live;
 mod outcome;
+mod printed;
 mod probes;
 mod subject;
+mod views;
 
 use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 
 use crate::capture::{Capture, Entry, Form, ReadError, Record, Side};
-use crate::check::config::{Config, Expected};
-use crate::check::rules::{self, Verdict};
+use crate::check::config::{ClientKind, Config, Expected};
+use crate::check::rules::{self, Profile, Verdict};
 use crate::check::session::Session;
 use crate::check::snapshot::{self, Snapshot};
 use crate::check::transcript::{self, Text};
 use crate::protocol::{Body, System};
-pub use outcome::{Checked, Failure, Outcome};
+pub use live::{Look, Shown};
+pub use outcome::{Checked, Failure, Outcome, Skipped};
+pub use printed::Printed;
 use probes::Probes;
 use subject::Pass;
 pub use subject::{ClientError, ReplayError, Subject};
+use views::ViewLog;
+pub use views::Views;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Snapshots {
@@ -44,17 +51,21 @@ impl<'a> Replay<'a> {
         Self { config, snapshots: Snapshots::Ignore, is_strict: false, has_coverage: false }
     }
 
-    /// Checks the captures, in parallel unless they take turns on a client. A bad file ends nothing, but a
-    /// client that fails is asked no more.
-    pub fn run(&self, captures: &[Capture], client: Option<&mut dyn Subject>) -> Outcome {
-        let mut outcome = Outcome {
-            client: client.as_ref().map(|client| client.profile()),
+    pub fn empty_outcome(&self, client: Option<Profile>) -> Outcome {
+        Outcome {
+            client,
             is_strict: self.is_strict,
             requires_snapshots: self.snapshots == Snapshots::Require,
             has_coverage: self.has_coverage,
             rules_off: self.config.rules_off(),
             ..Outcome::default()
-        };
+        }
+    }
+
+    /// Checks the captures, in parallel unless they take turns on a client. A bad file ends nothing, but a
+    /// client that fails is asked no more.
+    pub fn run(&self, captures: &[Capture], client: Option<&mut dyn Subject>) -> Outcome {
+        let mut outcome = self.empty_outcome(client.as_ref().map(|client| client.profile()));
         let mut results = Vec::new();
         match (client, captures) {
             (Some(client), _) => {
@@ -74,12 +85,9 @@ impl<'a> Replay<'a> {
         for result in results {
             match result {
                 Ok(mut checked) => {
-                    if let Some((path, snapshot::Status::Failed(why))) = &checked.snapshot {
-                        outcome.troubles.push(format!("{}: {why}", path.display()));
-                    }
                     let expected = self.config.expected_for(checked.capture.path(), checked.release.as_ref());
                     checked.expect(&expected, outcome.client.is_some());
-                    outcome.captures.push(checked);
+                    outcome.add(checked);
                 }
                 Err(error) => outcome.troubles.push(error.to_string()),
             }
@@ -118,7 +126,13 @@ impl<'a> Replay<'a> {
             .map(|_| Text::new(transcript::Options::default()));
         let (mut form, mut lines, mut kinds, mut text) = (Form::default(), 0, BTreeSet::new(), String::new());
         let mut release = None;
+        let log = probes.is_some().then(|| {
+            let (folder, updates) = (capture.path().with_file_name(""), self.snapshots == Snapshots::Update);
+            let own = snapshot.is_some().then(|| Snapshot::of_client(capture, &folder, ClientKind::Adapter, updates));
+            ViewLog::new(subject.profile(), own)
+        });
         let mut pass = Pass::start(subject, &self.config.known)?;
+        pass.log = log;
         capture.read(|entry: &Entry| {
             (form, lines) = (entry.form, lines + u64::from(!matches!(entry.record, Record::Aside)));
             pass.entry(entry)?;
@@ -139,6 +153,9 @@ impl<'a> Replay<'a> {
             }
             Ok::<_, ReplayError>(())
         })?;
+        pass.catch_up()?;
+        let (views, client_snapshot) = pass.log.take().map(ViewLog::finish).unwrap_or_default();
+        let client_snapshot = client_snapshot.filter(|(_, status)| *status != snapshot::Status::Missing);
         let mut verdict = pass.finish()?;
         if let Some(probes) = probes {
             probes.run(subject, &self.config.known, &mut verdict)?;
@@ -148,7 +165,7 @@ impl<'a> Replay<'a> {
             snapshot.feed(&text);
         }
         let snapshot = snapshot.map(Snapshot::finish);
-        Ok(Checked { form, release, lines, kinds, snapshot, ..self.levelled(capture, verdict) })
+        Ok(Checked { form, release, lines, kinds, snapshot, client_snapshot, views, ..self.levelled(capture, verdict) })
     }
 
     /// `check` with conform's own session, which can't fail. `watch` sees each entry too.
@@ -188,6 +205,8 @@ impl<'a> Replay<'a> {
             view_checks: verdict.view_checks,
             kinds: BTreeSet::new(),
             snapshot: None,
+            client_snapshot: None,
+            views: None,
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use super::Views;
 use crate::capture::{Capture, Form};
 use crate::check::rules::{CATALOGUE, Finding, Place, Profile, Severity};
 use crate::check::snapshot::Status;
@@ -13,6 +14,8 @@ pub struct Outcome {
     pub captures: Vec<Checked>,
     /// What kept conform from doing a part of its job.
     pub troubles: Vec<String>,
+    /// The scenarios that can't happen with the live client.
+    pub skipped: Vec<Skipped>,
     /// Snapshots that have no capture.
     pub stray_snapshots: Vec<PathBuf>,
     /// What the user's client said of itself, if one was judged.
@@ -47,6 +50,16 @@ pub struct Checked {
     /// The kinds that the CLI sent, when coverage was asked for.
     pub kinds: BTreeSet<String>,
     pub snapshot: Option<(PathBuf, Status)>,
+    /// The snapshot of an adapter's view, if there is one or it was written.
+    pub client_snapshot: Option<(PathBuf, Status)>,
+    pub views: Option<Views>,
+}
+
+#[derive(Clone, Debug, serde::Serialize, schemars::JsonSchema)]
+pub struct Skipped {
+    pub scenario: String,
+    /// Why it can't happen with this client.
+    pub reason: String,
 }
 
 #[derive(Clone, Debug, serde::Serialize, schemars::JsonSchema)]
@@ -65,21 +78,35 @@ impl Checked {
         self.findings.iter().filter(|finding| finding.severity == severity).count()
     }
 
+    pub fn snapshots(&self) -> impl Iterator<Item = &(PathBuf, Status)> {
+        self.snapshot.iter().chain(&self.client_snapshot)
+    }
+
     pub fn snapshot_status(&self) -> Option<&Status> {
         self.snapshot.as_ref().map(|(_, status)| status)
     }
 }
 
 impl Outcome {
+    /// A snapshot that can't be read or written is conform's trouble.
+    pub fn add(&mut self, checked: Checked) {
+        for (path, status) in checked.snapshots() {
+            if let Status::Failed(why) = status {
+                self.troubles.push(format!("{}: {why}", path.display()));
+            }
+        }
+        self.captures.push(checked);
+    }
+
     pub fn fails(&self, checked: &Checked) -> bool {
         checked.count(Severity::Error) > 0
             || (self.is_strict && !checked.findings.is_empty())
             || !checked.failures.is_empty()
-            || match checked.snapshot_status() {
-                Some(Status::Differs(_)) => true,
-                Some(Status::Missing) => self.requires_snapshots,
+            || checked.snapshots().any(|(_, status)| match status {
+                Status::Differs(_) => true,
+                Status::Missing => self.requires_snapshots,
                 _ => false,
-            }
+            })
     }
 
     pub fn exit_status(&self) -> u8 {

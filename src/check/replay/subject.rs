@@ -1,5 +1,6 @@
 //! The client under test, and one pass of the rules over it.
 
+use super::views::ViewLog;
 use crate::capture::{Entry, ReadError};
 use crate::check::exchange::Event;
 use crate::check::rules::{Judge, Profile, Verdict};
@@ -77,12 +78,14 @@ pub struct Pass<'a> {
     pub judge: Judge,
     /// Keeps the client from being told to forget, for a probe that needs its blocks.
     pub keeps_blocks: bool,
+    /// Only a user's client has one.
+    pub log: Option<ViewLog>,
 }
 
 impl<'a> Pass<'a> {
     pub fn start(subject: &'a mut dyn Subject, known: &[String]) -> Result<Self, ClientError> {
         subject.reset()?;
-        Ok(Self { judge: Judge::new(subject.profile(), known), subject, keeps_blocks: false })
+        Ok(Self { judge: Judge::new(subject.profile(), known), subject, keeps_blocks: false, log: None })
     }
 
     pub fn entry(&mut self, entry: &Entry) -> Result<(), ClientError> {
@@ -90,6 +93,7 @@ impl<'a> Pass<'a> {
             self.undergo(Occurrence::Silence)?;
         }
         self.subject.apply(entry)?;
+        self.log.iter_mut().for_each(|log| log.observe(entry));
         if self.judge.observe(entry) { self.inspect() } else { Ok(()) }
     }
 
@@ -100,7 +104,15 @@ impl<'a> Pass<'a> {
     }
 
     fn inspect(&mut self) -> Result<(), ClientError> {
-        if self.judge.inspect(self.subject.view()?) && !self.keeps_blocks {
+        let view = self.subject.view()?;
+        let forgets = self.judge.inspect(view) && !self.keeps_blocks;
+        if let Some(log) = &mut self.log {
+            log.judged(view, self.judge.client_faults());
+            if forgets {
+                log.keep(view);
+            }
+        }
+        if forgets {
             self.judge.forget();
             self.subject.send(Event::Forget)?;
         }

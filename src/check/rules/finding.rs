@@ -128,6 +128,11 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// Whether it is about what the client showed, and not about the wire.
+    pub fn is_about_view(&self) -> bool {
+        self.blame == Blame::Client && super::named(self.rule).is_ok_and(|about| about.is_about_client())
+    }
+
     pub fn label(&mut self, label: impl Into<String>) -> &mut Self {
         self.label = label.into();
         self

@@ -71,6 +71,24 @@ impl Judge {
         }
     }
 
+    /// For a client that is looked at only now and then, and is never told to forget its blocks.
+    pub fn of_live_client(profile: Profile, known: &[String]) -> Self {
+        Self { blocks: ExpectedBlocks::never_forgotten(), ..Self::new(profile, known) }
+    }
+
+    /// Judges a live client's whole view against all that has been observed.
+    pub fn look(&mut self, view: &View) {
+        let requests = self.ledger.cli_requests.values();
+        let is_asking = self.ledger.exit.is_none() && requests.into_iter().any(|it| it.subtype == "can_use_tool");
+        (self.ledger.is_asking, self.is_closing) = (is_asking, true);
+        self.inspect(view);
+    }
+
+    /// How many findings about the client's view there are so far.
+    pub fn client_faults(&mut self) -> usize {
+        self.rules.tallies().flat_map(|tally| &tally.findings).filter(|finding| finding.is_about_view()).count()
+    }
+
     /// Whether a long silence came before this entry.
     pub fn is_silent_before(&mut self, entry: &Entry) -> bool {
         let silence = self.silences.before(entry);

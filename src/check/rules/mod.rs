@@ -37,7 +37,7 @@ impl About {
     }
 
     pub fn applies_to(&self, profile: &Profile) -> bool {
-        self.judges.iter().any(|part| profile.shows(*part))
+        self.judges.iter().any(|part| profile.shows(*part)) && !profile.unchecked_rules.contains(&self.name)
     }
 }
 

@@ -62,15 +62,21 @@ pub enum Lacks {
 pub struct Profile {
     pub shows: Vec<Shows>,
     pub lacks: Vec<Lacks>,
+    /// Rules that this way into a client can't check, whatever it shows.
+    pub unchecked_rules: &'static [&'static str],
 }
 
 impl Profile {
+    pub fn new(shows: Vec<Shows>, lacks: Vec<Lacks>) -> Self {
+        Self { shows, lacks, unchecked_rules: &[] }
+    }
+
     /// A client with everything.
     pub fn complete() -> Self {
         use Shows::*;
         let parts =
             [Prompts, Text, Streaming, Thinking, ThinkingTokens, Tools, Subagents, Compacting, State, Permissions];
-        Self { shows: [&parts[..], &SUMMARY].concat(), lacks: Vec::new() }
+        Self::new([&parts[..], &SUMMARY].concat(), Vec::new())
     }
 
     pub fn shows(&self, part: Shows) -> bool {

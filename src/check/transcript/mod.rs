@@ -11,7 +11,7 @@ use crate::capture::{Entry, Silences};
 use crate::check::session::{Detail, Note, Session};
 use crate::check::view::{Block, BlockKind, Occurrence};
 pub use json::write_json;
-use mask::Mask;
+pub use mask::Mask;
 pub use text::{Text, write_text};
 pub use words::Language;
 

@@ -28,7 +28,7 @@ pub fn serve(script: &Script, mut command: Command) -> io::Result<Served> {
                 api.release(hold);
             }
         }
-        sandbox.confine(&mut command);
+        sandbox.confine_client(&mut command, api.address)?;
         Sandbox::connect(command.envs(&script.env), api.address);
         let mut family = Family::spawn_in_foreground(&mut command)?;
         let status = tokio::select! {

@@ -40,8 +40,6 @@ pub enum RecordError {
     Capture { path: PathBuf, source: io::Error },
     #[error("can't start {}", .path.display())]
     Start { path: PathBuf, source: io::Error },
-    #[error("can't lay down the scenario's file {path}")]
-    File { path: String, source: io::Error },
     #[error(transparent)]
     Read(#[from] ReadError),
     #[error(transparent)]

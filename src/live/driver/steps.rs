@@ -1,7 +1,7 @@
 //! Takes a scenario's steps, one process after another.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs::File;
 use std::path::Path;
 
 use serde_json::json;
@@ -15,8 +15,7 @@ use crate::live::installer::Cli;
 use crate::live::process::Sandbox;
 use crate::live::process::piped::Piped;
 use crate::protocol::models;
-use crate::script::scenario::{ApiVersion, Failure, Files, Json, Pattern, Prompt, Scenario, Step};
-use crate::text;
+use crate::script::scenario::{Failure, Files, Json, Pattern, Prompt, Scenario, Step};
 
 const PROTOCOL_ARGS: &str =
     "-p --input-format stream-json --output-format stream-json --verbose --permission-prompt-tool stdio";
@@ -161,7 +160,8 @@ impl Run<'_> {
     /// Returns false if the CLI refused to start, as the scenario expects.
     async fn start(&mut self, args: Vec<String>, env: &BTreeMap<String, String>, files: &Files) -> Result<bool, Stop> {
         let Setting { scenario, cli, sandbox, .. } = self.setting;
-        self.lay_down(files)?;
+        sandbox.lay_down(files)?;
+        self.files.extend(files.iter().map(|(name, content)| (name.as_str().to_owned(), content.clone())));
         let header = self.header(args, env);
         let mut command = Command::new(&cli.path);
         command.args(&header.argv[1..]).current_dir(sandbox.project());
@@ -187,14 +187,13 @@ impl Run<'_> {
 
     fn header(&self, args: Vec<String>, env: &BTreeMap<String, String>) -> Header {
         let Setting { scenario, cli, .. } = self.setting;
-        let api_version = scenario.script.api_version;
+        let scripted = scenario.header(&cli.version);
         let mut header = Header {
             argv: args,
-            cli_version: Some(cli.version.to_string()),
-            scenario: Some(scenario.name.clone()),
             files: self.files.clone(),
             env: env.clone().into_iter().filter(|(name, _)| models::chooses_model(name)).collect(),
-            api_version: (self.client.api.is_some() && api_version != ApiVersion::First).then_some(api_version as u64),
+            api_version: scripted.api_version.filter(|_| self.client.api.is_some()),
+            ..scripted
         };
         let mut ours = vec!["claude"];
         ours.extend(PROTOCOL_ARGS.split(' '));
@@ -204,15 +203,5 @@ impl Run<'_> {
         }
         header.argv.splice(..0, ours.into_iter().map(str::to_owned));
         header
-    }
-
-    fn lay_down(&mut self, files: &Files) -> Result<(), RecordError> {
-        for (name, content) in files {
-            let path = self.setting.sandbox.project().join(name);
-            let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&path, content));
-            written.map_err(|source| RecordError::File { path: text::one_line(name.as_str()).into_owned(), source })?;
-            self.files.insert(name.as_str().to_owned(), content.clone());
-        }
-        Ok(())
     }
 }

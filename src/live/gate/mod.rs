@@ -1,7 +1,7 @@
 //! Records the suite, replays it, and compares it with the baseline.
 
 mod baseline;
-mod local_paths;
+pub mod local_paths;
 mod workspace;
 
 use std::path::{Path, PathBuf};

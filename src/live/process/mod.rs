@@ -3,12 +3,14 @@
 mod interrupt;
 pub mod piped;
 mod sandbox;
+mod toolchain;
 
 use std::ffi::OsString;
 use std::io;
 use std::process::{Output, Stdio};
 use std::time::Duration;
 
+use rayon::prelude::*;
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::{Child, Command};
@@ -20,6 +22,19 @@ use crate::live::platform::children;
 /// Runs the future on a runtime of its own, whose tasks end with it.
 pub fn block_on<T>(future: impl Future<Output = T>) -> io::Result<T> {
     Ok(tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(future))
+}
+
+/// Does work that starts a CLI for each item, several at a time, until some fails.
+pub fn side_by_side<T: Sync, R: Send, E: Send + From<io::Error>>(
+    items: &[T],
+    work: impl Fn(&T) -> Result<R, E> + Sync,
+) -> Result<Vec<R>, E> {
+    /// Each CLI takes much memory, so many cores don't all get one.
+    const MOST_AT_ONCE: usize = 12;
+    // A CLI spends part of its time waiting, so one more than there are cores keeps them busy.
+    let threads = MOST_AT_ONCE.min(std::thread::available_parallelism().map_or(1, usize::from) + 1);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(io::Error::other)?;
+    pool.install(|| items.par_iter().with_max_len(1).map(&work).collect())
 }
 
 /// A process and all that it starts, killed on drop.

@@ -1,5 +1,6 @@
 //! The temporary folder and the environment in which the CLI needs no key and sees nothing of its user.
 
+use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::{env, fs, io};
@@ -7,8 +8,10 @@ use std::{env, fs, io};
 use tempfile::TempDir;
 use tokio::process::Command;
 
-use super::Cleanup;
+use super::{Cleanup, toolchain};
 use crate::live::platform::children::{ESSENTIAL_VARIABLES, HOME_VARIABLES, TEMP_VARIABLES};
+use crate::script::scenario::Files;
+use crate::text;
 
 /// `conform-XXXXXX/{project,home,tmp}`, removed on drop. Transcripts mask paths by that name.
 pub struct Sandbox {
@@ -30,6 +33,31 @@ impl Sandbox {
         self.root.path().join("project")
     }
 
+    /// Where the stand-in goes. It does not exist until then.
+    pub fn bin(&self) -> PathBuf {
+        self.root.path().join("bin")
+    }
+
+    /// Writes a scenario's files into the project.
+    pub fn lay_down(&self, files: &Files) -> io::Result<()> {
+        files.iter().try_for_each(|(name, content)| {
+            let path = self.project().join(name);
+            let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&path, content));
+            let name = text::one_line(name.as_str());
+            written.map_err(|why| io::Error::other(format!("can't lay down the scenario's file {name}: {why}")))
+        })
+    }
+
+    /// `confine` and `connect` for the user's own client, whose toolchain must still work. The settings in its home
+    /// lead to the API too, for a client that passes the CLI only a few of its variables.
+    pub fn confine_client(&self, command: &mut Command, api: SocketAddr) -> io::Result<()> {
+        self.confine(command);
+        Self::connect(command.envs(toolchain::variables()), api);
+        let folder = self.root.path().join("home/.claude");
+        let settings = serde_json::json!({"env": BTreeMap::from(Self::api_variables(api))});
+        fs::create_dir_all(&folder).and_then(|()| fs::write(folder.join("settings.json"), settings.to_string()))
+    }
+
     /// Replaces the command's environment with one that leads only into the sandbox.
     pub fn confine(&self, command: &mut Command) {
         let (home, temp) = (self.root.path().join("home"), self.root.path().join("tmp"));
@@ -45,10 +73,17 @@ impl Sandbox {
 
     /// Makes the scripted API both the command's API and its proxy, which refuses every other host.
     pub fn connect(command: &mut Command, api: SocketAddr) {
+        command.envs(Self::api_variables(api));
+    }
+
+    fn api_variables(api: SocketAddr) -> [(&'static str, String); 5] {
         let url = format!("http://{api}");
-        command
-            .envs(["ANTHROPIC_BASE_URL", "HTTP_PROXY", "HTTPS_PROXY"].map(|name| (name, &url)))
-            .env("NO_PROXY", "127.0.0.1,localhost")
-            .env("ANTHROPIC_API_KEY", "conform-dummy-key");
+        [
+            ("ANTHROPIC_BASE_URL", url.clone()),
+            ("HTTP_PROXY", url.clone()),
+            ("HTTPS_PROXY", url),
+            ("NO_PROXY", "127.0.0.1,localhost".into()),
+            ("ANTHROPIC_API_KEY", "conform-dummy-key".into()),
+        ]
     }
 }

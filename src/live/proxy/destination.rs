@@ -46,7 +46,6 @@ impl Destination {
         Self::new(fs::create_dir_all(folder).and_then(|()| create_private(&path)), &path, Role::New)
     }
 
-    #[expect(dead_code)]
     pub fn socket(socket: TcpStream) -> Self {
         Self { file: Err(io::ErrorKind::NotFound), path: "conform".into(), role: Role::Socket(socket) }
     }

@@ -10,6 +10,7 @@ use super::recording::Process;
 use crate::capture::Header;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Choice {
     /// An index into the capture's processes.
     pub process: usize,
@@ -20,13 +21,9 @@ pub struct Choice {
 impl Choice {
     /// Whether a later start could not choose well without knowing of this one.
     pub fn matters_later(&self, processes: &[Process]) -> bool {
-        let resumed = processes.iter().filter(|process| process.header.as_ref().is_some_and(resumes)).count();
+        let resumed = processes.iter().filter(|process| process.header.as_ref().is_some_and(Header::resumes)).count();
         resumed > 1 || processes.len() - resumed > 1 || (resumed > 0 && self.session_id.is_some())
     }
-}
-
-fn resumes(command: &Header) -> bool {
-    command.has_any(&["--resume", "-r", "--continue", "-c"])
 }
 
 fn resumed_id(command: &Header) -> Option<&str> {
@@ -44,15 +41,15 @@ pub fn choose(processes: &[Process], live: &Header, earlier: &[Choice]) -> Resul
     let recorded_id = renamed.filter(|_| wanted.is_some()).and_then(|choice| processes.get(choice.process));
     let recorded_id = recorded_id.and_then(|process| process.session_id.as_deref()).or(wanted);
     let may_play = |process: &Process| match &process.header {
-        Some(header) if resumes(live) => {
-            resumes(header) && resumed_id(header).zip(recorded_id).is_none_or(|(recorded, live)| recorded == live)
+        Some(header) if live.resumes() => {
+            header.resumes() && resumed_id(header).zip(recorded_id).is_none_or(|(recorded, live)| recorded == live)
         }
         _ => true,
     };
     let live_words = words(live);
     let distance = |process: &Process| {
         let header = process.header.as_ref()?;
-        Some((resumes(header) != resumes(live), words(header).symmetric_difference(&live_words).count()))
+        Some((header.resumes() != live.resumes(), words(header).symmetric_difference(&live_words).count()))
     };
     let last = earlier.last().map(|choice| choice.process);
     let candidates = processes.iter().enumerate().filter(|(_, process)| may_play(process));
@@ -61,7 +58,7 @@ pub fn choose(processes: &[Process], live: &Header, earlier: &[Choice]) -> Resul
         return Err(Departure::of_arguments(recorded, live));
     };
     let inherited = wanted.or_else(|| renamed?.session_id.as_deref());
-    let inherited = inherited.filter(|_| resumes(live) && !live.has_any(&["--fork-session"]));
+    let inherited = inherited.filter(|_| live.resumes() && !live.has_any(&["--fork-session"]));
     let session_id = live.flag("--session-id").or(inherited).filter(|id| chosen.session_id.as_deref() != Some(id));
     Ok(Choice { process, session_id: session_id.map(str::to_owned) })
 }

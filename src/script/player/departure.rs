@@ -3,15 +3,12 @@
 use std::fmt;
 
 use serde_json::Value;
-use similar::{Algorithm, DiffTag, capture_diff_slices};
-use unicode_width::UnicodeWidthStr;
 
 use super::recording::{Action, FileLine, RecordedStep};
 use super::sent::{Kind, Sent};
 use crate::capture::Header;
-use crate::text;
+use crate::text::{self, columns};
 
-const COLUMN: usize = 56;
 /// A longer message is cut, since the heading names the field that differs.
 const ROWS: usize = 60;
 
@@ -66,6 +63,14 @@ impl Departure {
     }
 }
 
+/// Says what a client left out that stopped before this step.
+pub(super) fn unplayed(step: &RecordedStep) -> String {
+    match &step.action {
+        Action::Write(..) => format!("{}: the client did not wait for this `result`", step.place),
+        _ => format!("{}: the client stopped without sending {}", step.place, awaited(step)),
+    }
+}
+
 fn noun(kind: Kind) -> &'static str {
     match kind {
         Kind::Prompt => "a prompt",
@@ -93,42 +98,13 @@ fn argument_rows(command: &Header) -> Vec<String> {
     command.argv.iter().skip(1).take(ROWS).map(|arg| text::one_line(arg).into_owned()).collect()
 }
 
-/// A row cut to the column's width, from shortly before the place where it differs from the other.
-fn cell(row: &str, other: &str) -> String {
-    let common = row.chars().zip(other.chars()).take_while(|(a, b)| a == b).count();
-    let is_long = row.width().max(other.width()) > COLUMN;
-    let skipped = if is_long && row != other { common.saturating_sub(COLUMN / 3) } else { 0 };
-    let mut cell: String =
-        (skipped > 0).then_some('…').into_iter().chain(row.chars().skip(skipped).take(COLUMN + 1)).collect();
-    if cell.width() > COLUMN {
-        while cell.width() >= COLUMN {
-            cell.pop();
-        }
-        cell.push('…');
-    }
-    cell
-}
-
 impl fmt::Display for Departure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.heading)?;
         if let Some(place) = &self.place {
             write!(f, "\n  --> {}", text::one_line(&place.to_string()))?;
         }
-        let mut row = |left: &str, mark, right: &str| {
-            let (left, right) = (cell(left, right), cell(right, left));
-            let row = format!("  {left}{} {mark} {right}", " ".repeat(COLUMN.saturating_sub(left.width())));
-            write!(f, "\n{}", row.trim_end())
-        };
-        row("expected", '|', "received")?;
-        for change in capture_diff_slices(Algorithm::Myers, &self.expected, &self.received) {
-            let (tag, left, right) = change.as_tag_tuple();
-            let (left, right) = (&self.expected[left], &self.received[right]);
-            for at in 0..left.len().max(right.len()) {
-                let [left, right] = [left, right].map(|rows| rows.get(at).map_or("", String::as_str));
-                row(left, if tag == DiffTag::Equal { '|' } else { '!' }, right)?;
-            }
-        }
+        write!(f, "\n{}", columns::side_by_side(["expected", "received"], &self.expected, &self.received))?;
         write!(f, "\n  = help: if the client is right, record the session again with `conform shim --record`")
     }
 }

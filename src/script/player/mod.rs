@@ -12,6 +12,7 @@ mod script;
 mod sent;
 #[cfg(test)]
 mod tests;
+mod verification;
 
 use std::collections::{HashSet, VecDeque};
 use std::time::Duration;
@@ -19,7 +20,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-pub use choice::{Choice, choose};
+pub use choice::choose;
 pub use departure::Departure;
 use faults::{Delivery, Faults};
 pub use faults::{Fault, seeded};
@@ -29,6 +30,7 @@ use recording::{Action, Role};
 pub use recording::{Process, load};
 use script::Script;
 use sent::{Kind, Sent};
+pub use verification::{Standing, verify};
 
 use crate::capture::{Exit, Header, Side};
 
@@ -43,6 +45,9 @@ pub struct Options {
     pub timeout: Duration,
     pub faults: Vec<Fault>,
     pub seed: u64,
+    /// Answer requests that the capture lacks, and take any text for the next prompt.
+    #[serde(default)]
+    pub lenient: bool,
 }
 
 pub enum Input {
@@ -91,7 +96,7 @@ impl Player {
             ids: Ids::with_session(process.session_id.as_deref(), session_id),
             faults: Faults::plan(&options.faults, options.seed, &process.stdout_lines().collect::<Vec<_>>()),
             played_to: process.header.is_some().then_some(Duration::ZERO),
-            progress: Progress::new(Script::new(process, &command)),
+            progress: Progress::new(Script::new(process, &command), options.lenient),
             options,
             command,
             inbox: VecDeque::new(),
@@ -116,6 +121,16 @@ impl Player {
     pub fn signals(&self) -> impl Iterator<Item = &str> {
         let steps = self.progress.script.steps.iter();
         steps.filter_map(|step| if let Action::Signal(name) = &step.action { Some(name.as_str()) } else { None })
+    }
+
+    /// Whether the client has sent a prompt, or anything else that the capture requires.
+    pub fn has_begun(&self) -> bool {
+        self.progress.has_begun()
+    }
+
+    /// The first step that the client would leave unplayed if it stopped now.
+    pub fn unplayed(&self) -> Option<String> {
+        self.progress.first_unplayed().map(departure::unplayed)
     }
 
     pub fn receive(&mut self, input: Input) {
@@ -226,7 +241,8 @@ impl Player {
         let due = self.progress.due(&sent);
         match sent.kind {
             Kind::Initialize if !self.progress.awaits(Kind::Initialize) => self.greet(&sent),
-            Kind::Request if script.inferred => self.reply(&sent, json!({})),
+            Kind::Request if script.inferred || self.options.lenient => self.reply(&sent, empty_response(&sent)),
+            Kind::Other if self.options.lenient => {}
             Kind::Other if script.inferred && sent.meaning["type"] == "control_cancel_request" => {}
             Kind::Answer if self.cancelled.contains(&sent.id) || self.progress.ended_unanswered(&sent.id) => {}
             _ => return Err(Departure::of_message(&script.steps[due], &sent)),
@@ -260,7 +276,13 @@ impl Player {
     fn go_on_without_client(&mut self, head: usize) -> Result<(), Departure> {
         let script = &self.progress.script;
         match &script.steps[head].action {
-            Action::Infer(sent) if sent.kind == Kind::Prompt => self.deliveries.push_back(Delivery::Exit(Exit::Code(0))),
+            Action::Infer(sent) if sent.kind == Kind::Prompt => {
+                self.deliveries.push_back(Delivery::Exit(Exit::Code(0)))
+            }
+            // Some clients start a process only to ask it something.
+            Action::Expect(_) if self.options.lenient && !self.progress.has_begun() => {
+                self.deliveries.push_back(Delivery::Exit(Exit::Code(0)));
+            }
             Action::Expect(_) if !script.is_optional(head) => {
                 return Err(Departure::of_eof(&script.steps[head], script.one_shot.then_some(&self.command)));
             }
@@ -289,5 +311,14 @@ impl Player {
             }
         }
         Ok(None)
+    }
+}
+
+/// What the CLI answers when it has nothing to tell.
+fn empty_response(request: &Sent) -> Value {
+    match request.meaning["request"]["subtype"].as_str() {
+        Some("mcp_status") => json!({"mcpServers": []}),
+        Some("mcp_set_servers") => json!({"added": [], "removed": [], "errors": {}}),
+        _ => json!({}),
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::recording::{Action, Role, RecordedStep};
+use super::recording::{Action, RecordedStep, Role};
 use super::script::Script;
 use super::sent::{Kind, Sent};
 
@@ -15,11 +15,21 @@ pub struct Progress {
     head: usize,
     /// The responses that the live client is waiting for, each with its request.
     pending_responses: BTreeMap<usize, usize>,
+    /// Any prompt passes for the next one.
+    is_lenient: bool,
+    has_begun: bool,
 }
 
 impl Progress {
-    pub fn new(script: Script) -> Self {
-        Self { done: vec![false; script.steps.len()], script, head: 0, pending_responses: BTreeMap::new() }
+    pub fn new(script: Script, is_lenient: bool) -> Self {
+        Self {
+            done: vec![false; script.steps.len()],
+            script,
+            head: 0,
+            pending_responses: BTreeMap::new(),
+            is_lenient,
+            has_begun: false,
+        }
     }
 
     pub fn head(&self) -> Option<usize> {
@@ -50,6 +60,7 @@ impl Progress {
 
     pub fn meet(&mut self, at: usize) {
         self.finish(at);
+        self.has_begun |= self.script.expected(at).is_some_and(|sent| sent.kind != Kind::Initialize);
         self.pending_responses.extend(self.script.responses.get(&at).map(|response| (*response, at)));
         // A client that goes on without an optional step is not going to wait for it.
         let is_prompt = self.script.expected(at).is_some_and(|sent| sent.kind == Kind::Prompt);
@@ -76,6 +87,17 @@ impl Progress {
         matches!(&self.script.steps[at].action, Action::Signal(recorded) if recorded == name)
     }
 
+    pub fn has_begun(&self) -> bool {
+        self.has_begun || self.script.refused || (self.script.one_shot && self.script.inferred)
+    }
+
+    /// The next line that the client must send, or else the next `result`, which it must wait for.
+    pub fn first_unplayed(&self) -> Option<&RecordedStep> {
+        let must_send = self.unmet().map(|(at, _)| at).find(|at| !self.script.is_optional(*at));
+        let is_result = |at: &usize| self.script.steps[*at].is_result();
+        must_send.or_else(|| self.open().find(is_result)).map(|at| &self.script.steps[at])
+    }
+
     pub fn awaits(&self, kind: Kind) -> bool {
         self.unmet().any(|(_, sent)| sent.kind == kind)
     }
@@ -87,7 +109,8 @@ impl Progress {
         let of_kind =
             reach.filter(|(_, sent)| sent.kind == live.kind && (live.kind != Kind::Answer || sent.id == live.id));
         let mut candidates = of_kind.take(if live.kind == Kind::Prompt { 1 } else { usize::MAX });
-        candidates.find(|(_, sent)| self.script.inferred || sent.difference(live).is_none()).map(|(at, _)| at)
+        let fits_any = self.script.inferred || (self.is_lenient && live.kind == Kind::Prompt);
+        candidates.find(|(_, sent)| fits_any || sent.difference(live).is_none()).map(|(at, _)| at)
     }
 
     /// The step that the player cannot go on without.

@@ -49,6 +49,12 @@ pub struct RecordedStep {
     pub action: Action,
 }
 
+impl RecordedStep {
+    pub fn is_result(&self) -> bool {
+        matches!(self.action, Action::Write(.., Role::Result { .. }))
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum Action {
     /// The CLI writes these bytes, newline included.

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::{Value, json};
 
-use super::recording::{Action, Process, Role, RecordedStep};
+use super::recording::{Action, Process, RecordedStep, Role};
 use super::sent::{Kind, Sent};
 use crate::capture::{Exit, Header};
 
@@ -36,8 +36,7 @@ impl Script {
         }
         steps.retain(|step| !matches!(&step.action, Action::Expect(sent) if sent.is_blank()));
         let inferred = !steps.iter().any(|step| matches!(step.action, Action::Expect(_)));
-        let refused =
-            matches!(steps.last(), Some(RecordedStep { action: Action::Exit(exit), .. }) if process.startup.is_refusal(exit));
+        let refused = matches!(steps.last(), Some(RecordedStep { action: Action::Exit(exit), .. }) if process.startup.is_refusal(exit));
         if refused {
             steps.retain(|step| matches!(step.action, Action::Write(..) | Action::Exit(_)));
         } else if inferred && !one_shot {
@@ -87,7 +86,10 @@ fn with_inferred_client(recorded: Vec<RecordedStep>) -> Vec<RecordedStep> {
         let mut answer = None;
         match &step.action {
             Action::Write(.., Role::Greeting(id)) => {
-                steps.insert(0, RecordedStep { time: None, ..infer(Kind::Initialize, json!({"type": "control_request"}), id) });
+                steps.insert(
+                    0,
+                    RecordedStep { time: None, ..infer(Kind::Initialize, json!({"type": "control_request"}), id) },
+                );
             }
             Action::Write(.., Role::Response(id)) if !asked.contains(id) => {
                 steps.push(infer(Kind::Request, json!({"type": "control_request"}), id));
@@ -146,7 +148,9 @@ fn settle_ending(steps: &mut Vec<RecordedStep>) {
     });
     steps.retain(|step| !matches!(step.action, Action::Eof));
     steps.extend(eof);
-    steps.push(exit.unwrap_or(RecordedStep { action: Action::Exit(Exit::Code(failed.unwrap_or(false).into())), ..last }));
+    steps.push(
+        exit.unwrap_or(RecordedStep { action: Action::Exit(Exit::Code(failed.unwrap_or(false).into())), ..last }),
+    );
 }
 
 fn responses(steps: &[RecordedStep]) -> HashMap<usize, usize> {

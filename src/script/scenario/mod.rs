@@ -11,6 +11,7 @@ mod spelling;
 
 use std::fmt;
 
+use crate::capture::Header;
 pub use expect::Observed;
 pub use format::{ApiVersion, Files, Json, Prompt, Script, Step};
 pub use load::{BUILT_IN, LoadError};
@@ -36,6 +37,22 @@ pub struct Failure {
 }
 
 impl Scenario {
+    /// A session with nothing in it.
+    pub fn bare() -> Result<Self, LoadError> {
+        Self::parse("bare", "", "description: A session with nothing in it.")
+    }
+
+    /// What the header of a recording with the scripted API says of it.
+    pub fn header(&self, release: &semver::Version) -> Header {
+        let api_version = Some(self.script.api_version).filter(|it| *it != ApiVersion::First).map(|it| it as u64);
+        Header {
+            cli_version: Some(release.to_string()),
+            scenario: Some(self.name.clone()),
+            api_version,
+            ..Header::default()
+        }
+    }
+
     /// The failure as `origin:line: message`.
     pub fn describe(&self, failure: &Failure) -> impl fmt::Display {
         let line = failure.line.map(|line| format!(":{line}")).unwrap_or_default();

@@ -67,9 +67,14 @@ pub struct ExpectedBlocks {
     other_texts: Vec<String>,
     /// Blocks were let go here that the client may still show.
     is_partial: bool,
+    is_never_forgotten: bool,
 }
 
 impl ExpectedBlocks {
+    pub fn never_forgotten() -> Self {
+        Self { is_never_forgotten: true, ..Self::default() }
+    }
+
     /// A large window is compared only when it has grown by half, which keeps the work linear.
     /// All of it is still compared before it is forgotten.
     pub fn is_worth_comparing(&self, is_drafting: bool) -> bool {
@@ -114,6 +119,11 @@ impl ExpectedBlocks {
 
     /// The client may keep its blocks or drop them.
     pub fn release(&mut self, streams: &mut Streams) {
+        if self.is_never_forgotten {
+            // They stay known, so that one that is kept is not taken for the double of a later one.
+            self.blocks.iter_mut().for_each(|expected| expected.need = Need::May);
+            return streams.forget();
+        }
         let is_partial = self.is_partial || self.bytes > 0 || streams.is_drafting();
         self.forget(streams);
         self.is_partial = is_partial;

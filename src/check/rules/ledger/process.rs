@@ -102,11 +102,6 @@ impl Ledger {
         self.version.as_ref().map(|own| *own < version)
     }
 
-    /// The process was run for its `--help` or `--version`, and not for a session.
-    pub fn is_inquiry(&self) -> bool {
-        self.header.has_any(&["--version", "-v", "--help", "-h"]) && !self.cli_spoke
-    }
-
     /// Where the process's lines end, and how.
     pub fn ending(&self) -> (&Place, String) {
         match &self.exit {
@@ -136,6 +131,9 @@ impl Ledger {
                 // Stray text from the CLI is no lost message, but the client's ends the session.
                 Content::Invalid(_) if line.side == Side::Client => self.damage(line.side),
                 Content::Invalid(_) => self.startup.cli_wrote(line.bytes),
+                Content::Text if line.side == Side::Cli && self.header.prints_text() => {
+                    self.startup.cli_wrote(line.bytes)
+                }
                 Content::Text => {}
             },
             Record::Broken(flaw) if flaw.kind != FlawKind::Unfinished => {

@@ -31,7 +31,7 @@ impl Rule for InvalidLine {
         };
         let is_other_half =
             self.torn_at.take().is_some_and(|at| at + 1 == ledger.now) && flaw.kind != FlawKind::CutShort;
-        if is_other_half || ledger.is_inquiry() {
+        if is_other_half {
             return;
         }
         tally.checks += 1;

@@ -12,7 +12,7 @@ impl Rule for StartFailed {
         level: Warning,
         judges: &[],
         broken_when: "The CLI exited before it wrote a message, or with nothing but a failed `result`.",
-        but_not: "A run for `--version` or `--help`. After the client sent a signal.",
+        but_not: "A run for `--version`, `--help` or a subcommand. After the client sent a signal.",
         why: "The reason is only on stderr, so a client that reads only stdout shows nothing.",
         fix: "Show the CLI's stderr when it exits early, and check the arguments against this release.",
     };
@@ -31,7 +31,7 @@ impl Rule for StartFailed {
     }
 
     fn end(&mut self, ledger: &Ledger, tally: &mut Tally) {
-        let Some((exit, place)) = ledger.exit.as_ref().filter(|_| !ledger.is_inquiry()) else {
+        let Some((exit, place)) = ledger.exit.as_ref().filter(|_| ledger.header.is_session()) else {
             return;
         };
         if !tally.passes(!ledger.startup.is_refusal(exit)) {

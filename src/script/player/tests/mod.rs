@@ -14,7 +14,7 @@ fn command(line: &str) -> Header {
 }
 
 fn options() -> Options {
-    Options { pace: false, timeout: TIMEOUT, faults: Vec::new(), seed: 0 }
+    Options { pace: false, timeout: TIMEOUT, faults: Vec::new(), seed: 0, lenient: false }
 }
 
 fn processes(text: String) -> Vec<Process> {

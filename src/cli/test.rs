@@ -1,0 +1,78 @@
+//! `conform test`
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::process::ExitCode;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use anyhow::Context;
+
+use super::flags::{ConfigFlag, LiveClientFlags, SnapshotFlags, TimeoutFlag, project_folder};
+use super::report_flags::ReportFlags;
+use super::{record, scenarios};
+use crate::check::replay::{Checked, Replay};
+use crate::live::client::Runner;
+use crate::live::gate::Workspace;
+use crate::report::terminal::{GREEN, RED};
+use crate::script::scenario::Scenario;
+use crate::{report, text};
+
+/// Run your own client against the real CLI, and judge the wire and what it shows
+///
+/// Your client starts the path in CONFORM_CLI, which is also first on PATH as `claude`, with its own flags. conform
+/// plays the API and the person, so it needs no key. A scenario that can't happen with your client is skipped. The
+/// exit status is 0 if all is well, 1 for a broken rule or a failed scenario, and 2 if nothing could be judged.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  conform test --cli npm:2.1.358 --run 'python3 ask.py \"$CONFORM_PROMPT\"'
+  conform test --cli npm:2.1.358 --acp 'node dist/agent.js'
+  conform test --cli npm:latest --driver 'node test/driver.mjs' permission 'interrupt-*'")]
+pub struct Args {
+    /// Only the scenarios whose name holds this text, or matches this glob; or a scenario's file
+    #[arg(value_name = "FILTER")]
+    filters: Vec<String>,
+    /// The CLI: a path, npm:VERSION or npm:latest
+    #[arg(long)]
+    cli: OsString,
+    #[command(flatten)]
+    client: LiveClientFlags,
+    #[command(flatten)]
+    timeout: TimeoutFlag,
+    #[command(flatten)]
+    snapshots: SnapshotFlags,
+    #[command(flatten)]
+    report: ReportFlags,
+    #[command(flatten)]
+    config: ConfigFlag,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let config = args.config.load()?;
+    let client = args.client.find(&config, args.timeout.timeout)?.context(
+        "name your client with --run, --acp or --driver, or with one of those keys under [client] in conform.toml. \
+         An adapter is for `conform replay`",
+    )?;
+    let project = project_folder(&config)?;
+    let (scenarios, _) = scenarios::select(&args.filters, &project)?;
+    let cli = record::resolve(&args.cli)?;
+    let runner = Runner::new(&client, &cli, &config)?;
+    let is_left_out = |name: &str| scenarios.iter().all(|it| it.name != name);
+    let workspace = Workspace::sparing(&project, "test", is_left_out)?;
+    let replay = Replay { snapshots: args.snapshots.mode(), is_strict: args.report.strict, ..Replay::new(&config) };
+
+    let (verdicts, count) = (replay.empty_outcome(None), AtomicUsize::new(0));
+    let progress = |scenario: &Scenario, checked: Option<&Checked>| {
+        let verdict = match checked.map(|checked| verdicts.fails(checked)) {
+            Some(true) => format!("{RED}failed{RED:#} "),
+            Some(false) => format!("{GREEN}ok{GREEN:#}     "),
+            None => "skipped".into(),
+        };
+        let (count, total) = (count.fetch_add(1, Ordering::Relaxed) + 1, scenarios.len().to_string());
+        let line = format!("[{count:0$}/{total}] {verdict} {1}\n", total.len(), text::one_line(&scenario.name));
+        let _ = anstream::stderr().write_all(line.as_bytes());
+    };
+    let outcome = runner.test(&scenarios, &replay, &workspace, &project.join("captures"), progress)?;
+    super::print(&report::render(&outcome, args.report.format))?;
+    outcome.troubles.iter().for_each(|trouble| super::complain(trouble));
+    Ok(outcome.exit_status().into())
+}

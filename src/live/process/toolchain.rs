@@ -1,0 +1,52 @@
+//! What a user's client needs of their environment to be built and started, and no more.
+
+use std::env;
+use std::ffi::OsString;
+
+/// Passed on if they are set. A name that ends in `*` stands for all that start so.
+#[rustfmt::skip]
+const PASSED: &[&str] = &[
+    "LANG", "LC_*", "TZ", "TERM", "USER", "USERNAME", "LOGNAME", "SHELL", "CI", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY",
+    "LD_LIBRARY_PATH", "DYLD_*", "PKG_CONFIG_PATH", "CC", "CXX", "SDKROOT", "DEVELOPER_DIR",
+    "CARGO_TARGET_DIR", "CARGO_BUILD_*", "RUSTFLAGS", "RUSTC_WRAPPER", "RUSTUP_TOOLCHAIN", "RUST_BACKTRACE", "RUST_LOG",
+    "NODE_ENV", "NODE_OPTIONS", "NODE_PATH", "NODE_V8_COVERAGE", "FNM_*", "PNPM_HOME",
+    "PYTHON*", "VIRTUAL_ENV", "CONDA_PREFIX", "PYENV_VERSION", "UV_PYTHON", "UV_PROJECT_ENVIRONMENT",
+    "GOROOT", "GOFLAGS", "GOTOOLCHAIN", "JAVA_HOME", "DOTNET_*", "GEM_HOME", "GEM_PATH", "RBENV_VERSION",
+];
+
+/// Variables that name a toolchain's folder, and where that is in the home folder when they are not set.
+const FOLDERS: &[(&str, &str)] = &[
+    ("CARGO_HOME", ".cargo"),
+    ("RUSTUP_HOME", ".rustup"),
+    ("NVM_DIR", ".nvm"),
+    ("VOLTA_HOME", ".volta"),
+    ("BUN_INSTALL", ".bun"),
+    ("DENO_DIR", ".cache/deno"),
+    ("COREPACK_HOME", ".cache/node/corepack"),
+    ("npm_config_cache", ".npm"),
+    ("PYENV_ROOT", ".pyenv"),
+    ("PYTHONUSERBASE", ".local"),
+    ("UV_CACHE_DIR", ".cache/uv"),
+    ("UV_PYTHON_INSTALL_DIR", ".local/share/uv/python"),
+    ("POETRY_CACHE_DIR", ".cache/pypoetry"),
+    ("GOPATH", "go"),
+    ("GOCACHE", ".cache/go-build"),
+    ("NUGET_PACKAGES", ".nuget/packages"),
+    ("GRADLE_USER_HOME", ".gradle"),
+    ("RBENV_ROOT", ".rbenv"),
+    ("ASDF_DATA_DIR", ".asdf"),
+    ("MISE_DATA_DIR", ".local/share/mise"),
+    ("MISE_CONFIG_DIR", ".config/mise"),
+    ("MISE_STATE_DIR", ".local/state/mise"),
+];
+
+/// The variables that keep toolchains working once the home folder is another.
+pub fn variables() -> impl Iterator<Item = (OsString, OsString)> {
+    let is_passed =
+        |name: &str| PASSED.iter().any(|it| it.strip_suffix('*').map_or(name == *it, |it| name.starts_with(it)));
+    let usual = |folder| Some(dirs::home_dir()?.join(folder)).filter(|folder| folder.is_dir()).map(OsString::from);
+    let folders = FOLDERS
+        .iter()
+        .filter_map(move |(name, folder)| Some((name.into(), env::var_os(name).or_else(|| usual(folder))?)));
+    env::vars_os().filter(move |(name, _)| name.to_str().is_some_and(is_passed)).chain(folders)
+}

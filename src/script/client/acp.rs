@@ -1,0 +1,228 @@
+//! The exchange with an agent of the Agent Client Protocol, version 1. conform is the editor, and builds the view
+//! from the agent's session updates.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::{Ability, Action, Effects, Exchange, Features};
+use crate::check::rules::{Profile, Shows};
+use crate::check::view::{Block, BlockKind, State, View};
+
+/// ACP has no update for thinking that has no text, so an agent can't be blamed for showing none.
+const UNCHECKED_RULES: &[&str] = &["empty-thinking-indicator", "redacted-thinking-noted"];
+
+/// What agents call the mode in which they ask before they act.
+const ASKING_MODES: [&str; 3] = ["default", "ask", "manual"];
+
+const METHOD_NOT_FOUND: i64 = -32601;
+
+#[derive(Default)]
+pub struct Acp {
+    /// The scenario's permission mode, which a person would choose in the editor.
+    mode: Option<String>,
+    session: Value,
+    cwd: Value,
+    /// The method of each request that the agent has not answered, by id.
+    requests: BTreeMap<u64, &'static str>,
+    requests_sent: u64,
+    /// The agent's permission requests that have no answer yet.
+    permissions: Vec<Value>,
+    /// A view is given only once the session is ready for a prompt.
+    is_view_wanted: bool,
+    has_failed: bool,
+    blocks: Vec<Block>,
+    /// The `messageId` of the last chunk.
+    message: Value,
+}
+
+impl Acp {
+    pub fn new(mode: Option<&str>) -> Self {
+        Self { mode: mode.map(str::to_owned), ..Self::default() }
+    }
+
+    fn request(&mut self, method: &'static str, params: Value, effects: &mut Effects) {
+        self.requests_sent += 1;
+        self.requests.insert(self.requests_sent, method);
+        effects.lines.push(json!({"jsonrpc": "2.0", "id": self.requests_sent, "method": method, "params": params}));
+    }
+
+    fn on_response(&mut self, line: &Value, effects: &mut Effects) -> Result<(), String> {
+        let method = line["id"].as_u64().and_then(|id| self.requests.remove(&id)).ok_or("it answers no request")?;
+        let (result, error) = (&line["result"], line.get("error").filter(|error| !error.is_null()));
+        match (method, error) {
+            ("session/prompt", _) => {
+                self.has_failed = error.is_some();
+                self.message = Value::Null;
+                let note = |error: &Value| Block::new(BlockKind::Note, error["message"].as_str().unwrap_or_default());
+                self.blocks.extend(error.map(note));
+            }
+            (_, Some(_)) => return Err(format!("`{method}` failed")),
+            ("initialize", _) => effects.features = Some(features(result)?),
+            ("session/close", _) => {
+                let params = json!({"sessionId": self.session, "cwd": self.cwd, "mcpServers": []});
+                self.request("session/resume", params, effects);
+            }
+            ("session/new" | "session/resume", _) => {
+                if method == "session/new" {
+                    self.session = result["sessionId"].as_str().ok_or("it has no `sessionId`")?.into();
+                }
+                self.choose_mode(result, effects);
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// An agent may start in a mode that never asks. It offers its modes as `modes`, or as a setting.
+    fn choose_mode(&mut self, session: &Value, effects: &mut Effects) {
+        let items = |list: &Value| list.as_array().cloned().unwrap_or_default();
+        let wanted = |offered: &Value, key: &str| {
+            let mut names = self.mode.as_deref().into_iter().chain(ASKING_MODES);
+            names.find(|name| items(offered).iter().any(|mode| mode[key] == *name)).map(str::to_owned)
+        };
+        let modes = &session["modes"];
+        let setting = items(&session["configOptions"]).into_iter().find(|option| option["category"] == "mode");
+        if let Some(mode) = wanted(&modes["availableModes"], "id") {
+            if modes["currentModeId"] != mode {
+                self.request("session/set_mode", json!({"sessionId": self.session, "modeId": mode}), effects);
+            }
+        } else if let Some(setting) = setting
+            && let Some(mode) = wanted(&setting["options"], "value").filter(|mode| setting["currentValue"] != *mode)
+        {
+            let params = json!({"sessionId": self.session, "configId": setting["id"], "value": mode});
+            self.request("session/set_config_option", params, effects);
+        }
+    }
+
+    fn on_update(&mut self, update: &Value) {
+        let parent = update.pointer("/_meta/claudeCode/parentToolUseId").and_then(Value::as_str).map(str::to_owned);
+        let kind = match update["sessionUpdate"].as_str().unwrap_or_default() {
+            "agent_message_chunk" => BlockKind::Text,
+            "agent_thought_chunk" => BlockKind::Thinking,
+            "tool_call" | "tool_call_update" => return self.on_call(update, parent),
+            _ => return,
+        };
+        let Some(text) = update["content"]["text"].as_str().filter(|text| !text.is_empty()) else { return };
+        let is_same_message = std::mem::replace(&mut self.message, update["messageId"].clone()) == self.message;
+        match self.blocks.last_mut().filter(|last| is_same_message && (last.kind, &last.parent) == (kind, &parent)) {
+            Some(last) => last.text.push_str(text),
+            None => self.blocks.push(Block { parent, foldout: kind == BlockKind::Thinking, ..Block::new(kind, text) }),
+        }
+    }
+
+    fn on_call(&mut self, update: &Value, parent: Option<String>) {
+        let id = update["toolCallId"].as_str().unwrap_or_default();
+        let is_call = |block: &Block| block.kind == BlockKind::Tool && block.id == id;
+        // An editor ignores an update of a call that it has not been told of.
+        if update["sessionUpdate"] == "tool_call" && !self.blocks.iter().any(is_call) {
+            self.blocks.push(Block { id: id.into(), parent, ..Block::new(BlockKind::Tool, "") });
+        }
+        let Some(call) = self.blocks.iter_mut().rfind(|block| is_call(block)) else { return };
+        if let Some(title) = update["title"].as_str() {
+            call.text = title.into();
+        }
+        if let Some(status @ ("completed" | "failed")) = update["status"].as_str() {
+            call.result = Some(status.into());
+        }
+    }
+
+    fn give_view(&mut self, effects: &mut Effects) {
+        if !self.is_view_wanted || self.requests.values().any(|method| *method != "session/prompt") {
+            return;
+        }
+        self.is_view_wanted = false;
+        let state = match (self.requests.is_empty(), self.has_failed) {
+            _ if !self.permissions.is_empty() => State::WaitingPermission,
+            (false, _) => State::Streaming,
+            (true, true) => State::Errored,
+            (true, false) => State::Ready,
+        };
+        let permissions = self.permissions.iter().map(|request| call_of(request).to_owned()).collect();
+        effects.view = Some(View { state, permissions, blocks: self.blocks.clone(), ..View::default() });
+    }
+}
+
+impl Exchange for Acp {
+    fn tell(&mut self, action: &Action, effects: &mut Effects) {
+        let session = json!({"sessionId": self.session});
+        match action {
+            Action::Hello { .. } => {
+                let info = json!({"name": "conform", "version": env!("CARGO_PKG_VERSION")});
+                let params = json!({"protocolVersion": 1, "clientCapabilities": {}, "clientInfo": info});
+                self.request("initialize", params, effects);
+            }
+            Action::Open { resume: true, .. } => self.request("session/close", session, effects),
+            Action::Open { cwd, .. } => {
+                self.cwd = cwd.to_string_lossy().into();
+                self.request("session/new", json!({"cwd": self.cwd, "mcpServers": []}), effects);
+            }
+            Action::Prompt { text } => {
+                self.blocks.push(Block::new(BlockKind::Prompt, text));
+                let params = json!({"sessionId": self.session, "prompt": [{"type": "text", "text": text}]});
+                self.request("session/prompt", params, effects);
+            }
+            Action::Answer { call, decision } => {
+                let asked = self.permissions.extract_if(.., |request| call_of(request) == call);
+                effects.lines.extend(asked.map(|request| answer(&request, option(&request, decision.allow))));
+            }
+            Action::Interrupt => {
+                effects.lines.push(json!({"jsonrpc": "2.0", "method": "session/cancel", "params": session}));
+                // The protocol has the editor answer what is still open.
+                effects.lines.extend(self.permissions.drain(..).map(|request| answer(&request, None)));
+            }
+            Action::View { .. } => self.is_view_wanted = true,
+            Action::Close => {}
+        }
+        self.give_view(effects);
+    }
+
+    fn hear(&mut self, line: Value, effects: &mut Effects) -> Result<(), String> {
+        if line["jsonrpc"] != "2.0" {
+            return Err("it is not JSON-RPC 2.0".into());
+        }
+        match (line["method"].as_str(), line.get("id")) {
+            (None, _) => self.on_response(&line, effects)?,
+            (Some("session/update"), None) => self.on_update(&line["params"]["update"]),
+            (Some("$/cancel_request"), None) => {
+                let cancelled = self.permissions.extract_if(.., |request| request["id"] == line["params"]["requestId"]);
+                effects.lines.extend(cancelled.map(|request| answer(&request, None)));
+            }
+            (Some(_), None) => {}
+            (Some("session/request_permission"), Some(_)) => self.permissions.push(line),
+            (Some(method), Some(id)) => {
+                let error = json!({"code": METHOD_NOT_FOUND, "message": format!("conform does not offer {method}")});
+                effects.lines.push(json!({"jsonrpc": "2.0", "id": id, "error": error}));
+            }
+        }
+        self.give_view(effects);
+        Ok(())
+    }
+}
+
+fn features(greeting: &Value) -> Result<Features, String> {
+    if greeting["protocolVersion"] != 1 {
+        return Err("conform speaks only version 1 of ACP".into());
+    }
+    let shows = vec![Shows::Text, Shows::Streaming, Shows::Thinking, Shows::Tools, Shows::State, Shows::Permissions];
+    let offers = |method: &str| greeting["agentCapabilities"]["sessionCapabilities"][method].is_object();
+    let mut abilities = vec![Ability::Answer, Ability::Interrupt, Ability::Converse];
+    abilities.extend((offers("close") && offers("resume")).then_some(Ability::Resume));
+    Ok(Features { profile: Profile { unchecked_rules: UNCHECKED_RULES, ..Profile::new(shows, Vec::new()) }, abilities })
+}
+
+fn call_of(request: &Value) -> &str {
+    request["params"]["toolCall"]["toolCallId"].as_str().unwrap_or_default()
+}
+
+/// The id of the option that allows or denies this one call, or else every such call.
+fn option(request: &Value, allow: bool) -> Option<&Value> {
+    let kinds = if allow { ["allow_once", "allow_always"] } else { ["reject_once", "reject_always"] };
+    let options = request["params"]["options"].as_array()?;
+    kinds.iter().find_map(|kind| options.iter().find(|option| option["kind"] == *kind)?.get("optionId"))
+}
+
+fn answer(request: &Value, option: Option<&Value>) -> Value {
+    let outcome = option.map_or(json!({"outcome": "cancelled"}), |id| json!({"outcome": "selected", "optionId": id}));
+    json!({"jsonrpc": "2.0", "id": request["id"], "result": {"outcome": outcome}})
+}
