@@ -28,7 +28,7 @@ pub fn find(paths: &[PathBuf]) -> (Vec<Capture>, Vec<FindError>) {
     let (mut captures, mut errors, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
     for path in paths {
         let mut files = Vec::new();
-        errors.extend(expand(path, &mut files).err());
+        errors.extend(expand(path, is_capture, &mut files).err());
         for capture in files.iter().map(|file| Capture::at(file)) {
             if seen.insert(std::path::absolute(capture.path()).unwrap_or_default()) {
                 captures.push(capture);
@@ -38,9 +38,19 @@ pub fn find(paths: &[PathBuf]) -> (Vec<Capture>, Vec<FindError>) {
     (captures, errors)
 }
 
-fn expand(path: &Path, files: &mut Vec<PathBuf>) -> Result<(), FindError> {
+/// The files that one path or glob names. In a folder, they are those that `is_wanted` picks.
+pub fn files_in(path: &Path, is_wanted: fn(&Path) -> bool) -> Result<Vec<PathBuf>, FindError> {
+    let mut files = Vec::new();
+    expand(path, is_wanted, &mut files).map(|()| files)
+}
+
+fn is_capture(file: &Path) -> bool {
+    file.extension().is_some_and(|found| EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)))
+}
+
+fn expand(path: &Path, is_wanted: fn(&Path) -> bool, files: &mut Vec<PathBuf>) -> Result<(), FindError> {
     if path.is_dir() {
-        folder(path, files)?;
+        folder(path, is_wanted, files)?;
         return if files.is_empty() { Err(FindError::EmptyFolder(path.into())) } else { Ok(()) };
     }
     if path == "-" || path.exists() {
@@ -58,7 +68,7 @@ fn expand(path: &Path, files: &mut Vec<PathBuf>) -> Result<(), FindError> {
         for entry in walk(root, depth) {
             let entry = entry?;
             match entry.path().strip_prefix(root).ok().filter(|relative| glob.is_match(relative)) {
-                Some(relative) if entry.path().is_dir() => folder(&base.join(relative), files)?,
+                Some(relative) if entry.path().is_dir() => folder(&base.join(relative), is_wanted, files)?,
                 Some(relative) => files.push(base.join(relative)),
                 None => {}
             }
@@ -67,12 +77,10 @@ fn expand(path: &Path, files: &mut Vec<PathBuf>) -> Result<(), FindError> {
     if files.is_empty() { Err(FindError::NoMatch(path.into())) } else { Ok(()) }
 }
 
-fn folder(path: &Path, files: &mut Vec<PathBuf>) -> Result<(), FindError> {
+fn folder(path: &Path, is_wanted: fn(&Path) -> bool, files: &mut Vec<PathBuf>) -> Result<(), FindError> {
     for entry in walk(path, usize::MAX) {
         let file = entry?.into_path();
-        if file.extension().is_some_and(|found| EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)))
-            && !file.is_dir()
-        {
+        if is_wanted(&file) && !file.is_dir() {
             files.push(file);
         }
     }

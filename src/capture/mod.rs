@@ -17,7 +17,7 @@ mod startup;
 mod writer;
 
 pub use entry::{Content, Entry, FlawKind, Form, Line, Record, Silences};
-pub use find::{FindError, find};
+pub use find::{FindError, files_in, find};
 pub use format::{ApiRequest, Exit, Header, Side};
 pub use kept::KeptEntry;
 pub use reader::{Capture, ReadError};

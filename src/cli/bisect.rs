@@ -59,7 +59,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         }
         Answer::Alike(drift) => {
             workspace.finish(&[])?;
-            let names: Vec<_> = drift.changes.iter().map(|change| text::one_line(&change.name).into_owned()).collect();
+            let names: Vec<_> =
+                drift.changes.iter().map(|change| text::one_line(&change.name.to_string()).into_owned()).collect();
             let advice = match names.is_empty() {
                 true => "try another scenario, or releases further apart".into(),
                 false => format!("to look for another change, give --change one of: {}", some_of(&names, 8)),

@@ -3,20 +3,21 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::flags::ConfigFlag;
+use super::flags::{ClientFlags, ConfigFlag};
 use super::progress;
 use super::report_flags::{ChangeFlags, ReportFlags};
-use crate::compare::drift;
+use crate::compare::{client, drift};
 use crate::report::drift::render;
 
 /// Compare two captures, or two folders of them
 ///
-/// It compares the kinds, fields and types of all messages and, for captures of the same name, the transcript,
-/// findings, causal order and exit status. The exit status is 0 if nothing changed or things were only added, 1 for
-/// a breaking change, and 2 if conform could not do the job.
+/// It compares the kinds, fields and types of all messages and, for captures of the same name, the values, ids,
+/// transcript, findings, causal order and exit status. With a client or its sources, only what concerns that client
+/// is breaking. The exit status is 0 if nothing breaks, 1 for a breaking change, and 2 if conform could not do the job.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   conform drift captures new-captures
+  conform drift captures new-captures --sources 'src/**/*.ts'
   conform drift before.jsonl after.jsonl --format markdown")]
 pub struct Args {
     /// The capture or folder to compare with
@@ -27,6 +28,8 @@ pub struct Args {
     report: ReportFlags,
     #[command(flatten)]
     changes: ChangeFlags,
+    #[command(flatten)]
+    client: ClientFlags,
     #[command(flatten)]
     config: ConfigFlag,
 }
@@ -39,7 +42,13 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let config = args.config.load()?;
     let [old, new] = drift::find(&args.old, &args.new)?;
     let captures: Vec<_> = old.values().chain(new.values()).cloned().collect();
-    let drift = progress::reading(&captures, || drift::compare(&old, &new, &config, args.report.strict));
+    let sources = args.changes.sources(&config)?;
+    let mut adapter = args.client.start(&config)?;
+    let mut drift = progress::reading(&captures, || drift::compare(&old, &new, &config, args.report.strict));
+    if let Some(adapter) = &mut adapter {
+        client::replay_both(&mut drift, [&old, &new], &config, adapter);
+    }
+    client::judge(&mut drift, sources.as_ref(), adapter.take().is_some());
     super::print(&render(&drift, args.report.format, args.changes.full))?;
     drift.troubles.iter().for_each(|trouble| super::complain(trouble));
     Ok(drift.exit_status().into())

@@ -55,6 +55,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     if !args.update {
         gate::match_api_versions(&mut scenarios, &baseline);
     }
+    let sources = args.changes.sources(&config)?;
     let mut adapter = args.client.start(&config)?;
     let cli = record::resolve(&args.cli)?;
     let is_left_out = |name: &str| !args.filters.is_empty() && scenarios.iter().all(|it| it.name != name);
@@ -66,6 +67,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         config: &config,
         baseline: &baseline,
         workspace: &workspace,
+        sources: sources.as_ref(),
         is_strict: args.report.strict,
     };
 
@@ -75,7 +77,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let mut gate = plan.judge(&recorded?, adapter.as_mut().map(|adapter| adapter as &mut dyn Subject));
     drop(adapter);
     if args.update {
-        gate::update_baseline(&mut gate, &config)?;
+        gate.adopt(gate::update_baseline(&gate, &config)?);
     }
     if !args.filters.is_empty() {
         // They may be for the other scenarios.

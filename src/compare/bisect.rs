@@ -50,7 +50,8 @@ impl Symptom {
             Aspect::Order => Symptom::Order,
             Aspect::Transcript => Symptom::Transcript,
             Aspect::Wording => Symptom::Wording,
-            Aspect::Vanished | Aspect::Retyped | Aspect::Model | Aspect::Added | Aspect::Unpaired => return None,
+            Aspect::Vanished | Aspect::Retyped | Aspect::Emptied | Aspect::Value | Aspect::Link => return None,
+            Aspect::Client | Aspect::Model | Aspect::Added | Aspect::Unpaired => return None,
         })
     }
 }
@@ -92,7 +93,7 @@ impl Judge<'_> {
             Test::Change(name) => {
                 let shows = |trial| {
                     let Drift { changes, implied, .. } = self.drift(self.good, trial);
-                    changes.iter().any(|change| change.answers_to(name)) || implied.iter().any(|it| it == name)
+                    changes.iter().any(|change| change.answers_to(name)) || implied.iter().any(|it| it.matches(name))
                 };
                 shows(a) == shows(b)
             }

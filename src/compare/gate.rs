@@ -1,12 +1,14 @@
 //! What a gate found: the replay of new recordings, and their drift from the baseline.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use semver::Version;
 
 use crate::capture::Capture;
 use crate::check::replay::Outcome;
-use crate::compare::drift::{Change, Drift, Named};
+use crate::check::rules::Severity;
+use crate::compare::drift::{Change, Drift, Named, Verb};
 
 #[derive(Debug)]
 pub struct Gate {
@@ -22,7 +24,26 @@ pub struct Gate {
     pub updated: Option<Vec<String>>,
 }
 
+/// What overwriting the baseline did.
+pub struct Update {
+    /// The names of the captures.
+    pub written: Vec<String>,
+    pub note: Option<String>,
+    pub troubles: Vec<String>,
+}
+
 impl Gate {
+    /// The new recordings are the baseline now, so no change fails.
+    pub fn adopt(&mut self, update: Update) {
+        self.updated = Some(update.written);
+        self.drift.is_adopted = true;
+        // A baseline that could not be read has been replaced, or else its scenario has failed.
+        self.drift.troubles.clear();
+        self.drift.changes.retain(|change| change.name.verb != Verb::Unpaired);
+        self.drift.notes.extend(update.note);
+        self.outcome.troubles.extend(update.troubles);
+    }
+
     pub fn exit_status(&self) -> u8 {
         self.outcome.exit_status().max(self.drift.exit_status())
     }
@@ -44,6 +65,20 @@ impl Gate {
             self.has_failed(recording) || (self.updated.is_none() && self.drift.changes.iter().any(shows))
         };
         self.recordings.iter().filter(is_kept).map(|(_, recording)| recording.path().to_owned()).collect()
+    }
+
+    /// In how many ways the recordings fail that no change tells: each rule once, and the scenarios as one.
+    pub fn other_faults(&self) -> usize {
+        let mut faults = BTreeSet::new();
+        for checked in &self.outcome.captures {
+            let errors = checked.findings.iter().filter(|finding| finding.severity == Severity::Error);
+            faults.extend(errors.map(|finding| finding.rule));
+            faults.extend(checked.failures.iter().map(|failure| failure.kind));
+        }
+        let told = self.drift.changes.iter().filter(|change| change.breaking && change.accepted.is_none());
+        let told: Vec<_> = told.map(|change| &change.name).collect();
+        faults.retain(|rule| [Verb::Finding, Verb::Client].iter().all(|verb| !told.contains(&&verb.of(*rule))));
+        faults.len()
     }
 
     pub fn troubles(&self) -> Vec<String> {

@@ -1,5 +1,6 @@
 //! Compares releases of the CLI.
 
 pub mod bisect;
+pub mod client;
 pub mod drift;
 pub mod gate;

@@ -14,6 +14,8 @@ use crate::text;
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "GateReport")]
 pub struct Report<'a> {
+    /// What the release means to the client, in a sentence. It is null if neither a client nor its sources were given.
+    answer: Option<String>,
     /// Whether the exit status is 0.
     passed: bool,
     /// The release that was recorded.
@@ -31,19 +33,22 @@ pub struct Report<'a> {
 /// `is_full` tells every change in full, however many there are.
 pub fn render(gate: &Gate, format: Format, is_full: bool) -> String {
     let Gate { outcome, drift, .. } = gate;
+    let answer = drift::answer(drift, gate.other_faults());
     match format {
         Format::Text => {
             let page = Page::new(drift, is_full);
             // Not wrapped, since they hold commands to copy.
             let notes: String =
                 notes(gate).iter().map(|note| format!("{BOLD}note{BOLD:#}: {}\n", text::one_line(note))).collect();
-            terminal::details(outcome)
+            drift::opening(answer)
+                + &terminal::details(outcome)
                 + &page.text()
                 + &page.advice()
                 + &notes
                 + &terminal::verdict(gate.exit_status(), &summary(gate))
         }
         Format::Json => json::pretty(&Report {
+            answer,
             passed: gate.exit_status() == 0,
             release: gate.release.to_string(),
             replay: json::Report::new(outcome),
@@ -51,20 +56,24 @@ pub fn render(gate: &Gate, format: Format, is_full: bool) -> String {
             updated: gate.updated.as_deref().unwrap_or_default(),
             kept: gate.kept().iter().map(|path| path.display().to_string()).collect(),
         }),
-        Format::Junit => junit::with_cases(outcome, drift::junit_cases(drift, |change| file_of(gate, change))),
+        Format::Junit => junit::with_cases(outcome, answer, drift::junit_cases(drift, |change| file_of(gate, change))),
         Format::Github => {
             let changes = drift::annotations(drift, |change| file_of(gate, change));
-            github::annotations(outcome, changes, &drift.troubles, &notes(gate)) + &summary(gate) + "\n"
+            github::opening(answer)
+                + &github::annotations(outcome, changes, &drift.troubles, &notes(gate))
+                + &summary(gate)
+                + "\n"
         }
         Format::Html => {
-            let (advice, summary) = (&notes(gate), &summary(gate));
+            let (advice, summary) = (&notes(gate), &answer.unwrap_or_else(|| summary(gate)));
             html::Sources { outcome, drift: Some(drift), advice, summary, options: Default::default() }.render()
         }
         Format::Markdown => {
             let remarks = [super::client_notes(outcome), notes(gate)].concat();
-            markdown::heading("conform gate", gate.exit_status(), &summary(gate))
+            markdown::opening(answer)
+                + &markdown::heading("conform gate", gate.exit_status(), &summary(gate))
                 + &markdown::findings(outcome)
-                + &markdown::changes(drift)
+                + &markdown::changes(drift, is_full)
                 + &markdown::remarks(&gate.troubles(), &remarks)
         }
     }
@@ -86,7 +95,7 @@ fn notes(gate: &Gate) -> Vec<String> {
     if changes().any(|change| gate.drift.fails(change) || change.aspect == Aspect::Unpaired) {
         notes.push("to make these recordings the baseline, run the same command with --update".into());
     }
-    let first = changes().find(|change| change.breaking && gate.drift.fails(change));
+    let first = changes().find(|it| it.breaking && gate.drift.fails(it) && it.aspect != Aspect::Client);
     let good = gate.drift.old_releases.iter().filter_map(|release| release.parse::<semver::Version>().ok()).max();
     if good.as_ref().is_some_and(|good| *good > gate.release) && first.is_some() {
         notes.insert(
@@ -95,7 +104,8 @@ fn notes(gate: &Gate) -> Vec<String> {
         );
     }
     if let Some((change, good)) = first.zip(good).filter(|(_, good)| *good != gate.release) {
-        let [scenario, name] = [change.captures.first().map_or("", String::as_str), &change.name]
+        let name = change.name.to_string();
+        let [scenario, name] = [change.captures.first().map_or("", String::as_str), &name]
             .map(|it| shlex::try_quote(it).unwrap_or_default());
         notes.push(format!(
             "find the release with: conform bisect {scenario} --good {good} --bad {} --change {name}",

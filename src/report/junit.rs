@@ -8,10 +8,15 @@ use crate::check::rules::Severity;
 use crate::text;
 
 pub fn render(outcome: &Outcome) -> String {
-    with_cases(outcome, [])
+    with_cases(outcome, None, [])
 }
 
-pub(super) fn with_cases(outcome: &Outcome, more: impl IntoIterator<Item = TestCase>) -> String {
+/// The answer is the name of the whole report, which viewers show first.
+pub(super) fn with_cases(
+    outcome: &Outcome,
+    answer: Option<String>,
+    more: impl IntoIterator<Item = TestCase>,
+) -> String {
     let mut suite = TestSuite::new("conform");
     for checked in &outcome.captures {
         let name = checked.capture.path().to_string_lossy();
@@ -29,7 +34,7 @@ pub(super) fn with_cases(outcome: &Outcome, more: impl IntoIterator<Item = TestC
         status.set_message("not checked: the client does not show what this rule judges");
         suite.add_test_case(named(rule, status));
     }
-    let mut report = Report::new("conform");
+    let mut report = Report::new(answer.unwrap_or("conform".into()));
     report.add_test_suite(suite);
     report.to_string().unwrap_or_default()
 }

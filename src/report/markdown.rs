@@ -1,10 +1,10 @@
 //! Markdown for a pull request. Whatever comes from a capture stands in code, where nothing is markup.
 
 use super::Item;
-use super::drift::{acceptances, accepted_lines, by_kind, headline, label, notes, short_diff, some_of, summary};
+use super::drift::{self, acceptances, accepted_lines, answer, by_kind, headline, label, notes, short_diff, summary};
 use crate::check::config::FILE_NAME;
 use crate::check::replay::Outcome;
-use crate::compare::drift::{Aspect, Change, Drift};
+use crate::compare::drift::{Aspect, Change, Drift, Verdict};
 use crate::text;
 
 pub fn replay(outcome: &Outcome) -> String {
@@ -13,10 +13,15 @@ pub fn replay(outcome: &Outcome) -> String {
         + &remarks(&outcome.troubles, &super::client_notes(outcome))
 }
 
-pub fn drift(drift: &Drift) -> String {
-    heading("conform drift", drift.exit_status(), &summary(drift))
-        + &changes(drift)
+pub fn drift(drift: &Drift, is_full: bool) -> String {
+    opening(answer(drift, 0))
+        + &heading("conform drift", drift.exit_status(), &summary(drift))
+        + &changes(drift, is_full)
         + &remarks(&drift.troubles, &notes(drift))
+}
+
+pub fn opening(answer: Option<String>) -> String {
+    answer.map(|answer| format!("**{}**\n\n", code(&answer))).unwrap_or_default()
 }
 
 pub fn heading(title: &str, status: u8, summary: &str) -> String {
@@ -38,12 +43,24 @@ pub fn findings(outcome: &Outcome) -> String {
 }
 
 /// A line for each change, which unfolds to its evidence.
-pub fn changes(drift: &Drift) -> String {
-    let (accepted, open): (Vec<_>, Vec<_>) = drift.changes.iter().partition(|change| change.accepted.is_some());
-    let (additions, others): (Vec<&Change>, Vec<_>) = open.iter().partition(|change| change.aspect == Aspect::Added);
-    let line = |it: &&Change| format!("- **{}** {}: {}\n", label(it), code(&it.name), code(&headline(it)));
+pub fn changes(drift: &Drift, is_full: bool) -> String {
+    let (accepted, mut open): (Vec<_>, Vec<_>) = drift.changes.iter().partition(|change| change.accepted.is_some());
+    open.retain(|change| is_full || change.verdict != Some(Verdict::Other));
+    let (additions, others): (Vec<&Change>, Vec<_>) =
+        open.iter().partition(|change| change.aspect == Aspect::Added && change.verdict.is_none());
+    let line = |it: &&Change| {
+        let place = it.named_at.first().map(|at| format!(", named at {}", code(&format!("{}:{}", at.file, at.line))));
+        format!(
+            "- **{}** {}: {}{}\n",
+            label(it),
+            code(&it.name.to_string()),
+            code(&headline(it)),
+            place.unwrap_or_default()
+        )
+    };
     let mut out: String = others.iter().map(line).collect();
-    let added = |(kind, paths): (&str, Vec<&str>)| format!("- **added** {}: {}\n", code(kind), code(&paths.join(", ")));
+    let added =
+        |(kind, paths): (&str, Vec<String>)| format!("- **added** {}: {}\n", code(kind), code(&paths.join(", ")));
     out.extend(by_kind(&additions).into_iter().map(added));
     let accepted = accepted_lines(&accepted, false);
     out.extend(accepted.iter().map(|(name, reason)| format!("- **accepted** {}: {}\n", code(name), code(reason))));
@@ -54,11 +71,8 @@ pub fn changes(drift: &Drift) -> String {
 }
 
 fn evidence(change: &Change) -> String {
-    let mut lines = Vec::new();
-    lines.extend((!change.captures.is_empty()).then(|| format!("in {}", some_of(&change.captures, 3))));
-    lines.extend(change.example.iter().map(|it| format!("{}:{}: {}", it.file, it.line, it.text)));
-    let lines: String = lines.iter().map(|line| format!("{}\n", text::one_line(line))).collect();
-    format!("{}\n\n{}", code(&change.name), block("diff", &(lines + &short_diff(change))))
+    let lines: String = drift::evidence(change).iter().flat_map(|line| [line, "\n"]).collect();
+    format!("{}\n\n{}", code(&change.name.to_string()), block("diff", &(lines + &short_diff(change))))
 }
 
 fn folded(summary: &str, body: &str) -> String {

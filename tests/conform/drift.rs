@@ -7,32 +7,32 @@ use serde_json::{Value, json};
 use crate::edit::{ASSISTANT, EOF, Edit, RESULT, folder_with, said};
 use crate::support::{Ran, repo, run};
 
-const INIT: &str = r#""subtype":"init""#;
-const TOOL_RESULT: &str = r#""type":"tool_result""#;
+pub const INIT: &str = r#""subtype":"init""#;
+pub const TOOL_RESULT: &str = r#""type":"tool_result""#;
 const GREETING: &str = r#""commands":"#;
-const TASK_STARTED: &str = r#""subtype":"task_started""#;
-const TASK_ENDED: &str = r#""subtype":"task_notification""#;
+pub const TASK_STARTED: &str = r#""subtype":"task_started""#;
+pub const TASK_ENDED: &str = r#""subtype":"task_notification""#;
 
-fn drift(old: &Edit, new: &Edit, config: &str, flags: &[&str]) -> Ran {
+pub fn drift(old: &Edit, new: &Edit, config: &str, flags: &[&str]) -> Ran {
     let (old, new) = (old.text(), new.text());
     let files = [("old.jsonl", old.as_bytes()), ("new.jsonl", new.as_bytes()), ("conform.toml", config.as_bytes())];
     run(folder_with(&files).path(), ["drift", "old.jsonl", "new.jsonl"].iter().chain(flags))
 }
 
-fn names_in(report: &Value) -> Vec<String> {
+pub fn names_in(report: &Value) -> Vec<String> {
     report["changes"].as_array().unwrap().iter().map(|change| change["name"].as_str().unwrap().into()).collect()
 }
 
-fn names(old: &Edit, new: &Edit) -> Vec<String> {
+pub fn names(old: &Edit, new: &Edit) -> Vec<String> {
     names_in(&drift(old, new, "", &["--format", "json"]).json())
 }
 
-fn changes(capture: &str, edit: impl FnOnce(Edit) -> Edit) -> Vec<String> {
+pub fn changes(capture: &str, edit: impl FnOnce(Edit) -> Edit) -> Vec<String> {
     names(&Edit::of(capture), &edit(Edit::of(capture)))
 }
 
 /// Compares the whole suite with a copy in which each capture is edited, or left out.
-fn suite(edit: impl Fn(&str, String) -> Option<String>) -> Value {
+pub fn suite(edit: impl Fn(&str, String) -> Option<String>) -> Value {
     let folder = folder_with(&[]);
     for path in fs::read_dir(repo("captures")).unwrap().map(|entry| entry.unwrap().path()).filter(|it| it.is_file()) {
         if let Some(text) = edit(path.file_stem().unwrap().to_str().unwrap(), fs::read_to_string(&path).unwrap()) {
@@ -42,12 +42,12 @@ fn suite(edit: impl Fn(&str, String) -> Option<String>) -> Value {
     run(folder.path(), ["drift", repo("captures").to_str().unwrap(), ".", "--format", "json"]).json()
 }
 
-fn moved(edit: Edit, line: &str, before: &str) -> Edit {
+pub fn moved(edit: Edit, line: &str, before: &str) -> Edit {
     let text = edit.0[edit.find(line)].clone();
     edit.remove(line).insert_before(before, text)
 }
 
-fn without(edit: Edit, line: &str, key: &str) -> Edit {
+pub fn without(edit: Edit, line: &str, key: &str) -> Edit {
     edit.change(line, |record| drop(record["msg"].as_object_mut().unwrap().remove(key).unwrap()))
 }
 
@@ -90,12 +90,11 @@ fn data_is_not_shape() {
         commands.retain(|command| command["aliases"].is_null());
     };
     let edited = changes("permission-allow", |it| {
-        it.change(GREETING, fewer_commands)
-            .set(INIT, "/tools", json!([]))
-            .set(INIT, "/plugins", json!([]))
-            .set(TOOL_RESULT, "/tool_use_result", json!([{"other": 1}]))
-            .set("can_use_tool", "/request/input", json!({"other": 1}))
-            .set(RESULT, "/modelUsage", json!({}))
+        it.change(GREETING, fewer_commands).set(INIT, "/tools", json!(["Other"])).set(
+            "can_use_tool",
+            "/request/input",
+            json!({"other": 1}),
+        )
     });
     assert_eq!(edited, [""; 0]);
     assert_eq!(changes("mcp-in-process", |it| it.replace_all("protocolVersion", "other")), [""; 0]);

@@ -7,6 +7,7 @@ mod desk;
 #[cfg(unix)]
 mod docs;
 mod drift;
+mod drift_values;
 mod edit;
 mod fakes;
 mod forms;
@@ -29,5 +30,6 @@ mod shim;
 mod show;
 mod shrink;
 mod support;
+mod verdicts;
 mod wire;
 mod wire_rules;

@@ -1,9 +1,15 @@
 //! What differs between two sets of captures. Every drift report is made from this.
 
+use std::cmp::Ordering;
 use std::collections::BTreeSet;
 
 use schemars::JsonSchema;
 use serde::Serialize;
+
+use super::name::{Name, Verb};
+use crate::protocol::path::FieldPath;
+use crate::protocol::shape::Shape;
+use crate::text;
 
 #[derive(Debug, Default)]
 pub struct Drift {
@@ -22,22 +28,31 @@ pub struct Drift {
     pub notes: Vec<String>,
     /// What kept conform from doing a part of its job.
     pub troubles: Vec<String>,
-    /// Additions fail the run.
+    /// Additions fail the run or, if there are verdicts, the changes to review do.
     pub is_strict: bool,
     /// The new side replaces the old, so that no change fails the run.
     pub is_adopted: bool,
-    /// The names of the changes of order that are left out, since a new or vanished kind is all that they are.
-    pub implied: Vec<String>,
+    /// The changes of order and transcript that are not told by themselves, since another change is their cause.
+    pub implied: Vec<Name>,
+    /// A client or its source was given, so each change has a verdict.
+    pub has_verdicts: bool,
+    /// Of the old captures, and of the new.
+    pub shapes: [Shape; 2],
 }
 
 /// One difference, however many captures or kinds show it.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Change {
     /// What conform.toml accepts it by.
-    pub name: String,
+    #[schemars(with = "String")]
+    pub name: Name,
     pub aspect: Aspect,
     /// Whether it fails a run without `--strict`, unless it is accepted.
     pub breaking: bool,
+    /// What it means to the client. It is null if neither a client nor its sources were given.
+    pub verdict: Option<Verdict>,
+    /// Where the client's source names what changed.
+    pub named_at: Vec<Mention>,
     pub message: String,
     /// For a change of shape: the kinds that it is in. The client's begin with `client/`.
     pub kinds: Vec<String>,
@@ -46,6 +61,9 @@ pub struct Change {
     /// For what vanished: other captures still have it.
     #[serde(rename = "partial")]
     pub is_partial: bool,
+    /// It is in the types that the official SDK declares, and no capture shows it.
+    #[serde(rename = "declared")]
+    pub is_declared: bool,
     /// The names of the captures that show it.
     pub captures: Vec<String>,
     pub example: Option<Example>,
@@ -56,6 +74,38 @@ pub struct Change {
     /// The key of the entry that accepts it.
     #[serde(skip)]
     pub accepted_by: String,
+    /// The kinds and fields that it is about.
+    #[serde(skip)]
+    pub places: Vec<FieldPath>,
+    /// The values of those fields that no longer occur.
+    #[serde(skip)]
+    pub gone: Vec<String>,
+    /// The words of a text, or the values of a field, that came or went.
+    #[serde(skip)]
+    pub words: Vec<String>,
+    /// Whether a text has more lines than before.
+    #[serde(skip)]
+    pub growth: Ordering,
+}
+
+/// What a change means to one client.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    /// It fails the run.
+    Breaks,
+    /// It fails the run with `--strict`.
+    Review,
+    /// It does not concern this client.
+    Other,
+}
+
+/// A line of the client's source.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Mention {
+    pub file: String,
+    /// From 1.
+    pub line: u64,
 }
 
 /// What a change is about.
@@ -66,10 +116,18 @@ pub enum Aspect {
     Start,
     /// How the process ended.
     Exit,
-    /// A kind or field is no longer sent.
+    /// The client fails, breaks a rule or shows something else.
+    Client,
+    /// A kind, field or value is no longer sent.
     Vanished,
     /// A field has another type.
     Retyped,
+    /// A field is now always empty or 0.
+    Emptied,
+    /// A field has another value from a closed set.
+    Value,
+    /// An id no longer names what it named.
+    Link,
     /// A rule is broken on one side only.
     Finding,
     /// The causal order of the lines.
@@ -80,7 +138,7 @@ pub enum Aspect {
     Wording,
     /// Another model runs.
     Model,
-    /// A kind or field is new, or has a value where it was always null.
+    /// A kind, field or value is new, or a field has a value where it was always null.
     Added,
     /// A capture is on one side only.
     Unpaired,
@@ -97,29 +155,52 @@ pub struct Example {
 }
 
 impl Change {
-    pub(super) fn new(aspect: Aspect, name: String, message: String) -> Self {
-        let breaking = !matches!(aspect, Aspect::Added | Aspect::Unpaired);
-        let (kinds, captures) = (Vec::new(), Vec::new());
+    pub fn new(name: Name, message: String) -> Self {
+        let aspect = name.verb.aspect();
         Self {
-            name,
             aspect,
-            breaking,
+            breaking: !matches!(aspect, Aspect::Added | Aspect::Unpaired),
+            verdict: None,
+            named_at: Vec::new(),
             message,
-            kinds,
-            path: None,
+            kinds: name.path().iter().map(|path| path.kind.clone()).collect(),
+            path: name.path().and_then(FieldPath::inside),
             is_partial: false,
-            captures,
+            is_declared: false,
+            captures: Vec::new(),
             example: None,
             diff: None,
             accepted: None,
             accepted_by: String::new(),
+            places: name.path().into_iter().cloned().collect(),
+            gone: Vec::new(),
+            words: Vec::new(),
+            growth: Ordering::Equal,
+            name,
         }
+    }
+
+    /// A change to a kind or field. `what` ends a sentence that begins with its name.
+    pub fn at(verb: Verb, path: &FieldPath, what: &str) -> Self {
+        let message = match path.inside() {
+            Some(inside) => format!("`{}` {what}", text::one_line(&inside)),
+            None => format!("the kind `{}` {what}", text::one_line(&path.kind)),
+        };
+        Self::new(verb.at(path, None), message)
+    }
+
+    /// The same for one value that came or went.
+    pub fn of_value(verb: Verb, path: &FieldPath, value: &str, what: &str) -> Self {
+        let gone = (verb == Verb::Vanished).then(|| value.into()).into_iter().collect();
+        Self { name: verb.at(path, Some(value)), gone, ..Self::at(verb, path, what) }
     }
 }
 
 impl Drift {
     pub fn fails(&self, change: &Change) -> bool {
-        !self.is_adopted && change.accepted.is_none() && (change.breaking || self.is_strict)
+        !self.is_adopted
+            && change.accepted.is_none()
+            && (change.breaking || (self.is_strict && change.verdict != Some(Verdict::Other)))
     }
 
     pub fn exit_status(&self) -> u8 {

@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::change::{Aspect, Change};
+use super::change::Change;
+use super::name::Verb;
 
 /// How many of a capture's mentions of a model are compared.
 const MENTION_LIMIT: usize = 1000;
@@ -60,7 +61,7 @@ impl Models {
                 }
                 _ => (old_id, format!("what ran on `{before}` now runs on `{after}`")),
             };
-            Change::new(Aspect::Model, format!("model:{name}"), message)
+            Change::new(Verb::Model.of(name), message)
         };
         defaults.into_iter().chain(mentions).filter(|(before, after)| before != after).map(change).collect()
     }

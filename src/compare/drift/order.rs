@@ -3,19 +3,20 @@
 //! The main thread's turns are one sequence. Whatever runs beside them, such as a tool call, a control request or a
 //! subagent, has a lane of its own. Only the order inside a lane counts, and not which lane went first.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
-use super::track::{Digest, Track};
+use super::track::{Digest, Hunk, Track};
 use crate::capture::Side;
+use crate::protocol::path::FieldPath;
 use crate::protocol::{Body, EventBody, Message, Part, System};
 use crate::text;
 
 /// How many lanes may be open, and how many different ones are told apart by their text.
 const OPEN_LIMIT: usize = 20_000;
-const STORY_LIMIT: usize = 1000;
-const STORY_BYTES: usize = 400;
+const DISTINCT_LIMIT: usize = 1000;
+const LANE_BYTES: usize = 400;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Lane {
@@ -27,9 +28,9 @@ enum Lane {
 }
 
 #[derive(Default)]
-struct Story {
+struct Steps {
     text: String,
-    /// Stands for the steps past `STORY_BYTES`.
+    /// A hash of the steps past `LANE_BYTES`.
     rest: Option<Digest>,
     /// The main thread's round in which it began.
     round: u64,
@@ -45,9 +46,10 @@ pub struct Order {
     open_block: String,
     /// The CLI's notes to the model, which like tool results can come inside the open message.
     notes: usize,
-    lanes: FxHashMap<(Lane, String), Story>,
-    stories: BTreeMap<String, u64>,
-    untold: u64,
+    lanes: FxHashMap<(Lane, String), Steps>,
+    /// How many lanes have ended with each text, and how many with a text that there was no room for.
+    ended: BTreeMap<String, u64>,
+    uncounted: u64,
 }
 
 impl Order {
@@ -128,7 +130,7 @@ impl Order {
         let mut is_note = parent.is_none();
         for part in parts {
             let Part::ToolResult(result) = part else { continue };
-            let began = self.lanes.get(&(Lane::Call, result.id.to_string())).map(|story| story.round);
+            let began = self.lanes.get(&(Lane::Call, result.id.to_string())).map(|steps| steps.round);
             let is_late = parent.is_none() && began.is_some_and(|round| round != self.round);
             self.end(
                 Lane::Call,
@@ -191,41 +193,41 @@ impl Order {
         if self.lanes.len() >= OPEN_LIMIT {
             self.close_lanes();
         }
-        let story = self.lanes.entry((lane, id.into())).or_insert(Story { round: self.round, ..Story::default() });
-        match story.text.len() {
-            0 => story.text = step.into(),
-            1..STORY_BYTES => story.text.extend([" → ", step]),
-            _ => story.rest = Some(story.rest.unwrap_or_default().and(step)),
+        let steps = self.lanes.entry((lane, id.into())).or_insert(Steps { round: self.round, ..Steps::default() });
+        match steps.text.len() {
+            0 => steps.text = step.into(),
+            1..LANE_BYTES => steps.text.extend([" → ", step]),
+            _ => steps.rest = Some(steps.rest.unwrap_or_default().and(step)),
         }
     }
 
     fn end(&mut self, lane: Lane, id: &str, step: &str) {
         self.step(lane, id, step);
-        if let Some(story) = self.lanes.remove(&(lane, id.into())) {
-            self.tell(story);
+        if let Some(steps) = self.lanes.remove(&(lane, id.into())) {
+            self.count(steps);
         }
     }
 
-    fn tell(&mut self, story: Story) {
-        let text = story.text + &story.rest.map(|rest| format!(" → #{}", rest.short())).unwrap_or_default();
-        *self.stories.entry(text).or_default() += 1;
+    fn count(&mut self, steps: Steps) {
+        let text = steps.text + &steps.rest.map(|rest| format!(" → #{}", rest.short())).unwrap_or_default();
+        *self.ended.entry(text).or_default() += 1;
         // Dropping the last in sort order leaves the same ones, whichever came first.
-        if self.stories.len() > STORY_LIMIT {
-            self.untold += self.stories.pop_last().map_or(0, |(_, count)| count);
+        if self.ended.len() > DISTINCT_LIMIT {
+            self.uncounted += self.ended.pop_last().map_or(0, |(_, count)| count);
         }
     }
 
     /// A process has ended.
     pub fn close_lanes(&mut self) {
-        std::mem::take(&mut self.lanes).into_values().for_each(|story| self.tell(story));
+        std::mem::take(&mut self.lanes).into_values().for_each(|steps| self.count(steps));
     }
 
     pub fn finish(mut self) -> Track {
         self.flush_notes();
         self.close_lanes();
-        let untold = (self.untold > 0).then(|| ("others".to_owned(), self.untold));
-        for (story, count) in self.stories.into_iter().chain(untold) {
-            self.track.push(&if count == 1 { story } else { format!("{story} ×{count}") });
+        let uncounted = (self.uncounted > 0).then(|| ("others".to_owned(), self.uncounted));
+        for (steps, count) in self.ended.into_iter().chain(uncounted) {
+            self.track.push(&if count == 1 { steps } else { format!("{steps} ×{count}") });
         }
         self.track
     }
@@ -233,6 +235,16 @@ impl Order {
 
 fn detailed(kind: &str, detail: &str) -> String {
     if detail.is_empty() { kind.into() } else { format!("{kind}({})", text::clipped(detail, 60)) }
+}
+
+/// The kinds whose lines came or went or, if none did, moved.
+pub fn kinds_in(hunk: &Hunk) -> Vec<FieldPath> {
+    let has_moved = hunk.words.iter().all(|word| word == "→");
+    let lines = if has_moved { [&hunk.old[..], &hunk.new].concat() } else { hunk.words.clone() };
+    let steps =
+        lines.iter().flat_map(|line| line.split_whitespace()).filter(|word| word.starts_with(char::is_lowercase));
+    let kinds: BTreeSet<_> = steps.filter_map(|step| step.trim_start_matches("subagent/").split('(').next()).collect();
+    kinds.into_iter().map(FieldPath::of_kind).collect()
 }
 
 /// Whether the words that came or went are all steps of these kinds. Arrows alone mean that steps have moved.

@@ -1,9 +1,11 @@
 //! Compares two captures of the same session.
 
-use super::change::{Aspect, Change, Example};
-use super::reshape::{self, Chances, Suspicion};
+use super::change::{Change, Example};
+use super::fields::{self, Difference, Likeness};
+use super::name::Verb;
 use super::survey::{Process, Scope, Survey};
 use super::track::{Digest, Hunk};
+use super::{links, order};
 use crate::capture::{Capture, Exit, ReadError};
 use crate::check::config::Config;
 use crate::text;
@@ -11,9 +13,9 @@ use crate::text;
 pub struct Compared {
     pub old: Survey,
     pub new: Survey,
-    pub suspicions: Vec<Suspicion>,
-    /// Each change of behaviour. One of order has the steps that came or went, if that is all that there is to it.
-    pub changes: Vec<(Change, Vec<String>)>,
+    pub differences: Vec<Difference>,
+    /// The changes that one pair is enough to tell.
+    pub changes: Vec<Change>,
     pub note: Option<&'static str>,
 }
 
@@ -27,12 +29,12 @@ pub fn compare(captures: [&Capture; 2], config: &Config) -> Result<Compared, Rea
     let (mut scope, mut note) = (Scope::default(), None);
     let (mut old, mut new) = survey(scope)?;
     if let Some(change) = start(&old, &new) {
-        return Ok(Compared { old, new, suspicions: Vec::new(), changes: vec![(change, Vec::new())], note });
+        return Ok(Compared { old, new, differences: Vec::new(), changes: vec![change], note });
     }
     if old.has_client != new.has_client && old.form != new.form {
         if !can_read_again {
             let note = Some("only one side holds the client's lines; give both as files, and not through a pipe");
-            return Ok(Compared { old, new, suspicions: Vec::new(), changes: Vec::new(), note });
+            return Ok(Compared { old, new, differences: Vec::new(), changes: Vec::new(), note });
         }
         (scope.is_stdout_only, note) = (true, Some("only one side holds the client's lines, so they were left out"));
         (old, new) = survey(scope)?;
@@ -45,16 +47,18 @@ pub fn compare(captures: [&Capture; 2], config: &Config) -> Result<Compared, Rea
     let mut changes: Vec<_> = exits(&old, &new).chain(old.models.changes(&new.models)).collect();
     // Each form gives some rules nothing to check.
     if old.form == new.form {
-        changes.extend(findings(&old, &new, "fixed", "is no longer broken"));
-        changes.extend(findings(&new, &old, "finding", "is now broken"));
+        changes.extend(findings(&old, &new, Verb::Fixed, "is no longer broken"));
+        changes.extend(findings(&new, &old, Verb::Finding, "is now broken"));
     }
     changes.extend(old.transcript.hunks(&new.transcript).into_iter().map(transcript));
-    let mut changes: Vec<_> = changes.into_iter().map(|change| (change, Vec::new())).collect();
-    changes.extend(old.order.hunks(&new.order).into_iter().map(order));
+    changes.extend(old.order.hunks(&new.order).into_iter().map(sequence));
 
     let are_whole = [!is_cut_short(&old, &new), !is_cut_short(&new, &old)];
-    let chances = Chances { are_whole, is_like_for_like: old.order.is_same(&new.order) };
-    Ok(Compared { suspicions: reshape::suspicions(&old.shape, &new.shape, chances), old, new, changes, note })
+    let likeness = Likeness { is_pair: true, are_whole, is_like_for_like: old.order.is_same(&new.order) };
+    if are_whole[1] {
+        changes.extend(links::changes(&old.tree, &new.tree, likeness.is_like_for_like));
+    }
+    Ok(Compared { differences: fields::differences(&old.tree, &new.tree, likeness), old, new, changes, note })
 }
 
 fn processes<'a>(old: &'a Survey, new: &'a Survey) -> impl Iterator<Item = (&'a Process, &'a Process)> {
@@ -65,53 +69,58 @@ fn processes<'a>(old: &'a Survey, new: &'a Survey) -> impl Iterator<Item = (&'a 
 fn start(old: &Survey, new: &Survey) -> Option<Change> {
     let (before, after) = processes(old, new).find(|(before, after)| before.has_refused() != after.has_refused())?;
     let (verb, message, refusal) = match after.has_refused() {
-        true => ("refused", "the CLI now refuses to start", after),
-        false => ("started", "the CLI now starts, where it refused to", before),
+        true => (Verb::Refused, "the CLI now refuses to start", after),
+        false => (Verb::Started, "the CLI now starts, where it refused to", before),
     };
     let example = refusal.complaint.clone().or_else(|| Some(refusal.exit.as_ref()?.1.clone()))?;
-    let name = format!("{verb}:{}", Digest::default().and(&example.text).short());
-    Some(Change { example: Some(example), ..Change::new(Aspect::Start, name, message.into()) })
+    let name = verb.of(Digest::default().and(&example.text).short());
+    Some(Change { example: Some(example), ..Change::new(name, message.into()) })
 }
 
 fn exits<'a>(old: &'a Survey, new: &'a Survey) -> impl Iterator<Item = Change> {
-    processes(old, new).filter_map(|(before, after)| {
-        let ((before, _), (after, example)) = before.exit.as_ref().zip(after.exit.as_ref())?;
-        let short = |exit: &Exit| match exit {
-            Exit::Code(code) => code.to_string(),
-            Exit::Signal(name) => name.clone(),
-        };
-        let name = format!("exit:{}-to-{}", short(before), short(after));
-        let change = Change::new(Aspect::Exit, name, format!("the CLI ended with {before}, and now ends with {after}"));
-        (before != after).then(|| Change { example: Some(example.clone()), ..change })
-    })
+    // Whether a signal comes before the CLI would have ended anyway is a matter of timing.
+    processes(old, new).filter(|(before, after)| !before.is_stopped && !after.is_stopped).filter_map(
+        |(before, after)| {
+            let ((before, _), (after, example)) = before.exit.as_ref().zip(after.exit.as_ref())?;
+            let short = |exit: &Exit| match exit {
+                Exit::Code(code) => code.to_string(),
+                Exit::Signal(name) => name.clone(),
+            };
+            let name = Verb::Exit.of(format!("{}-to-{}", short(before), short(after)));
+            let change = Change::new(name, format!("the CLI ended with {before}, and now ends with {after}"));
+            (before != after).then(|| Change { example: Some(example.clone()), ..change })
+        },
+    )
 }
 
 /// Whether the capture was killed, or just stops, where the other ran to its end.
 fn is_cut_short(survey: &Survey, other: &Survey) -> bool {
-    let has_ended = |process: &Process| matches!(process.exit, Some((Exit::Code(_), _)));
+    let has_ended = |process: &Process| !process.is_stopped && matches!(process.exit, Some((Exit::Code(_), _)));
     let ended = |survey: &Survey| survey.processes.iter().filter(|process| has_ended(process)).count();
     !survey.processes.is_empty() && ended(survey) < ended(other)
 }
 
-fn findings(with: &Survey, without: &Survey, verb: &str, what: &str) -> Vec<Change> {
+fn findings(with: &Survey, without: &Survey, verb: Verb, what: &str) -> Vec<Change> {
     let change = |(rule, example): (&&str, &Example)| Change {
         example: Some(example.clone()),
-        ..Change::new(Aspect::Finding, format!("{verb}:{rule}"), format!("the rule `{rule}` {what}"))
+        ..Change::new(verb.of(*rule), format!("the rule `{rule}` {what}"))
     };
     with.findings.iter().filter(|(rule, _)| !without.findings.contains_key(*rule)).map(change).collect()
 }
 
 fn transcript(hunk: Hunk) -> Change {
-    let (aspect, verb) = match rows(&hunk.old).eq(rows(&hunk.new)) {
-        true => (Aspect::Wording, "wording"),
-        false => (Aspect::Transcript, "transcript"),
-    };
+    let verb = if rows(&hunk.old).eq(rows(&hunk.new)) { Verb::Wording } else { Verb::Transcript };
     let message = format!("the transcript {}", gist(&hunk, " ", |word| word));
-    Change { diff: hunk.diff, ..Change::new(aspect, format!("{verb}:{}", hunk.key.short()), message) }
+    of_hunk(verb, hunk, message)
+}
+
+pub fn of_hunk(verb: Verb, hunk: Hunk, message: String) -> Change {
+    let growth = hunk.new.len().cmp(&hunk.old.len());
+    Change { diff: hunk.diff, words: hunk.words, growth, ..Change::new(verb.of(hunk.key.short()), message) }
 }
 
 /// The words between those that both sides start and end with.
-fn gist(hunk: &Hunk, between: &str, shorten: fn(&str) -> &str) -> String {
+pub fn gist(hunk: &Hunk, between: &str, shorten: fn(&str) -> &str) -> String {
     let [old, new] =
         [&hunk.old, &hunk.new].map(|it| it.iter().flat_map(|line| line.split_whitespace()).collect::<Vec<_>>());
     let start = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
@@ -135,10 +144,10 @@ fn rows(lines: &[String]) -> impl Iterator<Item = (usize, char)> {
     marks.filter(|(indent, mark)| indent % 4 == 0 && (!mark.is_ascii() || matches!(mark, '>' | '?')))
 }
 
-fn order(hunk: Hunk) -> (Change, Vec<String>) {
+fn sequence(mut hunk: Hunk) -> Change {
     let gist = gist(&hunk, ", ", |step| step.trim_start_matches("stream_event/"));
-    let change = Change::new(Aspect::Order, format!("order:{}", hunk.key.short()), format!("the sequence {gist}"));
     // The numbers would count the lines of a text that nobody sees.
-    let unnumbered = |diff: String| diff.split_inclusive('\n').filter(|line| !line.starts_with("@@")).collect();
-    (Change { diff: hunk.diff.map(unnumbered), ..change }, hunk.words)
+    hunk.diff = hunk.diff.map(|diff| diff.split_inclusive('\n').filter(|line| !line.starts_with("@@")).collect());
+    let places = order::kinds_in(&hunk);
+    Change { places, ..of_hunk(Verb::Order, hunk, format!("the sequence {gist}")) }
 }

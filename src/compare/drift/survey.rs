@@ -1,25 +1,34 @@
 //! All that drift needs to know of one capture, from one pass over it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use std::sync::LazyLock;
 
-use rustc_hash::FxHashMap;
+use regex::Regex;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::change::Example;
 use super::models::Models;
 use super::order::Order;
-use super::shape::Shape;
 use super::track::Track;
+use super::tree::{Seen, Tree};
 use crate::capture::{Capture, Entry, Exit, Form, Line, ReadError, Record, Side, Startup};
 use crate::check::config::Config;
 use crate::check::replay::Replay;
 use crate::check::session::Note;
 use crate::check::transcript::{Options, Text};
-use crate::protocol::{Body, Message, System};
+use crate::protocol::path::CLIENT;
+use crate::protocol::{Body, Message, Part, System};
 use crate::text;
 
 /// How many processes of a capture are told apart, and how many control requests may await an answer.
 const PROCESS_LIMIT: usize = 1000;
 const REQUEST_LIMIT: usize = 10_000;
+
+/// The scripted API gets another port in each run, and some releases quote its address.
+static LOOPBACK_PORT: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?-u)(127\.0\.0\.1|localhost):\d{4,5}").expect("the pattern is constant, and tested")
+});
 
 /// Which part of a capture to take in.
 #[derive(Clone, Copy, Default)]
@@ -37,6 +46,8 @@ pub struct Process {
     /// Its first line of stderr.
     pub complaint: Option<Example>,
     pub exit: Option<(Exit, Example)>,
+    /// The client sent a signal to end it.
+    pub is_stopped: bool,
 }
 
 impl Process {
@@ -51,7 +62,7 @@ pub struct Survey {
     pub releases: BTreeSet<String>,
     pub processes: Vec<Process>,
     pub has_client: bool,
-    pub shape: Shape,
+    pub tree: Tree,
     pub models: Models,
     pub transcript: Track,
     pub order: Track,
@@ -67,11 +78,16 @@ impl Survey {
             order: Order::new(Track::from_chunk(scope.order_from)),
             requests: FxHashMap::default(),
             is_model_asked_for: true,
+            foreign_calls: FxHashSet::default(),
+            after_stops: Vec::new(),
         };
         let options = Options::default();
         let (mut text, mut ready) = (Text::new(options), String::new());
         let unknown = format!("✗ {}: ", options.language.note(Note::Unknown, ""));
         let checked = Replay::new(config).check_wire(capture, |entry| {
+            if pass.skips(entry) {
+                return;
+            }
             if !scope.is_stdout_only || matches!(entry.record, Record::Line(Line { side: Side::Cli, .. })) {
                 pass.observe(entry);
                 text.push(entry, &mut ready);
@@ -81,7 +97,10 @@ impl Survey {
         let mut survey = Self { form: checked.form, order: pass.order.finish(), ..pass.survey };
         text.finish(&mut ready);
         survey.transcribe(&mut ready, &unknown);
-        for finding in checked.findings.into_iter().filter(|finding| finding.rule != "nothing-dropped") {
+        for finding in checked.findings {
+            if finding.rule == "nothing-dropped" || pass.after_stops.iter().any(|it| it.contains(&finding.place.line)) {
+                continue;
+            }
             let file = capture.files()[finding.place.file].display().to_string();
             let example = Example { file, line: finding.place.line, text: finding.message };
             survey.findings.entry(finding.rule).or_insert(example);
@@ -92,10 +111,14 @@ impl Survey {
     /// A kind that conform does not know is an addition like any other, so its row and its finding are left out.
     fn transcribe(&mut self, ready: &mut String, unknown: &str) {
         for line in ready.lines().filter(|line| !line.trim_start().starts_with(unknown)) {
-            self.transcript.push(&self.models.masked(line));
+            self.transcript.push(&self.models.masked(&without_port(line)));
         }
         ready.clear();
     }
+}
+
+pub fn without_port(line: &str) -> std::borrow::Cow<'_, str> {
+    LOOPBACK_PORT.replace_all(line, "$1:<port>")
 }
 
 struct Pass<'a> {
@@ -105,9 +128,43 @@ struct Pass<'a> {
     /// The subtype of each control request that awaits its answer, by who sent it and its id.
     requests: FxHashMap<(Side, String), String>,
     is_model_asked_for: bool,
+    /// The open calls of MCP tools, whose results have whatever fields their servers like.
+    foreign_calls: FxHashSet<String>,
+    /// The lines from each signal that ends a process to the start of the next process.
+    after_stops: Vec<Range<u64>>,
 }
 
 impl Pass<'_> {
+    /// How much the CLI still writes after a signal to end differs from run to run, so none of it is compared.
+    fn skips(&mut self, entry: &Entry) -> bool {
+        let has_room = self.after_stops.len() < PROCESS_LIMIT;
+        match (&entry.record, self.after_stops.last_mut().filter(|lines| lines.end == u64::MAX)) {
+            (Record::Start(_), Some(lines)) => lines.end = entry.line,
+            (_, Some(_)) => return true,
+            (Record::Signal("SIGTERM" | "SIGKILL" | "SIGHUP"), None) if has_room => {
+                self.after_stops.push(entry.line..u64::MAX);
+                self.survey.processes.last_mut().into_iter().for_each(|process| process.is_stopped = true);
+                return true;
+            }
+            _ => {}
+        }
+        false
+    }
+
+    fn has_foreign_result(&mut self, message: &Message) -> bool {
+        let mut has_one = false;
+        for part in message.parts() {
+            match part {
+                Part::ToolUse(call) if call.name.starts_with("mcp__") && self.foreign_calls.len() < REQUEST_LIMIT => {
+                    self.foreign_calls.insert(call.id.to_string());
+                }
+                Part::ToolResult(result) => has_one |= self.foreign_calls.remove(&*result.id),
+                _ => {}
+            }
+        }
+        has_one
+    }
+
     fn observe(&mut self, entry: &Entry) {
         let file = &self.capture.files()[entry.file];
         let example =
@@ -117,7 +174,8 @@ impl Pass<'_> {
             process.into_iter().filter(|_| side == Side::Cli).for_each(|process| process.startup.cli_sent(message));
             self.survey.has_client |= side == Side::Client;
             let kind = self.kind_of(side, message);
-            self.survey.shape.observe(file, entry, side, &kind, message);
+            let has_foreign_result = self.has_foreign_result(message);
+            self.survey.tree.observe(&Seen { file, entry, kind: &kind, message, has_foreign_result });
             self.order.observe(side, &kind, message);
             if let Body::System(System::Init) = message.body {
                 if self.survey.releases.is_empty() {
@@ -164,6 +222,6 @@ impl Pass<'_> {
         if kind.len() > 100 || !kind.bytes().all(|byte| byte.is_ascii_graphic()) {
             kind = text::clipped(&kind, 100);
         }
-        if side == Side::Client { format!("client/{kind}") } else { kind }
+        if side == Side::Client { format!("{CLIENT}{kind}") } else { kind }
     }
 }

@@ -10,10 +10,10 @@ const CHUNK_BYTES: usize = 16 << 10;
 const WINDOW_CHUNKS: usize = 16;
 const LINE_CHARACTERS: usize = 4000;
 
-/// Two texts that differ in more places than this have one difference between them: they are not the same.
+/// Two texts that differ in more places than this are told as one change.
 const HUNK_LIMIT: usize = 6;
 
-/// How much of two long lines is shown before they part.
+/// How much of two long lines is shown before their first difference.
 const LEAD_IN: usize = 40;
 
 /// FNV-1a. The names of changes are made from it, so it must be the same on every system, for ever.
@@ -133,8 +133,9 @@ fn hunk(group: &[DiffOp], lines: &[Vec<&str>; 2], skipped: usize) -> Hunk {
         for (side, other) in [(0, 1), (1, 0)] {
             for (at, line) in sides[side].iter().enumerate() {
                 let partner = sides[other].get(at).filter(|_| tag == DiffTag::Replace);
-                shown[side] +=
-                    &(partner.map_or_else(|| (*line).to_owned(), |partner| from_parting(line, partner)) + "\n");
+                shown[side] += &(partner
+                    .map_or_else(|| (*line).to_owned(), |partner| from_first_difference(line, partner))
+                    + "\n");
             }
         }
         if tag != DiffTag::Equal {
@@ -162,7 +163,7 @@ fn hunk(group: &[DiffOp], lines: &[Vec<&str>; 2], skipped: usize) -> Hunk {
 }
 
 /// Leaves out most of a long start that two lines share, since a report shows only the start of a line.
-fn from_parting(line: &str, partner: &str) -> String {
+fn from_first_difference(line: &str, partner: &str) -> String {
     let shared = line.chars().zip(partner.chars()).take_while(|(ours, theirs)| ours == theirs).count();
     if shared < 2 * LEAD_IN {
         line.into()

@@ -10,8 +10,8 @@ use super::{GateError, unwritable};
 use crate::capture::Capture;
 use crate::check::config::{Config, FILE_NAME};
 use crate::check::replay::{Outcome, Replay, Snapshots};
-use crate::compare::drift::{Aspect, Named};
-use crate::compare::gate::Gate;
+use crate::compare::drift::Named;
+use crate::compare::gate::{Gate, Update};
 use crate::script::scenario::{ApiVersion, Scenario};
 use crate::text;
 
@@ -36,8 +36,8 @@ pub(super) fn capture_in(folder: &Path, name: &str) -> PathBuf {
     folder.join(format!("{name}.jsonl"))
 }
 
-/// Copies each recording that passed and differs into the baseline, and writes the snapshots. No change fails then.
-pub fn update_baseline(gate: &mut Gate, config: &Config) -> Result<(), GateError> {
+/// Copies each recording that passed and differs into the baseline, and writes the snapshots.
+pub fn update_baseline(gate: &Gate, config: &Config) -> Result<Update, GateError> {
     let passed: Vec<_> = gate.recordings.iter().filter(|(_, capture)| !gate.has_failed(capture)).collect();
     let mut written = Vec::new();
     for (name, capture) in passed.iter().filter(|(name, _)| gate.drift.differing.contains(*name)) {
@@ -47,15 +47,7 @@ pub fn update_baseline(gate: &mut Gate, config: &Config) -> Result<(), GateError
     }
     let captures: Vec<_> = passed.iter().map(|(name, _)| Capture::at(&capture_in(&gate.baseline, name))).collect();
     let replayed = Replay { snapshots: Snapshots::Update, ..Replay::new(config) }.run(&captures, None);
-
-    gate.updated = Some(written);
-    gate.drift.is_adopted = true;
-    // A baseline that could not be read has been replaced, or else its scenario has failed.
-    gate.drift.troubles.clear();
-    gate.drift.changes.retain(|change| change.aspect != Aspect::Unpaired);
-    gate.drift.notes.extend(unexpected_in(&replayed, &gate.baseline));
-    gate.outcome.troubles.extend(replayed.troubles);
-    Ok(())
+    Ok(Update { written, note: unexpected_in(&replayed, &gate.baseline), troubles: replayed.troubles })
 }
 
 fn copy(recording: &Path, baseline: &Path) -> io::Result<()> {

@@ -15,6 +15,7 @@ use crate::capture::Capture;
 use crate::check::config::{Config, Expected};
 use crate::check::replay::{Failure, Outcome, Replay, Subject};
 use crate::check::rules;
+use crate::compare::client::{self, Sources};
 use crate::compare::drift::{self, Named};
 use crate::compare::gate::Gate;
 use crate::script::scenario::{self, Scenario};
@@ -73,6 +74,7 @@ pub struct Plan<'a> {
     pub config: &'a Config,
     pub baseline: &'a Path,
     pub workspace: &'a Workspace,
+    pub sources: Option<&'a Sources>,
     pub is_strict: bool,
 }
 
@@ -94,12 +96,16 @@ impl Plan<'_> {
     }
 
     /// Replays the recordings and compares them with the baseline. It writes nothing.
-    pub fn judge(&self, recorded: &[Recorded], client: Option<&mut dyn Subject>) -> Gate {
-        let outcome = self.replay(recorded, client);
+    pub fn judge(&self, recorded: &[Recorded], mut client: Option<&mut dyn Subject>) -> Gate {
         let names = self.scenarios.iter().map(|scenario| scenario.name.clone());
         let recordings: Named = names.zip(recorded.iter().map(|it| it.capture.clone())).collect();
         let [old, rest] = [self.scenarios, self.unselected].map(|scenarios| baseline_of(scenarios, self.baseline));
-        let drift = drift::compare_part(&old, &recordings, &rest, self.config, self.is_strict);
+        let mut drift = drift::compare_part(&old, &recordings, &rest, self.config, self.is_strict);
+        let has_client = client.is_some();
+        // A client that has died is asked no more.
+        client.take_if(|it| !client::replay_both(&mut drift, [&old, &recordings], self.config, *it));
+        client::judge(&mut drift, self.sources, has_client);
+        let outcome = self.replay(recorded, client);
         let (release, baseline) = (self.cli.version.clone(), self.baseline.into());
         Gate { release, recordings, outcome, drift, baseline, updated: None }
     }

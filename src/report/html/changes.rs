@@ -35,7 +35,7 @@ pub fn of_capture(drift: &Drift, checked: &Checked) -> Vec<Markup> {
         let here = change.example.as_ref().filter(|example| *checked.capture.path() == *example.file);
         html! {
             article.error.finding[here.is_some()] data-level="error" data-rule="drift" {
-                (title("error", label(change), &change.name, &headline(change)))
+                (title("error", label(change), &change.name.to_string(), &headline(change)))
                 @if let Some(example) = here {
                     p { (jump(checked, &Place::bare(0, example.line), true)) " " code { (one_line(&example.text)) } }
                 } @else {
@@ -103,7 +103,7 @@ fn in_full(drift: &Drift, change: &Change, ids: &Ids) -> Markup {
     let (first, rest) = change.captures.split_at(change.captures.len().min(NAMED));
     html! {
         article.(level) {
-            (title(level, word, &change.name, &headline(change)))
+            (title(level, word, &change.name.to_string(), &headline(change)))
             @if let Some(reason) = &change.accepted { p { (one_line(reason)) } }
             @if !first.is_empty() { p.names { "in" (names(first)) } }
             @if !rest.is_empty() { details { summary { "and " (rest.len()) " more" } p.names { (names(rest)) } } }

@@ -1,22 +1,25 @@
 //! Drift for people and for programs.
 
+mod page;
+
 use std::borrow::Borrow;
 use std::collections::{BTreeMap, BTreeSet};
 
-use anstyle::Style;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::terminal::{BOLD, GREEN, RED, YELLOW, coloured_diff, note, verdict};
+use super::terminal::{BOLD, note, verdict};
 use super::{Format, Item, github, json, junit, markdown};
 use crate::check::config::FILE_NAME;
 use crate::check::replay::Outcome;
 use crate::check::rules::Severity;
-use crate::compare::drift::{Aspect, Change, Drift};
+use crate::compare::drift::{About, Aspect, Change, Drift, Verdict};
 use crate::text;
+pub use page::Page;
 
-/// Up to this many changes of one sort are each told in full. More would not fit on a page.
-const FEW: usize = 6;
+/// What the flat formats call a change.
+pub(super) const TITLE: &str = "drift";
+
 const DIFF_LINES: usize = 12;
 const WIDTH: usize = 110;
 
@@ -26,16 +29,21 @@ pub fn render(drift: &Drift, format: Format, is_full: bool) -> String {
     match format {
         Format::Text => {
             let notes: String = notes(drift).iter().map(|text| note(text)).collect();
-            page.text() + &page.advice() + &notes + &verdict(drift.exit_status(), &summary(drift))
+            opening(answer(drift, 0))
+                + &page.text()
+                + &page.advice()
+                + &notes
+                + &verdict(drift.exit_status(), &summary(drift))
         }
         Format::Json => json::pretty(&Report::new(drift)),
-        Format::Junit => junit::with_cases(&Outcome::default(), junit_cases(drift, file_of)),
+        Format::Junit => junit::with_cases(&Outcome::default(), answer(drift, 0), junit_cases(drift, file_of)),
         Format::Github => {
-            github::annotations(&Outcome::default(), annotations(drift, file_of), &drift.troubles, &notes(drift))
+            github::opening(answer(drift, 0))
+                + &github::annotations(&Outcome::default(), annotations(drift, file_of), &drift.troubles, &notes(drift))
                 + &text::one_line(&summary(drift))
                 + "\n"
         }
-        Format::Markdown => markdown::drift(drift),
+        Format::Markdown => markdown::drift(drift, is_full),
         Format::Html => super::html::drift(drift),
     }
 }
@@ -44,6 +52,8 @@ pub fn render(drift: &Drift, format: Format, is_full: bool) -> String {
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "DriftReport")]
 pub struct Report<'a> {
+    /// What the changes mean to the client, in a sentence. It is null if neither a client nor its sources were given.
+    answer: Option<String>,
     /// Whether the changes leave the exit status at 0.
     passed: bool,
     /// The releases that the captures of each side name.
@@ -65,84 +75,17 @@ impl<'a> Report<'a> {
     pub fn new(drift: &'a Drift) -> Self {
         let Drift { old_releases, new_releases, changes, unused_acceptances, notes, troubles, .. } = drift;
         let (passed, compared) = (drift.exit_status() == 0, drift.compared);
-        Self { passed, old_releases, new_releases, compared, changes, unused_acceptances, notes, troubles }
-    }
-}
-
-/// The changes, sorted by how much room each gets.
-pub struct Page<'a> {
-    drift: &'a Drift,
-    /// Each is told in full.
-    told: Vec<&'a Change>,
-    /// Each gets a line.
-    lined: Vec<&'a Change>,
-    /// Each kind gets a line.
-    vanished: Vec<&'a Change>,
-    additions: Vec<&'a Change>,
-    /// Each name, and its reason.
-    accepted: Vec<(String, &'a str)>,
-}
-
-impl<'a> Page<'a> {
-    pub fn new(drift: &'a Drift, is_full: bool) -> Self {
-        let (accepted, mut told): (Vec<_>, Vec<_>) = drift.changes.iter().partition(|it| it.accepted.is_some());
-        let mut if_many = |is_sort: fn(&Change) -> bool| -> Vec<_> {
-            let is_many = !is_full && told.iter().filter(|change| is_sort(change)).count() > FEW;
-            told.extract_if(.., |change| is_many && is_sort(change)).collect()
-        };
-        let lined = if_many(|change| change.breaking && change.example.is_none());
-        let vanished = if_many(|change| change.aspect == Aspect::Vanished && !change.is_partial);
-        let additions = if_many(|change| change.aspect == Aspect::Added);
-        Self { drift, told, lined, vanished, additions, accepted: accepted_lines(&accepted, is_full) }
-    }
-
-    pub fn text(&self) -> String {
-        let told = |breaking| {
-            let changes = self.told.iter().filter(|it| it.breaking == breaking);
-            changes.map(|it| change(it, self.drift.fails(it))).collect::<String>()
-        };
-        let section = |style: Style, word: &str, title: &str, lines: Vec<String>| {
-            let lines: String = lines.iter().map(|line| format!("  {}\n", text::one_line(line))).collect();
-            if lines.is_empty() { lines } else { format!("{style}{word}{style:#}{BOLD}: {title}{BOLD:#}\n{lines}\n") }
-        };
-        let place = |change: &Change| match &change.captures[..] {
-            [first, rest @ ..] if !rest.is_empty() => format!("{first} +{}", rest.len()),
-            only => only.concat(),
-        };
-        let width = self.lined.iter().map(|change| place(change).chars().count()).max().unwrap_or(0).min(32);
-        let lined = self.lined.iter().map(|it| format!("{:19}  {:width$}  {}", it.name, place(it), it.message));
-        let fitted = |(kind, paths): (&str, Vec<&str>)| {
-            let lines = (1..=paths.len()).map(|room| format!("{kind}: {}", some_of(&paths, room)));
-            lines.enumerate().take_while(|(at, line)| *at == 0 || line.len() <= WIDTH).last().unwrap_or_default().1
-        };
-        let additions = by_kind(&self.additions).into_iter().map(fitted);
-        let accepted = self.accepted.iter().map(|(name, reason)| format!("{name}: {reason}"));
-        told(true)
-            + &section(
-                RED,
-                "breaking",
-                "no longer sent; --full shows an example of each",
-                by_kind(&self.vanished).into_iter().map(fitted).collect(),
-            )
-            + &section(RED, "breaking", "behaviour; --full shows each diff", lined.collect())
-            + &section(
-                if self.drift.is_strict { RED } else { YELLOW },
-                "added",
-                "kinds and fields; --full shows an example of each",
-                additions.collect(),
-            )
-            + &told(false)
-            + &section(GREEN, "accepted", &format!("by {FILE_NAME}"), accepted.collect())
-    }
-
-    /// What to paste. A long list would say every name twice, so then one stands for all.
-    pub fn advice(&self) -> String {
-        let Some(table) = acceptances(self.drift, !self.additions.is_empty()) else { return String::new() };
-        let shown = if self.lined.is_empty() && self.vanished.is_empty() { usize::MAX } else { 1 };
-        let lines: String = table.lines().take(shown).map(|line| format!("  {line}\n")).collect();
-        format!(
-            "{BOLD}help{BOLD:#}: to accept a change, add its line under [accepted] in {FILE_NAME}, with a reason:\n{lines}\n"
-        )
+        Self {
+            answer: answer(drift, 0),
+            passed,
+            old_releases,
+            new_releases,
+            compared,
+            changes,
+            unused_acceptances,
+            notes,
+            troubles,
+        }
     }
 }
 
@@ -152,7 +95,7 @@ pub(super) fn accepted_lines<'a>(changes: &[&'a Change], is_full: bool) -> Vec<(
     changes.sort_by_key(|change| &change.accepted_by);
     let line = |group: &[&'a Change]| {
         let name = match group {
-            [only] => only.name.clone(),
+            [only] => only.name.to_string(),
             _ => format!("{} ({} changes)", group[0].accepted_by, group.len()),
         };
         (name, group[0].accepted.as_deref().unwrap_or(""))
@@ -161,39 +104,66 @@ pub(super) fn accepted_lines<'a>(changes: &[&'a Change], is_full: bool) -> Vec<(
 }
 
 /// The paths that changed in each kind.
-pub(super) fn by_kind<'a>(changes: &[&'a Change]) -> BTreeMap<&'a str, Vec<&'a str>> {
-    let mut kinds = BTreeMap::<&str, Vec<&str>>::new();
+pub(super) fn by_kind<'a>(changes: &[&'a Change]) -> BTreeMap<&'a str, Vec<String>> {
+    let mut kinds = BTreeMap::<&str, Vec<String>>::new();
     for change in changes {
         let (heading, item) = match (&change.kinds[..], &change.path) {
-            ([kind], None) => ("(whole kinds)", kind),
-            ([kind], Some(path)) => (kind.as_str(), path),
-            (_, path) => ("(several kinds)", path.as_ref().unwrap_or(&change.name)),
+            ([kind], None) => ("(whole kinds)", kind.as_str()),
+            ([kind], Some(path)) => (kind.as_str(), path.as_str()),
+            (_, path) => ("(several kinds)", path.as_deref().unwrap_or("")),
+        };
+        let item = match &change.name.about {
+            About::Place(_, Some(value)) => format!("{item}={value}"),
+            _ => item.into(),
         };
         kinds.entry(heading).or_default().push(item);
     }
     kinds
 }
 
-fn change(change: &Change, fails: bool) -> String {
-    let style = if fails { RED } else { YELLOW };
-    let (name, message) = (text::one_line(&change.name), headline(change));
-    let mut out = format!("{style}{}[{name}]{style:#}{BOLD}: {}{BOLD:#}\n", label(change), text::one_line(&message));
-    if !change.captures.is_empty() {
-        out += &format!("  in {}\n", text::one_line(&some_of(&change.captures, 3)));
-    }
-    if let Some(example) = &change.example {
-        out += &format!("  {}\n", text::one_line(&format!("{}:{}: {}", example.file, example.line, example.text)));
-    }
-    out.extend(coloured_diff(&short_diff(change)).lines().map(|line| format!("  {line}\n")));
-    out + "\n"
-}
-
 pub(super) fn label(change: &Change) -> &'static str {
-    match change.aspect {
+    match (change.verdict, change.aspect) {
+        (Some(Verdict::Breaks), _) => "breaks",
+        (Some(Verdict::Review), _) => "review",
+        (Some(Verdict::Other), _) => "other",
         _ if change.breaking => "breaking",
-        Aspect::Added => "added",
+        (_, Aspect::Added) => "added",
         _ => "note",
     }
+}
+
+/// `2.1.358 breaks your client in 1 way; 3 to review; 131 don't concern it`, if there are verdicts. `more` are the
+/// ways that are no change.
+pub fn answer(drift: &Drift, more: usize) -> Option<String> {
+    let count =
+        |verdict| drift.changes.iter().filter(|it| it.accepted.is_none() && it.verdict == Some(verdict)).count();
+    let release = Some(releases(&drift.new_releases)).filter(|it| !it.is_empty()).unwrap_or("The new side".into());
+    let mut answer = match count(Verdict::Breaks) + more {
+        0 if !drift.troubles.is_empty() => format!("{release} could not be judged in full"),
+        0 => format!("{release} does not break your client"),
+        ways => format!("{release} breaks your client in {}", text::counted(ways, "way")),
+    };
+    let (review, other) = (count(Verdict::Review), count(Verdict::Other));
+    answer.extend((review > 0).then(|| format!("; {review} to review")));
+    answer
+        .extend((other > 0).then(|| format!("; {other} {} concern it", if other == 1 { "doesn't" } else { "don't" })));
+    drift.has_verdicts.then(|| text::one_line(&answer).into_owned())
+}
+
+pub(super) fn opening(answer: Option<String>) -> String {
+    answer.map(|answer| format!("{BOLD}{answer}{BOLD:#}\n\n")).unwrap_or_default()
+}
+
+/// Where the source names a change, and where it shows.
+pub(super) fn evidence(change: &Change) -> Vec<String> {
+    let mentions: Vec<_> = change.named_at.iter().map(|it| format!("{}:{}", it.file, it.line)).collect();
+    let lines = [
+        (!mentions.is_empty()).then(|| format!("named at {}", mentions.join(", "))),
+        change.is_declared.then(|| "in the SDK's types; no capture shows it".into()),
+        (!change.captures.is_empty()).then(|| format!("in {}", some_of(&change.captures, 3))),
+        change.example.as_ref().map(|it| format!("{}:{}: {}", it.file, it.line, it.text)),
+    ];
+    lines.iter().flatten().map(|line| text::one_line(line).into_owned()).collect()
 }
 
 /// The message, after the kinds that it is about.
@@ -230,8 +200,9 @@ pub(super) fn short_diff(change: &Change) -> String {
 /// The lines that would accept what fails, with the reasons left to fill in. A file can have the heading only once.
 pub(super) fn acceptances(drift: &Drift, lumps_additions: bool) -> Option<String> {
     let failing = drift.changes.iter().filter(|change| drift.fails(change));
-    let mut names: Vec<_> =
-        failing.map(|it| if lumps_additions && it.aspect == Aspect::Added { "added:*" } else { &it.name }).collect();
+    let mut names: Vec<_> = failing
+        .map(|it| if lumps_additions && it.aspect == Aspect::Added { "added:*".into() } else { it.name.to_string() })
+        .collect();
     names.dedup();
     let lines = names.iter().map(|name| format!("{} = \"\"\n", text::one_line(&serde_json::json!(name).to_string())));
     (!names.is_empty()).then(|| lines.collect())
@@ -247,10 +218,21 @@ pub(super) fn notes(drift: &Drift) -> Vec<String> {
 /// `2 breaking changes, 1 addition`
 pub(super) fn counts(drift: &Drift) -> String {
     let open = |is: fn(&Change) -> bool| drift.changes.iter().filter(|it| it.accepted.is_none() && is(it)).count();
-    let unpaired = drift.changes.iter().filter(|it| it.accepted.is_none() && it.aspect == Aspect::Unpaired);
+    let unpaired = drift
+        .changes
+        .iter()
+        .filter(|it| it.accepted.is_none() && it.verdict.is_none() && it.aspect == Aspect::Unpaired);
     let counts = [
         (open(|change| change.breaking), "breaking change", ""),
-        (open(|change| change.aspect == Aspect::Added), "addition", ""),
+        (open(|change| change.verdict == Some(Verdict::Review)), "change", " to review"),
+        (open(|change| change.verdict == Some(Verdict::Other)), "other change", " (--full lists each)"),
+        (open(|it| it.verdict.is_none() && !it.is_declared && it.aspect == Aspect::Added), "addition", ""),
+        (
+            open(|it| label(it) == "note" && !it.is_declared && it.aspect == Aspect::Vanished),
+            "word",
+            " gone from a list",
+        ),
+        (open(|it| it.verdict.is_none() && it.is_declared), "change", " in the SDK's types"),
         (unpaired.map(|change| change.captures.len()).sum(), "capture", " on one side only"),
         (drift.changes.len() - open(|_| true), "accepted change", ""),
         (drift.troubles.len(), "thing", " that conform could not do"),
@@ -278,22 +260,23 @@ fn file_of(change: &Change) -> String {
 
 pub(super) fn junit_cases(drift: &Drift, file_of: impl Fn(&Change) -> String) -> Vec<quick_junit::TestCase> {
     let open = drift.changes.iter().filter(|change| change.accepted.is_none());
-    let changes = open.map(|it| junit::case(&it.name, &[item(drift, it, file_of(it))], drift.fails(it)));
+    let changes = open.map(|it| junit::case(&it.name.to_string(), &[item(drift, it, file_of(it))], drift.fails(it)));
     changes.chain(drift.troubles.iter().map(|trouble| junit::trouble(trouble))).collect()
 }
 
 /// GitHub shows only a few annotations, so additions that pass get none.
 pub(super) fn annotations(drift: &Drift, file_of: impl Fn(&Change) -> String) -> Vec<Item> {
-    let shown = drift.changes.iter().filter(|it| it.accepted.is_none() && (it.breaking || drift.fails(it)));
+    let is_notable = |it: &Change| it.breaking || drift.fails(it) || it.verdict == Some(Verdict::Review);
+    let shown = drift.changes.iter().filter(|it| it.accepted.is_none() && is_notable(it));
     shown.map(|change| item(drift, change, file_of(change))).collect()
 }
 
 /// A change for the formats that are flat lists.
 fn item(drift: &Drift, change: &Change, file: String) -> Item {
     let mut lines = vec![format!("{}: {}", change.name, headline(change))];
-    lines.extend((!change.captures.is_empty()).then(|| format!("in {}", some_of(&change.captures, 3))));
-    lines.extend(change.example.iter().map(|it| format!("{}:{}: {}", it.file, it.line, it.text)));
+    lines.extend(evidence(change));
     lines.extend(change.diff.clone());
     let severity = if drift.fails(change) { Severity::Error } else { Severity::Warning };
-    Item { severity, title: "drift", file, line: None, message: lines.join("\n") }
+    let (file, line) = change.named_at.first().map_or((file, None), |it| (it.file.clone(), Some(it.line)));
+    Item { severity, title: TITLE, file, line, message: lines.join("\n") }
 }

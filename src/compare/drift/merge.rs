@@ -1,0 +1,112 @@
+//! Applies `[accepted]`, and tells each cause once.
+
+use std::collections::BTreeMap;
+
+use super::change::{Change, Drift};
+use super::name::Verb;
+use crate::check::config::Config;
+
+impl Change {
+    /// Whether an entry of `[accepted]` with this key would cover it.
+    pub fn answers_to(&self, key: &str) -> bool {
+        let kinds = self.kinds.iter().map(String::as_str).chain(["*"]);
+        self.name.matches(key) || kinds.filter_map(|kind| self.name.in_kind(kind)).any(|name| name.matches(key))
+    }
+
+    fn shows_wherever(&self, other: &Change) -> bool {
+        other.captures.iter().all(|capture| self.captures.contains(capture))
+    }
+}
+
+impl Drift {
+    /// Entries are matched before anything is merged, so that one which names only a part goes on working.
+    pub fn add(&mut self, mut changes: Vec<Change>, config: &Config) {
+        for change in &mut changes {
+            for (key, reason) in &config.accepted {
+                if change.answers_to(key) {
+                    self.unused_acceptances.retain(|unused| unused != key);
+                    (change.accepted, change.accepted_by) = (Some(reason.0.clone()), key.clone());
+                }
+            }
+        }
+        let mut changes = across_kinds(changes);
+        self.fold_into_values(&mut changes);
+        self.fold_into_order(&mut changes);
+        self.changes.extend(changes);
+        self.sort();
+    }
+
+    pub fn sort(&mut self) {
+        self.changes.sort_by_cached_key(|it| (it.accepted.is_some(), it.verdict, it.aspect, it.name.to_string()));
+    }
+
+    /// A renamed value also shows in the sequence and the transcript, where it is no news.
+    fn fold_into_values(&mut self, changes: &mut Vec<Change>) {
+        let is_text = |it: &Change| matches!(it.name.verb, Verb::Order | Verb::Transcript | Verb::Wording);
+        let (texts, mut others): (Vec<_>, Vec<_>) = std::mem::take(changes).into_iter().partition(is_text);
+        let explains = |value: &Change, text: &Change| {
+            let is_about = |word: &String| value.words.iter().any(|it| word.contains(it));
+            value.breaking && !text.words.is_empty() && text.words.iter().all(is_about) && value.shows_wherever(text)
+        };
+        let (effects, rest): (Vec<_>, Vec<_>) =
+            texts.into_iter().partition(|text| others.iter().any(|value| explains(value, text)));
+        for value in others.iter_mut().filter(|value| value.accepted.is_none()) {
+            let own: Vec<_> = effects.iter().filter(|text| explains(value, text)).collect();
+            if let Some(first) = own.first().filter(|_| own.iter().all(|text| text.accepted.is_some())) {
+                (value.accepted, value.accepted_by) = (first.accepted.clone(), first.accepted_by.clone());
+            }
+        }
+        self.implied.extend(effects.into_iter().map(|text| text.name));
+        changes.extend(others.into_iter().chain(rest));
+    }
+
+    /// Lines that came or went change both the sequence and the transcript's rows.
+    fn fold_into_order(&mut self, changes: &mut Vec<Change>) {
+        let transcripts: Vec<_> = changes.extract_if(.., |it| it.name.verb == Verb::Transcript).collect();
+        for transcript in transcripts {
+            let causes = changes.iter_mut().filter(|it| {
+                it.name.verb == Verb::Order
+                    && it.accepted.is_some() == transcript.accepted.is_some()
+                    && it.shows_wherever(&transcript)
+            });
+            match causes.min_by_key(|order| (order.growth != transcript.growth, order.captures.len())) {
+                Some(order) => {
+                    self.implied.extend([order.name.clone(), transcript.name.clone()]);
+                    order.name = order.name.and(&transcript.name);
+                    order.message += &format!(", and {}", transcript.message);
+                    order.diff = Some([order.diff.take(), transcript.diff].into_iter().flatten().collect());
+                }
+                None => changes.push(transcript),
+            }
+        }
+    }
+}
+
+/// Makes one change of the same thing in several captures and kinds.
+fn across_kinds(changes: Vec<Change>) -> Vec<Change> {
+    let mut merged = BTreeMap::<_, Change>::new();
+    for change in changes {
+        let name = change.name.in_kind("*").unwrap_or_else(|| change.name.clone());
+        // Each capture words these in its own way, and the first one speaks for all.
+        let message =
+            (!matches!(name.verb, Verb::Value | Verb::Link | Verb::Lost | Verb::Shows)).then(|| change.message.clone());
+        let key = (name.clone(), message, change.accepted.clone(), change.is_declared);
+        let first = merged.entry(key).or_insert_with(|| change.clone());
+        extend_once(&mut first.kinds, change.kinds);
+        extend_once(&mut first.captures, change.captures);
+        extend_once(&mut first.places, change.places);
+        extend_once(&mut first.words, change.words);
+        extend_once(&mut first.gone, change.gone);
+        first.captures.retain(|capture| !capture.is_empty());
+        if first.kinds.len() > 1 {
+            first.name = name;
+        }
+    }
+    merged.into_values().collect()
+}
+
+fn extend_once<T: Ord>(items: &mut Vec<T>, more: Vec<T>) {
+    items.extend(more);
+    items.sort();
+    items.dedup();
+}

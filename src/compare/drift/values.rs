@@ -1,0 +1,70 @@
+//! Changes to the words and booleans that a field takes.
+
+use super::change::{Change, Example};
+use super::fields::Totals;
+use super::name::Verb;
+use super::tree::{NO_WORD, Node, Tree};
+use crate::protocol::path::{FieldPath, Segment};
+
+/// How the words in one place differ between the two captures of a pair.
+#[derive(Debug)]
+pub struct Shift {
+    lost: Vec<String>,
+    gained: Vec<String>,
+    /// The gained words stand where the lost ones stood.
+    is_replacement: bool,
+}
+
+impl Shift {
+    pub fn between(old: &Node, new: &Node, path: &FieldPath, are_whole: [bool; 2]) -> Option<(Self, Option<Example>)> {
+        let count = |node: &Node, word: &str| node.words.get(word).map_or(0, |(count, _)| *count);
+        let total = |node: &Node| node.words.values().map(|(count, _)| count).sum::<u64>();
+        // The items of a list are a set, in which a new one takes no other's place.
+        let is_list = path.segments.last() == Some(&Segment::Items);
+        // With as many values as before, a word that comes less often has made way for another.
+        let is_as_many = total(old) == total(new) && !is_list;
+        let surplus = |ours: &Node, theirs: &Node, is_theirs_whole: bool| -> Vec<String> {
+            let is_surplus = |word: &&String| match is_as_many {
+                true => count(ours, word) > count(theirs, word),
+                false => is_theirs_whole && count(theirs, word) == 0,
+            };
+            ours.words.keys().filter(is_surplus).cloned().collect()
+        };
+        let (mut lost, gained) = (surplus(old, new, are_whole[1]), surplus(new, old, are_whole[0]));
+        lost.retain(|word| word != NO_WORD);
+        // With no word on one side, the field has another type or is empty, and is told as that.
+        if (lost.is_empty() && gained.is_empty()) || total(old) == 0 || total(new) == 0 {
+            return None;
+        }
+        let is_replacement = !is_list && !lost.is_empty() && !gained.is_empty();
+        let example = gained.first().and_then(|word| Some(new.words.get(word)?.1.clone()));
+        Some((Self { lost, gained, is_replacement }, example))
+    }
+
+    pub fn changes(&self, path: &FieldPath, totals: &Totals) -> Vec<Change> {
+        let first = |tree: &Tree, word: &str| Some(tree.node(path)?.words.get(word)?.1.clone());
+        let is_absent = |tree: &Tree, word: &String| {
+            ![NO_WORD, "true", "false"].contains(&word.as_str()) && first(tree, word).is_none()
+        };
+        let gone = self.lost.iter().filter(|word| is_absent(&totals.new, word));
+        if self.is_replacement {
+            let listed = |words: &[String]| words.join("` or `");
+            let what = format!("was `{}`, and is now `{}`", listed(&self.lost), listed(&self.gained));
+            let words = [&self.lost[..], &self.gained].concat();
+            return vec![Change { gone: gone.cloned().collect(), words, ..Change::at(Verb::Value, path, &what) }];
+        }
+        let vanished = gone.filter(|word| is_absent(&totals.rest, word)).map(|word| Change {
+            example: first(&totals.old, word),
+            words: vec![word.clone()],
+            // A list of words, such as `capabilities`, is there for clients to look things up in.
+            breaking: path.segments.last() != Some(&Segment::Items),
+            ..Change::of_value(Verb::Vanished, path, word, &format!("is no longer ever `{word}`"))
+        });
+        let new = self.gained.iter().filter(|word| is_absent(&totals.old, word) && is_absent(&totals.rest, word));
+        let added = new.map(|word| Change {
+            example: first(&totals.new, word),
+            ..Change::of_value(Verb::Added, path, word, &format!("can now be `{word}`"))
+        });
+        vanished.chain(added).collect()
+    }
+}
