@@ -67,5 +67,5 @@ pub use check::rules::{Lacks, Severity, Shows};
 pub use check::view::{Block, BlockKind, State, TurnOutcome, View};
 #[doc(hidden)]
 pub use cli::main;
-pub use library::{Client, Error, Finding, Report, check};
+pub use library::{Client, Error, Finding, Report, Vary, check};
 pub use protocol::without_lone_surrogates;

@@ -1,12 +1,14 @@
 //! The library's way to check a client that is written in Rust.
 
 use std::fmt;
+use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 
 use crate::check::config::Config;
 use crate::check::exchange::Event;
-use crate::check::replay::{ClientError, Outcome, Replay, Subject};
+use crate::check::replay::{Checked, ClientError, Outcome, Replay, Subject};
 use crate::check::rules::{Lacks, Profile, Severity, Shows};
+use crate::check::vary::{self, Pace, Target};
 use crate::check::view::View;
 use crate::report::terminal;
 use crate::{capture, text};
@@ -35,15 +37,64 @@ pub trait Client {
 ///
 /// If the path matches no capture, a capture or `conform.toml` can't be read, or no rule could be checked
 /// against the client. Broken rules are not errors: see [`Report::passed`].
-pub fn check<C: Client>(path: impl AsRef<Path>, mut new_client: impl FnMut() -> C) -> Result<Report, Error> {
+pub fn check<C: Client>(path: impl AsRef<Path>, new_client: impl FnMut() -> C) -> Result<Report, Error> {
+    run(path.as_ref(), new_client, None)
+}
+
+/// Like [`check`], and also tries the client on generated variants of each capture, as `conform replay --vary` does.
+///
+/// ```no_run
+/// # fn test<Chat: conform::Client + Default>() -> Result<(), conform::Error> {
+/// let report = conform::Vary::new(10).seed(7).check("captures", Chat::default)?;
+/// assert!(report.passed(), "{report}");
+/// # Ok(()) }
+/// ```
+///
+/// A variant on which the client breaks a rule or panics is shrunk and saved as a capture. A client that never
+/// returns can't be stopped.
+#[derive(Clone, Debug)]
+pub struct Vary(vary::Vary);
+
+impl Vary {
+    /// Tries this many variants of each capture.
+    pub fn new(count: usize) -> Self {
+        Self(vary::Vary { count, seed: 0, folder: vary::FOLDER.into() })
+    }
+
+    /// Chooses other variants. The same seed gives the same run.
+    #[must_use]
+    pub fn seed(self, seed: u64) -> Self {
+        Self(vary::Vary { seed, ..self.0 })
+    }
+
+    /// Saves failures in this folder, and not in `conform-failures`.
+    #[must_use]
+    pub fn save_in(self, folder: impl Into<PathBuf>) -> Self {
+        Self(vary::Vary { folder: folder.into(), ..self.0 })
+    }
+
+    /// Checks the captures, and then their variants.
+    ///
+    /// # Errors
+    ///
+    /// As for [`check`], and if no variation fits the captures or a failure can't be saved.
+    pub fn check<C: Client>(&self, path: impl AsRef<Path>, new_client: impl FnMut() -> C) -> Result<Report, Error> {
+        run(path.as_ref(), new_client, Some(&self.0))
+    }
+}
+
+fn run<C: Client>(path: &Path, mut new_client: impl FnMut() -> C, vary: Option<&vary::Vary>) -> Result<Report, Error> {
     let folder = std::env::current_dir().map_err(Error::from_any)?;
     let config = Config::find(None, &folder).map_err(Error::from_any)?;
-    let (captures, not_found) = capture::find(&[path.as_ref().into()]);
+    let (captures, not_found) = capture::find(&[path.into()]);
     if let Some(error) = not_found.first() {
         return Err(Error::from_any(error));
     }
     let mut subject = InProcess { client: new_client(), new_client, view: View::default() };
-    let outcome = Replay::new(&config).run(&captures, Some(&mut subject));
+    let mut outcome = Replay::new(&config).run(&captures, Some(&mut subject));
+    if let Some(vary) = vary.filter(|_| outcome.troubles.is_empty()) {
+        vary.run(&config, &mut outcome, &mut Guarded { subject: &mut subject, config: &config }, &|| {});
+    }
     if outcome.troubles.is_empty() { Ok(Report(outcome)) } else { Err(Error(outcome.troubles.join("\n"))) }
 }
 
@@ -133,5 +184,47 @@ impl<C: Client, F: FnMut() -> C> Subject for InProcess<C, F> {
     fn view(&mut self) -> Result<&View, ClientError> {
         self.view = self.client.view();
         Ok(&self.view)
+    }
+}
+
+/// Takes a client's panic for a failure. Each session has a new client, so no broken state is seen again.
+struct Guarded<'a> {
+    subject: &'a mut dyn Subject,
+    config: &'a Config,
+}
+
+fn guarded<T>(work: impl FnOnce() -> Result<T, ClientError>) -> Result<T, ClientError> {
+    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(ClientError(format!("the client panicked: {}", message.unwrap_or("(no message)"))))
+    })
+}
+
+impl Subject for Guarded<'_> {
+    fn profile(&self) -> Profile {
+        self.subject.profile()
+    }
+
+    fn reset(&mut self) -> Result<(), ClientError> {
+        guarded(|| self.subject.reset())
+    }
+
+    fn send(&mut self, event: Event) -> Result<(), ClientError> {
+        guarded(|| self.subject.send(event))
+    }
+
+    fn view(&mut self) -> Result<&View, ClientError> {
+        let subject = &mut *self.subject;
+        guarded(move || { subject }.view())
+    }
+}
+
+impl Target for Guarded<'_> {
+    fn check(&mut self, session: &capture::Capture, _: Pace) -> Result<Checked, String> {
+        vary::replayed(self.config, session, self)
+    }
+
+    fn command(&self, saved: &Path) -> String {
+        format!("conform::check({saved:?}, new_client)")
     }
 }

@@ -7,4 +7,5 @@ pub mod rules;
 pub mod session;
 pub mod snapshot;
 pub mod transcript;
+pub mod vary;
 pub mod view;

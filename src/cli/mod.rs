@@ -22,6 +22,7 @@ mod show;
 mod shrink;
 mod starter;
 mod test;
+mod vary;
 
 use std::io::{self, Write};
 use std::process::ExitCode;

@@ -3,11 +3,15 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use anyhow::Context;
+
 use super::flags::{ClientFlags, ConfigFlag, SnapshotFlags};
 use super::progress;
 use super::report_flags::ReportFlags;
+use super::vary::VaryFlags;
 use crate::capture;
 use crate::check::replay::{Replay, Subject};
+use crate::live::restarting::Restarting;
 use crate::report::{self, Format};
 
 /// Check captures against the rules and their snapshots
@@ -18,7 +22,8 @@ use crate::report::{self, Format};
 #[command(after_help = "Examples:
   conform replay captures
   conform replay 'logs/**/*.jsonl' --format junit > report.xml
-  conform replay captures --client 'python3 adapter.py'")]
+  conform replay captures --client 'python3 adapter.py'
+  conform replay captures --client 'python3 adapter.py' --vary 10")]
 pub struct Args {
     /// Files, folders, globs, or - for standard input
     #[arg(value_name = "PATH", required = true)]
@@ -33,13 +38,16 @@ pub struct Args {
     #[command(flatten)]
     client: ClientFlags,
     #[command(flatten)]
+    vary: VaryFlags,
+    #[command(flatten)]
     config: ConfigFlag,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let config = args.config.load()?;
     let (mut captures, not_found) = capture::find(&args.paths);
-    if args.report.format == Format::Html {
+    let vary = args.vary.settings();
+    if args.report.format == Format::Html || vary.is_some() {
         // One that can't be read stays as it is, for the run to report with the rest.
         captures = captures.into_iter().map(|capture| capture.rereadable().unwrap_or(capture)).collect();
     }
@@ -48,6 +56,13 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let mut adapter = if captures.is_empty() { None } else { args.client.start(&config)? };
     let client = adapter.as_mut().map(|adapter| adapter as &mut dyn Subject);
     let mut outcome = progress::reading(&captures, || replay.run(&captures, client));
+    if let Some(vary) = vary.filter(|_| !captures.is_empty()) {
+        let adapter = adapter.take().context("--vary tries your own client; name its adapter with --client")?;
+        if outcome.troubles.is_empty() {
+            let mut target = Restarting::new(adapter, &config, super::vary::rerun("replay"));
+            super::vary::run(&vary, &config, &mut outcome, &mut target);
+        }
+    }
     drop(adapter);
     outcome.troubles.splice(..0, not_found.iter().map(ToString::to_string));
     super::print(&report::render(&outcome, args.report.format))?;

@@ -1,7 +1,7 @@
 //! Runs the user's adapter, and exchanges JSON Lines with it.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
@@ -37,7 +37,10 @@ pub struct Adapter {
     family: Family,
     runtime: Runtime,
     cleanup: Cleanup,
-    timeout: Duration,
+    command: String,
+    folder: PathBuf,
+    pub timeout: Duration,
+    pub has_timed_out: bool,
     profile: Profile,
     /// Events that have not been written yet, and the size of all since the last `forget`.
     batch: Vec<u8>,
@@ -57,6 +60,11 @@ impl Adapter {
             Ok(Profile::new(greeting.shows, greeting.lacks.unwrap_or_default()))
         })?;
         Ok(adapter)
+    }
+
+    /// Another process of the same command.
+    pub fn again(&self) -> Result<Self, ClientError> {
+        Self::start(&self.command, &self.folder, self.timeout)
     }
 
     fn spawn(command: &str, folder: &Path, timeout: Duration) -> io::Result<Self> {
@@ -92,7 +100,10 @@ impl Adapter {
             family,
             runtime,
             cleanup,
+            command: command.into(),
+            folder: folder.into(),
             timeout,
+            has_timed_out: false,
             profile: Profile::default(),
             batch: Vec::new(),
             remembered: 0,
@@ -119,7 +130,7 @@ impl Adapter {
         self.queue(ask);
         let (batch, limit, mut line) =
             (std::mem::take(&mut self.batch), ANSWER_BYTES + 6 * self.remembered, Vec::new());
-        let Self { stdin, stdout, cleanup, timeout, .. } = self;
+        let Self { stdin, stdout, cleanup, timeout, has_timed_out, .. } = self;
         let outcome = self.runtime.block_on(async {
             let write = async {
                 if let Some(stdin) = stdin {
@@ -133,10 +144,13 @@ impl Adapter {
                 read = limited.read_until(b'\n', &mut line) => read.map_err(|error| format!("can't be read: {error}")),
                 never = write => never,
                 error = cleanup.interrupted() => Err(format!("was {error}")),
-                () = tokio::time::sleep(*timeout) => Err(format!(
-                    "did not answer `{name}` within {} s; end each answer with a newline and flush stdout, or raise --timeout",
-                    timeout.as_secs_f32(),
-                )),
+                () = tokio::time::sleep(*timeout) => {
+                    *has_timed_out = true;
+                    Err(format!(
+                        "did not answer `{name}` within {} s; end each answer with a newline and flush stdout, or raise --timeout",
+                        timeout.as_secs_f32(),
+                    ))
+                }
             }
         });
         let fault = match outcome {

@@ -11,5 +11,6 @@ pub mod platform;
 pub mod play;
 pub mod process;
 pub mod proxy;
+pub mod restarting;
 pub mod shim;
 pub mod stand_in;

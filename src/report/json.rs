@@ -11,6 +11,7 @@ use crate::capture::Form;
 use crate::check::replay::{Checked, Failure, Outcome, Skipped, Views};
 use crate::check::rules::{Blame, CATALOGUE, Finding, Severity};
 use crate::check::snapshot::Status;
+use crate::check::vary::{Cause, Tried};
 use crate::text;
 
 /// What `conform replay` and `conform test` print with `--format json`.
@@ -32,11 +33,17 @@ pub struct Report<'a> {
     /// With `--coverage`: the known kinds that no capture holds.
     #[serde(skip_serializing_if = "Option::is_none")]
     unseen_kinds: Option<Vec<String>>,
+    /// With `--vary`: what was tried. Each failure is one more of `captures`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    vary: Option<&'a Tried>,
 }
 
 #[derive(Serialize, JsonSchema)]
 struct JsonCapture<'a> {
     path: String,
+    /// For a failure that `--vary` saved: what causes it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    variant: Option<&'a Cause>,
     form: Form,
     passed: bool,
     findings: Vec<JsonFinding<'a>>,
@@ -117,6 +124,7 @@ impl<'a> Report<'a> {
             not_checked: outcome.unchecked_rules(),
             not_exercised: outcome.unexercised_rules(),
             unseen_kinds: outcome.has_coverage.then(|| outcome.unseen_kinds()),
+            vary: outcome.tried.as_ref(),
         }
     }
 }
@@ -153,6 +161,7 @@ fn capture<'a>(outcome: &Outcome, checked: &'a Checked) -> JsonCapture<'a> {
     let checks = CATALOGUE.iter().map(|about| about.name).zip(checked.checks.iter().copied());
     JsonCapture {
         path: checked.capture.path().display().to_string(),
+        variant: checked.cause.as_deref(),
         form: checked.form,
         passed: !outcome.fails(checked),
         findings: checked.findings.iter().map(|found| finding(found, None)).collect(),

@@ -9,6 +9,7 @@ pub mod json;
 mod junit;
 mod markdown;
 pub mod terminal;
+mod vary;
 
 use std::collections::BTreeMap;
 
@@ -110,7 +111,11 @@ fn items(outcome: &Outcome, checked: &Checked) -> Vec<Item> {
         let (file, line) = (file_of(checked, &finding.place), Some(finding.place.line));
         Item { severity: finding.severity, title: finding.rule, file, line, message: lines.join("\n") }
     };
-    checked.findings.iter().map(item).chain(other_items(outcome, checked)).collect()
+    let mut items: Vec<_> = checked.findings.iter().map(item).chain(other_items(outcome, checked)).collect();
+    if let Some((first, cause)) = items.first_mut().zip(checked.cause.as_ref()) {
+        first.message = format!("{}\n{}", vary::explained(cause).join("\n"), first.message);
+    }
+    items
 }
 
 fn stray_items(outcome: &Outcome) -> impl Iterator<Item = Item> {
@@ -139,6 +144,7 @@ fn client_notes(outcome: &Outcome) -> Vec<String> {
     .filter(|(_, rules)| !rules.is_empty())
     .map(|(why, rules)| format!("not checked, since {why}: {}", rules.join(", ")))
     .chain(skip_notes(outcome))
+    .chain(vary::notes(outcome))
     .collect()
 }
 
@@ -187,6 +193,9 @@ fn summary(outcome: &Outcome) -> String {
         counts.iter().filter(|(count, ..)| *count > 0).map(|(count, noun, rest)| text::counted(*count, noun) + rest);
     let parts: Vec<_> =
         (errors == 0 && outcome.troubles.is_empty()).then(|| "no errors".into()).into_iter().chain(counts).collect();
-    let lines = text::counted(total(&|checked| checked.lines as usize), "line");
-    format!("{}, {lines}: {}", text::counted(outcome.captures.len(), "capture"), parts.join(", "))
+    let recorded = || outcome.captures.iter().filter(|checked| checked.cause.is_none());
+    let lines = text::counted(recorded().map(|checked| checked.lines as usize).sum(), "line");
+    let variants = outcome.tried.as_ref().map(|tried| format!(", {}", text::counted(tried.variants, "variant")));
+    let captures = text::counted(recorded().count(), "capture");
+    format!("{captures}, {lines}{}: {}", variants.unwrap_or_default(), parts.join(", "))
 }

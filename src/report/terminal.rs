@@ -32,6 +32,10 @@ pub fn verdict(status: u8, summary: &str) -> String {
 pub fn details(outcome: &Outcome) -> String {
     let (mut out, mut explained) = (String::new(), Vec::new());
     for checked in &outcome.captures {
+        if let Some(cause) = checked.cause.as_ref().filter(|_| checked.findings.len() + checked.failures.len() > 0) {
+            let lines = super::vary::explained(cause).into_iter().map(|line| text::one_line(&line).into_owned());
+            out += &format!("{BOLD}variant{BOLD:#}: {}\n\n", lines.collect::<Vec<_>>().join("\n  "));
+        }
         for finding in &checked.findings {
             out += &diagnostic(checked, finding, !explained.contains(&finding.rule));
             explained.push(finding.rule);

@@ -40,3 +40,11 @@ fn the_table_of_kinds() {
                    declarations, or from other projects' reports and captures.\n\n| Kind | What it tells a client | Scenario |\n|---|---|---|\n";
     assert_current("docs/protocol.md", "kinds", &(heading.to_owned() + &kinds::all().map(row).collect::<String>()));
 }
+
+#[test]
+fn the_variations() {
+    let rows =
+        crate::check::vary::CATALOGUE.iter().map(|it| format!("| `{}` | {} | {} |\n", it.name, it.summary, it.source));
+    let table = format!("| Variation | What it does | Source |\n|---|---|---|\n{}", rows.collect::<String>());
+    assert_current("docs/vary.md", "variations", &table);
+}

@@ -194,6 +194,7 @@ impl<'a> Replay<'a> {
         findings.sort_by_key(|finding| (finding.place.file, finding.place.line));
         Checked {
             capture: capture.clone(),
+            cause: None,
             form: Form::default(),
             release: None,
             lines: 0,

@@ -7,6 +7,7 @@ use super::Views;
 use crate::capture::{Capture, Form};
 use crate::check::rules::{CATALOGUE, Finding, Place, Profile, Severity};
 use crate::check::snapshot::Status;
+use crate::check::vary::{Cause, Tried};
 use crate::protocol::kinds;
 
 #[derive(Debug, Default)]
@@ -26,12 +27,16 @@ pub struct Outcome {
     pub has_coverage: bool,
     /// The rules that conform.toml turns off.
     pub rules_off: Vec<&'static str>,
+    /// With `--vary`.
+    pub tried: Option<Tried>,
 }
 
 /// What was found in one capture.
 #[derive(Debug)]
 pub struct Checked {
     pub capture: Capture,
+    /// For a failure that `--vary` saved.
+    pub cause: Option<Box<Cause>>,
     pub form: Form,
     /// The first release that a header or an `init` line names.
     pub release: Option<semver::Version>,

@@ -1,0 +1,187 @@
+//! One record of a session that is being varied.
+
+use std::io;
+use std::ops::Deref;
+use std::rc::Rc;
+
+use serde_json::{Value, json};
+
+use crate::capture::{ApiRequest, Content, Entry, Exit, Header, Record, Side, Writer};
+use crate::protocol::without_lone_surrogates;
+
+/// It reads as its message's JSON, or as null if it is no message.
+#[derive(Clone)]
+pub struct Line {
+    /// Its line in the recording. One that a variation added has none.
+    pub origin: Option<usize>,
+    pub time: u64,
+    held: Rc<Held>,
+}
+
+struct Held {
+    kind: String,
+    json: Value,
+    event: Event,
+}
+
+pub enum Event {
+    Start(Header),
+    /// The bytes as they crossed the wire, with their newline.
+    Wire(Side, Vec<u8>),
+    Eof,
+    Signal(String),
+    Exit(Exit),
+    Api(ApiRequest),
+}
+
+impl Line {
+    pub fn of(entry: &Entry, origin: usize) -> Option<Self> {
+        let mut json = Value::Null;
+        let event = match &entry.record {
+            Record::Start(header) => Event::Start((*header).clone()),
+            Record::Line(line) => {
+                if let (Content::Message(_), Ok(text)) = (&line.content, str::from_utf8(line.bytes)) {
+                    json = serde_json::from_str(&without_lone_surrogates(text)).unwrap_or_default();
+                }
+                // An element of an indented array has line breaks, which the wire never had.
+                let bytes = if entry.is_value { json.to_string().into_bytes() } else { line.bytes.to_vec() };
+                Event::Wire(line.side, [&bytes[..], if line.newline || entry.is_value { b"\n" } else { b"" }].concat())
+            }
+            Record::Eof => Event::Eof,
+            Record::Signal(name) => Event::Signal((*name).into()),
+            Record::Exit(exit) => Event::Exit((*exit).clone()),
+            Record::Api(request) => Event::Api((*request).clone()),
+            Record::Aside | Record::Broken(_) => return None,
+        };
+        Some(Self { origin: Some(origin), time: entry.time.unwrap_or(0), ..Self::new(event, json) })
+    }
+
+    fn new(event: Event, json: Value) -> Self {
+        let name = |value: &Value| value.as_str().unwrap_or("").to_owned();
+        let message_kind = || match json["type"].as_str().unwrap_or("") {
+            "system" => format!("system/{}", name(&json["subtype"])),
+            "stream_event" => format!("stream_event/{}", name(&json["event"]["type"])),
+            "control_request" => format!("control_request/{}", name(&json["request"]["subtype"])),
+            other => other.to_owned(),
+        };
+        let kind = match &event {
+            Event::Start(_) => "start".into(),
+            Event::Wire(Side::Client, _) => format!("client/{}", message_kind()),
+            Event::Wire(..) => message_kind(),
+            Event::Eof => "client/eof".into(),
+            Event::Signal(_) => "client/signal".into(),
+            Event::Exit(_) => "exit".into(),
+            Event::Api(_) => "api".into(),
+        };
+        Self { origin: None, time: 0, held: Rc::new(Held { kind, json, event }) }
+    }
+
+    pub fn event(event: Event) -> Self {
+        Self::new(event, Value::Null)
+    }
+
+    fn message(side: Side, json: Value) -> Self {
+        Self::new(Event::Wire(side, format!("{json}\n").into_bytes()), json)
+    }
+
+    pub fn cli(json: Value) -> Self {
+        Self::message(Side::Cli, json)
+    }
+
+    pub fn client(json: Value) -> Self {
+        Self::message(Side::Client, json)
+    }
+
+    /// One of the main thread's stream events.
+    pub fn stream(event: Value) -> Self {
+        Self::cli(json!({"type": "stream_event", "event": event, "parent_tool_use_id": null}))
+    }
+
+    /// A copy whose message is changed.
+    pub fn with(&self, change: impl FnOnce(&mut Value)) -> Self {
+        let mut json = self.held.json.clone();
+        change(&mut json);
+        let side = if self.is_from_client() { Side::Client } else { Side::Cli };
+        Self { origin: self.origin, time: self.time, ..Self::message(side, json) }
+    }
+
+    /// The catalogue's name for it, after `client/` if the client sent it; or `start`, `exit` or `api`.
+    pub fn kind(&self) -> &str {
+        &self.held.kind
+    }
+
+    /// Whether it is of this kind, and no subagent's.
+    pub fn is(&self, kind: &str) -> bool {
+        self.kind() == kind && !self.is_from_subagent()
+    }
+
+    pub fn is_streamed(&self) -> bool {
+        self.kind().starts_with("stream_event/") && !self.is_from_subagent()
+    }
+
+    pub fn is_from_client(&self) -> bool {
+        self.kind().starts_with("client/")
+    }
+
+    pub fn is_from_subagent(&self) -> bool {
+        self["parent_tool_use_id"].is_string()
+    }
+
+    pub fn is_message(&self) -> bool {
+        self.is_object()
+    }
+
+    pub fn header(&self) -> Option<&Header> {
+        if let Event::Start(header) = &self.held.event { Some(header) } else { None }
+    }
+
+    /// The content blocks of an `assistant` or `user` line.
+    pub fn blocks(&self) -> &[Value] {
+        self["message"]["content"].as_array().map_or(&[], Vec::as_slice)
+    }
+
+    /// Its one block, if it has just one and that is of this type.
+    pub fn only_block(&self, kind: &str) -> Option<&Value> {
+        if let [block] = self.blocks() { Some(block).filter(|block| block["type"] == kind) } else { None }
+    }
+
+    /// The text of a prompt that has nothing else.
+    pub fn only_text(&self) -> Option<&str> {
+        self["message"]["content"].as_str().or_else(|| self.only_block("text")?["text"].as_str())
+    }
+
+    pub fn size(&self) -> usize {
+        if let Event::Wire(_, bytes) = &self.held.event { bytes.len() } else { 0 }
+    }
+
+    pub fn write(&self, time: u64, writer: &mut Writer<Vec<u8>>) -> io::Result<()> {
+        match &self.held.event {
+            Event::Start(header) => writer.header(header),
+            Event::Wire(side, bytes) => writer.line(time, *side, bytes),
+            Event::Eof => writer.eof(time),
+            Event::Signal(name) => writer.signal(time, name),
+            Event::Exit(exit) => writer.exit(time, exit),
+            Event::Api(request) => writer.api_request(time, request),
+        }
+    }
+}
+
+impl Deref for Line {
+    type Target = Value;
+
+    fn deref(&self) -> &Value {
+        &self.held.json
+    }
+}
+
+/// Sets a key of the object at `pointer`, if there is one. Indexing would panic on what is no object.
+pub fn set(json: &mut Value, pointer: &str, value: impl Into<Value>) -> Option<()> {
+    let (parent, key) = pointer.rsplit_once('/')?;
+    json.pointer_mut(parent)?.as_object_mut()?.insert(key.into(), value.into());
+    Some(())
+}
+
+pub fn remove(json: &mut Value, pointer: &str) -> Option<Value> {
+    let (parent, key) = pointer.rsplit_once('/')?;
+    json.pointer_mut(parent)?.as_object_mut()?.shift_remove(key)
+}

@@ -1,0 +1,204 @@
+//! A session in memory, and the edits that make another of it.
+
+use std::collections::BTreeMap;
+use std::ops::{Deref, Range};
+
+use serde_json::{Value, json};
+
+use super::line::{Line, set};
+use super::progress::{Phase, Progress};
+use crate::capture::{Capture, Form, ReadError, Writer};
+
+/// How much of a capture is varied, so that memory and time don't grow with it.
+pub const VARIED_BYTES: usize = 1 << 20;
+
+#[derive(Clone)]
+pub struct Variant {
+    lines: Vec<Line>,
+    /// What is under way before each line.
+    phases: Vec<Option<Phase>>,
+    /// How many edits made it. New ids hold the number, so that no two edits give the same.
+    edits: usize,
+}
+
+/// What to do at each index of a session: the lines to put before it, and whether its own line goes.
+#[derive(Default)]
+pub struct Edit(BTreeMap<usize, (Vec<Line>, bool)>);
+
+impl Edit {
+    pub fn insert(mut self, before: usize, lines: impl IntoIterator<Item = Line>) -> Self {
+        self.0.entry(before).or_default().0.extend(lines);
+        self
+    }
+
+    pub fn remove(mut self, indices: impl IntoIterator<Item = usize>) -> Self {
+        indices.into_iter().for_each(|at| self.0.entry(at).or_default().1 = true);
+        self
+    }
+
+    pub fn replace(self, at: usize, line: Line) -> Self {
+        self.insert(at, [line]).remove([at])
+    }
+
+    /// Whether it adds, changes or removes anything that the client sends.
+    pub fn concerns_client(&self, session: &Variant) -> bool {
+        self.0.iter().any(|(at, (added, is_removed))| {
+            added.iter().any(Line::is_from_client) || (*is_removed && session[*at].is_from_client())
+        })
+    }
+}
+
+enum Stop {
+    Unreadable(ReadError),
+    Enough,
+}
+
+impl From<ReadError> for Stop {
+    fn from(error: ReadError) -> Self {
+        Stop::Unreadable(error)
+    }
+}
+
+impl Variant {
+    /// The capture's first turns, and whether that is all of it. A history is no session on a wire, so it has none.
+    pub fn read(capture: &Capture) -> Result<(Self, bool), ReadError> {
+        let (mut lines, mut size) = (Vec::new(), 0);
+        let read = capture.read(|entry| {
+            size += entry.raw.len();
+            if size > VARIED_BYTES || entry.form == Form::History {
+                return Err(Stop::Enough);
+            }
+            lines.extend(Line::of(entry, lines.len()));
+            Ok(())
+        });
+        match read {
+            Err(Stop::Unreadable(error)) => return Err(error),
+            Err(Stop::Enough) => lines.truncate(lines.iter().rposition(|it| it.is("result")).map_or(0, |at| at + 1)),
+            Ok(()) => {}
+        }
+        Ok((Self::new(lines, 0), read.is_ok()))
+    }
+
+    fn new(lines: Vec<Line>, edits: usize) -> Self {
+        let mut progress = Progress::default();
+        let phase_before = |line: &Line| (progress.phase(), progress.observe(line)).0;
+        Self { phases: lines.iter().map(phase_before).collect(), lines, edits }
+    }
+
+    pub fn only(&self, mut stays: impl FnMut(usize) -> bool) -> Self {
+        let lines = self.lines.iter().enumerate().filter(|(at, _)| stays(*at));
+        Self::new(lines.map(|(_, line)| line.clone()).collect(), self.edits)
+    }
+
+    pub fn edited(&self, mut edit: Edit) -> Self {
+        let mut lines = Vec::new();
+        for at in 0..=self.len() {
+            let (added, is_removed) = edit.0.remove(&at).unwrap_or_default();
+            for line in added {
+                lines.push(self.stamped(line, at, lines.len()));
+            }
+            lines.extend(self.get(at).filter(|_| !is_removed).cloned());
+        }
+        Self::new(lines, self.edits + 1)
+    }
+
+    /// Gives a new line of the CLI's the `uuid` and `session_id` that it lacks.
+    fn stamped(&self, line: Line, at: usize, serial: usize) -> Line {
+        let has_ids = line.is_message() && !line.kind().contains("control_") && line.kind() != "keep_alive";
+        let has_ids = has_ids || line.kind().starts_with("system/");
+        if line.origin.is_some() || line.is_from_client() || !has_ids || line.get("uuid").is_some() {
+            return line;
+        }
+        let inits = || self.iter().enumerate().filter(|(_, line)| line.is("system/init"));
+        let init = inits().take_while(|(index, _)| *index < at).last().or_else(|| inits().next());
+        line.with(|json| {
+            set(json, "/uuid", self.uuid(serial));
+            if let (None, Some((_, init))) = (json.get("session_id"), init) {
+                set(json, "/session_id", init["session_id"].clone());
+            }
+        })
+    }
+
+    /// A new uuid for each `serial`.
+    pub fn uuid(&self, serial: usize) -> String {
+        format!("00000000-0000-4000-8{:03x}-{serial:012x}", self.edits)
+    }
+
+    /// A new id, such as `msg_…`.
+    pub fn id(&self, prefix: &str) -> String {
+        format!("{prefix}_varied{:018}", self.edits)
+    }
+
+    pub fn capture(&self) -> Capture {
+        Capture::in_memory("variant.jsonl", self.bytes())
+    }
+
+    pub fn bytes(&self) -> Vec<u8> {
+        let (mut writer, mut time) = (Writer::new(Vec::new()), 0);
+        for line in &self.lines {
+            time = if line.is("start") { 0 } else { line.time.max(time) };
+            // Writing to memory can't fail.
+            let _ = line.write(time, &mut writer);
+        }
+        writer.into_inner()
+    }
+
+    /// Whether this is under way just before the line.
+    pub fn is_in(&self, phase: Phase, at: usize) -> bool {
+        self.phases[at] == Some(phase)
+    }
+
+    pub fn progress_before(&self, at: usize) -> Progress {
+        let mut progress = Progress::default();
+        let start = self.last_before(at, |line| line.is("start") || line.is("result")).unwrap_or(0);
+        self[start..at].iter().for_each(|line| progress.observe(line));
+        progress
+    }
+
+    pub fn last_before(&self, at: usize, fits: impl Fn(&Line) -> bool) -> Option<usize> {
+        self[..at].iter().rposition(fits)
+    }
+
+    /// The first line from `at` on that fits, within the same process.
+    pub fn next_from(&self, at: usize, fits: impl Fn(&Line) -> bool) -> Option<usize> {
+        (at..self.len()).take_while(|at| !self[*at].is("start")).find(|at| fits(&self[*at]))
+    }
+
+    /// The lines from a `message_start` to its `message_stop`, if the message ran to its natural end.
+    pub fn whole_message(&self, at: usize) -> Option<Range<usize>> {
+        self[at].is("stream_event/message_start").then_some(())?;
+        let ends = ["stream_event/message_stop", "stream_event/message_start", "result"];
+        let end = self.next_from(at + 1, |line| ends.iter().any(|kind| line.is(kind)))?;
+        let is_whole = self[end].is(ends[0]) && self[at..end].iter().any(|line| line.is("stream_event/message_delta"));
+        is_whole.then_some(at..end + 1)
+    }
+
+    /// The model that was last named.
+    pub fn model(&self, at: usize) -> Value {
+        self.last_before(at, |line| line.is("system/init")).map_or("claude".into(), |at| self[at]["model"].clone())
+    }
+
+    /// A new message of the API's, as `message_start` and `assistant` lines hold it.
+    pub fn new_message(&self, at: usize, content: Value) -> Value {
+        json!({
+            "id": self.id("msg"), "type": "message", "role": "assistant", "model": self.model(at), "content": content,
+            "stop_reason": null, "stop_sequence": null, "usage": {"input_tokens": 1, "output_tokens": 1},
+        })
+    }
+
+    /// Changes every message for which `change` gives another, if the one at `at` is among them.
+    pub fn change_all(&self, at: usize, change: impl Fn(&Line) -> Option<Line>) -> Option<Edit> {
+        let change = |line: &Line| line.is_message().then(|| change(line)).flatten();
+        change(&self[at])?;
+        let changed = self.iter().enumerate().filter_map(|(at, line)| Some((at, change(line)?)));
+        Some(changed.fold(Edit::default(), |edit, (at, line)| edit.replace(at, line)))
+    }
+}
+
+impl Deref for Variant {
+    type Target = [Line];
+
+    fn deref(&self) -> &[Line] {
+        &self.lines
+    }
+}

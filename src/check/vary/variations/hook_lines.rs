@@ -1,0 +1,44 @@
+use super::prelude::*;
+
+pub const VARIATION: Variation = Variation {
+    name: "hook-lines",
+    family: Family::Traffic,
+    summary: "A hook runs in each state. It may fail, and its lines may carry another session id",
+    source: "`SDKHookStartedMessage` and its two siblings; openclaw/openclaw#69363",
+    cases,
+};
+
+const OTHER_SESSION: &str = "00000000-0000-4000-8000-0000000000ff";
+
+fn cases() -> Vec<Case> {
+    let with_other_id = |session: &Variant, _| {
+        let lines = hook(session, "SessionStart", "success", 0).into_iter();
+        lines.map(|line| line.with(|line| _ = set(line, "/session_id", OTHER_SESSION))).collect::<Vec<_>>()
+    };
+    let mut cases = in_each(&Phase::ALL, "a hook's lines carry another session id", with_other_id);
+    cases.push(Case::new("a hook's lines carry another session id, first of all", move |session, at| {
+        require(session[at].is_message() && !session[at].is_from_client())?;
+        let start = session.last_before(at, |line| line.is("start")).unwrap_or(0);
+        require(session[start..at].iter().all(|line| !line.is_message() || line.is_from_client()))?;
+        session.next_from(at, |line| line.is("system/init"))?;
+        Some(Edit::default().insert(at, with_other_id(session, at)))
+    }));
+    cases.extend(in_each(&Phase::ALL, "a hook fails", |session, _| hook(session, "Notification", "error", 1)));
+    cases
+}
+
+fn hook(session: &Variant, event: &str, outcome: &str, exit_code: u8) -> Vec<Line> {
+    let output = json!({"output": "Checked.", "stdout": "Checked.", "stderr": ""});
+    let mut response = output.clone();
+    set(&mut response, "/outcome", outcome);
+    set(&mut response, "/exit_code", exit_code);
+    let line = |(subtype, mut line): (&str, Value)| {
+        let common = [("/type", "system"), ("/subtype", subtype), ("/hook_name", event), ("/hook_event", event)];
+        for (key, value) in common {
+            set(&mut line, key, value);
+        }
+        set(&mut line, "/hook_id", session.id("hook"));
+        Line::cli(line)
+    };
+    [("hook_started", json!({})), ("hook_progress", output), ("hook_response", response)].map(line).into()
+}

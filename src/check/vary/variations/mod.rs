@@ -1,0 +1,89 @@
+//! The variations, one file each. A variation turns a session into another that the CLI could as well have had.
+
+mod cut_turn;
+mod prelude;
+
+use super::variant::{Edit, Variant};
+
+/// A variant's variations are applied in this order, so that none undoes an earlier one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Family {
+    Ending,
+    Content,
+    Order,
+    Traffic,
+    Optional,
+    /// Only a client that reads the CLI's stdout itself can fail on these.
+    Size,
+}
+
+pub struct Variation {
+    pub name: &'static str,
+    pub family: Family,
+    /// What it does.
+    pub summary: &'static str,
+    /// Where it was seen, or which published type allows it.
+    pub source: &'static str,
+    pub cases: fn() -> Vec<Case>,
+}
+
+/// Gives the edit for the line at an index, if the case fits there.
+type Editor = dyn Fn(&Variant, usize) -> Option<Edit>;
+
+/// One way in which a variation changes a session.
+pub struct Case {
+    /// It completes "fails when".
+    pub when: String,
+    /// The same without its phase. A client that fails on one case is spared the others with this subject.
+    pub subject: String,
+    pub edit: Box<Editor>,
+}
+
+impl Case {
+    fn new(when: impl Into<String>, edit: impl Fn(&Variant, usize) -> Option<Edit> + 'static) -> Self {
+        let when = when.into();
+        Self { subject: when.clone(), when, edit: Box::new(edit) }
+    }
+}
+
+macro_rules! catalogue {
+    ($($module:ident),* $(,)?) => {
+        $(mod $module;)*
+        pub const CATALOGUE: &[&Variation] = &[$(&$module::VARIATION),*];
+    };
+}
+
+catalogue! {
+    retry,
+    interrupt,
+    failed_turn,
+    killed,
+    compaction_end,
+    task_end,
+    final_text,
+    near_command,
+    awkward_text,
+    extra_block,
+    permission_first,
+    early_result,
+    result_order,
+    late_blocks,
+    subagent_order,
+    delta_split,
+    no_deltas,
+    other_messages,
+    other_requests,
+    other_blocks,
+    mode_change,
+    hook_lines,
+    heartbeat,
+    background_command,
+    unprompted_turn,
+    string_content,
+    gateway,
+    field_left_out,
+    field_null,
+    null_left_out,
+    unknown_fields,
+    long_line,
+}

@@ -1,0 +1,24 @@
+use super::prelude::*;
+
+pub const VARIATION: Variation = Variation {
+    name: "no-deltas",
+    family: Family::Order,
+    summary: "A block has no deltas, or a whole message no stream events",
+    source: "The CLI's retry without streaming, in CyberShadow/CyDo#6; the scenario `text-no-partials`",
+    cases,
+};
+
+fn cases() -> Vec<Case> {
+    let block = |(what, key): (&str, &'static str)| {
+        Case::new(format!("{what} has no deltas"), move |session, at| {
+            let is_delta = |at: &usize| session[*at].is_streamed() && session[*at]["event"]["delta"][key].is_string();
+            let deltas: Vec<_> = session.whole_message(at)?.filter(is_delta).collect();
+            (!deltas.is_empty()).then(|| Edit::default().remove(deltas))
+        })
+    };
+    let message = Case::new("a message has no stream events", |session, at| {
+        let is_streaming = |at: &usize| session[*at].is_streamed() || session[*at].is("system/thinking_tokens");
+        Some(Edit::default().remove(session.whole_message(at)?.filter(is_streaming)))
+    });
+    [("a text block", "text"), ("a tool call", "partial_json")].into_iter().map(block).chain([message]).collect()
+}

@@ -1,0 +1,99 @@
+//! What every variation's file needs.
+
+pub(super) use serde_json::{Value, json};
+
+pub(super) use super::{Case, Family, Variation};
+pub(super) use crate::check::vary::line::{Line, remove, set};
+pub(super) use crate::check::vary::progress::Phase;
+pub(super) use crate::check::vary::variant::{Edit, Variant};
+
+/// Lets `?` leave a case that does not fit.
+pub fn require(fits: bool) -> Option<()> {
+    fits.then_some(())
+}
+
+/// A case for each phase, which adds the lines that `lines` gives.
+pub fn in_each(
+    phases: &[Phase],
+    what: &str,
+    lines: impl Fn(&Variant, usize) -> Vec<Line> + Clone + 'static,
+) -> Vec<Case> {
+    let case = |&phase: &Phase| {
+        let lines = lines.clone();
+        let case = Case::new(format!("{what} {}", phase.words()), move |session, at| {
+            session.is_in(phase, at).then(|| Edit::default().insert(at, lines(session, at)))
+        });
+        Case { subject: what.into(), ..case }
+    };
+    phases.iter().map(case).collect()
+}
+
+pub fn assistant(message: Value) -> Line {
+    Line::cli(json!({"type": "assistant", "message": message, "parent_tool_use_id": null}))
+}
+
+pub fn user(content: Value) -> Line {
+    Line::cli(json!({"type": "user", "message": {"role": "user", "content": content}, "parent_tool_use_id": null}))
+}
+
+pub fn block_start(index: &Value, block: Value) -> Line {
+    Line::stream(json!({"type": "content_block_start", "index": index, "content_block": block}))
+}
+
+pub fn block_delta(index: &Value, delta: Value) -> Line {
+    Line::stream(json!({"type": "content_block_delta", "index": index, "delta": delta}))
+}
+
+pub fn block_stop(index: &Value) -> Line {
+    Line::stream(json!({"type": "content_block_stop", "index": index}))
+}
+
+/// `kind` is `text` or `thinking`.
+pub fn text_delta(index: &Value, kind: &str, text: &str) -> Line {
+    block_delta(index, json!({"type": format!("{kind}_delta"), kind: text}))
+}
+
+pub fn success(request_id: &str, response: Value) -> Value {
+    json!({"type": "control_response", "response": {"subtype": "success", "request_id": request_id, "response": response}})
+}
+
+/// Keeps a `result` in step with the text at `at`, if it repeats that text.
+pub fn with_result_text(session: &Variant, at: usize, edit: Edit, old: &Value, new: &str) -> Edit {
+    match session.next_from(at + 1, |line| line.is("result") || line.is("assistant")) {
+        Some(end) if session[end]["result"] == *old => {
+            edit.replace(end, session[end].with(|result| _ = set(result, "/result", new)))
+        }
+        _ => edit,
+    }
+}
+
+/// Keeps the echo of the prompt at `at` in step with it.
+pub fn retyped(session: &Variant, at: usize, text: &str) -> Option<Edit> {
+    require(session[at].is("client/user"))?;
+    let old = session[at].only_text()?;
+    let is_echo = |line: &Line| line.is("user") && line["isReplay"] == true && line.only_text() == Some(old);
+    let pointer = |line: &Line| if line.blocks().is_empty() { "/message/content" } else { "/message/content/0/text" };
+    let retype =
+        |edit: Edit, at: usize| edit.replace(at, session[at].with(|line| _ = set(line, pointer(&session[at]), text)));
+    Some([at].into_iter().chain(session.next_from(at, is_echo)).fold(Edit::default(), retype))
+}
+
+/// Adds blocks to the end of the message whose `message_delta` is at `at`. Each has its deltas.
+pub fn append_blocks(session: &Variant, at: usize, blocks: Vec<(Value, Vec<Value>)>) -> Option<Edit> {
+    require(session[at].is("stream_event/message_delta"))?;
+    let start = session.last_before(at, |line| line.is("stream_event/message_start"))?;
+    let last = start + session[start..at].iter().rposition(|line| line.is("assistant"))?;
+    let stop = session[start..at].iter().rfind(|line| line.is("stream_event/content_block_stop"))?;
+    let mut lines = Vec::new();
+    for ((block, deltas), index) in blocks.into_iter().zip(stop["event"]["index"].as_u64()?.checked_add(1)?..) {
+        let (index, mut message, mut opening) = (json!(index), session[last]["message"].clone(), block.clone());
+        if block["type"] == "text" {
+            set(&mut opening, "/text", "");
+        }
+        set(&mut message, "/content", json!([block]));
+        lines.push(block_start(&index, opening));
+        lines.extend(deltas.into_iter().map(|delta| block_delta(&index, delta)));
+        lines.extend([assistant(message), block_stop(&index)]);
+    }
+    Some(Edit::default().insert(at, lines))
+}

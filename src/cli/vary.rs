@@ -1,0 +1,55 @@
+//! `--vary`, on `replay` and `test`.
+
+use std::num::NonZeroU32;
+use std::path::Path;
+
+use super::progress;
+use crate::check::config::Config;
+use crate::check::replay::Outcome;
+use crate::check::vary::{FOLDER, Target, Vary};
+
+/// The flags that a saved failure needs again, since they say which client is judged and how.
+const REPEATED: [&str; 6] = ["--client", "--run", "--acp", "--driver", "--timeout", "--config"];
+
+#[derive(clap::Args)]
+pub struct VaryFlags {
+    /// Also try your client on this many legal variants of each session. A failure is shrunk, and saved in
+    /// conform-failures
+    #[arg(long, value_name = "N")]
+    vary: Option<NonZeroU32>,
+    /// Which variants to generate. The same seed gives the same run
+    #[arg(long, value_name = "S", default_value_t = 0, requires = "vary")]
+    seed: u64,
+}
+
+impl VaryFlags {
+    pub fn settings(&self) -> Option<Vary> {
+        self.vary.map(|count| Vary { count: count.get() as usize, seed: self.seed, folder: FOLDER.into() })
+    }
+}
+
+/// Gives the command line that tries the same client on a saved failure.
+pub fn rerun(command: &'static str) -> Box<dyn Fn(&Path) -> String> {
+    let typed: Vec<_> = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
+    let is_repeated = |at: &usize| {
+        let name = typed[*at].split('=').next().unwrap_or_default();
+        REPEATED.contains(&name) || REPEATED.contains(&&*typed[at - 1]) || name == "--strict"
+    };
+    let flags: Vec<_> = (1..typed.len()).filter(is_repeated).map(|at| quoted(&typed[at])).collect();
+    Box::new(move |saved| {
+        [&["conform".into(), command.into(), quoted(&saved.to_string_lossy())], &flags[..]].concat().join(" ")
+    })
+}
+
+fn quoted(word: &str) -> String {
+    match shlex::try_quote(word) {
+        Ok(quoted) if cfg!(windows) && quoted != word => format!("\"{}\"", word.replace('"', "\\\"")),
+        quoted => quoted.unwrap_or_default().into_owned(),
+    }
+}
+
+pub fn run(vary: &Vary, config: &Config, outcome: &mut Outcome, target: &mut dyn Target) {
+    let bar = progress::counting(vary.count * outcome.captures.len(), "Varying".into());
+    vary.run(config, outcome, target, &|| bar.inc(1));
+    bar.finish_and_clear();
+}
