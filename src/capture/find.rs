@@ -7,15 +7,16 @@ use globset::GlobBuilder;
 use walkdir::{DirEntry, WalkDir};
 
 use super::reader::Capture;
+use crate::text;
 
 /// What a file in a folder must end in to be taken for a capture.
 const EXTENSIONS: [&str; 4] = ["jsonl", "ndjson", "json", "stdout"];
 
 #[derive(Debug, thiserror::Error)]
 pub enum FindError {
-    #[error("{0}: no such file or folder, and no file matches it; check the path")]
+    #[error("{file}: no such file or folder, and no file matches it; check the path", file = text::path(.0))]
     NoMatch(PathBuf),
-    #[error("{0}: the folder holds no capture (.jsonl, .ndjson, .json or .stdout); name the files instead")]
+    #[error("{file}: the folder holds no capture (.jsonl, .ndjson, .json or .stdout); name the files instead", file = text::path(.0))]
     EmptyFolder(PathBuf),
     #[error(transparent)]
     Glob(#[from] globset::Error),

@@ -18,7 +18,7 @@ use crate::text;
 const PREAMBLE_LIMIT: usize = 16 << 20;
 
 #[derive(Debug, thiserror::Error)]
-#[error("{}: {problem}", path.display())]
+#[error("{}: {problem}", text::path(path))]
 pub struct ReadError {
     pub path: PathBuf,
     pub problem: Problem,

@@ -11,6 +11,7 @@ use super::{progress, record, scenarios};
 use crate::check::replay::Subject;
 use crate::live::gate::{self, Plan, Workspace};
 use crate::report::gate::render;
+use crate::text;
 
 /// Record the scenarios with a release of the CLI, check them, and report their drift from the baseline
 ///
@@ -50,7 +51,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     ensure!(
         args.update || !gate::baseline_of(&scenarios, &baseline).is_empty(),
         "{} holds no baseline for these scenarios; record one with --update, on a release that your client works with",
-        baseline.display()
+        text::path(&baseline)
     );
     if !args.update {
         gate::match_api_versions(&mut scenarios, &baseline);

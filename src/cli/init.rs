@@ -23,17 +23,18 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    crate::live::platform::signals::survive_file_size_limit()?;
     let folder = args.folder.unwrap_or_default();
     let (mut written, mut kept) = (Vec::new(), Vec::new());
     for (name, content) in starter::files()? {
         let path = folder.join(&name);
-        let is_new = create(&path, &content).with_context(|| format!("can't write {}", path.display()))?;
+        let is_new = create(&path, &content).with_context(|| format!("can't write {}", text::path(&path)))?;
         if is_new { &mut written } else { &mut kept }.push(name);
     }
     let mut out = String::new();
     for (style, verb, names, why) in [(GREEN, "wrote", written, ""), (YELLOW, " kept", kept, " (already there)")] {
         let (scenarios, others): (Vec<_>, Vec<_>) = names.into_iter().partition(|name| name.starts_with("scenarios/"));
-        let shown = |name: &str| text::one_line(&folder.join(name).to_string_lossy()).into_owned();
+        let shown = |name: &str| text::path(folder.join(name));
         let scenarios = (!scenarios.is_empty())
             .then(|| format!("{} in {}", text::counted(scenarios.len(), "file"), shown("scenarios")));
         out.extend(
@@ -54,7 +55,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 fn create(path: &Path, content: &str) -> io::Result<bool> {
     fs::create_dir_all(path.with_file_name(""))?;
     match File::create_new(path) {
-        Ok(mut file) => file.write_all(content.as_bytes()).map(|()| true),
+        // The next run would keep a file that was cut short.
+        Ok(mut file) => file.write_all(content.as_bytes()).map(|()| true).inspect_err(|_| drop(fs::remove_file(path))),
         Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(false),
         Err(error) => Err(error),
     }

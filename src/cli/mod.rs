@@ -69,6 +69,7 @@ const TROUBLE: u8 = 2;
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
+    crate::live::process::watchdog::install();
     stand_in::main().unwrap_or_else(|| run(Cli::parse().command)).unwrap_or_else(|error| {
         complain(&format!("{error:#}"));
         ExitCode::from(TROUBLE)

@@ -1,26 +1,31 @@
 //! The file that `-o` names. It is replaced whole or not at all, and is never one of the inputs.
 
+use std::fs::File;
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, ensure};
 use same_file::Handle;
-use tempfile::NamedTempFile;
 
 use crate::live::platform::files;
+use crate::live::process::Cleanup;
+use crate::text;
 
 pub struct Output {
     path: PathBuf,
-    draft: BufWriter<NamedTempFile>,
+    /// The files that it may be no more widely readable than.
+    models: Vec<PathBuf>,
+    /// It has no name, so nothing is left of it however conform ends.
+    draft: BufWriter<File>,
 }
 
 impl Output {
     /// `-` is standard output.
     pub fn create(path: &Path, inputs: &[PathBuf]) -> anyhow::Result<Self> {
-        let shown = path.display();
+        let shown = text::path(path);
         if path == "-" {
-            let draft = NamedTempFile::new().context("can't create a temporary file")?;
-            return Ok(Self { path: path.into(), draft: BufWriter::new(draft) });
+            let draft = tempfile::tempfile().context("can't create a temporary file")?;
+            return Ok(Self { path: path.into(), models: Vec::new(), draft: BufWriter::new(draft) });
         }
         ensure!(!path.exists() || path.is_file(), "{shown}: not a plain file; give -o a file's name, or - to print it");
         let handle = |path: &Path| match path {
@@ -31,8 +36,8 @@ impl Output {
         ensure!(!is_input, "{shown}: this is the input, which conform never overwrites; give -o another name");
         // A link stays a link, to the new content.
         let path = path.canonicalize().unwrap_or_else(|_| path.into());
-        let models = inputs.iter().map(PathBuf::as_path).chain(path.exists().then_some(&*path));
-        let draft = files::draft_like(path.parent().unwrap_or(&path), models)
+        let models = inputs.iter().cloned().chain(path.exists().then(|| path.clone())).collect();
+        let draft = tempfile::tempfile_in(folder_of(&path))
             // The error itself names the draft, which the user never asked for.
             .map_err(|error| match error.kind() {
                 io::ErrorKind::NotFound => anyhow!("{shown}: its folder does not exist; create that first"),
@@ -40,21 +45,29 @@ impl Output {
                     anyhow!("{shown}: can't write there ({kind}); give -o a file in a folder that you can write to")
                 }
             })?;
-        Ok(Self { path, draft: BufWriter::with_capacity(64 << 10, draft) })
+        Ok(Self { path, models, draft: BufWriter::with_capacity(64 << 10, draft) })
     }
 
     pub fn commit(self) -> anyhow::Result<()> {
         let commit = || {
             let mut draft = self.draft.into_inner()?;
+            draft.rewind()?;
             if self.path == Path::new("-") {
-                draft.rewind()?;
                 return super::quiet_on_closed_pipe(io::copy(&mut draft, &mut io::stdout().lock()).map(drop));
             }
-            draft.as_file().sync_all()?;
-            draft.persist(&self.path).map(drop).map_err(io::Error::from)
+            let cleanup = Cleanup::begin()?;
+            let mut named = files::draft_like(folder_of(&self.path), self.models.iter().map(PathBuf::as_path))?;
+            cleanup.cover(named.path());
+            io::copy(&mut draft, named.as_file_mut())?;
+            named.as_file().sync_all()?;
+            named.persist(&self.path).map(drop).map_err(io::Error::from)
         };
-        commit().with_context(|| format!("{}: can't write it", self.path.display()))
+        commit().with_context(|| format!("{}: can't write it", text::path(&self.path)))
     }
+}
+
+fn folder_of(file: &Path) -> &Path {
+    file.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."))
 }
 
 impl Write for Output {
@@ -82,6 +95,6 @@ pub fn paths(output: &Path, file_count: usize) -> anyhow::Result<Vec<PathBuf>> {
 
 /// Says what was written, on stderr, since stdout may be the output.
 pub fn announce(paths: &[PathBuf], what: &str) {
-    let names: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
-    let _ = writeln!(io::stderr(), "{}: {what}", crate::text::one_line(&names.join(" and ")));
+    let names: Vec<_> = paths.iter().map(text::path).collect();
+    let _ = writeln!(io::stderr(), "{}: {what}", names.join(" and "));
 }

@@ -27,7 +27,7 @@ pub fn find(typed: &Path, project: &Path) -> anyhow::Result<Scenario> {
         Some(name) => format!("did you mean `{}`?", text::one_line(name)),
         None => "give a YAML file, or a name from scenarios/ or from `conform record --list`".to_owned(),
     };
-    bail!("there is no scenario {}; {advice}", text::one_line(&typed.to_string_lossy()))
+    bail!("there is no scenario {}; {advice}", text::path(typed))
 }
 
 fn look_up(typed: &Path, project: &Path) -> anyhow::Result<Option<Scenario>> {
@@ -99,10 +99,10 @@ fn files_at(path: &Path) -> anyhow::Result<Vec<PathBuf>> {
 
 fn files_in(folder: &Path) -> anyhow::Result<Vec<PathBuf>> {
     let entries = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut files: Vec<PathBuf> = entries.with_context(|| format!("can't read the folder {}", folder.display()))?;
+    let mut files: Vec<PathBuf> = entries.with_context(|| format!("can't read the folder {}", text::path(folder)))?;
     files.retain(|file| is_yaml(file));
     let advice = "`conform record --list` names the built-in scenarios";
-    ensure!(!files.is_empty(), "{} holds no .yaml file; {advice}", folder.display());
+    ensure!(!files.is_empty(), "{} holds no .yaml file; {advice}", text::path(folder));
     files.sort();
     Ok(files)
 }

@@ -74,7 +74,7 @@ fn check(paths: &[PathBuf], options: &Options) -> anyhow::Result<ExitCode> {
             Ok(counts) if counts.is_empty() => {}
             Ok(counts) => {
                 unclean += 1;
-                report += &format!("{}: would replace {counts}\n", text::one_line(&capture.path().to_string_lossy()));
+                report += &format!("{}: would replace {counts}\n", text::path(capture.path()));
             }
             Err(error) => troubles.push(error.to_string()),
         }

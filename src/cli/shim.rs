@@ -85,7 +85,10 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 
 fn verify(shim: &Shim, folder: &Path) -> anyhow::Result<ExitCode> {
     let Some(Settings::Play { captures, .. }) = shim.path().exists().then(|| shim.settings()).transpose()? else {
-        bail!("{} holds no shim that plays; write one with --play, run your client, and then verify", folder.display())
+        bail!(
+            "{} holds no shim that plays; write one with --play, run your client, and then verify",
+            text::path(folder)
+        )
     };
     let processes = player::load(&captures.iter().map(|path| Capture::at(path)).collect::<Vec<_>>())?;
     let faults = player::verify(&processes, &shim.notes());
@@ -107,9 +110,9 @@ fn recording(shim: &Shim, folder: &Path, cli: &OsStr) -> anyhow::Result<Settings
     ensure!(
         !is_itself,
         "{} is where the shim goes; give --cli the real CLI, and the shim its own folder",
-        cli.display()
+        text::path(&cli)
     );
-    fs::create_dir_all(folder).with_context(|| format!("cannot create the folder {}", folder.display()))?;
+    fs::create_dir_all(folder).with_context(|| format!("cannot create the folder {}", text::path(folder)))?;
     Ok(Settings::Record { folder: std::path::absolute(folder)?, cli })
 }
 

@@ -14,6 +14,7 @@ use crate::capture::Capture;
 use crate::check::replay::{ClientError, Replay, ReplayError, Subject};
 use crate::check::rules;
 use crate::share::shrink::{self, ShrinkError};
+use crate::text;
 
 /// Cut a capture down to the few records that still give a finding
 ///
@@ -75,7 +76,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let mut outputs = Vec::new();
     for (path, bytes) in paths.iter().zip(&shrunk.files) {
         let output = outputs.push_mut(Output::create(path, capture.files())?);
-        output.write_all(bytes).with_context(|| format!("{}: can't write it", path.display()))?;
+        output.write_all(bytes).with_context(|| format!("{}: can't write it", text::path(path)))?;
     }
     outputs.into_iter().try_for_each(Output::commit)?;
     let [before, after] = [shrunk.records_before, shrunk.records].map(|count| HumanCount(count as u64));

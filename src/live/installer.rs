@@ -39,7 +39,7 @@ pub enum CliError {
     /// The fault is with this release or path, and another may work.
     #[error("{cli} can't be installed or started: {reason}")]
     Unusable { cli: String, reason: String },
-    #[error("can't install into {}; set CONFORM_CACHE to a folder that conform may write", .folder.display())]
+    #[error("can't install into {}; set CONFORM_CACHE to a folder that conform may write", text::path(.folder))]
     Cache { folder: PathBuf, source: io::Error },
     #[error(transparent)]
     Io(#[from] io::Error),
@@ -146,6 +146,7 @@ impl Install {
         let cleanup = Cleanup::begin()?;
         fs::create_dir_all(cache).map_err(unwritable(cache))?;
         let folder = tempfile::Builder::new().prefix(prefix).tempdir_in(cache).map_err(unwritable(cache))?;
+        cleanup.cover(folder.path());
         // The package's install script puts its binary in place.
         let manifest = json!({"private": true, "dependencies": {PACKAGE: version}, "allowScripts": {PACKAGE: true}});
         fs::write(folder.path().join("package.json"), manifest.to_string()).map_err(unwritable(cache))?;

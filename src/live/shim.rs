@@ -10,7 +10,9 @@ use atomic_write_file::AtomicWriteFile;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::process::Cleanup;
 use crate::script::player::Options;
+use crate::text;
 
 const NAME: &str = "claude";
 
@@ -37,11 +39,11 @@ pub enum Settings {
 
 #[derive(Debug, thiserror::Error)]
 pub enum ShimError {
-    #[error("{0} exists and is not a shim, so it is left alone; choose another folder")]
+    #[error("{file} exists and is not a shim, so it is left alone; choose another folder", file = text::path(.0))]
     Occupied(PathBuf),
-    #[error("cannot write {path}: {reason}; choose a folder that you can write to")]
+    #[error("cannot write {file}: {reason}; choose a folder that you can write to", file = text::path(.path))]
     Write { path: PathBuf, reason: io::Error },
-    #[error("{}, but cannot read its settings in {path}: {reason}; run `conform shim` again", MARK)]
+    #[error("{}, but cannot read its settings in {file}: {reason}; run `conform shim` again", MARK, file = text::path(.path))]
     Settings { path: PathBuf, reason: io::Error },
 }
 
@@ -107,7 +109,9 @@ impl Shim {
     }
 
     pub fn copy_conform(&self) -> io::Result<()> {
+        let cleanup = Cleanup::begin()?;
         let copy = tempfile::NamedTempFile::new_in(self.folder()?)?.into_temp_path();
+        cleanup.cover(&copy);
         fs::copy(env::current_exe()?, &copy)?;
         Ok(copy.persist(&self.executable)?)
     }

@@ -82,7 +82,8 @@ fn other_items(outcome: &Outcome, checked: &Checked) -> Vec<Item> {
         checked.failures.iter().map(|failure| error(failure.kind, failure.message.clone())).collect();
     items.extend(checked.snapshots().filter_map(|(snapshot, status)| {
         let is_transcript = *snapshot == snapshot::path_for(&checked.capture);
-        let (what, snapshot) = (if is_transcript { "the transcript" } else { "the client's view" }, snapshot.display());
+        let (what, snapshot) =
+            (if is_transcript { "the transcript" } else { "the client's view" }, text::path(snapshot));
         Some(error(
             "snapshot",
             match status {
@@ -104,7 +105,9 @@ fn items(outcome: &Outcome, checked: &Checked) -> Vec<Item> {
     let item = |finding: &Finding| {
         let mut lines = vec![format!("{}: {}", finding.message, finding.label)];
         let related = finding.related.as_ref();
-        lines.extend(related.map(|(place, label)| format!("{}:{}: {label}", file_of(checked, place), place.line)));
+        lines.extend(
+            related.map(|(place, label)| format!("{}:{}: {label}", text::path(checked.file_of(place)), place.line)),
+        );
         lines.extend(repeats_of(finding));
         lines.push(format!("At fault: {}. {}", finding.blame, fix_for(finding)));
         lines.extend(views.take_if(|_| finding.is_about_view()));

@@ -17,7 +17,26 @@ pub fn decoded<R: Read>(bytes: R) -> impl Read {
 
 /// Reads a whole file that a person wrote.
 pub fn read(path: &Path) -> io::Result<String> {
-    io::read_to_string(decoded(File::open(path)?))
+    let mut bytes = Vec::new();
+    decoded(File::open(path)?).read_to_end(&mut bytes)?;
+    String::from_utf8(bytes).map_err(|error| {
+        let line = 1 + memchr::memchr_iter(b'\n', &error.as_bytes()[..error.utf8_error().valid_up_to()]).count();
+        io::Error::new(io::ErrorKind::InvalidData, NotUtf8 { line })
+    })
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("this line is not UTF-8; save the file as UTF-8")]
+struct NotUtf8 {
+    line: usize,
+}
+
+/// `FILE` or `FILE:LINE`, for an error of `read`.
+pub fn place_of(error: &io::Error, file: &str) -> String {
+    match error.get_ref().and_then(|error| error.downcast_ref()) {
+        Some(NotUtf8 { line }) => format!("{file}:{line}"),
+        None => file.into(),
+    }
 }
 
 /// Whether a terminal would act on the character instead of showing it.
@@ -43,6 +62,11 @@ fn escaped(text: &str, escape: impl Fn(char) -> bool) -> Cow<'_, str> {
 /// The text as one line, with every control character spelt out.
 pub fn one_line(text: &str) -> Cow<'_, str> {
     escaped(text, is_control)
+}
+
+/// A path for a message. A file's name may hold a newline, and a CI runner obeys a line that starts with `::`.
+pub fn path(path: impl AsRef<Path>) -> String {
+    one_line(&path.as_ref().to_string_lossy()).into_owned()
 }
 
 /// The text with its newlines and tabs, and every other control character spelt out.

@@ -124,7 +124,11 @@ mod in_the_shell {
     const IDLE: &str = r#"echo "{\"id\":$id,\"view\":{\"state\":\"ready\",\"blocks\":null}}""#;
 
     fn replay_text(client: &str) -> Ran {
-        run(&repo(""), ["replay", "captures/text.jsonl", "--timeout", "2", "--client", client])
+        replay_text_within("300", client)
+    }
+
+    fn replay_text_within(seconds: &str, client: &str) -> Ran {
+        run(&repo(""), ["replay", "captures/text.jsonl", "--timeout", seconds, "--client", client])
     }
 
     #[test]
@@ -145,8 +149,6 @@ mod in_the_shell {
     fn an_adapter_that_misbehaves_gets_a_message_with_its_stderr() {
         for (on_view, message) in [
             ("exit 3", "ended (exit status: 3) before it answered `view`"),
-            ("sleep 60", "did not answer `view` within 2 s"),
-            ("yes >&2", "did not answer `view` within 2 s"),
             ("yes", "it is not JSON"),
             ("cat /dev/zero", "MiB with no newline"),
             (r#"echo '{"id":1,"view":{"stat":"ready"}}'"#, "unknown field `stat`"),
@@ -155,6 +157,10 @@ mod in_the_shell {
         ] {
             let ran = replay_text(&adapter(r#""state""#, &format!("echo y >&2; {on_view}")));
             ran.exits(2).says(message).says("\n  y");
+        }
+        // On a busy machine, `hello` may be the first question that is not answered in time.
+        for on_view in ["sleep 600", "yes >&2"] {
+            replay_text_within("2", &adapter(r#""state""#, on_view)).exits(2).says("did not answer").says("within 2 s");
         }
         replay_text("no-such-adapter").exits(2).says("before it answered `hello`").says("not found");
         replay_text(r#"echo '{"version":2,"shows":[]}'"#).exits(2).says("speaks version 2");

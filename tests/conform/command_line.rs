@@ -62,3 +62,36 @@ fn the_schemas_describe_the_real_files() {
         docs.lines().filter_map(|line| line.strip_prefix(['→', '←'])).map(|line| serde_json::from_str(line).unwrap());
     describes("adapter", exchange, json!({ "id": 1, "view": { "state": "busy" } }));
 }
+
+#[test]
+fn a_file_that_is_not_utf_8_gets_its_line_and_a_remedy() {
+    let desk = crate::desk::Desk::with(crate::desk::capture("text"));
+    desk.put("mine.yaml", b"steps: []\ndescription: caf\xe9\n");
+    desk.run("record mine.yaml --cli x --out x").exits(2).says("mine.yaml:2: this line is not UTF-8; save the file as");
+    desk.put("conform.toml", b"\n\n# caf\xe9\n");
+    desk.run("replay in.jsonl").exits(2).says("conform.toml:3: this line is not UTF-8; save the file as UTF-8");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_newline_in_a_name_or_a_reason_starts_no_line() {
+    let (desk, name) = (crate::desk::Desk::with(crate::desk::capture("text")), "a\n::error::b");
+    std::fs::create_dir(desk.at(name)).unwrap();
+    for (ending, content) in
+        [(".jsonl", crate::desk::capture("text") + "broken\n"), (".txt", "text".into()), (".yaml", "x".into())]
+    {
+        desk.put(&format!("{name}{ending}"), content);
+    }
+    desk.put(&format!("{name}.toml"), "x");
+    desk.put("conform.toml", "[[expected]]\ncapture = 'in.jsonl'\nrule = 'stall'\nreason = \"a\\n::error::b\"");
+    std::fs::copy(crate::support::repo("captures/thinking-summarized.jsonl"), desk.at("other.jsonl")).unwrap();
+    let commands = "replay in.jsonl, replay @, replay @.no, replay @.txt, replay @.jsonl --require-snapshots, show @.txt, \
+        replay in.jsonl --config @.toml, drift @.jsonl other.jsonl --full, drift @.txt @.no, scrub --check @.txt @.no, \
+        scrub @.jsonl -o @.jsonl, scrub in.jsonl -o @.no/x, shrink @.txt --rule stall -o x, record -o @.no/x -- true, \
+        record -o x -- ./@.no, record @.yaml --cli x --out x, record @ --cli x --out x, shim @.txt/x --play in.jsonl, init @.txt";
+    for command in commands.split(", ") {
+        let ran = desk.run(&command.replace('@', &format!("'{name}'"))).says("::error::b");
+        let mut lines = ran.stdout.lines().chain(ran.stderr.lines());
+        assert!(!lines.any(|line| line.trim_start().starts_with("::error")), "{command}: {ran:#?}");
+    }
+}

@@ -4,12 +4,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
-use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::support::conform;
+use crate::support::{conform, eventually};
 
 /// A folder with `bin/` on `PATH`, and with conform's cache and temporary files inside it.
 pub struct Bench(TempDir);
@@ -85,7 +84,7 @@ impl Bench {
                 matches!(state.trim_ascii().first(), None | Some(b'Z'))
             });
         }
-        assert_eq!(self.list("tmp"), [""; 0]);
+        eventually("the temporary folders to go", || self.list("tmp").is_empty());
     }
 }
 
@@ -94,18 +93,10 @@ pub const START_CHILDREN: &str = r#"sleep 600 >/dev/null 2>&1 &
     orphan=$(perl -e 'setpgrp; exec "sleep", 600' >/dev/null 2>&1 </dev/null & echo $!)
     echo $$ $! $orphan > "$BENCH/new"; mv "$BENCH/new" "$BENCH/pids""#;
 
-#[track_caller]
-fn eventually(what: &str, mut done: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(30);
-    while !done() {
-        assert!(Instant::now() < deadline, "waited in vain for {what}");
-        std::thread::sleep(Duration::from_millis(20));
-    }
-}
-
 /// Sends the signal once the file exists, and gives the exit status.
 pub fn signal_after(file: &Path, signal: &str, mut child: Child) -> Option<i32> {
     eventually(&file.display().to_string(), || file.exists());
     assert!(Command::new("sh").arg("-c").arg(format!("kill -s {signal} {}", child.id())).status().unwrap().success());
+    eventually("conform to end", || child.try_wait().unwrap().is_some());
     child.wait().unwrap().code()
 }

@@ -14,6 +14,8 @@ mod forms;
 mod gate;
 mod html;
 mod installer;
+#[cfg(unix)]
+mod leftovers;
 mod output_files;
 #[cfg(unix)]
 mod proxy;

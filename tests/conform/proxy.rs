@@ -6,30 +6,19 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::thread::sleep;
-use std::time::{Duration, Instant};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use rustix::process::Signal;
 use serde_json::{Value, json};
 use tempfile::tempdir;
 
-use crate::support::{Ran, conform, run};
+use crate::support::{Ran, conform, eventually, run};
 use crate::wire::Wire;
 
 const MESSAGE: &str = "{\"type\":\"system\"}\n";
 
 fn proxy(dir: &Path, script: &str) -> Wire {
     Wire::start(&mut conform(dir, ["record", "-o", "out.jsonl", "--", "sh", "-c", script]))
-}
-
-#[track_caller]
-fn eventually(mut holds: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(20);
-    while !holds() {
-        assert!(Instant::now() < deadline, "it never came to hold");
-        sleep(Duration::from_millis(5));
-    }
 }
 
 /// A capture's records, without their times.
@@ -131,20 +120,29 @@ fn a_signal_reaches_the_cli_which_decides_how_to_end() {
 }
 
 #[test]
-fn sigkill_leaves_a_readable_capture_and_no_cli() {
+fn sigkill_leaves_a_readable_capture() {
     let dir = tempdir().unwrap();
-    assert!(Command::new("mkfifo").arg(dir.path().join("alive")).status().unwrap().success());
-    let mut wire = proxy(dir.path(), "echo ready; exec sleep 60 3>alive");
-    let alive = fs::File::open(dir.path().join("alive")).unwrap();
-    let path = dir.path().join("out.jsonl");
+    let (mut wire, path) = (proxy(dir.path(), "echo ready; exec sleep 600"), dir.path().join("out.jsonl"));
     wire.line();
-    eventually(|| fs::read_to_string(&path).unwrap().lines().count() == 2);
-    let killed = Instant::now();
+    eventually("the record", || fs::read_to_string(&path).unwrap().lines().count() == 2);
     wire.signal(Signal::KILL);
     wire.wait();
-    std::io::read_to_string(alive).unwrap();
-    assert!(killed.elapsed() < Duration::from_secs(30), "the CLI outlived the proxy");
     assert_eq!(records(&path)[1], json!({"from": "cli", "text": "ready"}));
+}
+
+#[test]
+fn a_second_recording_to_the_same_file_is_refused() {
+    let dir = tempdir().unwrap();
+    // The file is new in the first round, and is replaced in the second.
+    for round in ["1", "2"] {
+        let mut first = proxy(dir.path(), "cat");
+        first.send(MESSAGE);
+        first.line();
+        Ran::from(proxy(dir.path(), "touch ran").wait()).exits(2).says("another conform is recording to out.jsonl");
+        Ran::from(first.finish(format!("{round}\n"))).exits(0);
+        assert!(records(&dir.path().join("out.jsonl")).contains(&json!({"from": "cli", "text": round})));
+    }
+    assert!(!dir.path().join("ran").exists() && partials(dir.path()).is_empty());
 }
 
 #[test]
@@ -157,7 +155,7 @@ fn each_side_sees_the_other_close_a_stream() {
 
     let mut wire = proxy(dir.path(), "exec sleep 60 <&- >&-");
     assert_eq!(wire.line(), "");
-    eventually(|| wire.child.stdin.as_mut().unwrap().write_all(b"\n").is_err());
+    eventually("a broken pipe", || wire.child.stdin.as_mut().unwrap().write_all(b"\n").is_err());
     wire.signal(Signal::TERM);
     assert_eq!(wire.wait().status.signal(), Some(15));
 }
@@ -167,7 +165,7 @@ fn a_grandchild_keeps_its_pipe_and_does_not_hold_up_the_exit() {
     let dir = tempdir().unwrap();
     fs::write(dir.path().join("hold"), "").unwrap();
     let mut wire = proxy(dir.path(), "(while [ -e hold ]; do sleep 0.01; done; echo late) & echo early; exit 4");
-    eventually(|| wire.child.try_wait().unwrap().is_some());
+    eventually("the exit", || wire.child.try_wait().unwrap().is_some());
     fs::remove_file(dir.path().join("hold")).unwrap();
     assert_eq!(Ran::from(wire.wait()).exits(4).stdout, "early\nlate\n");
 }

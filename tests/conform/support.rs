@@ -3,6 +3,9 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::thread;
+use std::time::{Duration, Instant};
 
 pub const PINNED_CLI: &str = "npm:2.1.358";
 
@@ -13,9 +16,53 @@ pub fn repo(path: &str) -> PathBuf {
 
 /// The built command, started in `dir`.
 pub fn conform(dir: &Path, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
+    restore_signals();
     let mut command = Command::new(env!("CARGO_BIN_EXE_conform"));
     command.args(args).current_dir(dir).env_remove("CLICOLOR_FORCE");
     command
+}
+
+/// `cargo test &` ignores SIGINT, `nohup` ignores SIGHUP, and children inherit that. A signal that is caught is reset
+/// in a child, so these are caught and then acted on as usual.
+pub fn restore_signals() {
+    #[cfg(unix)]
+    {
+        use signal_hook::consts::{SIGHUP, SIGINT};
+        static ONCE: std::sync::Once = std::sync::Once::new();
+        let restore =
+            |signal| signal_hook::flag::register_conditional_default(signal, std::sync::Arc::new(true.into()));
+        ONCE.call_once(|| _ = [SIGHUP, SIGINT].map(|signal| restore(signal).unwrap()));
+    }
+}
+
+/// Ends the test run unless it is dropped in time, since nothing can interrupt a blocked read or wait.
+pub struct Limit {
+    _alive: Sender<()>,
+}
+
+impl Limit {
+    pub fn minutes(minutes: u64) -> Self {
+        let ((alive, dropped), test) = (mpsc::channel(), thread::current());
+        thread::spawn(move || {
+            if dropped.recv_timeout(Duration::from_mins(minutes)) == Err(RecvTimeoutError::Timeout) {
+                // `eprintln!` would be captured, and lost with the process.
+                let message =
+                    format!("{} has waited {minutes} minutes for a process\n", test.name().unwrap_or("a test"));
+                let _ = std::io::Write::write_all(&mut std::io::stderr(), message.as_bytes());
+                std::process::exit(101);
+            }
+        });
+        Self { _alive: alive }
+    }
+}
+
+#[track_caller]
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_mins(1);
+    while !holds() {
+        assert!(Instant::now() < deadline, "waited in vain for {what}");
+        thread::sleep(Duration::from_millis(10));
+    }
 }
 
 #[derive(Debug)]
@@ -55,5 +102,6 @@ impl Ran {
 
 /// Runs the command to its end.
 pub fn run(dir: &Path, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Ran {
+    let _limit = Limit::minutes(20);
     conform(dir, args).output().unwrap().into()
 }

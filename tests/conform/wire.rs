@@ -6,15 +6,19 @@ use std::io::{BufReader, Read, Write};
 use std::process::{Child, ChildStdout, Command, Output, Stdio};
 use std::thread;
 
+use crate::support::{Limit, restore_signals};
+
 pub struct Wire {
     pub child: Child,
     stdout: BufReader<ChildStdout>,
+    _limit: Limit,
 }
 
 impl Wire {
     pub fn start(command: &mut Command) -> Self {
+        restore_signals();
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        Self { stdout: BufReader::new(child.stdout.take().unwrap()), child }
+        Self { stdout: BufReader::new(child.stdout.take().unwrap()), child, _limit: Limit::minutes(5) }
     }
 
     pub fn send(&mut self, bytes: impl AsRef<[u8]>) {

@@ -109,8 +109,9 @@ impl Config {
     /// The named file, or else the nearest one in or above `folder`, or else the defaults.
     pub fn find(named: Option<&Path>, folder: &Path) -> Result<Self, ConfigError> {
         let Some(path) = named.map(Path::to_owned).or_else(|| nearest(folder)) else { return Ok(Self::default()) };
-        let shown = path.strip_prefix(folder).unwrap_or(&path).display().to_string();
-        let unreadable = |error: std::io::Error| ConfigError { place: shown.clone(), message: error.to_string() };
+        let shown = text::path(path.strip_prefix(folder).unwrap_or(&path));
+        let unreadable =
+            |error: std::io::Error| ConfigError { place: text::place_of(&error, &shown), message: error.to_string() };
         let source = text::read(&path).map_err(unreadable)?;
         let config: Self = toml::from_str(&source).map_err(|error| {
             let before = source.get(..error.span().map_or(0, |span| span.start)).unwrap_or("");

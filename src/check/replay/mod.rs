@@ -18,6 +18,7 @@ use crate::check::session::Session;
 use crate::check::snapshot::{self, Snapshot};
 use crate::check::transcript::{self, Text};
 use crate::protocol::{Body, System};
+use crate::text;
 pub use live::{Look, Shown};
 pub use outcome::{Checked, Failure, Outcome, Skipped};
 pub use printed::Printed;
@@ -72,7 +73,7 @@ impl<'a> Replay<'a> {
                 for capture in captures {
                     let result = results.push_mut(self.check(capture, Some(client)));
                     if let Err(ReplayError::Client(ClientError(why))) = result {
-                        why.insert_str(0, &format!("{}: ", capture.path().display()));
+                        why.insert_str(0, &format!("{}: ", text::path(capture.path())));
                         break;
                     }
                 }
@@ -231,6 +232,7 @@ impl Checked {
             let needs_client =
                 rules::named(rule).is_ok_and(|about| about.is_about_client() && rule != "nothing-dropped");
             if (has_client || !needs_client) && !self.expected.iter().any(|(finding, _)| finding.rule == rule) {
+                let reason = text::one_line(reason);
                 let message = format!("`{rule}` was expected ({reason}) and no longer occurs; remove it from {origin}");
                 self.failures.push(Failure { kind: "unmet-expectation", message });
             }

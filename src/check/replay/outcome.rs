@@ -97,7 +97,7 @@ impl Outcome {
     pub fn add(&mut self, checked: Checked) {
         for (path, status) in checked.snapshots() {
             if let Status::Failed(why) = status {
-                self.troubles.push(format!("{}: {why}", path.display()));
+                self.troubles.push(format!("{}: {why}", crate::text::path(path)));
             }
         }
         self.captures.push(checked);

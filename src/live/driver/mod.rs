@@ -15,6 +15,7 @@ use crate::check::replay::Replay;
 use crate::check::rules;
 use crate::live::platform::files::create_private;
 use crate::script::scenario::{Failure, Scenario};
+use crate::text;
 
 /// What answers the CLI's requests.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,9 +37,9 @@ pub struct Recording {
 /// conform's own trouble, which says nothing of how the CLI behaves.
 #[derive(Debug, thiserror::Error)]
 pub enum RecordError {
-    #[error("can't write the capture {}", .path.display())]
+    #[error("can't write the capture {}", text::path(.path))]
     Capture { path: PathBuf, source: io::Error },
-    #[error("can't start {}", .path.display())]
+    #[error("can't start {}", text::path(.path))]
     Start { path: PathBuf, source: io::Error },
     #[error(transparent)]
     Read(#[from] ReadError),
@@ -56,6 +57,7 @@ pub fn record(scenario: &Scenario, cli: &Cli, backend: Backend, path: &Path) -> 
     fs::create_dir_all(folder).map_err(unwritable)?;
     let create = |path: &Path| if backend == Backend::Live { create_private(path) } else { File::create_new(path) };
     let draft = tempfile::Builder::new().prefix(".").suffix(".partial").make_in(folder, create).map_err(unwritable)?;
+    cleanup.cover(draft.path());
     let sandbox = Sandbox::new()?;
     let setting = steps::Setting { scenario, cli, backend, sandbox: &sandbox };
     let mut failures = process::block_on(async {

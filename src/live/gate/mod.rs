@@ -19,6 +19,7 @@ use crate::compare::client::{self, Sources};
 use crate::compare::drift::{self, Named};
 use crate::compare::gate::Gate;
 use crate::script::scenario::{self, Scenario};
+use crate::text;
 pub use baseline::{baseline_of, match_api_versions, update_baseline};
 pub use workspace::Workspace;
 
@@ -33,7 +34,7 @@ pub enum GateError {
     Record(#[from] RecordError),
     #[error("{0}")]
     Scenario(String),
-    #[error("can't write {}", .path.display())]
+    #[error("can't write {}", text::path(.path))]
     Write { path: PathBuf, source: io::Error },
     #[error(transparent)]
     Threads(#[from] rayon::ThreadPoolBuildError),

@@ -6,11 +6,14 @@ use std::path::{Path, PathBuf};
 
 use super::baseline::capture_in;
 use super::{GateError, unwritable};
+use crate::live::process::watchdog::Watch;
 
 pub struct Workspace {
     folder: PathBuf,
     /// What earlier runs kept, and this one leaves alone.
     spared: Vec<PathBuf>,
+    /// An interrupted run keeps no recording.
+    watch: Watch,
     /// A second run with the same name waits for this one.
     _lock: File,
 }
@@ -29,7 +32,8 @@ impl Workspace {
             fs::write(root.join(".gitignore"), "*\n")?;
             let lock = File::create(root.join(".locks").join(name))?;
             lock.lock()?;
-            let mut workspace = Self { folder: root.join(name), spared: Vec::new(), _lock: lock };
+            let mut workspace =
+                Self { folder: root.join(name), spared: Vec::new(), watch: Watch::begin(), _lock: lock };
             fs::create_dir_all(&workspace.folder)?;
             for entry in workspace.folder.read_dir()? {
                 let path = entry?.path();
@@ -44,7 +48,11 @@ impl Workspace {
     }
 
     pub fn path_for(&self, name: &str) -> PathBuf {
-        capture_in(&self.folder, name)
+        let path = capture_in(&self.folder, name);
+        if !self.spared.contains(&path) {
+            self.watch.path(&path);
+        }
+        path
     }
 
     pub fn finish(self, kept: &[PathBuf]) -> Result<(), GateError> {

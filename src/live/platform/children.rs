@@ -2,9 +2,16 @@
 
 pub use system::*;
 
+/// A child that has just been started.
+pub trait Started {
+    /// Its id, and a job that it has been put into.
+    fn job(&self) -> std::io::Result<(u32, Job)>;
+}
+
 #[cfg(unix)]
 mod system {
     use std::io;
+    use std::os::unix::process::CommandExt;
 
     use rustix::process::{Pid, Signal, kill_process_group};
     use tokio::process::Command;
@@ -16,7 +23,7 @@ mod system {
     pub const TEMP_VARIABLES: &[&str] = &["TMPDIR"];
 
     /// Keeps the terminal's Ctrl-C away from the child, and lets `kill_group` reach its children.
-    pub fn lead_group(command: &mut Command) {
+    pub fn lead_group(command: &mut std::process::Command) {
         command.process_group(0);
     }
 
@@ -27,9 +34,24 @@ mod system {
         command
     }
 
+    /// Only Windows has jobs.
+    pub struct Job;
+
+    impl super::Started for std::process::Child {
+        fn job(&self) -> io::Result<(u32, Job)> {
+            Ok((self.id(), Job))
+        }
+    }
+
+    impl super::Started for tokio::process::Child {
+        fn job(&self) -> io::Result<(u32, Job)> {
+            Ok((self.id().ok_or(io::ErrorKind::NotFound)?, Job))
+        }
+    }
+
     pub fn kill_group(leader: u32) {
-        if let Some(leader) = i32::try_from(leader).ok().and_then(Pid::from_raw) {
-            // The group may be empty by now.
+        if let Some(leader) = i32::try_from(leader).ok().filter(|id| *id > 1).and_then(Pid::from_raw) {
+            // The group may be empty by now, or the process may never have led one.
             let _ = kill_process_group(leader, Signal::KILL);
         }
     }
@@ -49,6 +71,8 @@ mod system {
 #[cfg(windows)]
 mod system {
     use std::io;
+    use std::os::windows::io::{AsRawHandle, RawHandle};
+    use std::os::windows::process::CommandExt;
 
     use tokio::process::Command;
     use tokio::signal::windows::{ctrl_break, ctrl_c};
@@ -60,7 +84,7 @@ mod system {
     pub const TEMP_VARIABLES: &[&str] = &["TEMP", "TMP"];
 
     /// Keeps the console's Ctrl-C away from the child.
-    pub fn lead_group(command: &mut Command) {
+    pub fn lead_group(command: &mut std::process::Command) {
         const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
         command.creation_flags(CREATE_NEW_PROCESS_GROUP);
     }
@@ -72,7 +96,32 @@ mod system {
         command
     }
 
-    /// Windows can't kill a group: its members are found by their environment alone.
+    /// A process and its descendants, which Windows kills when this is dropped or conform dies.
+    pub struct Job {
+        _handle: win32job::Job,
+    }
+
+    fn job_of(process: RawHandle) -> io::Result<Job> {
+        let job = win32job::Job::create_with_limit_info(win32job::ExtendedLimitInfo::new().limit_kill_on_job_close())?;
+        // This fails if the process has ended already. Any children that it left have its mark.
+        let _ = job.assign_process(process as isize);
+        Ok(Job { _handle: job })
+    }
+
+    impl super::Started for std::process::Child {
+        fn job(&self) -> io::Result<(u32, Job)> {
+            Ok((self.id(), job_of(self.as_raw_handle())?))
+        }
+    }
+
+    impl super::Started for tokio::process::Child {
+        fn job(&self) -> io::Result<(u32, Job)> {
+            let (id, handle) = self.id().zip(self.raw_handle()).ok_or(io::ErrorKind::NotFound)?;
+            Ok((id, job_of(handle)?))
+        }
+    }
+
+    /// The job does this.
     pub fn kill_group(_leader: u32) {}
 
     /// Takes over Ctrl-C and Ctrl-Break. The future gives the exit status for the first that comes.

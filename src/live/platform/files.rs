@@ -1,4 +1,4 @@
-//! Permissions of the files that conform creates.
+//! Permissions and locks of the files that conform creates.
 
 use std::fs::{File, OpenOptions};
 use std::io;
@@ -6,10 +6,46 @@ use std::path::Path;
 
 /// Creates a file that did not exist, for its owner alone. On Windows it takes its folder's access list.
 pub fn create_private(path: &Path) -> io::Result<File> {
+    private().open(path)
+}
+
+fn private() -> OpenOptions {
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.write(true).create_new(true).open(path)
+    options.write(true).create_new(true);
+    options
+}
+
+/// Like `create_private`, and holds the file as `lock` does.
+pub fn create_locked(path: &Path) -> io::Result<File> {
+    let is_taken = |error: &io::Error| error.kind() == io::ErrorKind::AlreadyExists && path.is_file();
+    open_locked(&mut private(), path)
+        .map_err(|error| if is_taken(&error) { io::ErrorKind::ResourceBusy.into() } else { error })
+}
+
+/// Until the result is dropped, a second `lock` fails with `ResourceBusy`. The file can still be read.
+pub fn lock(path: &Path) -> io::Result<File> {
+    open_locked(OpenOptions::new().read(true).write(cfg!(windows)), path)
+}
+
+#[cfg(unix)]
+fn open_locked(options: &mut OpenOptions, path: &Path) -> io::Result<File> {
+    let file = options.open(path)?;
+    // A file system that has no locks is no reason to refuse a session.
+    let is_busy = matches!(file.try_lock(), Err(std::fs::TryLockError::WouldBlock));
+    if is_busy { Err(io::ErrorKind::ResourceBusy.into()) } else { Ok(file) }
+}
+
+/// A lock here would keep readers out too, so the file is opened as its only writer.
+#[cfg(windows)]
+fn open_locked(options: &mut OpenOptions, path: &Path) -> io::Result<File> {
+    const SHARE_READ_AND_DELETE: u32 = 0x1 | 0x4;
+    const SHARING_VIOLATION: Option<i32> = Some(32);
+    let opened = std::os::windows::fs::OpenOptionsExt::share_mode(options, SHARE_READ_AND_DELETE).open(path);
+    opened.map_err(
+        |error| if error.raw_os_error() == SHARING_VIOLATION { io::ErrorKind::ResourceBusy.into() } else { error },
+    )
 }
 
 /// A temporary file in `folder` that nobody may read who can't read every one of `models`. A model that is no file,

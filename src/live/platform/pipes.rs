@@ -8,7 +8,6 @@ use crate::capture::Side;
 /// The standard stream of this process that carries a side's lines. It blocks, whatever the parent set it to.
 pub struct Standard {
     file: File,
-    #[cfg(unix)]
     side: Side,
 }
 
@@ -42,6 +41,11 @@ mod system {
                 Side::Stderr => io::stderr().as_fd().try_clone_to_owned(),
             };
             Ok(Self { file: handle?.into(), side })
+        }
+
+        /// A child never holds a copy of a stream that it was not given.
+        pub fn keep_from_children() -> io::Result<()> {
+            Ok(())
         }
 
         /// Lets the other end see that the stream is closed. Stderr stays open for conform's own warnings.
@@ -116,13 +120,25 @@ mod system {
     }
 }
 
-/// Here a stream closes only when the process ends, and a pipe is read until its last writer has gone.
+/// Here a pipe is read until its last writer has gone, which the end of the child's job sees to.
 #[cfg(windows)]
 mod system {
     use std::io::{Read, Write};
     use std::os::windows::io::AsHandle;
 
-    use super::{ChildOutput, PipeReader, Side, Standard, io};
+    use filedescriptor::{FileDescriptor, StdioDescriptor};
+
+    use super::{ChildOutput, File, PipeReader, Side, Standard, io};
+
+    /// Closes the standard handle, and puts in its place a copy of `file` that children don't inherit.
+    fn replace(side: Side, file: &File) -> io::Result<()> {
+        let stream = match side {
+            Side::Client => StdioDescriptor::Stdin,
+            Side::Cli => StdioDescriptor::Stdout,
+            Side::Stderr => return Ok(()),
+        };
+        FileDescriptor::redirect_stdio(file, stream).map(drop).map_err(io::Error::other)
+    }
 
     impl Standard {
         pub fn open(side: Side) -> io::Result<Self> {
@@ -131,11 +147,16 @@ mod system {
                 Side::Cli => io::stdout().as_handle().try_clone_to_owned(),
                 Side::Stderr => io::stderr().as_handle().try_clone_to_owned(),
             };
-            Ok(Self { file: handle?.into() })
+            Ok(Self { file: handle?.into(), side })
+        }
+
+        /// A child inherits the standard handles even when it is given others, and would keep them open.
+        pub fn keep_from_children() -> io::Result<()> {
+            [Side::Client, Side::Cli].into_iter().try_for_each(|side| replace(side, &Self::open(side)?.file))
         }
 
         pub fn close(self) -> io::Result<()> {
-            Ok(())
+            replace(self.side, &File::options().read(true).write(true).open("NUL")?)
         }
     }
 

@@ -4,7 +4,7 @@ use std::process;
 
 use crate::capture::Exit;
 
-pub use system::{Tether, catch, exit_of, send, survive_file_size_limit};
+pub use system::{catch, exit_of, send, survive_file_size_limit};
 
 /// The signals that one process sends to another, and that can be caught.
 pub const CATCHABLE: [&str; 7] = ["SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGUSR1", "SIGUSR2", "SIGALRM"];
@@ -27,9 +27,9 @@ pub fn end_as(exit: &Exit) -> ! {
 
 #[cfg(unix)]
 mod system {
-    use std::io::{self, Write};
-    use std::os::unix::process::{CommandExt, ExitStatusExt};
-    use std::process::{self, Child, Command, ExitStatus, Stdio};
+    use std::io;
+    use std::os::unix::process::ExitStatusExt;
+    use std::process::{self, ExitStatus};
     use std::sync::Arc;
     use std::thread;
 
@@ -95,25 +95,6 @@ mod system {
         }
         process::exit(128 + number)
     }
-
-    /// Kills a child if this process dies first, as by SIGKILL, which cannot be passed on.
-    pub struct Tether(Child);
-
-    impl Tether {
-        pub fn tie(child: u32) -> io::Result<Self> {
-            // The pipe closes however this process ends. Its own group keeps the watcher out of Ctrl-C's way.
-            let mut watcher = Command::new("/bin/sh");
-            watcher.args(["-c", r#"read -r released || kill -s KILL "$1""#, "conform-tether", &child.to_string()]);
-            watcher.env_clear().process_group(0).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-            watcher.spawn().map(Self)
-        }
-
-        /// Call this once the child has ended, before its id can be used again.
-        pub fn release(mut self) {
-            let _ = self.0.stdin.take().map(|mut pipe| pipe.write_all(b"\n"));
-            let _ = self.0.wait();
-        }
-    }
 }
 
 #[cfg(windows)]
@@ -140,16 +121,5 @@ mod system {
     /// A terminated process has status 1.
     pub fn die_by(_name: &str) -> ! {
         process::exit(1)
-    }
-
-    /// A child that outlives this process ends when it finds its pipes closed.
-    pub struct Tether;
-
-    impl Tether {
-        pub fn tie(_child: u32) -> io::Result<Self> {
-            Ok(Self)
-        }
-
-        pub fn release(self) {}
     }
 }

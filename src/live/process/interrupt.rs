@@ -1,10 +1,12 @@
 //! Puts off Ctrl-C and SIGTERM until children and temporary folders are gone.
 
 use std::io;
+use std::path::Path;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use tokio::sync::watch;
 
+use super::watchdog::{self, Watch};
 use crate::live::platform::children;
 
 /// The exit status that a signal has asked for.
@@ -23,14 +25,14 @@ fn state() -> MutexGuard<'static, State> {
 impl State {
     fn exit_if_due(&self) {
         if let (0, Some(status)) = (self.cleanups, *SIGNAL.borrow()) {
-            std::process::exit(status);
+            watchdog::exit(status);
         }
     }
 }
 
 /// A promise to clean up. After a signal, conform exits as the last of these is dropped, so declare it before
 /// whatever must be dropped first.
-pub struct Cleanup(());
+pub struct Cleanup(Watch);
 
 impl Cleanup {
     /// Fails once a signal has come, so that no new work begins.
@@ -44,7 +46,12 @@ impl Cleanup {
             state.listening = true;
         }
         state.cleanups += 1;
-        Ok(Self(()))
+        Ok(Self(Watch::begin()))
+    }
+
+    /// Has a temporary file or folder removed even if conform is killed.
+    pub fn cover(&self, path: &Path) {
+        self.0.path(path);
     }
 
     /// Ends when a signal has come, with the error to pass up.

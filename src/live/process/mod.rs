@@ -1,22 +1,24 @@
 //! Child processes that leave nothing behind.
 
 mod interrupt;
+mod members;
 pub mod piped;
 mod sandbox;
+mod tether;
 mod toolchain;
+pub mod watchdog;
 
-use std::ffi::OsString;
 use std::io;
 use std::process::{Output, Stdio};
 use std::time::Duration;
 
 use rayon::prelude::*;
-use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::{Child, Command};
 
 pub use self::interrupt::Cleanup;
 pub use self::sandbox::Sandbox;
+pub use self::tether::Tether;
 use crate::live::platform::children;
 
 /// Runs the future on a runtime of its own, whose tasks end with it.
@@ -37,47 +39,31 @@ pub fn side_by_side<T: Sync, R: Send, E: Send + From<io::Error>>(
     pool.install(|| items.par_iter().with_max_len(1).map(&work).collect())
 }
 
-/// A process and all that it starts, killed on drop.
-///
-/// The CLI runs its tools in sessions of their own, out of a process group's reach. So each family also has
-/// an environment variable with a random name, by which its members are known even after their parent has died.
+/// A process and all that it starts, killed on drop or when conform dies.
 pub struct Family {
     pub child: Child,
-    group: Option<u32>,
-    mark: Option<OsString>,
+    tether: Option<Tether>,
 }
 
 impl Family {
     /// Starts the command away from the terminal's signals.
     pub fn spawn(command: &mut Command) -> io::Result<Self> {
-        children::lead_group(command);
-        let mut family = Self::spawn_in_foreground(command)?;
-        family.group = family.child.id();
-        Ok(family)
+        children::lead_group(command.as_std_mut());
+        Self::spawn_in_foreground(command)
     }
 
     /// Starts a command that may use the terminal.
     pub fn spawn_in_foreground(command: &mut Command) -> io::Result<Self> {
-        let name = format!("CONFORM_CHILD_{:016X}", fastrand::u64(..));
-        let child = command.env(&name, "1").kill_on_drop(true).spawn()?;
-        Ok(Self { child, group: None, mark: Some(format!("{name}=1").into()) })
+        let mut tether = Tether::new(command.as_std_mut());
+        let child = command.kill_on_drop(true).spawn()?;
+        tether.tie(&child)?;
+        Ok(Self { child, tether: Some(tether) })
     }
 
     pub fn kill(&mut self) {
+        self.tether.take().into_iter().for_each(|tether| tether.kill(self.child.id()));
         // It may have exited already.
         let _ = self.child.start_kill();
-        if let Some(leader) = self.group.take() {
-            children::kill_group(leader);
-        }
-        if let Some(mark) = self.mark.take() {
-            // A member can start another between the look and the kill.
-            for _ in 0..50 {
-                if kill_marked(&mark) == 0 {
-                    break;
-                }
-                std::thread::sleep(Duration::from_millis(10));
-            }
-        }
     }
 }
 
@@ -85,13 +71,6 @@ impl Drop for Family {
     fn drop(&mut self) {
         self.kill();
     }
-}
-
-fn kill_marked(mark: &OsString) -> usize {
-    let Ok(mut system) = System::new() else { return 0 };
-    let environment = ProcessRefreshKind::nothing().without_tasks().with_environ(UpdateKind::Always);
-    system.refresh_processes_specifics(ProcessesToUpdate::All, true, environment);
-    system.processes().values().filter(|process| process.environ().contains(mark) && process.kill()).count()
 }
 
 /// Runs a command with no input to its end, or until the limit or an interruption.

@@ -28,6 +28,7 @@ pub struct Piped {
     stdin: Option<mpsc::UnboundedSender<String>>,
     lines: mpsc::Receiver<Output>,
     exit: Option<Exit>,
+    was_killed: bool,
     /// Whether what the process started may go on after its exit, until this is dropped.
     pub spares_children: bool,
 }
@@ -50,7 +51,7 @@ impl Piped {
         let (sender, lines) = mpsc::channel(256);
         tokio::spawn(read_lines(stdout, Side::Cli, sender.clone()));
         tokio::spawn(read_lines(stderr, Side::Stderr, sender));
-        Ok(Self { family, stdin: Some(stdin), lines, exit: None, spares_children: false })
+        Ok(Self { family, stdin: Some(stdin), lines, exit: None, was_killed: false, spares_children: false })
     }
 
     pub fn send(&self, line: String) {
@@ -70,6 +71,7 @@ impl Piped {
     }
 
     pub fn kill(&mut self) {
+        self.was_killed |= matches!(self.family.child.try_wait(), Ok(None));
         self.family.kill();
     }
 
@@ -84,7 +86,9 @@ impl Piped {
             tokio::select! {
                 Some(line) = self.lines.recv() => return Ok(line),
                 status = self.family.child.wait() => {
-                    self.exit = Some(signals::exit_of(status?));
+                    // On Windows a killed process has a status, and its capture would differ from one made on Unix.
+                    let exit = if self.was_killed { Exit::Signal("SIGKILL".into()) } else { signals::exit_of(status?) };
+                    self.exit = Some(exit);
                     if !self.spares_children {
                         self.family.kill();
                     }

@@ -23,6 +23,7 @@ impl Sandbox {
     pub fn new() -> io::Result<Self> {
         let cleanup = Cleanup::begin()?;
         let root = tempfile::Builder::new().prefix("conform-").tempdir()?;
+        cleanup.cover(root.path());
         for folder in ["project", "home", "tmp"] {
             fs::create_dir(root.path().join(folder))?;
         }

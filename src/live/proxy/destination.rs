@@ -7,7 +7,7 @@ use std::net::TcpStream;
 use std::path::{Path, PathBuf};
 
 use super::Error;
-use crate::live::platform::files::create_private;
+use crate::live::platform::files::{self, create_private};
 
 pub struct Destination {
     /// On a full disk there may be no file, and every write fails.
@@ -18,8 +18,8 @@ pub struct Destination {
 
 enum Role {
     New,
-    /// Written beside this earlier capture, until the session has proved good.
-    Replaces(PathBuf),
+    /// Written beside this earlier capture, which stays locked, until the session has proved good.
+    Replaces(PathBuf, File),
     /// A device or a named pipe.
     Stream,
     /// The connection to `conform test`, which takes the place of the file.
@@ -29,11 +29,12 @@ enum Role {
 impl Destination {
     pub fn file(path: &Path) -> Result<Self, Error> {
         match fs::metadata(path) {
-            Err(_) => Self::new(create_private(path), path, Role::New),
+            Err(_) => Self::new(files::create_locked(path), path, Role::New),
             Ok(found) if found.is_file() => {
-                let earlier = fs::canonicalize(path).map_err(|reason| Error::Output { path: path.into(), reason })?;
+                let open = || Ok((fs::canonicalize(path)?, files::lock(path)?));
+                let (earlier, lock) = open().map_err(|reason| unwritable(path.into(), reason))?;
                 let partial = earlier.with_added_extension(format!("{}.partial", unique()));
-                Self::new(create_private(&partial), &partial, Role::Replaces(earlier))
+                Self::new(create_private(&partial), &partial, Role::Replaces(earlier, lock))
             }
             Ok(_) => Self::new(File::options().write(true).open(path), path, Role::Stream),
         }
@@ -54,7 +55,7 @@ impl Destination {
         let path = path.to_owned();
         match file {
             Err(reason) if !matches!(reason.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded) => {
-                Err(Error::Output { path, reason })
+                Err(unwritable(path, reason))
             }
             file => Ok(Self { file: file.map_err(|error| error.kind()), path, role }),
         }
@@ -74,12 +75,13 @@ impl Destination {
 
     /// Puts a good recording in the earlier capture's place. The error tells the user why both remain.
     pub(super) fn settle(self, good: bool) -> Result<(), String> {
-        let Role::Replaces(earlier) = self.role else { return Ok(()) };
+        let Role::Replaces(earlier, lock) = self.role else { return Ok(()) };
         let kept = format!("{} is unchanged, and this recording is in {}", earlier.display(), self.path.display());
         if !good {
             return Err(format!("the CLI ended before a session began, so {kept}"));
         }
         let stored = self.file.map_err(io::Error::from).and_then(|file| file.sync_all());
+        drop(lock);
         stored.and_then(|()| fs::rename(&self.path, &earlier)).map_err(|error| format!("{error}, so {kept}"))
     }
 }
@@ -95,6 +97,10 @@ impl Write for Destination {
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
+}
+
+fn unwritable(path: PathBuf, reason: io::Error) -> Error {
+    if reason.kind() == io::ErrorKind::ResourceBusy { Error::Busy(path) } else { Error::Output { path, reason } }
 }
 
 /// Seeded by the system, since containers that share a folder can have the same process ids.

@@ -18,7 +18,8 @@ use journal::{Entry, Journal};
 
 use crate::capture::{Exit, Header, Side};
 use crate::live::platform::pipes::{ChildOutput, Standard};
-use crate::live::platform::signals::{self, Caught, Tether};
+use crate::live::platform::signals::{self, Caught};
+use crate::live::process::Tether;
 use crate::text;
 
 /// An output that closes is nearly always an exit, which should be on record before the client hears of it.
@@ -26,10 +27,12 @@ const EXIT_GRACE: Duration = Duration::from_millis(200);
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("cannot start {}: {reason}; check the command and PATH", program.display())]
+    #[error("cannot start {}: {reason}; check the command and PATH", text::path(program))]
     Start { program: OsString, reason: io::Error },
-    #[error("cannot write a capture to {}: {reason}; choose a place that you can write to", path.display())]
+    #[error("cannot write a capture to {}: {reason}; choose a place that you can write to", text::path(path))]
     Output { path: PathBuf, reason: io::Error },
+    #[error("another conform is recording to {}; give each session a file of its own", text::path(.0))]
+    Busy(PathBuf),
     #[error("cannot connect the client to the CLI")]
     Connect(#[from] io::Error),
 }
@@ -54,6 +57,8 @@ pub fn record(mut cli: Command, header: Header, destination: Destination) -> Res
     let stdin =
         if io::stdin().is_terminal() && !header.has_any(&["--input-format"]) { Stdio::inherit } else { Stdio::piped };
     let ((stdout, stdout_end), (stderr, stderr_end)) = (io::pipe()?, io::pipe()?);
+    Standard::keep_from_children()?;
+    let mut tether = Tether::new(&mut cli);
     let (program, started) =
         (cli.get_program().to_owned(), cli.stdin(stdin()).stdout(stdout_end).stderr(stderr_end).spawn());
     // It holds the pipes' writing ends, which must close when the CLI's do.
@@ -66,12 +71,12 @@ pub fn record(mut cli: Command, header: Header, destination: Destination) -> Res
         }
     };
     let pid = child.id();
+    tether.tie(&child)?;
     let (events, inbox) = mpsc::channel();
     // Only now, so that the CLI inherits whichever signals the client had set to be ignored.
     let signalled = events.clone();
     signals::catch(&signals::CATCHABLE, move |signal| drop(signalled.send(Event::Signal(signal))))?;
     signals::survive_file_size_limit()?;
-    let tether = Tether::tie(pid).inspect_err(|error| warn(&format!("the CLI will outlive a SIGKILL: {error}"))).ok();
 
     let (journal, scribe) = Journal::open(header, destination, warn);
     if let Some(stdin) = child.stdin.take() {
@@ -108,14 +113,16 @@ pub fn record(mut cli: Command, header: Header, destination: Destination) -> Res
 
 /// Runs the CLI on this process's own streams, and records nothing.
 pub fn pass_through(mut cli: Command) -> Result<Exit, Error> {
-    cli.status().map(signals::exit_of).map_err(|reason| Error::Start { program: cli.get_program().to_owned(), reason })
+    let mut tether = Tether::new(&mut cli);
+    let mut child = cli.spawn().map_err(|reason| Error::Start { program: cli.get_program().to_owned(), reason })?;
+    tether.tie(&child)?;
+    Ok(signals::exit_of(child.wait()?))
 }
 
-fn watch(mut child: Child, tether: Option<Tether>, running: PipeWriter, events: Sender<Event>) {
+fn watch(mut child: Child, tether: Tether, running: PipeWriter, events: Sender<Event>) {
     thread::spawn(move || {
         let status = child.wait();
-        drop(running);
-        tether.into_iter().for_each(Tether::release);
+        drop((running, tether));
         let _ = events.send(Event::Ended(status));
     });
 }

@@ -201,7 +201,7 @@ fn policy() -> String {
 }
 
 fn path(checked: &Checked) -> String {
-    text::one_line(&checked.capture.path().to_string_lossy()).into_owned()
+    text::path(checked.capture.path())
 }
 
 fn file_name(checked: &Checked) -> String {

@@ -9,12 +9,13 @@ use serde_json::Value;
 use super::sent::{Kind, Sent};
 use crate::capture::{Capture, Content, Entry, Exit, FlawKind, Form, Header, Line, ReadError, Record, Side, Startup};
 use crate::protocol::{Body, Message, System, TurnRole};
+use crate::text;
 
 #[derive(Debug, thiserror::Error)]
 pub enum LoadError {
     #[error(transparent)]
     Read(#[from] ReadError),
-    #[error("{0}: this is the CLI's on-disk history, not what it wrote to a client; play a capture of its stdout")]
+    #[error("{file}: this is the CLI's on-disk history, not what it wrote to a client; play a capture of its stdout", file = text::path(.0))]
     History(PathBuf),
     #[error("{0}: the line {1}, so it cannot be played; record the session again")]
     Broken(FileLine, FlawKind),
@@ -28,7 +29,7 @@ pub struct FileLine {
 
 impl std::fmt::Display for FileLine {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}:{}", self.file.display(), self.line)
+        write!(f, "{}:{}", text::path(&self.file), self.line)
     }
 }
 

@@ -30,10 +30,10 @@ impl Scenario {
     }
 
     pub fn load(path: &Path) -> Result<Self, LoadError> {
-        let origin = text::one_line(&path.to_string_lossy()).into_owned();
+        let origin = text::path(path);
         match text::read(path) {
             Ok(yaml) => Self::parse(&path.file_stem().unwrap_or_default().to_string_lossy(), &origin, &yaml),
-            Err(source) => Err(LoadError::Read { origin, source }),
+            Err(source) => Err(LoadError::Read { origin: text::place_of(&source, &origin), source }),
         }
     }
 

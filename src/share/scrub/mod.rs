@@ -32,6 +32,7 @@ use regex::bytes::Regex;
 
 use crate::capture::raw::{self, Frame};
 use crate::capture::{Capture, FlawKind};
+use crate::text;
 use deltas::Streams;
 use lines::{Editor, Nesting};
 pub use placeholders::Counts;
@@ -49,15 +50,15 @@ pub struct Options {
 /// None of these quotes the capture.
 #[derive(Debug, thiserror::Error)]
 pub enum ScrubError {
-    #[error("{0}: {1}")]
+    #[error("{file}: {1}", file = text::path(.0))]
     Read(PathBuf, io::Error),
     #[error("can't write the scrubbed copy: {0}")]
     Write(io::Error),
-    #[error("{0}:{1}: the line {limit}, so it can't be searched; delete it and scrub again", limit = FlawKind::TooLong)]
+    #[error("{file}:{1}: the line {limit}, so it can't be searched; delete it and scrub again", file = text::path(.0), limit = FlawKind::TooLong)]
     TooLong(PathBuf, u64),
-    #[error("{0}: not a capture in a form that this conform reads; `conform replay` says what it looks like")]
+    #[error("{file}: not a capture in a form that this conform reads; `conform replay` says what it looks like", file = text::path(.0))]
     NotACapture(PathBuf),
-    #[error("{0}: it holds too many different secrets to look for at once; split it and scrub each part")]
+    #[error("{file}: it holds too many different secrets to look for at once; split it and scrub each part", file = text::path(.0))]
     TooManySecrets(PathBuf),
 }
 

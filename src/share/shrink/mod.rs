@@ -12,6 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::capture::{Capture, FlawKind, ReadError};
 use crate::check::replay::ReplayError;
 use crate::check::rules::About;
+use crate::text;
 pub use oracle::Check;
 use oracle::Oracle;
 use records::Record;
@@ -25,11 +26,11 @@ const CUTS_PER_RECORD: usize = 200;
 /// None of its own messages quotes the capture.
 #[derive(Debug, thiserror::Error)]
 pub enum ShrinkError {
-    #[error("{0}: {1}")]
+    #[error("{file}: {1}", file = text::path(.0))]
     Unreadable(PathBuf, io::Error),
-    #[error("{0}: not a capture in a form that this conform reads; `conform replay` says what it looks like")]
+    #[error("{file}: not a capture in a form that this conform reads; `conform replay` says what it looks like", file = text::path(.0))]
     NotACapture(PathBuf),
-    #[error("{0}:{1}: the line {limit}; delete it and shrink again", limit = FlawKind::TooLong)]
+    #[error("{file}:{1}: the line {limit}; delete it and shrink again", file = text::path(.0), limit = FlawKind::TooLong)]
     TooLong(PathBuf, u64),
     #[error("{path}: no `{rule}` finding to keep; {}", match &broken[..] {
         [] => "the capture breaks no rule".to_owned(),
