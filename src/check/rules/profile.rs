@@ -64,11 +64,13 @@ pub struct Profile {
     pub lacks: Vec<Lacks>,
     /// Rules that this way into a client can't check, whatever it shows.
     pub unchecked_rules: &'static [&'static str],
+    /// It may stay busy after a `result` for as long as a background task runs.
+    pub waits_for_tasks: bool,
 }
 
 impl Profile {
     pub fn new(shows: Vec<Shows>, lacks: Vec<Lacks>) -> Self {
-        Self { shows, lacks, unchecked_rules: &[] }
+        Self { shows, lacks, ..Self::default() }
     }
 
     /// A client with everything.

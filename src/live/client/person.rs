@@ -150,7 +150,8 @@ impl<'a, 'r> Person<'a, 'r> {
         let initialize = process.request("initialize").cloned().unwrap_or_default();
         let missing = self.plan.missing_option(&process.own_command, &initialize);
         self.run.runner.first_start.get_or_init(|| (process.own_command.clone(), initialize));
-        let overridden = self.run.setting.stage.overridden_in(&process.command);
+        let chosen_mode = process.request("set_permission_mode").and_then(|request| request["mode"].as_str());
+        let overridden = self.run.setting.stage.overridden_in(&process.command, chosen_mode);
         if let Some(reason) = missing.or(overridden.map(|flag| format!("the client passes a {flag} of its own"))) {
             return Err(Stop::Skipped(reason));
         }

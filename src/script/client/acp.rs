@@ -125,6 +125,10 @@ impl Acp {
         if let Some(status @ ("completed" | "failed")) = update["status"].as_str() {
             call.result = Some(status.into());
         }
+        // An agent may show a failed compaction as a call, with the CLI's words as its content.
+        let content = update["content"].as_array().filter(|_| update["status"] == "failed").into_iter().flatten();
+        let texts = content.filter_map(|item| item["content"]["text"].as_str());
+        self.blocks.extend(texts.map(|text| Block::new(BlockKind::Note, text)));
     }
 
     fn give_view(&mut self, effects: &mut Effects) {
@@ -208,7 +212,9 @@ fn features(greeting: &Value) -> Result<Features, String> {
     let offers = |method: &str| greeting["agentCapabilities"]["sessionCapabilities"][method].is_object();
     let mut abilities = vec![Ability::Answer, Ability::Interrupt, Ability::Converse];
     abilities.extend((offers("close") && offers("resume")).then_some(Ability::Resume));
-    Ok(Features { profile: Profile { unchecked_rules: UNCHECKED_RULES, ..Profile::new(shows, Vec::new()) }, abilities })
+    // Editors take updates only during a turn, so an agent has reason to keep one open for a background task.
+    let profile = Profile { shows, lacks: Vec::new(), unchecked_rules: UNCHECKED_RULES, waits_for_tasks: true };
+    Ok(Features { profile, abilities })
 }
 
 fn call_of(request: &Value) -> &str {

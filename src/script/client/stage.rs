@@ -75,9 +75,12 @@ impl Stage {
         self.0.iter().find(|flag| !flag.sets_the_stage() && !flag.is_passed_in(command)).map(|flag| &*flag.name)
     }
 
-    /// A flag to which the client gives a value of its own.
-    pub fn overridden_in(&self, command: &Header) -> Option<&str> {
-        let is_overridden = |flag: &&Flag| SETTINGS.contains(&&*flag.name) && !flag.is_passed_in(command);
+    /// A flag to which the client gives a value of its own. `mode` is one that it has chosen since the start.
+    pub fn overridden_in(&self, command: &Header, mode: Option<&str>) -> Option<&str> {
+        let is_overridden = |flag: &&Flag| match mode {
+            Some(_) if flag.name == MODE => mode != self.permission_mode(),
+            _ => SETTINGS.contains(&&*flag.name) && !flag.is_passed_in(command),
+        };
         self.0.iter().find(is_overridden).map(|flag| &*flag.name)
     }
 
@@ -175,7 +178,10 @@ mod tests {
         assert_eq!(stage.missing_from(&command("-p")), Some("--replay-user-messages"));
         assert_eq!(stage.missing_from(&command("--replay-user-messages --json-schema {}")), Some("--json-schema"));
         assert_eq!(stage.missing_from(&command(r#"--replay-user-messages --json-schema={"b":2,"a":1}"#)), None);
-        assert_eq!(stage.overridden_in(&command("--model opus")), Some("--model"));
-        assert_eq!(stage.overridden_in(&command("--model=sonnet")), None);
+        assert_eq!(stage.overridden_in(&command("--model opus"), None), Some("--model"));
+        assert_eq!(stage.overridden_in(&command("--model=sonnet"), None), None);
+        let (planning, auto) = (Stage::new(&words("--permission-mode plan")), command("--permission-mode auto"));
+        assert_eq!(planning.overridden_in(&auto, None), Some("--permission-mode"));
+        assert_eq!(planning.overridden_in(&auto, Some("plan")), None);
     }
 }

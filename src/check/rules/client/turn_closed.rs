@@ -1,9 +1,11 @@
 use crate::check::rules::prelude::*;
 use crate::check::view::State;
+use crate::protocol::TaskNews;
 
 #[derive(Default)]
 pub struct TurnClosed {
     is_open: bool,
+    has_background_task: bool,
 }
 
 impl Rule for TurnClosed {
@@ -13,11 +15,19 @@ impl Rule for TurnClosed {
         judges: &[Shows::State, Shows::Permissions],
         broken_when: "The view is still busy when the CLI is idle or gone, or still asks a permission that was \
             cancelled.",
-        but_not: "After a `result` with prompts queued. While a background subagent waits for a permission.",
+        but_not: "After a `result` with prompts queued. While a background subagent waits for a permission. An \
+            ACP agent may keep its turn open while a background task runs.",
         why: "The user waits for a turn that is over, or answers a dialog that does nothing.",
         fix: "End the turn at `result`, and when the process ends. Close a dialog at its `control_cancel_request`. \
             Let no replayed or subagent's line open a turn.",
     };
+
+    #[inline]
+    fn message(&mut self, _: Side, message: &Message, _: &Entry, _: &Ledger, _: &mut Tally) {
+        if let Some(TaskNews::Listed(tasks)) = message.task_news() {
+            self.has_background_task = !tasks.is_empty();
+        }
+    }
 
     fn view(&mut self, moment: &Moment, tally: &mut Tally) {
         let Moment { view, ledger, profile, .. } = moment;
@@ -29,9 +39,10 @@ impl Rule for TurnClosed {
             return;
         }
         let may_ask = ledger.awaits_client() && ledger.exit.is_none() && ledger.turn.is_none();
+        let may_wait = profile.waits_for_tasks && self.has_background_task && ledger.exit.is_none();
         let is_busy = profile.shows(Shows::State)
             && match view.state {
-                State::Streaming | State::ToolRunning => true,
+                State::Streaming | State::ToolRunning => !may_wait,
                 State::WaitingPermission => !may_ask,
                 _ => false,
             };
