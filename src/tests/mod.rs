@@ -1,4 +1,5 @@
 //! Tests that span the layers.
 
 mod generated_docs;
+mod layers;
 mod properties;

@@ -16,6 +16,8 @@ mod html;
 mod installer;
 #[cfg(unix)]
 mod leftovers;
+#[cfg(unix)]
+mod live_client;
 mod output_files;
 #[cfg(unix)]
 mod proxy;
@@ -31,6 +33,7 @@ mod sdk;
 mod shim;
 mod show;
 mod shrink;
+mod subjects;
 mod support;
 mod verdicts;
 mod wire;

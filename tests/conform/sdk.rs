@@ -2,29 +2,15 @@
 
 use std::ffi::OsString;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use serde_json::json;
 use tempfile::tempdir;
 
 use crate::shim::shim;
-use crate::support::{PINNED_CLI, Ran, conform, repo};
-
-/// A folder that outlives the run, so that the next install is quick, with these files of `tests/sdk` in it.
-fn workspace(name: &str, files: [&str; 2]) -> PathBuf {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
-    fs::create_dir_all(&folder).unwrap();
-    for file in files {
-        fs::copy(repo("tests/sdk").join(file), folder.join(file)).unwrap();
-    }
-    folder
-}
-
-#[track_caller]
-fn succeed(command: &mut Command) -> Ran {
-    Ran::from(command.output().unwrap()).exits(0)
-}
+use crate::subjects::{python_sdk, succeed, typescript_sdk};
+use crate::support::{PINNED_CLI, conform, repo};
 
 fn sees_the_same_when_played(interpreter: &Path, program: &Path) {
     let dir = tempdir().unwrap();
@@ -52,21 +38,13 @@ fn sees_the_same_when_played(interpreter: &Path, program: &Path) {
 #[test]
 #[ignore = "installs the Python SDK with pip, and the real CLI with npm"]
 fn the_python_sdk_sees_the_same_20_times_out_of_20() {
-    let folder = workspace("python-sdk", ["requirements.txt", "client.py"]);
-    succeed(Command::new("python3").args(["-m", "venv", "venv"]).current_dir(&folder));
-    let python = folder.join(if cfg!(windows) { "venv/Scripts/python.exe" } else { "venv/bin/python" });
-    succeed(
-        Command::new(&python).args(["-m", "pip", "install", "--quiet", "-r", "requirements.txt"]).current_dir(&folder),
-    );
-    sees_the_same_when_played(&python, &folder.join("client.py"));
+    sees_the_same_when_played(python_sdk(), &repo("tests/sdk/client.py"));
 }
 
 #[test]
 #[ignore = "installs the TypeScript SDK and the real CLI with npm"]
 fn the_typescript_sdk_sees_the_same_20_times_out_of_20() {
-    let folder = workspace("typescript-sdk", ["package.json", "client.mjs"]);
-    // The optional packages are the SDK's own copies of the CLI.
-    let install = ["install", "--omit=optional", "--ignore-scripts", "--no-package-lock", "--no-audit", "--no-fund"];
-    succeed(Command::new(which::which("npm").unwrap()).args(install).current_dir(&folder));
-    sees_the_same_when_played(&which::which("node").unwrap(), &folder.join("client.mjs"));
+    let program = typescript_sdk().join("client.mjs");
+    fs::copy(repo("tests/sdk/client.mjs"), &program).unwrap();
+    sees_the_same_when_played(&which::which("node").unwrap(), &program);
 }

@@ -219,3 +219,54 @@ fn a_recorded_signal_is_caught_and_any_other_ends_it() {
     Ran::from(signalled(start(&link, STREAMING), Signal::INT)).exits(9).says("bye");
     assert_eq!(signalled(start(&link, STREAMING), Signal::TERM).status.signal(), Some(15));
 }
+
+#[test]
+fn verify_tells_of_a_departure_and_of_what_was_left_unplayed() {
+    let whole = first_process("queued-messages").stdin;
+    let verified = |stdin: Option<&str>| {
+        let (dir, shim) = playing("queued-messages", &["--timeout", "1"]);
+        stdin.inspect(|stdin| _ = start(&shim, STREAMING).finish(stdin));
+        run(dir.path(), ["shim", "it's a bin", "--verify"])
+    };
+    verified(Some(&whole)).exits(0).says("the client played the whole capture");
+    verified(None).exits(1).says("never started the shim");
+    let first_prompt: String = whole.split_inclusive('\n').take(2).collect();
+    verified(Some(&first_prompt)).exits(1).says("a prompt");
+    verified(Some(&whole.replacen(r#""content":""#, r#""content":"Now, "#, 1))).exits(1).says("differs in");
+    run(tempdir().unwrap().path(), ["shim", "bin", "--verify"]).exits(2).says("holds no shim that plays");
+}
+
+#[test]
+fn a_lenient_shim_takes_other_prompts_and_answers_other_requests() {
+    let request = r#"{"type":"control_request","request_id":"mine","request":{"subtype":"set_model","model":"x"}}"#;
+    let stdin = format!("{request}\n{}", first_process("text").stdin.replace("Greet me.", "Hello?"));
+    let (_dir, shim) = playing("text", &[]);
+    Ran::from(start(&shim, STREAMING).finish(&stdin)).exits(3);
+    let (dir, shim) = playing("text", &["--lenient"]);
+    Ran::from(start(&shim, STREAMING).finish(&stdin)).exits(0).says(r#""request_id":"mine""#).says("Good morning");
+    run(dir.path(), ["shim", "it's a bin", "--verify"]).exits(0);
+}
+
+#[test]
+#[cfg(unix)]
+fn it_records_agent_files_and_model_variables_and_no_subcommand() {
+    let dir = tempdir().unwrap();
+    let script = "#!/bin/sh\n[ \"$1\" = --version ] && echo 2.1.358 || echo \"ran $1\"";
+    fs::write(dir.path().join("draft"), script).unwrap();
+    assert!(Command::new("install").args(["draft", "cli"]).current_dir(&dir).status().unwrap().success());
+    fs::create_dir_all(dir.path().join(".claude/agents")).unwrap();
+    fs::write(dir.path().join(".claude/agents/general-purpose.md"), "---\nmodel: haiku\n---\n").unwrap();
+    let recorder = shim(dir.path(), &["--record", "out", "--cli", "./cli"]);
+    let started = |args: &[&str]| {
+        let variables = [("CLAUDE_CODE_SUBAGENT_MODEL", "opus"), ("ANTHROPIC_API_KEY", "the user's")];
+        Ran::from(Command::new(&recorder).args(args).envs(variables).current_dir(&dir).output().unwrap()).exits(0)
+    };
+    started(&["auth", "status", "--json"]).says("ran auth");
+    assert_eq!(fs::read_dir(dir.path().join("out")).unwrap().count(), 0);
+    started(&["-p", "auth"]).says("ran -p");
+    let capture = fs::read_to_string(fs::read_dir(dir.path().join("out")).unwrap().next().unwrap().unwrap().path());
+    let header: serde_json::Value = serde_json::from_str(capture.unwrap().lines().next().unwrap()).unwrap();
+    assert_eq!(header["files"], serde_json::json!({".claude/agents/general-purpose.md": "---\nmodel: haiku\n---\n"}));
+    assert_eq!(header["env"]["CLAUDE_CODE_SUBAGENT_MODEL"], "opus");
+    assert!(!header.to_string().contains("the user's"));
+}

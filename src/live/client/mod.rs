@@ -137,7 +137,7 @@ impl<'a> Runner<'a> {
     }
 
     fn saved(&self, run: &Run, mut failures: Vec<Failure>, path: &Path) -> io::Result<Recording> {
-        let shortage = run.scenario.script.reply_shortage(&run.api_requests).map(|message| run.failure(&message));
+        let shortage = run.scenario.script.reply_shortage(&run.api_requests).filter(|_| run.deserted.is_none());
         let program = run.program.as_ref().filter(|_| self.client.kind == ClientKind::Run && failures.is_empty());
         let shown = match program {
             Some(program) => {
@@ -155,7 +155,7 @@ impl<'a> Runner<'a> {
             }
             None => Shown::Views(run.profile.clone(), run.looks()),
         };
-        if let Some(Stop::Failed(failure)) = shortage {
+        if let Some(Stop::Failed(failure)) = shortage.map(|message| run.failure(&message)) {
             failures.insert(0, failure);
         }
         fs::create_dir_all(path.with_file_name(""))?;

@@ -133,8 +133,10 @@ impl<'a, 'r> Person<'a, 'r> {
         let is_over = |run: &Run| run.has_exited() && run.running.is_empty();
         self.run.until(patience, |run| (run.traffic.prompts > before || is_over(run)).then_some(())).await?;
         let exit = self.run.program.as_ref().and_then(|program| program.exit.clone());
+        // The CLI takes a command only at the start of a prompt.
+        let is_passed_on = !is_command || self.process().is_some_and(|process| process.has_command(text));
         match exit {
-            _ if self.run.traffic.prompts > before => self.check_session(text),
+            _ if self.run.traffic.prompts > before && is_passed_on => self.check_session(text),
             _ if is_queued => Err(Stop::Skipped("the client keeps a prompt until the turn is over".into())),
             _ if is_command => Err(Stop::Skipped("the client does not pass a slash command on".into())),
             Some(exit) => {
@@ -176,6 +178,7 @@ impl<'a, 'r> Person<'a, 'r> {
         self.has_stopped = true;
         let has_stopped = |it: &Process| interrupts(it) > before || it.is_closing || it.is_resting();
         let stopped = self.run.until(Run::timeout, |run| has_stopped(run.traffic.current()?.1).then_some(())).await?;
+        self.run.deserted = self.run.traffic.current().filter(|(_, it)| it.is_closing).map(|(index, _)| index);
         stopped.ok_or_else(|| self.run.blame_delay("interrupt or end the CLI"))
     }
 

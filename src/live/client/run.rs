@@ -50,6 +50,8 @@ pub struct Run<'a> {
     /// The holds that a reply has come to, and that are not released yet.
     pub held: BTreeSet<String>,
     pub profile: Profile,
+    /// The process that the client closed to stop a turn. What that CLI still says or asks for is not judged.
+    pub deserted: Option<usize>,
     looks: Vec<(Position, View)>,
     /// How many faults the looks so far have found.
     faults: usize,
@@ -77,6 +79,7 @@ impl<'a> Run<'a> {
             api_requests: Vec::new(),
             held: BTreeSet::new(),
             profile: runner.features.profile.clone(),
+            deserted: None,
             looks: Vec::new(),
             faults: 0,
             views_asked: 0,
@@ -199,7 +202,7 @@ impl<'a> Run<'a> {
     /// until it breaks no rule anew and `is_ready` holds, or time is up. Only the last view counts.
     pub async fn look(&mut self, is_ready: impl Fn(&Self, &View) -> bool) -> Result<(), Stop> {
         let (began, mut interval) = (Instant::now(), Duration::from_millis(10));
-        while self.traffic.position().is_some() {
+        while self.traffic.current().is_some_and(|(index, _)| self.deserted != Some(index)) {
             let view = self.view().await?;
             let is_ready = is_ready(self, &view);
             self.looks.extend(self.traffic.position().map(|position| (position, view)));

@@ -35,6 +35,15 @@ impl Process {
         self.sent.iter().map(|line| &line["request"]).find(|request| request["subtype"] == subtype)
     }
 
+    /// Whether the slash command has reached the CLI as one, on stdin or as an argument.
+    pub fn has_command(&self, command: &str) -> bool {
+        let starts = |text: &str| text.starts_with(command);
+        let mut blocks = self.sent.iter().filter_map(|line| line["message"]["content"].as_array()).flatten();
+        self.command.reads_plain_prompt()
+            || self.sent.iter().filter_map(super::Plan::typed_text).any(starts)
+            || blocks.any(|block| block["text"].as_str().is_some_and(starts))
+    }
+
     /// The client's response to one of the CLI's requests.
     pub fn response_to(&self, request: &Value) -> Option<&Value> {
         self.sent.iter().map(|line| &line["response"]).find(|it| it["request_id"] == request["request_id"])
