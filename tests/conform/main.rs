@@ -19,6 +19,7 @@ mod leftovers;
 #[cfg(unix)]
 mod live_client;
 mod output_files;
+mod promises;
 #[cfg(unix)]
 mod proxy;
 mod real_cli;
