@@ -64,10 +64,14 @@ impl Capture {
         if self.bytes.is_some() || self.is_file() {
             return Ok(self.clone());
         }
-        let mut bytes = Vec::new();
-        let read = self.open(0).and_then(|mut input| input.read_to_end(&mut bytes));
-        read.map_err(|error| ReadError { path: self.path().into(), problem: error.into() })?;
+        let bytes = self.content().map_err(|error| ReadError { path: self.path().into(), problem: error.into() })?;
         Ok(Self::in_memory(self.path(), bytes))
+    }
+
+    /// All of its first file.
+    pub fn content(&self) -> std::io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.open(0)?.read_to_end(&mut bytes).map(|_| bytes)
     }
 
     /// A capture of the same name, with other bytes for each of its files.

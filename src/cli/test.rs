@@ -9,9 +9,11 @@ use anyhow::Context;
 
 use super::flags::{ConfigFlag, LiveClientFlags, SnapshotFlags, TimeoutFlag, project_folder};
 use super::report_flags::ReportFlags;
+use super::vary::{self, VaryFlags};
 use super::{record, scenarios};
+use crate::capture::Capture;
 use crate::check::replay::{Checked, Replay};
-use crate::live::client::Runner;
+use crate::live::client::{Playback, Runner};
 use crate::live::gate::Workspace;
 use crate::report::terminal::{GREEN, RED};
 use crate::script::scenario::Scenario;
@@ -28,7 +30,8 @@ use crate::{report, text};
   conform test --cli npm:2.1.358 --acp 'node dist/agent.js'
   conform test --cli npm:latest --driver 'node test/driver.mjs' permission 'interrupt-*'")]
 pub struct Args {
-    /// Only the scenarios whose name holds this text, or matches this glob; or a scenario's file
+    /// Only the scenarios whose name holds this text, or matches this glob; or a scenario's file; or a capture that
+    /// --vary saved, to play it again
     #[arg(value_name = "FILTER")]
     filters: Vec<String>,
     /// The CLI: a path, npm:VERSION or npm:latest
@@ -40,6 +43,8 @@ pub struct Args {
     timeout: TimeoutFlag,
     #[command(flatten)]
     snapshots: SnapshotFlags,
+    #[command(flatten)]
+    vary: VaryFlags,
     #[command(flatten)]
     report: ReportFlags,
     #[command(flatten)]
@@ -53,7 +58,10 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
          An adapter is for `conform replay`",
     )?;
     let project = project_folder(&config)?;
-    let (scenarios, _) = scenarios::select(&args.filters, &project)?;
+    let (saved, filters): (Vec<_>, Vec<_>) = args.filters.into_iter().partition(|it| it.ends_with(".jsonl"));
+    let saved: Vec<_> = saved.iter().map(|path| Capture::at(path.as_ref())).collect();
+    let has_scenarios = saved.is_empty() || !filters.is_empty();
+    let scenarios = if has_scenarios { scenarios::select(&filters, &project)?.0 } else { Vec::new() };
     let cli = record::resolve(&args.cli)?;
     let runner = Runner::new(&client, &cli, &config)?;
     let is_left_out = |name: &str| scenarios.iter().all(|it| it.name != name);
@@ -71,7 +79,10 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         let line = format!("[{count:0$}/{total}] {verdict} {1}\n", total.len(), text::one_line(&scenario.name));
         let _ = anstream::stderr().write_all(line.as_bytes());
     };
-    let outcome = runner.test(&scenarios, &replay, &workspace, &project.join("captures"), progress)?;
+    let mut outcome = runner.test(&scenarios, &saved, &replay, &workspace, &project.join("captures"), progress)?;
+    if let Some(vary) = args.vary.settings().filter(|_| outcome.troubles.is_empty()) {
+        vary::run(&vary, &config, &mut outcome, &mut Playback { runner: &runner, rerun: vary::rerun("test") });
+    }
     super::print(&report::render(&outcome, args.report.format))?;
     outcome.troubles.iter().for_each(|trouble| super::complain(trouble));
     Ok(outcome.exit_status().into())

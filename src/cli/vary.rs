@@ -9,7 +9,7 @@ use crate::check::replay::Outcome;
 use crate::check::vary::{FOLDER, Target, Vary};
 
 /// The flags that a saved failure needs again, since they say which client is judged and how.
-const REPEATED: [&str; 6] = ["--client", "--run", "--acp", "--driver", "--timeout", "--config"];
+const REPEATED: [&str; 7] = ["--cli", "--client", "--run", "--acp", "--driver", "--timeout", "--config"];
 
 #[derive(clap::Args)]
 pub struct VaryFlags {

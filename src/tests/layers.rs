@@ -10,7 +10,8 @@ const LAYERS: [&str; 10] =
     ["text", "protocol", "capture", "check", "script", "compare", "share", "report", "live", "cli"];
 
 /// Processes, sockets and clocks, which belong to `live` and `cli`.
-const EFFECTS: [&str; 6] = ["process::Command", "tokio::", "TcpStream", "TcpListener", "Instant::now", "SystemTime::now"];
+const EFFECTS: [&str; 6] =
+    ["process::Command", "tokio::", "TcpStream", "TcpListener", "Instant::now", "SystemTime::now"];
 
 fn source() -> &'static Path {
     Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/src"))
@@ -20,7 +21,8 @@ fn source() -> &'static Path {
 fn files(layer: &str) -> Vec<(String, String)> {
     let paths = WalkDir::new(source().join(layer)).into_iter().map(|entry| entry.unwrap().into_path());
     let is_test = |path: &Path| path.strip_prefix(source()).unwrap().iter().any(|it| it == "tests" || it == "tests.rs");
-    let code = |path: &Path| fs::read_to_string(path).unwrap().split("#[cfg(test)]\nmod tests {").next().unwrap().into();
+    let code =
+        |path: &Path| fs::read_to_string(path).unwrap().split("#[cfg(test)]\nmod tests {").next().unwrap().into();
     let paths = paths.filter(|path| path.extension() == Some("rs".as_ref()) && !is_test(path));
     paths.map(|path| (path.display().to_string(), code(&path))).collect()
 }

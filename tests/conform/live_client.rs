@@ -8,7 +8,8 @@ use tempfile::{TempDir, tempdir};
 
 use crate::support::{Ran, conform, repo, run};
 
-const ASK: &str = r#"claude -p "$CONFORM_PROMPT" --output-format stream-json --verbose --include-partial-messages"#;
+const ASK: &str =
+    r#"claude -p "$CONFORM_PROMPT" --output-format stream-json --verbose --include-partial-messages </dev/null"#;
 const ANSWER: &str = r#"sed -n 's/.*"result":"\([^"]*\)".*/\1/p'"#;
 
 /// A driver that starts a CLI for each prompt, and shows its answer. `$1` is run at each prompt instead, if it is given.
@@ -135,7 +136,8 @@ fn the_client_sees_no_key_and_no_home_and_keeps_its_toolchain() {
     let project = Project::new("text");
     let client = format!("env > seen; cargo --version >> seen; {}", asking(ANSWER));
     let mut command = conform(project.0.path(), ["test", "tex[t]", "--cli", "fake/claude", "--run", &client]);
-    command.envs(["ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", "AWS_SECRET_ACCESS_KEY"].map(|it| (it, "the user's")));
+    command
+        .envs(["ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", "AWS_SECRET_ACCESS_KEY"].map(|it| (it, "the user's")));
     Ran::from(command.output().unwrap()).exits(0);
     let seen = project.read("seen");
     assert!(!seen.contains("the user's") && seen.contains("\ncargo 1."), "{seen}");
@@ -152,4 +154,18 @@ fn the_client_can_be_named_in_the_settings() {
     fs::write(project.0.path().join("conform.toml"), "[client]\ndriver = 'sh driver.sh'").unwrap();
     run(&below, ["test", "tex[t]", "--cli", "../fake/claude"]).exits(0).says("ok: 1 capture");
     assert!(project.read(".conform/test/text.jsonl").contains("Good morning"));
+}
+
+#[test]
+fn a_variant_that_breaks_the_client_is_saved_and_can_be_played_again() {
+    let project = Project::new("text");
+    // It gives up at a line of 64 KiB, as some line readers do.
+    let client = asking(&format!("awk 'length > 65536 {{ exit }} 1' | {ANSWER}"));
+    let ran = project.test(&["tex[t]", "--run", &client, "--vary", "8", "--format", "json"]).exits(1).json();
+    let is_long = |it: &&Value| it["variant"]["variations"] == json!(["long-line"]);
+    let failure = ran["captures"].as_array().unwrap().iter().find(is_long).unwrap_or_else(|| panic!("{ran:#}"));
+    let saved = failure["path"].as_str().unwrap();
+    assert!(failure["variant"]["command"].as_str().unwrap().starts_with(&format!("conform test {saved} --cli ")));
+    project.test(&[saved, "--run", &client]).exits(1).says("the final answer is missing from stdout");
+    project.test(&[saved, "--run", &asking(ANSWER)]).exits(0);
 }

@@ -232,7 +232,7 @@ fn verify_tells_of_a_departure_and_of_what_was_left_unplayed() {
     verified(None).exits(1).says("never started the shim");
     let first_prompt: String = whole.split_inclusive('\n').take(2).collect();
     verified(Some(&first_prompt)).exits(1).says("a prompt");
-    verified(Some(&whole.replacen(r#""content":""#, r#""content":"Now, "#, 1))).exits(1).says("differs in");
+    verified(Some(&whole.replace("Add tar.", "Add oil."))).exits(1).says("differs in");
     run(tempdir().unwrap().path(), ["shim", "bin", "--verify"]).exits(2).says("holds no shim that plays");
 }
 

@@ -240,7 +240,9 @@ impl Run<'_> {
         let bytes = variant.bytes();
         let hash: String = Sha256::digest(&bytes).iter().take(3).map(|byte| format!("{byte:02x}")).collect();
         let path = self.vary.folder.join(format!("{}-{hash}.jsonl", cause.variations.last().unwrap_or(&"")));
-        let written = fs::create_dir_all(&self.vary.folder).and_then(|()| fs::write(&path, bytes));
+        // A live client's findings are at the lines of its new recording.
+        let content = if checked.findings.is_empty() { Ok(bytes) } else { checked.capture.content() };
+        let written = fs::create_dir_all(&self.vary.folder).and_then(|()| fs::write(&path, content?));
         written.map_err(|error| {
             format!("the client fails when {}, but {} can't be written: {error}", cause.when, path.display())
         })?;

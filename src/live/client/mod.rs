@@ -1,6 +1,7 @@
 //! Runs the user's client, as it is, against the real CLI behind a recording stand-in.
 
 mod person;
+mod playback;
 mod program;
 mod run;
 mod setting;
@@ -16,6 +17,7 @@ use std::{fs, io};
 use serde_json::Value;
 
 use self::person::Person;
+pub use self::playback::Playback;
 use self::run::{Run, Stop};
 use super::installer::Cli;
 use super::process::{self, Cleanup, Sandbox};
@@ -73,6 +75,17 @@ pub struct Recording {
     pub failures: Vec<Failure>,
 }
 
+impl Recording {
+    /// Moves its capture from memory to the disk.
+    fn save(&mut self) -> io::Result<()> {
+        let path = self.capture.path();
+        fs::create_dir_all(path.with_file_name(""))?;
+        fs::write(path, self.capture.content()?)?;
+        self.capture = Capture::at(path);
+        Ok(())
+    }
+}
+
 pub struct Runner<'a> {
     pub client: &'a LiveClient,
     pub cli: &'a Cli,
@@ -114,18 +127,25 @@ impl<'a> Runner<'a> {
             Ok(plan) => plan,
             Err(reason) => return Ok(Played::Skipped(reason)),
         };
-        interruptible(async {
-            let mut run = Run::new(self, scenario).await?;
-            let outcome = Person::new(&mut run, &plan).play().await;
-            let closed = run.close(outcome.is_ok()).await;
-            let failures = match outcome.and(closed) {
-                Ok(()) => Vec::new(),
-                Err(Stop::Failed(failure)) => vec![failure],
-                Err(Stop::Skipped(reason)) => return Ok(Played::Skipped(reason)),
-                Err(Stop::Trouble(error)) => return Err(error),
-            };
-            Ok(Played::Recorded(Box::new(self.saved(&run, failures, path)?)))
-        })?
+        let mut played = interruptible(async { self.perform(Run::new(self, scenario).await?, &plan, path).await })??;
+        if let Played::Recorded(recording) = &mut played {
+            recording.save()?;
+            super::gate::local_paths::remove(path, self.cli)?;
+        }
+        Ok(played)
+    }
+
+    /// The capture is in memory, under the name `path`.
+    async fn perform(&self, mut run: Run<'_>, plan: &Plan, path: &Path) -> Result<Played, TestError> {
+        let outcome = Person::new(&mut run, plan).play().await;
+        let closed = run.close(outcome.is_ok()).await;
+        let failures = match outcome.and(closed) {
+            Ok(()) => Vec::new(),
+            Err(Stop::Failed(failure)) => vec![failure],
+            Err(Stop::Skipped(reason)) => return Ok(Played::Skipped(reason)),
+            Err(Stop::Trouble(error)) => return Err(error),
+        };
+        Ok(Played::Recorded(Box::new(self.recording(&run, failures, path))))
     }
 
     /// The error says why the scenario can't happen with this client.
@@ -136,15 +156,19 @@ impl<'a> Runner<'a> {
         plan.missing_ability(&self.features).or_else(option).map_or(Ok(plan), Err)
     }
 
-    fn saved(&self, run: &Run, mut failures: Vec<Failure>, path: &Path) -> io::Result<Recording> {
+    fn recording(&self, run: &Run, mut failures: Vec<Failure>, path: &Path) -> Recording {
         let shortage = run.scenario.script.reply_shortage(&run.api_requests).filter(|_| run.deserted.is_none());
         let program = run.program.as_ref().filter(|_| self.client.kind == ClientKind::Run && failures.is_empty());
         let shown = match program {
             Some(program) => {
                 let session = run.traffic.current().map(|(_, process)| process);
+                let expected = match session.filter(|_| run.setting.player.is_some()) {
+                    Some(session) => session.expected_output(),
+                    None => run.scenario.expected_output(&run.api_requests, session),
+                };
                 let printed = Printed {
                     stdout: anstream::adapter::strip_str(&String::from_utf8_lossy(&program.stdout)).to_string(),
-                    ..run.scenario.expected_output(&run.api_requests, session)
+                    ..expected
                 };
                 // How a program ends after a session that failed is its own affair.
                 let exit = program.exit.as_ref().filter(|exit| **exit != Exit::Code(0) && printed.answer.is_some());
@@ -158,10 +182,8 @@ impl<'a> Runner<'a> {
         if let Some(Stop::Failed(failure)) = shortage.map(|message| run.failure(&message)) {
             failures.insert(0, failure);
         }
-        fs::create_dir_all(path.with_file_name(""))?;
-        fs::write(path, run.traffic.capture())?;
-        super::gate::local_paths::remove(path, self.cli)?;
-        Ok(Recording { capture: Capture::at(path), has_session: run.traffic.prompts > 0, shown, failures })
+        let capture = Capture::in_memory(path, run.traffic.capture());
+        Recording { capture, has_session: run.traffic.prompts > 0, shown, failures }
     }
 }
 

@@ -68,6 +68,7 @@ impl<'a, 'r> Person<'a, 'r> {
             }
             Move::Prompt(text) => self.prompt(text).await,
             Move::Answer(decision) => self.answer_next(decision).await,
+            Move::AnswerTo(request, decision) => self.answer(request, decision).await,
             Move::Interrupt => self.interrupt().await,
             Move::Kill => {
                 self.has_stopped = true;
@@ -75,6 +76,7 @@ impl<'a, 'r> Person<'a, 'r> {
                 self.run.until(Run::timeout, |run| run.traffic.current()?.1.exit.clone()).await.map(drop)
             }
             Move::Wait(patterns) => self.wait_for_lines(patterns).await,
+            Move::WaitCount(count) => self.wait_for_count(*count).await,
             Move::WaitHeld(name) => self.wait_for_hold(Some(name)).await,
             Move::Release(name) => {
                 self.run.api.release(name);

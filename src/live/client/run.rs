@@ -50,6 +50,8 @@ pub struct Run<'a> {
     /// The holds that a reply has come to, and that are not released yet.
     pub held: BTreeSet<String>,
     pub profile: Profile,
+    /// How long a view may break a rule before that counts.
+    pub view_patience: Duration,
     /// The process that the client closed to stop a turn. What that CLI still says or asks for is not judged.
     pub deserted: Option<usize>,
     looks: Vec<(Position, View)>,
@@ -79,6 +81,7 @@ impl<'a> Run<'a> {
             api_requests: Vec::new(),
             held: BTreeSet::new(),
             profile: runner.features.profile.clone(),
+            view_patience: runner.client.timeout,
             deserted: None,
             looks: Vec::new(),
             faults: 0,
@@ -208,7 +211,7 @@ impl<'a> Run<'a> {
             self.looks.extend(self.traffic.position().map(|position| (position, view)));
             let capture = Capture::in_memory("", self.traffic.capture());
             let faults = Replay::new(self.runner.config).faults_in_looks(&capture, &self.profile, &self.looks());
-            if (is_ready && faults <= self.faults) || Instant::now() >= self.deadline(began, self.timeout()) {
+            if (is_ready && faults <= self.faults) || Instant::now() >= self.deadline(began, self.view_patience) {
                 self.faults = faults;
                 break;
             }

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
-use std::{env, io};
+use std::time::Duration;
+use std::{env, fs, io};
 
 use tokio::process::Command;
 
@@ -14,6 +15,7 @@ use crate::live::platform::children;
 use crate::live::process::Sandbox;
 use crate::live::shim::{Settings, Shim};
 use crate::script::client::Stage;
+use crate::script::player::Options;
 
 /// What would lead the CLI to an account or another provider, if a client passed it on from a file of its own.
 const ACCOUNT_VARIABLES: [&str; 11] = [
@@ -36,6 +38,8 @@ const PATH_FLAGS: [&str; 6] =
 
 pub struct Setting {
     shim: Shim,
+    /// What takes the place of the real CLI in a session, if a capture is played back.
+    pub player: Option<Shim>,
     /// What the next CLI process gets from the scenario.
     pub stage: Stage,
     pub env: BTreeMap<String, String>,
@@ -49,7 +53,17 @@ impl Setting {
     pub fn new(original: &Shim, listener: SocketAddr) -> io::Result<Self> {
         let sandbox = Sandbox::new()?;
         let shim = original.link(&sandbox.bin(), &Settings::Test { listener })?;
-        Ok(Self { shim, stage: Stage::default(), env: BTreeMap::new(), marks: BTreeMap::new(), sandbox })
+        Ok(Self { shim, player: None, stage: Stage::default(), env: BTreeMap::new(), marks: BTreeMap::new(), sandbox })
+    }
+
+    pub fn play_back(&mut self, original: &Shim, capture: &[u8]) -> io::Result<()> {
+        let [path, folder] = ["played.jsonl", "player"].map(|name| self.sandbox.bin().with_file_name(name));
+        fs::write(&path, capture)?;
+        // The person's waits decide when a client is too slow.
+        let timeout = Duration::from_secs(3600);
+        let options = Options { pace: false, timeout, faults: Vec::new(), seed: 0, lenient: true };
+        self.player = Some(original.link(&folder, &Settings::Play { captures: vec![path], options })?);
+        Ok(())
     }
 
     pub fn stand_in(&self) -> PathBuf {
@@ -76,6 +90,7 @@ impl Setting {
 
     /// `header` holds all but the command line.
     pub fn launch(&self, start: &Start, cli: &Path, api: SocketAddr, header: Header) -> Launch {
+        let cli = self.player.as_ref().filter(|_| start.command.is_session()).map_or(cli, Shim::path);
         let mut confined = Command::new(cli);
         self.sandbox.confine(&mut confined);
         // The settings in the client's home would lead to the decoy.

@@ -3,19 +3,33 @@
 use std::path::Path;
 
 use super::{Played, Recording, Runner, TestError};
+use crate::capture::Capture;
 use crate::check::config::Expected;
 use crate::check::replay::{Checked, Outcome, Replay, Skipped, Snapshots};
 use crate::check::rules;
 use crate::check::snapshot::Snapshot;
+use crate::check::vary::Pace;
 use crate::live::gate::Workspace;
 use crate::live::process;
 use crate::script::scenario::Scenario;
 
+impl Recording {
+    /// With nothing expected yet.
+    pub(super) fn checked(&self, replay: &Replay, snapshot: Option<Snapshot>) -> Checked {
+        let checked = self.has_session.then(|| replay.check_live(&self.capture, &self.shown, snapshot).ok()).flatten();
+        let mut checked = checked.unwrap_or_else(|| replay.unjudged(&self.capture));
+        checked.failures.extend(self.failures.iter().cloned());
+        checked
+    }
+}
+
 impl Runner<'_> {
+    /// `captures` are played back.
     /// `baseline` is the folder of captures, which also holds the snapshots. `done` hears of each scenario as it ends.
     pub fn test(
         &self,
         scenarios: &[Scenario],
+        captures: &[Capture],
         replay: &Replay,
         workspace: &Workspace,
         baseline: &Path,
@@ -36,6 +50,12 @@ impl Runner<'_> {
                 Err(skipped) => outcome.skipped.push(skipped),
             }
         }
+        for capture in captures {
+            match self.play_back(capture, Pace::Patient)? {
+                Ok(checked) => outcome.add(checked),
+                Err(reason) => outcome.skipped.push(Skipped { scenario: capture.name(), reason }),
+            }
+        }
         if outcome.captures.iter().all(|checked| checked.lines == 0) {
             let why = match outcome.captures.is_empty() {
                 true => "every scenario was skipped",
@@ -47,14 +67,12 @@ impl Runner<'_> {
     }
 
     pub fn judge(&self, scenario: &Scenario, recording: &Recording, replay: &Replay, baseline: &Path) -> Checked {
-        let Recording { capture, shown, failures, .. } = recording;
+        let Recording { capture, failures, .. } = recording;
         // The view of a scenario that broke off is not worth keeping.
         let snapshot = (replay.snapshots != Snapshots::Ignore && failures.is_empty())
             .then(|| Snapshot::of_client(capture, baseline, self.client.kind, replay.snapshots == Snapshots::Update));
-        let checked = recording.has_session.then(|| replay.check_live(capture, shown, snapshot).ok()).flatten();
-        let mut checked = checked.unwrap_or_else(|| replay.unjudged(capture));
+        let mut checked = recording.checked(replay, snapshot);
         checked.expect(&self.expected(scenario, &checked, failures.is_empty()), true);
-        checked.failures.extend(failures.iter().cloned());
         checked
     }
 

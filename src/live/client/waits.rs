@@ -56,6 +56,22 @@ impl Person<'_, '_> {
         Ok(())
     }
 
+    /// For a capture that is played back. If the lines never come, the client has left the capture's path, perhaps
+    /// rightly. Then the person does nothing more, and the rules judge what there is.
+    pub async fn wait_for_count(&mut self, count: usize) -> Result<(), Stop> {
+        let is_asked = |run: &Run| run.traffic.current().is_some_and(|(_, it)| it.open_requests().next().is_some());
+        let patience = |run: &Run| if is_asked(run) { run.timeout() } else { BRIEF_WAIT };
+        let has_come = |run: &mut Run| {
+            let (_, process) = run.traffic.current()?;
+            let has_come = process.unrequested_count() >= count;
+            (has_come || process.exit.is_some()).then_some(has_come)
+        };
+        if self.run.until(patience, has_come).await? != Some(true) {
+            self.ahead = &[];
+        }
+        Ok(())
+    }
+
     /// With no name, any hold will do.
     pub async fn wait_for_hold(&mut self, name: Option<&str>) -> Result<(), Stop> {
         let is_held = |run: &Run| run.held.iter().any(|held| name.is_none_or(|name| name == held)).then_some(());

@@ -4,6 +4,7 @@ mod acp;
 mod driver;
 mod output;
 mod plan;
+mod playback;
 mod stage;
 mod traffic;
 

@@ -23,10 +23,13 @@ pub enum Move {
     Prompt(String),
     /// Answers the permission request that the last wait found, or else the oldest open one.
     Answer(Decision),
+    AnswerTo(Value, Decision),
     Interrupt,
     /// Kills the CLI, as a crash would.
     Kill,
     Wait(Vec<Pattern>),
+    /// Waits until the process's `unrequested_count` has come to this.
+    WaitCount(usize),
     WaitHeld(String),
     Release(String),
     /// Gives the CLI time to read a prompt that it has to queue.
@@ -58,15 +61,13 @@ impl Plan {
             let next = next_move(&step.value, script, &moves, is_last)?;
             moves.extend(next);
         }
-        if !moves.iter().any(|it| matches!(it, Move::Prompt(_))) {
-            return Err("it has no prompt".into());
-        }
         let answers =
             script.answers.iter().filter_map(|it| Some((it.value.to.clone(), Decision::of(&json!(it.value.with))?)));
         let parts = script.replies.iter().flat_map(|reply| reply.value.parts());
         let tools = parts.filter_map(|part| if let Part::Tool(call) = part { Some(call.name.clone()) } else { None });
         let initialize = script.initialize.clone();
-        Ok(Self { moves, standing_answers: answers.collect(), initialize, tools: tools.collect() })
+        let plan = Self { moves, standing_answers: answers.collect(), initialize, tools: tools.collect() };
+        if plan.has_prompt() { Ok(plan) } else { Err("it has no prompt".into()) }
     }
 
     /// The text of a client's line, if that is a prompt of one text.
@@ -90,7 +91,7 @@ impl Plan {
                     (has_prompted, is_in_turn) = (true, true);
                 }
                 Move::Wait(patterns) => is_in_turn &= !patterns.iter().any(Pattern::is_for_result),
-                Move::Answer(_) => needs.push(Ability::Answer),
+                Move::Answer(_) | Move::AnswerTo(..) => needs.push(Ability::Answer),
                 Move::Interrupt => needs.push(Ability::Interrupt),
                 Move::Open { resume: true, .. } => {
                     needs.push(Ability::Resume);

@@ -30,6 +30,11 @@ impl Process {
         self.rests_at.is_some()
     }
 
+    /// How many messages the CLI has sent, other than responses. That does not depend on what a client asks of it.
+    pub fn unrequested_count(&self) -> usize {
+        self.received.iter().filter(|line| line["type"] != "control_response").count()
+    }
+
     /// The body of the client's first request of this subtype.
     pub fn request(&self, subtype: &str) -> Option<&Value> {
         self.sent.iter().map(|line| &line["request"]).find(|request| request["subtype"] == subtype)

@@ -96,7 +96,7 @@ impl Player {
             ids: Ids::with_session(process.session_id.as_deref(), session_id),
             faults: Faults::plan(&options.faults, options.seed, &process.stdout_lines().collect::<Vec<_>>()),
             played_to: process.header.is_some().then_some(Duration::ZERO),
-            progress: Progress::new(Script::new(process, &command), options.lenient),
+            progress: Progress::new(Script::new(process, &command, options.lenient)),
             options,
             command,
             inbox: VecDeque::new(),

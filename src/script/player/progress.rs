@@ -15,19 +15,16 @@ pub struct Progress {
     head: usize,
     /// The responses that the live client is waiting for, each with its request.
     pending_responses: BTreeMap<usize, usize>,
-    /// Any prompt passes for the next one.
-    is_lenient: bool,
     has_begun: bool,
 }
 
 impl Progress {
-    pub fn new(script: Script, is_lenient: bool) -> Self {
+    pub fn new(script: Script) -> Self {
         Self {
             done: vec![false; script.steps.len()],
             script,
             head: 0,
             pending_responses: BTreeMap::new(),
-            is_lenient,
             has_begun: false,
         }
     }
@@ -109,7 +106,7 @@ impl Progress {
         let of_kind =
             reach.filter(|(_, sent)| sent.kind == live.kind && (live.kind != Kind::Answer || sent.id == live.id));
         let mut candidates = of_kind.take(if live.kind == Kind::Prompt { 1 } else { usize::MAX });
-        let fits_any = self.script.inferred || (self.is_lenient && live.kind == Kind::Prompt);
+        let fits_any = self.script.inferred || (self.script.is_lenient && live.kind == Kind::Prompt);
         candidates.find(|(_, sent)| fits_any || sent.difference(live).is_none()).map(|(at, _)| at)
     }
 

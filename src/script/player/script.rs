@@ -19,6 +19,8 @@ pub struct Script {
     pub inferred: bool,
     /// The CLI refused to start, whatever the client did.
     pub refused: bool,
+    /// Any prompt passes for the next one, and of the recorded requests only an interrupt must come.
+    pub is_lenient: bool,
 }
 
 fn streams(command: &Header) -> bool {
@@ -26,7 +28,7 @@ fn streams(command: &Header) -> bool {
 }
 
 impl Script {
-    pub fn new(process: Process, live: &Header) -> Self {
+    pub fn new(process: Process, live: &Header, is_lenient: bool) -> Self {
         let mut steps = process.steps;
         let recorded_one_shot = process.header.is_some_and(|header| !streams(&header))
             && !steps.iter().any(|step| matches!(&step.action, Action::Expect(sent) if sent.kind != Kind::Text));
@@ -44,7 +46,7 @@ impl Script {
         }
         drop_late_answers(&mut steps);
         settle_ending(&mut steps);
-        Self { responses: responses(&steps), steps, one_shot, inferred, refused }
+        Self { responses: responses(&steps), steps, one_shot, inferred, refused, is_lenient }
     }
 
     /// What the client is to send at a step.
@@ -58,6 +60,9 @@ impl Script {
     /// Whether a client may leave the step out.
     pub fn is_optional(&self, at: usize) -> bool {
         match &self.steps[at].action {
+            Action::Expect(sent) if sent.kind == Kind::Request => {
+                self.is_lenient && sent.meaning["request"]["subtype"] != "interrupt"
+            }
             Action::Expect(sent) => sent.kind == Kind::Initialize && sent.hooks.is_empty(),
             Action::Infer(sent) => matches!(sent.kind, Kind::Initialize | Kind::Request),
             _ => false,
