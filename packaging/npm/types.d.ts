@@ -1,0 +1,104 @@
+/** The path of the `conform` executable. */
+export function binary(): string;
+
+/**
+ * Calls `test` with the path of a stand-in that plays the capture, and gives what `test` returns.
+ * It rejects unless the client kept to the capture and played all of it.
+ */
+export function play<T>(capture: string | URL, test: (cli: string) => T, options?: PlayOptions): Promise<Awaited<T>>;
+
+/** Answers `conform test --driver` until it is done. From here on, whatever the program prints goes to stderr. */
+export function serve<D extends Driver>(driver: D): Promise<void>;
+
+/** The options of `conform shim --play`. */
+export interface PlayOptions {
+  /** Each as `KIND[@LINE]`, such as `split` or `die@9`. */
+  faults?: readonly string[];
+  /** Decides where the faults fall. */
+  seed?: number;
+  /** Answer requests that the capture lacks, and take any text for its next prompt. */
+  lenient?: boolean;
+  /** Take as long as the CLI did. */
+  pace?: boolean;
+  /** How many seconds to wait for a silent client. */
+  timeout?: number;
+}
+
+/**
+ * Does to your client what a person would. Each method may be `async`.
+ * Scenarios that need `answer`, `interrupt` or `resume` are skipped without them.
+ */
+export interface Driver {
+  /** The parts of the view that the client fills in. The default is `["text"]`. */
+  shows?: readonly Shows[];
+  lacks?: readonly Lacks[];
+  /** Starts a session in the folder `cwd`, with `cli` as the path of the CLI. */
+  open(cli: string, cwd: string): unknown;
+  /** Sends a prompt. It is not awaited, so it may wait for the turn's end. */
+  prompt(text: string): unknown;
+  /** What the client shows now. */
+  view(): View | Promise<View>;
+  /** Allows or denies the tool call that has this id. */
+  answer?(call: string, decision: Decision): unknown;
+  /** Presses Stop. */
+  interrupt?(): unknown;
+  /** Ends the CLI's process, and continues its session in a new one. */
+  resume?(cli: string, cwd: string): unknown;
+  /** Ends the session. It is called only if one was opened. */
+  close?(): unknown;
+}
+
+/** The person's answer to a permission request. */
+export interface Decision {
+  allow: boolean;
+  /** Why not. */
+  message?: string;
+  /** For `AskUserQuestion`: the answer to each question, by its text. */
+  answers?: Record<string, unknown>;
+}
+
+/** What the client shows. Fill in the parts that `shows` names. */
+export interface View {
+  state?: "starting" | "ready" | "streaming" | "tool-running" | "waiting-permission" | "errored";
+  compacting?: boolean;
+  permissions?: readonly string[];
+  blocks?: readonly Block[];
+  outcome?: "success" | "error" | "interrupted" | null;
+  cost_usd?: number;
+  session_id?: string | null;
+  tasks?: readonly string[];
+  structured_output?: unknown;
+}
+
+/** One piece of the transcript. */
+export interface Block {
+  kind: "prompt" | "text" | "thinking" | "tool" | "note";
+  text?: string;
+  parent?: string | null;
+  tokens?: number;
+  redacted?: boolean;
+  foldout?: boolean;
+  id?: string;
+  result?: string | null;
+}
+
+/** A part of the view. */
+export type Shows =
+  | "prompts"
+  | "text"
+  | "streaming"
+  | "thinking"
+  | "thinking-tokens"
+  | "tools"
+  | "subagents"
+  | "compacting"
+  | "state"
+  | "permissions"
+  | "outcome"
+  | "cost"
+  | "session"
+  | "tasks"
+  | "structured-output";
+
+/** Something that a sound client may do without. */
+export type Lacks = "silence-timeout" | "early-compacting" | "reload" | "switch";
