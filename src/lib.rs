@@ -54,6 +54,9 @@ mod cli;
 mod compare;
 mod library;
 mod live;
+#[cfg(fuzzing)]
+#[path = "tests/oracles.rs"]
+pub mod oracles;
 mod protocol;
 mod report;
 mod script;

@@ -25,10 +25,12 @@ fn main() -> Result<()> {
     let filter = std::env::args().skip(1).find(|arg| !arg.starts_with('-')).unwrap_or_default();
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
     type Part = fn(&Path) -> Result<()>;
-    let parts: [(&str, Part); 7] = [
+    let parts: [(&str, Part); 9] = [
         ("peers", peers),
+        ("drift", drift),
         ("growth", growth),
         ("memory", memory),
+        ("huge-line", huge_line),
         ("cores", cores),
         ("start-up", start_up),
         ("proxy", live::proxy),
@@ -102,9 +104,21 @@ fn peers(folder: &Path) -> Result<()> {
     Ok(())
 }
 
+fn drift(folder: &Path) -> Result<()> {
+    let file = capture(folder, Shape::SmallTurns, 29)?;
+    let jq = measure(5, command("jq", &["-c", ".msg.type"], &file).arg(&file))?.cpu_ms;
+    let drift = measure(5, command(CONFORM, &["drift"], &file).arg(&file))?.cpu_ms;
+    println!("  29 MB of small turns, twice: {drift:.0} ms CPU, and jq {jq:.0} ms: {:.2}× jq", jq / drift);
+    Ok(())
+}
+
 fn growth(folder: &Path) -> Result<()> {
-    for (name, shape) in [("many turns", Shape::Deltas), ("one turn", Shape::OneTurn), ("open calls", Shape::OpenCalls)]
-    {
+    for (name, shape) in [
+        ("many turns", Shape::Deltas),
+        ("one turn", Shape::OneTurn),
+        ("open calls", Shape::OpenCalls),
+        ("open blocks", Shape::OpenBlocks),
+    ] {
         let small = measure(5, &mut replay(&capture(folder, shape, 50)?))?.cpu_ms;
         let large = measure(3, &mut replay(&capture(folder, shape, 500)?))?.cpu_ms;
         println!("  {name}: {small:.0} ms CPU at 50 MB, {large:.0} ms at 500 MB: {:.1}×", large / small);
@@ -120,6 +134,15 @@ fn memory(folder: &Path) -> Result<()> {
         println!("  {:6} at 500 MB: {:4.1} MiB, {:.1} s", args[0], cost.peak_mib, cost.wall_ms / 1e3);
     }
     Ok(fs::remove_file(&scrubbed)?)
+}
+
+fn huge_line(folder: &Path) -> Result<()> {
+    let file = capture(folder, Shape::HugeLine, 210)?;
+    for args in [&["replay"][..], &["show"], &["drift", &file.to_string_lossy()]] {
+        let (cost, mebibytes) = (measure(1, &mut command(CONFORM, args, &file))?, file.metadata()?.len() >> 20);
+        println!("  {:6} of one line of {mebibytes} MiB: {:.0} MiB", args[0], cost.peak_mib);
+    }
+    Ok(())
 }
 
 fn cores(folder: &Path) -> Result<()> {

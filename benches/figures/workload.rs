@@ -35,6 +35,12 @@ pub enum Shape {
     OpenCalls,
     /// No deltas, and tool results of 2 MB.
     LargeLines,
+    /// No deltas, and turns of a few words, each with a subagent.
+    SmallTurns,
+    /// One message whose blocks all start before the first one stops.
+    OpenBlocks,
+    /// One tool result of the whole size.
+    HugeLine,
 }
 
 struct Session {
@@ -43,42 +49,33 @@ struct Session {
     lines: u64,
     random: fastrand::Rng,
     id: String,
+    /// The call whose subagent is speaking.
+    parent: Option<String>,
     has_deltas: bool,
 }
 
 pub fn write(path: &Path, shape: Shape, megabytes: usize) -> io::Result<()> {
     let (out, random) = (BufWriter::new(File::create(path)?), fastrand::Rng::with_seed(1));
-    let mut session =
-        Session { out, written: 0, lines: 0, random, id: String::new(), has_deltas: shape != Shape::LargeLines };
+    let has_deltas = !matches!(shape, Shape::LargeLines | Shape::SmallTurns);
+    let mut session = Session { out, written: 0, lines: 0, random, id: String::new(), parent: None, has_deltas };
     session.id = session.uuid();
-    session.line(&json!({ "conform": 1, "argv": ["claude", "-p", "--output-format", "stream-json"] }))?;
-    let (has_turns, mut open) = (matches!(shape, Shape::Deltas | Shape::LargeLines), Vec::new());
-    while session.written < megabytes * 1_000_000 {
-        if has_turns || session.lines == 1 {
-            let prompt = json!({ "type": "user", "message": { "role": "user", "content": session.prose(20) } });
-            session.record("client", "msg", prompt)?;
-            session.say(json!({ "type": "system", "subtype": "init", "model": "claude-sonnet-5", "claude_code_version": "2.1.358" }))?;
-        }
-        let (call, command) = (format!("toolu_{}", session.uuid()), session.prose(20));
-        let thinking = json!({ "type": "thinking", "thinking": session.prose(200), "signature": "c2ln" });
-        session.reply(&[
-            thinking,
-            json!({ "type": "tool_use", "id": call, "name": "Bash", "input": { "command": command } }),
-        ])?;
-        open.push(call);
-        if shape != Shape::OpenCalls {
-            open.drain(..)
-                .try_for_each(|call| session.tool_result(&call, if session.has_deltas { 500 } else { 400_000 }))?;
-        }
-        let text = session.prose(300);
-        session.reply(&[json!({ "type": "text", "text": text })])?;
-        if has_turns {
-            session.result(&text)?;
-        }
-    }
-    if !has_turns {
-        open.iter().try_for_each(|call| session.tool_result(call, 5))?;
-        session.result("")?;
+    let argv = ["claude", "-p", "--input-format", "stream-json", "--output-format", "stream-json"];
+    session.line(&json!({ "conform": 1, "argv": argv }))?;
+    let size = megabytes * 1_000_000;
+    while session.written < size {
+        session.prompt()?;
+        let answer = match shape {
+            Shape::Deltas => session.round(500)?,
+            Shape::LargeLines => session.round(400_000)?,
+            Shape::HugeLine => session.round(size / 5)?,
+            Shape::SmallTurns => session.subagent()?,
+            Shape::OneTurn => session.until(size, |session| session.round(500))?.pop().unwrap_or_default(),
+            Shape::OpenCalls => session.open_calls(size)?,
+            Shape::OpenBlocks => session.open_blocks(size)?,
+        };
+        session.say(
+            json!({ "type": "result", "subtype": "success", "is_error": false, "result": answer, "duration_ms": 900 }),
+        )?;
     }
     session.record("client", "eof", true.into())?;
     session.record("cli", "exit", 0.into())?;
@@ -86,6 +83,74 @@ pub fn write(path: &Path, shape: Shape, megabytes: usize) -> io::Result<()> {
 }
 
 impl Session {
+    fn prompt(&mut self) -> io::Result<()> {
+        let prompt = json!({ "type": "user", "message": { "role": "user", "content": self.prose(20) } });
+        self.record("client", "msg", prompt)?;
+        self.say(
+            json!({ "type": "system", "subtype": "init", "model": "claude-sonnet-5", "claude_code_version": "2.1.358" }),
+        )
+    }
+
+    fn until<T>(&mut self, size: usize, mut step: impl FnMut(&mut Self) -> io::Result<T>) -> io::Result<Vec<T>> {
+        std::iter::from_fn(|| (self.written < size).then(|| step(self))).collect()
+    }
+
+    /// Gives the call's id.
+    fn think_and_call(&mut self, tool: &str, words: usize) -> io::Result<String> {
+        let call = format!("toolu_{}", self.uuid());
+        let thinking = json!({ "type": "thinking", "thinking": self.prose(words), "signature": "c2ln" });
+        let input = json!({ "command": self.prose(words / 10) });
+        self.reply(&[thinking, json!({ "type": "tool_use", "id": call, "name": tool, "input": input })])?;
+        Ok(call)
+    }
+
+    fn answer(&mut self, words: usize) -> io::Result<String> {
+        let text = self.prose(words);
+        self.reply(&[json!({ "type": "text", "text": text })]).map(|()| text)
+    }
+
+    fn round(&mut self, result_words: usize) -> io::Result<String> {
+        let call = self.think_and_call("Bash", 200)?;
+        self.tool_result(&call, result_words)?;
+        self.answer(300)
+    }
+
+    fn subagent(&mut self) -> io::Result<String> {
+        let agent = self.think_and_call("Agent", 10)?;
+        self.parent = Some(agent.clone());
+        let call = self.think_and_call("Bash", 10)?;
+        self.tool_result(&call, 5)?;
+        self.answer(5)?;
+        self.parent = None;
+        self.tool_result(&agent, 5)?;
+        self.answer(10)
+    }
+
+    fn open_calls(&mut self, size: usize) -> io::Result<String> {
+        let calls = self.until(size, |session| session.think_and_call("Bash", 200))?;
+        calls.iter().try_for_each(|call| self.tool_result(call, 5))?;
+        self.answer(300)
+    }
+
+    fn open_blocks(&mut self, size: usize) -> io::Result<String> {
+        let (mut count, block) = (0, json!({ "type": "text", "text": "" }));
+        self.event(json!({ "type": "message_start", "message": { "id": "msg_1", "content": [] } }))?;
+        self.until(size / 3, |session| {
+            count += 1;
+            session.event(json!({ "type": "content_block_start", "index": count - 1, "content_block": block }))
+        })?;
+        for index in 0..count {
+            let text = self.prose(2);
+            let delta = json!({ "type": "text_delta", "text": text });
+            self.event(json!({ "type": "content_block_delta", "index": index, "delta": delta }))?;
+            let message = json!({ "id": "msg_1", "content": [{ "type": "text", "text": text }] });
+            self.say(json!({ "type": "assistant", "message": message }))?;
+            self.event(json!({ "type": "content_block_stop", "index": index }))?;
+        }
+        self.event(json!({ "type": "message_stop" }))?;
+        self.answer(5)
+    }
+
     fn uuid(&mut self) -> String {
         let hex = format!("{:032x}", self.random.u128(..));
         [&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]].join("-")
@@ -106,7 +171,7 @@ impl Session {
     }
 
     fn say(&mut self, mut message: Value) -> io::Result<()> {
-        (message["session_id"], message["parent_tool_use_id"]) = (self.id.clone().into(), Value::Null);
+        (message["session_id"], message["parent_tool_use_id"]) = (json!(self.id), json!(self.parent));
         message["uuid"] = self.uuid().into();
         self.record("cli", "msg", message)
     }
@@ -148,11 +213,5 @@ impl Session {
     fn tool_result(&mut self, call: &str, words: usize) -> io::Result<()> {
         let result = json!({ "type": "tool_result", "tool_use_id": call, "content": self.prose(words) });
         self.say(json!({ "type": "user", "message": { "role": "user", "content": [result] } }))
-    }
-
-    fn result(&mut self, text: &str) -> io::Result<()> {
-        self.say(
-            json!({ "type": "result", "subtype": "success", "is_error": false, "result": text, "duration_ms": 900 }),
-        )
     }
 }

@@ -56,8 +56,20 @@ impl ToolUse<'_> {
 pub struct ToolResult<'a> {
     kind: Str<'a>,
     pub id: Str<'a>,
-    pub text: Cow<'a, str>,
+    content: Option<Raw<'a>>,
     pub is_error: bool,
+}
+
+impl<'a> ToolResult<'a> {
+    /// Its string, or a line for each of its blocks. It can be huge and no rule needs it, so it is decoded only here.
+    pub fn text(&self) -> Cow<'a, str> {
+        self.content.and_then(|content| result_text(&mut content.parser()).ok()).unwrap_or_default()
+    }
+
+    /// How many bytes its content takes on the wire.
+    pub fn size(&self) -> usize {
+        self.content.map_or(0, |content| content.json.len())
+    }
 }
 
 /// Reads a message's `content`: a string or an array of blocks.
@@ -73,7 +85,7 @@ pub(super) fn parts<'a>(json: &mut Parser<'a>, oddities: &mut Vec<Oddity>) -> Pa
 /// Reads one block. One that lacks a needed field is noted in `oddities` and left out.
 pub(super) fn part<'a>(json: &mut Parser<'a>, oddities: &mut Vec<Oddity>) -> Parsed<Option<Part<'a>>> {
     let (mut kind, mut text, mut thinking, mut id, mut name, mut call) = (None, None, None, None, None, None);
-    let (mut input, mut content, mut is_error) = (None, Cow::Borrowed(""), false);
+    let (mut input, mut content, mut is_error) = (None, None, false);
     let (_, block) = json.spanned(|json| {
         json.object(|json, key| {
             match key {
@@ -84,7 +96,7 @@ pub(super) fn part<'a>(json: &mut Parser<'a>, oddities: &mut Vec<Oddity>) -> Par
                 "name" => name = json.string()?,
                 "tool_use_id" => call = json.string()?,
                 "input" => input = Some(json.raw()?),
-                "content" => content = result_text(json)?,
+                "content" => content = Some(json.raw()?),
                 "is_error" => is_error = json.raw()?.json == "true",
                 _ => json.skip()?,
             }
@@ -108,7 +120,7 @@ pub(super) fn part<'a>(json: &mut Parser<'a>, oddities: &mut Vec<Oddity>) -> Par
         },
         ("tool_result", None) => lacking("a tool result", "tool_use_id"),
         (known, Some(id)) if kinds::BLOCKS.knows(known) => {
-            Some(Part::ToolResult(Box::new(ToolResult { kind, id, text: content, is_error })))
+            Some(Part::ToolResult(Box::new(ToolResult { kind, id, content, is_error })))
         }
         _ => {
             oddities.extend(kinds::BLOCKS.check(&kind));
@@ -117,7 +129,6 @@ pub(super) fn part<'a>(json: &mut Parser<'a>, oddities: &mut Vec<Oddity>) -> Par
     })
 }
 
-/// A tool result as text: its string, or a line for each of its blocks.
 fn result_text<'a>(json: &mut Parser<'a>) -> Parsed<Cow<'a, str>> {
     if json.peek()? != b'[' {
         return Ok(json.string()?.unwrap_or_default().text);

@@ -103,19 +103,41 @@ pub fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
 }
 
 fn mended(text: &str) -> Option<(String, Span)> {
-    let unit = |at: usize| u16::from_str_radix(text.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
     let (mut mended, mut first, mut at) = (Cow::Borrowed(text), None, 0);
-    while let Some(found) = text.as_bytes().get(at..).and_then(|rest| memchr::memchr(b'\\', rest)) {
+    while let Some(found) = memchr::memchr(b'\\', &text.as_bytes()[at..]) {
         at += found;
-        at += match unit(at) {
-            Some(0xd800..0xdc00) if matches!(unit(at + 6), Some(0xdc00..0xe000)) => 12,
-            Some(0xd800..0xe000) => {
-                mended.to_mut().replace_range(at..at + 6, "\\ufffd");
-                first.get_or_insert(Span::new(at, at + 6));
-                6
-            }
-            _ => 2,
-        };
+        let (length, character) = escape(&text.as_bytes()[at..]).unwrap_or((1, Some('\\')));
+        if character.is_none() {
+            mended.to_mut().replace_range(at..at + length, "\\ufffd");
+            first.get_or_insert(Span::new(at, at + length));
+        }
+        at += length;
     }
     first.map(|first| (mended.into_owned(), first))
+}
+
+/// The escape that `raw` starts with: its length, and its character unless it is half a surrogate pair.
+#[inline]
+pub fn escape(raw: &[u8]) -> Option<(usize, Option<char>)> {
+    let unit = |at: usize| {
+        let digits = raw.get(at..at + 6)?.strip_prefix(b"\\u")?;
+        digits.iter().try_fold(0, |unit, digit| Some(unit * 16 + char::from(*digit).to_digit(16)?))
+    };
+    let plain = match raw.strip_prefix(b"\\")?.first()? {
+        byte @ (b'"' | b'\\' | b'/') => char::from(*byte),
+        b'n' => '\n',
+        b'r' => '\r',
+        b't' => '\t',
+        b'b' => '\u{8}',
+        b'f' => '\u{c}',
+        _ => {
+            return Some(match (unit(0)?, unit(6)) {
+                (high @ 0xd800..0xdc00, Some(low @ 0xdc00..0xe000)) => {
+                    (12, char::from_u32(0x10000 + ((high - 0xd800) << 10) + (low - 0xdc00)))
+                }
+                (unit, _) => (6, char::from_u32(unit)),
+            });
+        }
+    };
+    Some((2, Some(plain)))
 }

@@ -19,7 +19,7 @@ mod turn;
 
 pub use body::{Assistant, Body, Request, Response, System, TurnResult, User};
 pub use content::{Part, ToolResult, ToolUse};
-pub use json::{Raw, Span, Str, mend_surrogates, without_lone_surrogates};
+pub use json::{Raw, Span, Str, escape, mend_surrogates, without_lone_surrogates};
 pub use message::{Message, Oddity};
 pub use parser::{NESTING_LIMIT, Parser, SyntaxError};
 pub use stream::{Delta, EventBody};

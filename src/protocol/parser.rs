@@ -1,13 +1,13 @@
 //! Walks JSON, and is forgiving of types: a value of the wrong type reads as absent.
 //!
-//! A line is mostly punctuation and short, plain strings, and a call into jiter for each costs more than the
-//! step itself. So those are stepped over here. jiter reads every other value, and words every error.
+//! A line is mostly punctuation, short strings and small numbers, and a call into jiter for each costs more than
+//! the step itself. So those are read here. jiter skips every other value, and words every error.
 
 use std::borrow::Cow;
 
 use jiter::{Jiter, JiterError, JiterErrorType, JiterResult, JsonErrorType};
 
-use super::json::{Raw, Span, Str};
+use super::json::{Raw, Span, Str, escape};
 
 /// Boxed, so that the results which every value passes through stay small.
 pub type SyntaxError = Box<JiterError>;
@@ -16,9 +16,6 @@ pub type Parsed<T> = Result<T, SyntaxError>;
 
 /// How deep arrays and objects may nest inside one field. jiter sets it.
 pub const NESTING_LIMIT: usize = 200;
-
-/// From this length on, jiter finds a string's end sooner.
-const SHORT_STRING: usize = 64;
 
 pub struct Parser<'a> {
     text: &'a str,
@@ -78,24 +75,60 @@ impl<'a> Parser<'a> {
         Ok(value)
     }
 
-    /// Steps over the string that starts here, if it is short and has no escape.
+    /// Steps over the string that starts here, if it has no escape.
     #[inline(always)]
     fn plain_string(&mut self) -> Option<&'a str> {
-        let inside = self.text.get(self.at + 1..)?;
-        let (text, rest) = inside.split_at_checked(first_special(inside.as_bytes())?)?;
+        let (text, rest) = split_at_special(self.text.get(self.at + 1..)?)?;
         rest.starts_with('"').then(|| self.at += text.len() + 2)?;
         Some(text)
     }
 
+    /// jiter would check the string's UTF-8 again, and copy it twice.
     #[inline(never)]
-    fn any_string(&mut self) -> Parsed<Cow<'a, str>> {
-        let (text, start) = (self.text, self.at + 1);
-        self.by_jiter(|jiter| {
-            let decoded = jiter.known_str()?;
-            // jiter lends a string for a moment only. One with no escape is a part of `text`, which lasts.
-            let same = text.get(start..start + decoded.len()).filter(|same| same.as_ptr() == decoded.as_ptr());
-            Ok(same.map_or_else(|| Cow::Owned(decoded.to_owned()), Cow::Borrowed))
-        })
+    fn escaped_string(&mut self) -> Parsed<String> {
+        let mut rest = self.text.get(self.at + 1..).unwrap_or("");
+        let mut decoded = String::with_capacity(rest.len().min(128));
+        while let Some((plain, special)) = split_at_special(rest) {
+            decoded.push_str(plain);
+            if special.starts_with('"') {
+                self.at = self.text.len() - special.len() + 1;
+                return Ok(decoded);
+            }
+            let Some((length, Some(character))) = escape(special.as_bytes()) else { break };
+            decoded.push(character);
+            rest = &special[length..];
+        }
+        Err(self.by_jiter(Jiter::next_skip).err().unwrap_or_else(|| self.error()))
+    }
+
+    /// Steps over the number that starts here, if it is whole and surely fits.
+    #[inline]
+    fn plain_integer(&mut self) -> Option<u64> {
+        let (rest, mut number) = (self.rest(), 0);
+        for (length, byte) in rest.iter().take(19).enumerate() {
+            match byte {
+                b'0'..=b'9' if length == 0 || number > 0 => number = number * 10 + u64::from(byte - b'0'),
+                b',' | b'}' => {
+                    self.at += length;
+                    return Some(number);
+                }
+                _ => break,
+            }
+        }
+        None
+    }
+
+    /// Steps over `null`, if it is next.
+    #[inline]
+    fn null(&mut self) -> bool {
+        let is_next = self.rest().starts_with(b"null");
+        self.at += if is_next { 4 } else { 0 };
+        is_next
+    }
+
+    #[cfg(any(test, fuzzing))]
+    pub fn position(&self) -> usize {
+        self.at
     }
 
     pub fn finish(&mut self) -> Parsed<()> {
@@ -103,7 +136,12 @@ impl<'a> Parser<'a> {
     }
 
     pub fn skip(&mut self) -> Parsed<()> {
-        if self.peek()? == b'"' && self.plain_string().is_some() { Ok(()) } else { self.by_jiter(Jiter::next_skip) }
+        let is_done = match self.peek()? {
+            b'"' => self.plain_string().is_some(),
+            b'0'..=b'9' => self.plain_integer().is_some(),
+            _ => self.null(),
+        };
+        if is_done { Ok(()) } else { self.by_jiter(Jiter::next_skip) }
     }
 
     /// Runs `read` on the next value, and also gives the value's text.
@@ -126,12 +164,12 @@ impl<'a> Parser<'a> {
     #[inline]
     pub fn string(&mut self) -> Parsed<Option<Str<'a>>> {
         if self.peek()? != b'"' {
-            return self.by_jiter(Jiter::next_skip).map(|()| None);
+            return self.skip().map(|()| None);
         }
         let start = self.at;
         let text = match self.plain_string() {
             Some(text) => Cow::Borrowed(text),
-            None => self.any_string()?,
+            None => Cow::Owned(self.escaped_string()?),
         };
         Ok(Some(Str { text, span: self.since(start) }))
     }
@@ -140,6 +178,9 @@ impl<'a> Parser<'a> {
     pub fn count(&mut self) -> Parsed<Option<u64>> {
         if !self.peek()?.is_ascii_digit() {
             return self.skip().map(|()| None);
+        }
+        if let Some(number) = self.plain_integer() {
+            return Ok(Some(number));
         }
         let start = self.at;
         self.by_jiter(|jiter| jiter.next_number_bytes().map(drop))?;
@@ -157,13 +198,7 @@ impl<'a> Parser<'a> {
             let key = match json.plain_string() {
                 Some(key) => key,
                 // A key with an escape in it is none of the protocol's.
-                None => {
-                    if let Cow::Borrowed(key) = json.any_string()? {
-                        key
-                    } else {
-                        ""
-                    }
-                }
+                None => json.by_jiter(Jiter::next_skip).map(|()| "")?,
             };
             json.expect(b':')?;
             field(json, key)
@@ -192,67 +227,19 @@ impl<'a> Parser<'a> {
     }
 }
 
-/// Where the first quote, backslash or control character is, if that is near.
+/// Splits the text before its first quote, backslash or control character.
 #[inline(always)]
-fn first_special(bytes: &[u8]) -> Option<usize> {
+fn split_at_special(text: &str) -> Option<(&str, &str)> {
     let each = |byte: u8| u64::from_ne_bytes([byte; 8]);
     let below = |word: u64, limit: u8| word.wrapping_sub(each(limit)) & !word & each(0x80);
-    let (words, tail) = bytes[..bytes.len().min(SHORT_STRING)].as_chunks::<8>();
+    let (words, tail) = text.as_bytes().as_chunks::<8>();
     for (number, word) in words.iter().enumerate() {
         // Eight bytes at a time. A flag above the lowest may be false, but only the lowest counts.
         let word = u64::from_le_bytes(*word);
         let flags = below(word ^ each(b'"'), 1) | below(word ^ each(b'\\'), 1) | below(word, b' ');
         if flags != 0 {
-            return Some(number * 8 + flags.trailing_zeros() as usize / 8);
+            return text.split_at_checked(number * 8 + flags.trailing_zeros() as usize / 8);
         }
     }
-    tail.iter().position(|byte| matches!(byte, b'"' | b'\\' | ..b' ')).map(|at| words.len() * 8 + at)
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use proptest::sample::{Index, select};
-    use proptest::test_runner::RngSeed;
-    use serde_json::Value;
-
-    use super::*;
-
-    fn value(json: &mut Parser) -> Parsed<Value> {
-        let (mut fields, mut items) = (serde_json::Map::new(), Vec::new());
-        Ok(match json.peek()? {
-            b'{' => json
-                .object(|json, key| value(json).map(|it| drop(fields.insert(key.into(), it))))
-                .map(|_| fields)?
-                .into(),
-            b'[' => json.array(|json| value(json).map(|it| items.push(it))).map(|_| items)?.into(),
-            b'"' => json.string()?.as_deref().into(),
-            _ => serde_json::from_str(json.raw()?.json).unwrap(),
-        })
-    }
-
-    proptest! {
-        #![proptest_config(ProptestConfig { cases: 20_000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
-
-        #[test]
-        fn agrees_with_serde_json(
-            length in 0..80usize,
-            edits in prop::collection::vec((any::<Index>(), 0..2usize, select(&["", "\"", "\\", ",", ":", " ", "\t", "\x0c", "{", "}", "[", "]", "é", "#", "0"][..])), 0..3),
-        ) {
-            let sound = format!(r#"{{"a":"{}","b":[1,{{}},[],"é\n"],"c":{{"d":null}},"e":"x"}}"#, "y".repeat(length));
-            let mut pieces: Vec<String> = sound.chars().map(String::from).collect();
-            for (at, removed, piece) in edits {
-                let at = at.index(pieces.len());
-                pieces.splice(at..at + removed, [piece.to_owned()]);
-            }
-            let text = pieces.concat();
-            let mut json = Parser::at(&text, 0);
-            let (ours, theirs) = (value(&mut json).and_then(|it| json.finish().map(|()| it)), serde_json::from_str::<Value>(&text));
-            prop_assert_eq!(ours.is_ok(), theirs.is_ok(), "{}", text);
-            // Keys with escapes are not decoded.
-            if text.matches('\\').count() == 1 && text.contains(r#"],"é\n"]"#) {
-                prop_assert_eq!(ours.ok(), theirs.ok());
-            }
-        }
-    }
+    text.split_at_checked(words.len() * 8 + tail.iter().position(|byte| matches!(byte, b'"' | b'\\' | ..b' '))?)
 }

@@ -2,4 +2,6 @@
 
 mod generated_docs;
 mod layers;
+mod oracles;
 mod properties;
+mod scanners;

@@ -11,8 +11,6 @@ use crate::check::config::Config;
 use crate::check::replay::{Replay, ReplayError};
 use crate::check::rules::{self, Blame};
 use crate::check::session::Session;
-use crate::check::transcript;
-use crate::report;
 
 /// Each capture's lines, without the huge ones.
 static CAPTURES: LazyLock<Vec<Vec<String>>> = LazyLock::new(|| {
@@ -24,7 +22,7 @@ static CAPTURES: LazyLock<Vec<Vec<String>>> = LazyLock::new(|| {
     captures.iter().map(lines).collect()
 });
 
-fn seeded(cases: u32) -> ProptestConfig {
+pub fn seeded(cases: u32) -> ProptestConfig {
     ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
 }
 
@@ -83,13 +81,7 @@ proptest! {
         for (at, byte) in damage {
             *at.get_mut(&mut bytes) = byte;
         }
-        let count = bytes.split(|byte| *byte == b'\n').count() as u64;
-        let capture = Capture::in_memory("a", bytes);
-        let outcome = Replay::new(&Config::default()).run(std::slice::from_ref(&capture), None);
-        prop_assert!(outcome.captures.iter().flat_map(|it| &it.findings).all(|it| (1..=count).contains(&it.place.line)));
-        report::terminal::render(&outcome);
-        let shown = transcript::write_text::<Box<dyn std::error::Error>>(&capture, Default::default(), &mut Vec::new());
-        prop_assert_eq!(shown.is_ok(), outcome.troubles.is_empty());
+        super::oracles::reader(&bytes);
     }
 
     #[test]

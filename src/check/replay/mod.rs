@@ -115,7 +115,7 @@ impl<'a> Replay<'a> {
         client: Option<&mut (dyn Subject + '_)>,
         mut watch: impl FnMut(&Entry),
     ) -> Result<Checked, ReplayError> {
-        let (mut session, mut probes) = (Session::default(), client.is_some().then(Probes::default));
+        let (mut session, mut probes) = (Session::for_rules(), client.is_some().then(Probes::default));
         let subject: &mut dyn Subject = match client {
             Some(client) => client,
             None => &mut session,
@@ -145,7 +145,7 @@ impl<'a> Replay<'a> {
                 probes.observe(entry);
             }
             if let (Some(transcript), Some(snapshot)) = (&mut transcript, &mut snapshot) {
-                transcript.push(entry, &mut text);
+                transcript.push(entry, &mut |piece| text.push_str(piece));
                 snapshot.feed(&text);
                 text.clear();
             }
@@ -162,7 +162,7 @@ impl<'a> Replay<'a> {
             probes.run(subject, &self.config.known, &mut verdict)?;
         }
         if let (Some(transcript), Some(snapshot)) = (transcript, &mut snapshot) {
-            transcript.finish(&mut text);
+            transcript.finish(&mut |piece| text.push_str(piece));
             snapshot.feed(&text);
         }
         let snapshot = snapshot.map(Snapshot::finish);

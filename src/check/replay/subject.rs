@@ -46,7 +46,7 @@ impl Subject for Session {
     }
 
     fn reset(&mut self) -> Result<(), ClientError> {
-        *self = Session::default();
+        *self = Session::for_rules();
         Ok(())
     }
 

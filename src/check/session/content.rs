@@ -151,9 +151,10 @@ impl Session {
         self.permission_overtaken(&result.id);
         let known = self.calls.get(&*result.id).copied().filter(|serial| self.store.get(*serial).is_some());
         let serial = known.unwrap_or_else(|| self.push_call(message, &result.id, Call::default()));
-        self.store.weight += result.text.len();
+        let text = if self.omits_results { String::new() } else { result.text().into_owned() };
+        self.store.weight += text.len();
         let Some((block, Detail { call: Some(call), .. })) = self.store.touch(serial) else { return serial };
-        block.result = Some(result.text.to_string());
+        block.result = Some(text);
         call.failed = result.is_error;
         if ToolUse::is_subagent(&call.name) {
             let outcome = message.get("tool_use_result").or_else(|| message.get("toolUseResult"));

@@ -51,6 +51,7 @@ pub struct Session {
     stderr: VecDeque<String>,
     processes: usize,
     is_history: bool,
+    omits_results: bool,
 }
 
 #[derive(Default)]
@@ -59,6 +60,11 @@ struct Turn {
 }
 
 impl Session {
+    /// One that shows each tool's result as empty. The rules only ask whether a call has one.
+    pub fn for_rules() -> Self {
+        Self { omits_results: true, ..Self::default() }
+    }
+
     pub fn view(&self) -> &View {
         &self.store.view
     }

@@ -1,6 +1,8 @@
 //! Hides what differs between two recordings of the same session: ids, times, costs and temporary paths.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -66,17 +68,19 @@ impl Mask {
         }
     }
 
-    pub fn apply(&self, text: &str) -> String {
-        let text = self.folders.iter().fold(text.to_owned(), |text, folder| replace_word(text, folder, "<cwd>"));
-        let text = TEMPORARY_PATH.replace_all(&text, |found: &regex::Captures| {
+    /// A text with nothing to hide is not copied, since it may be huge.
+    pub fn apply<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let mut text = Cow::Borrowed(text);
+        self.folders.iter().for_each(|folder| replace_word(&mut text, folder, "<cwd>"));
+        replace_matches(&mut text, &TEMPORARY_PATH, |path| {
             // A file's name is mostly chosen, and a folder's mostly made up.
-            let name = found[0].rsplit(['/', '\\']).next().unwrap_or("");
+            let name = path.rsplit(['/', '\\']).next().unwrap_or("");
             let is_extension = |ending: &str| ending.len() <= 6 && ending.bytes().all(|byte| byte.is_ascii_lowercase());
             let is_file = name.rsplit_once('.').is_some_and(|(_, ending)| is_extension(ending));
             if is_file { format!("<tmp>/{name}") } else { "<tmp>".into() }
         });
-        let text = self.tasks.iter().fold(text.into_owned(), |text, task| replace_word(text, task, "<id>"));
-        let masked = VOLATILE.replace_all(&text, |found: &regex::Captures| match &found[0] {
+        self.tasks.iter().for_each(|task| replace_word(&mut text, task, "<id>"));
+        replace_matches(&mut text, &VOLATILE, |found| match found {
             cost if cost.starts_with('$') => "<cost>".into(),
             span if span[1..].starts_with("uration") => {
                 format!("{}<time>", &span[..span.find(|c: char| c.is_ascii_digit()).unwrap_or(0)])
@@ -84,23 +88,36 @@ impl Mask {
             time if time.contains(':') => "<time>".into(),
             _ => "<id>".to_owned(),
         });
-        masked.into_owned()
+        text
     }
 }
 
-fn replace_word(text: String, word: &str, mask: &str) -> String {
+fn replace_matches(text: &mut Cow<str>, pattern: &Regex, mask: impl Fn(&str) -> String) {
+    if let Some(replaced) = replaced(text, pattern.find_iter(text).map(|found| (found.range(), mask(found.as_str())))) {
+        *text = replaced.into();
+    }
+}
+
+fn replace_word(text: &mut Cow<str>, word: &str, mask: &str) {
     if !text.contains(word) {
-        return text;
+        return;
     }
     let joins = |c: char| c.is_alphanumeric() || c == '-' || c == '_';
-    let (mut replaced, mut done) = (String::new(), 0);
-    for (at, _) in text.match_indices(word) {
-        if !text[..at].ends_with(joins) && !text[at + word.len()..].starts_with(joins) {
-            replaced.extend([&text[done..at], mask]);
-            done = at + word.len();
-        }
+    let found = text.match_indices(word).map(|(at, _)| at..at + word.len());
+    let whole = found.filter(|at| !text[..at.start].ends_with(joins) && !text[at.end..].starts_with(joins));
+    if let Some(replaced) = replaced(text, whole.map(|at| (at, mask.to_owned()))) {
+        *text = replaced.into();
     }
-    replaced + &text[done..]
+}
+
+/// `None` if there is no edit.
+fn replaced(text: &str, edits: impl Iterator<Item = (Range<usize>, String)>) -> Option<String> {
+    let (mut replaced, mut done) = (String::new(), 0);
+    for (range, mask) in edits {
+        replaced.extend([&text[done..range.start], &mask]);
+        done = range.end;
+    }
+    (done > 0).then(|| replaced + &text[done..])
 }
 
 #[cfg(test)]

@@ -11,22 +11,25 @@ use crate::text;
 /// Deeper subagents are indented no further.
 const DEEPEST: usize = 8;
 
+const SECTION_BYTES: usize = 1 << 20;
+
 /// Writes a capture's transcript while reading it.
 pub fn write_text<E>(capture: &Capture, options: Options, out: &mut impl Write) -> Result<(), E>
 where
     E: From<ReadError> + From<io::Error>,
 {
-    let (mut text, mut ready) = (Text::new(options), String::new());
-    capture.read(|entry| {
-        text.push(entry, &mut ready);
-        if !ready.is_empty() {
-            out.write_all(ready.as_bytes())?;
-            ready.clear();
+    let (mut text, mut written) = (Text::new(options), Ok(()));
+    let mut write = |written: &mut io::Result<()>, piece: &str| {
+        if written.is_ok() {
+            *written = out.write_all(piece.as_bytes());
         }
-        Ok::<_, E>(())
+    };
+    capture.read(|entry| {
+        text.push(entry, &mut |piece| write(&mut written, piece));
+        std::mem::replace(&mut written, Ok(())).map_err(E::from)
     })?;
-    text.finish(&mut ready);
-    Ok(out.write_all(ready.as_bytes())?)
+    text.finish(&mut |piece| write(&mut written, piece));
+    Ok(written?)
 }
 
 pub struct Text {
@@ -41,15 +44,15 @@ impl Text {
         Self { transcript: Transcript::new(options), mask: Mask::default(), options, has_begun: false }
     }
 
-    /// Appends whatever text the entry completes.
-    pub fn push(&mut self, entry: &Entry, out: &mut String) {
+    /// Hands `out` whatever text the entry completes, in pieces.
+    pub fn push(&mut self, entry: &Entry, out: &mut impl FnMut(&str)) {
         self.mask.learn(entry);
         let rows = self.transcript.push(entry);
         self.rows(&rows, out);
     }
 
-    /// Appends the rest, and the status line if the capture stops while the client is busy.
-    pub fn finish(mut self, out: &mut String) {
+    /// Hands over the rest, and the status line if the capture stops while the client is busy.
+    pub fn finish(mut self, out: &mut impl FnMut(&str)) {
         let rows = self.transcript.finish();
         self.rows(&rows, out);
         let view = self.transcript.session().view();
@@ -58,7 +61,7 @@ impl Text {
         }
     }
 
-    fn rows(&mut self, rows: &[Row], out: &mut String) {
+    fn rows(&mut self, rows: &[Row], out: &mut impl FnMut(&str)) {
         // A call's result comes after its subagent's rows.
         let mut open_calls: Vec<&Row> = Vec::new();
         for row in rows {
@@ -66,7 +69,7 @@ impl Text {
                 self.result(call, out);
             }
             if std::mem::replace(&mut self.has_begun, true) && row.block.kind == BlockKind::Prompt {
-                out.push('\n');
+                out("\n");
             }
             self.row(row, out);
             open_calls.extend(Some(row).filter(|row| row.block.kind == BlockKind::Tool));
@@ -74,7 +77,7 @@ impl Text {
         open_calls.into_iter().rev().for_each(|call| self.result(call, out));
     }
 
-    fn row(&self, Row { depth, block, detail }: &Row, out: &mut String) {
+    fn row(&self, Row { depth, block, detail }: &Row, out: &mut impl FnMut(&str)) {
         let language = self.options.language;
         match (block.kind, &detail.call, detail.note) {
             (BlockKind::Prompt, ..) => self.lines(*depth, ">", &block.text, out),
@@ -108,22 +111,38 @@ impl Text {
         format!("{} {}", call.name, input.map_or_else(|_| call.input.clone(), |input| input.to_string()))
     }
 
-    fn result(&self, row: &Row, out: &mut String) {
+    fn result(&self, row: &Row, out: &mut impl FnMut(&str)) {
         let failed = row.detail.call.as_ref().is_some_and(|call| call.failed);
         let result = row.block.result.as_deref().unwrap_or(self.options.language.unfinished());
         self.lines(row.depth + 1, if failed { "✗" } else { "⎿" }, result, out);
     }
 
     /// Only the first line has a mark, and the others are indented, so that no text can pass for a row.
-    fn lines(&self, depth: usize, mark: &str, body: &str, out: &mut String) {
-        let body = self.mask.apply(body.trim());
-        for (number, line) in body.split('\n').enumerate() {
-            let line = text::printable(line.trim_end());
-            if number == 0 || !line.is_empty() {
-                out.extend(std::iter::repeat_n("    ", depth.min(DEEPEST)));
-                out.extend([if number == 0 { mark } else { " " }, if line.is_empty() { "" } else { " " }, &line]);
+    fn lines(&self, depth: usize, mark: &str, body: &str, out: &mut impl FnMut(&str)) {
+        let mut is_first = true;
+        for section in sections(body.trim()) {
+            for line in self.mask.apply(section).split('\n') {
+                let line = text::printable(line.trim_end());
+                if is_first || !line.is_empty() {
+                    (0..depth.min(DEEPEST)).for_each(|_| out("    "));
+                    out(if is_first { mark } else { " " });
+                    out(if line.is_empty() { "" } else { " " });
+                    out(&line);
+                }
+                out("\n");
+                is_first = false;
             }
-            out.push('\n');
         }
     }
+}
+
+/// Splits at a newline now and then, so that masking copies only a part of a huge text.
+fn sections(text: &str) -> impl Iterator<Item = &str> {
+    let mut rest = Some(text);
+    std::iter::from_fn(move || {
+        let text = rest.take()?;
+        let end = text.as_bytes().get(SECTION_BYTES..).and_then(|late| memchr::memchr(b'\n', late));
+        rest = end.map(|end| &text[SECTION_BYTES + end + 1..]);
+        Some(end.map_or(text, |end| &text[..SECTION_BYTES + end]))
+    })
 }

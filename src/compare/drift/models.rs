@@ -36,6 +36,9 @@ impl Models {
 
     /// Notes the models in a line of the transcript, and gives the line without them.
     pub fn masked<'a>(&mut self, line: &'a str) -> Cow<'a, str> {
+        if !line.contains("claude-") {
+            return line.into();
+        }
         MODEL.replace_all(line, |found: &regex::Captures| {
             self.shown.extend((self.shown.len() < MENTION_LIMIT).then(|| found[2].to_owned()));
             let is_indent = found.get_match().start() == 0;

@@ -10,6 +10,9 @@ use crate::capture::{Capture, Exit, ReadError};
 use crate::check::config::Config;
 use crate::text;
 
+/// Larger captures are read one after the other, since each may be one line that has to be held whole.
+const SIDE_BY_SIDE_BYTES: u64 = 128 << 20;
+
 pub struct Compared {
     pub old: Survey,
     pub new: Survey,
@@ -21,8 +24,9 @@ pub struct Compared {
 
 pub fn compare(captures: [&Capture; 2], config: &Config) -> Result<Compared, ReadError> {
     let survey = |scope| {
-        let (old, new) =
-            rayon::join(|| Survey::of(captures[0], config, scope), || Survey::of(captures[1], config, scope));
+        let [old, new] = captures.map(|capture| move || Survey::of(capture, config, scope));
+        let is_huge = captures.iter().all(|capture| capture.size() > SIDE_BY_SIDE_BYTES);
+        let (old, new) = if is_huge { (old(), new()) } else { rayon::join(old, new) };
         Ok::<_, ReadError>((old?, new?))
     };
     let can_read_again = captures.iter().all(|capture| capture.is_file());

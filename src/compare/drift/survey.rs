@@ -25,6 +25,9 @@ use crate::text;
 const PROCESS_LIMIT: usize = 1000;
 const REQUEST_LIMIT: usize = 10_000;
 
+/// A longer line of a transcript is compared apart from its indentation and mark, to save a copy.
+const LONGEST_COPY: usize = 16 << 20;
+
 /// The scripted API gets another port in each run, and some releases quote its address.
 static LOOPBACK_PORT: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?-u)(127\.0\.0\.1|localhost):\d{4,5}").expect("the pattern is constant, and tested")
@@ -82,7 +85,7 @@ impl Survey {
             after_stops: Vec::new(),
         };
         let options = Options::default();
-        let (mut text, mut ready) = (Text::new(options), String::new());
+        let (mut text, mut line) = (Text::new(options), String::new());
         let unknown = format!("✗ {}: ", options.language.note(Note::Unknown, ""));
         let checked = Replay::new(config).check_wire(capture, |entry| {
             if pass.skips(entry) {
@@ -90,13 +93,11 @@ impl Survey {
             }
             if !scope.is_stdout_only || matches!(entry.record, Record::Line(Line { side: Side::Cli, .. })) {
                 pass.observe(entry);
-                text.push(entry, &mut ready);
-                pass.survey.transcribe(&mut ready, &unknown);
+                text.push(entry, &mut |piece| pass.survey.transcribe(&mut line, piece, &unknown));
             }
         })?;
         let mut survey = Self { form: checked.form, order: pass.order.finish(), ..pass.survey };
-        text.finish(&mut ready);
-        survey.transcribe(&mut ready, &unknown);
+        text.finish(&mut |piece| survey.transcribe(&mut line, piece, &unknown));
         for finding in checked.findings {
             if finding.rule == "nothing-dropped" || pass.after_stops.iter().any(|it| it.contains(&finding.place.line)) {
                 continue;
@@ -109,16 +110,22 @@ impl Survey {
     }
 
     /// A kind that conform does not know is an addition like any other, so its row and its finding are left out.
-    fn transcribe(&mut self, ready: &mut String, unknown: &str) {
-        for line in ready.lines().filter(|line| !line.trim_start().starts_with(unknown)) {
-            self.transcript.push(&self.models.masked(&without_port(line)));
+    fn transcribe(&mut self, line: &mut String, piece: &str, unknown: &str) {
+        if piece.len() > LONGEST_COPY {
+            self.transcript.push(&self.models.masked(&without_port(piece)));
+        } else if piece != "\n" {
+            line.push_str(piece);
+        } else {
+            if !line.trim_start().starts_with(unknown) {
+                self.transcript.push(&self.models.masked(&without_port(line)));
+            }
+            line.clear();
         }
-        ready.clear();
     }
 }
 
 pub fn without_port(line: &str) -> std::borrow::Cow<'_, str> {
-    LOOPBACK_PORT.replace_all(line, "$1:<port>")
+    if LOOPBACK_PORT.is_match(line) { LOOPBACK_PORT.replace_all(line, "$1:<port>") } else { line.into() }
 }
 
 struct Pass<'a> {

@@ -165,7 +165,7 @@ fn part(part: &Part) -> String {
         Part::Text(text) => return text.to_string(),
         Part::Thinking(text) => text,
         Part::ToolUse(call) => &call.name,
-        Part::ToolResult(result) => &result.text,
+        Part::ToolResult(result) => &result.text(),
         Part::Redacted(_) | Part::Other(_) => "",
     };
     format!("[{}] {particulars}", part.kind())

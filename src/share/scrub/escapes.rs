@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use crate::protocol::escape;
+
 /// A replacement for some bytes.
 #[derive(Debug)]
 pub struct Edit {
@@ -34,31 +36,6 @@ pub fn applied(text: &[u8], edits: &[Edit]) -> Vec<u8> {
     }
     result.extend_from_slice(&text[from..]);
     result
-}
-
-/// The escape that `raw` starts with: its length, and its character unless it is half a surrogate pair.
-fn escape(raw: &[u8]) -> Option<(usize, Option<char>)> {
-    let unit = |at: usize| {
-        let digits = raw.get(at..at + 6)?.strip_prefix(b"\\u")?;
-        digits.iter().try_fold(0, |unit, digit| Some(unit * 16 + char::from(*digit).to_digit(16)?))
-    };
-    let plain = match raw.strip_prefix(b"\\")?.first()? {
-        byte @ (b'"' | b'\\' | b'/') => char::from(*byte),
-        b'n' => '\n',
-        b'r' => '\r',
-        b't' => '\t',
-        b'b' => '\u{8}',
-        b'f' => '\u{c}',
-        _ => {
-            return Some(match (unit(0)?, unit(6)) {
-                (high @ 0xd800..0xdc00, Some(low @ 0xdc00..0xe000)) => {
-                    (12, char::from_u32(0x10000 + ((high - 0xd800) << 10) + (low - 0xdc00)))
-                }
-                (unit, _) => (6, char::from_u32(unit)),
-            });
-        }
-    };
-    Some((2, Some(plain)))
 }
 
 /// The text, and whether it held a backslash that starts no escape. Half a surrogate pair reads as U+FFFD.

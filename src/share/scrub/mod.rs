@@ -5,7 +5,7 @@
 
 mod deltas;
 mod encodings;
-mod escapes;
+pub mod escapes;
 mod homes;
 mod keyed;
 mod learned;
@@ -19,7 +19,7 @@ mod prose;
 mod secrets;
 mod shapes;
 mod source;
-mod strings;
+pub mod strings;
 mod tokens;
 mod values;
 mod vocabulary;

@@ -245,7 +245,7 @@ impl ExpectedBlocks {
                     self.allow_call(message, result, entry);
                     if let Some(index) = self.open_calls.remove(&*result.id) {
                         (self.blocks[index].result, self.blocks[index].is_new) = (Some(place(result.id.span)), true);
-                        self.bytes += BLOCK_BYTES + result.text.len();
+                        self.bytes += BLOCK_BYTES + result.size();
                     }
                 }
                 (Part::Text(text), None) if parent.is_some() || self.is_echo_of_unseen_prompt(message, text) => {

@@ -23,7 +23,7 @@ impl Rule for StdinClosedEarly {
         for part in message.parts().iter().filter(|_| ledger.eof.is_some()) {
             if let Part::ToolResult(result) = part
                 && result.is_error
-                && result.text.contains("Tool permission request failed")
+                && result.text().contains("Tool permission request failed")
             {
                 self.withdrawn.get_or_insert_with(|| Place::new(entry, result.id.span));
             }
