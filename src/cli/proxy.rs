@@ -6,13 +6,13 @@ use std::process::{Command, ExitCode};
 
 use anyhow::Context;
 
-use crate::live::platform::signals;
+use crate::live::platform::{children, signals};
 use crate::live::proxy::{self, Destination};
 
 /// Returns only if the command could not be started. Otherwise this process ends as the command did.
 pub fn run(output: &Path, command: &[OsString]) -> anyhow::Result<ExitCode> {
     let (program, args) = command.split_first().context("name the CLI after `--`")?;
-    let mut cli = Command::new(program);
+    let mut cli = Command::new(children::executable(program.into()));
     let header = proxy::header_of(program, cli.args(args));
     signals::end_as(&proxy::record(cli, header, Destination::file(output)?)?)
 }

@@ -13,7 +13,7 @@ use tempfile::TempDir;
 use tokio::process::Command;
 
 use super::process::{self, Cleanup, Sandbox};
-use crate::live::platform::signals;
+use crate::live::platform::{children, signals};
 use crate::text;
 
 const PACKAGE: &str = "@anthropic-ai/claude-code";
@@ -55,6 +55,7 @@ pub fn resolve(cli: &OsStr, installing: impl FnOnce(&Version)) -> Result<Cli, Cl
             let unusable = |reason| CliError::Unusable { cli: text::one_line(&typed).into_owned(), reason };
             let advice = "there is no such program; give the path of a CLI, or a release such as npm:2.1.358";
             let path = std::path::absolute(which::which(cli).map_err(|_| unusable(advice.to_owned()))?)?;
+            let path = children::executable(path);
             return Ok(Cli { version: version_of(&path, &Sandbox::new()?).map_err(unusable)?, path });
         }
     };
@@ -131,7 +132,7 @@ fn cached(version: Version, installing: impl FnOnce(&Version)) -> Result<Cli, Cl
 /// `which` knows that on Windows the command is `claude.cmd`, as npm itself is `npm.cmd`.
 fn cli_in(folder: &Path, version: &Version) -> Option<Cli> {
     let path = which::which(folder.join("node_modules").join(".bin").join("claude")).ok()?;
-    Some(Cli { path, version: version.clone() })
+    Some(Cli { path: children::executable(path), version: version.clone() })
 }
 
 /// A release in a temporary folder of the cache, which unlike the system's has room for it.

@@ -109,60 +109,70 @@ fn each_shipped_bug_is_caught_by_its_own_rule() {
     }
 }
 
-#[cfg(unix)]
-mod in_the_shell {
+mod fake_adapters {
+    use serde_json::{Value, json};
+
     use super::*;
+    use crate::fake_process::Process;
+    use crate::fakes::Bench;
 
-    /// An adapter that shows these parts, and runs `on_view` with the request's id in `$id`.
-    fn adapter(shows: &str, on_view: &str) -> String {
-        format!(
-            r#"read hello; echo '{{"version":1,"shows":[{shows}]}}'
-            while read -r line; do case $line in '{{"type":"view"'*) id=${{line##*:}}; id=${{id%?}}; {on_view};; esac; done"#
-        )
+    type OnView = fn(&mut Process, &Value);
+
+    const IDLE: OnView = |adapter, id| _ = adapter.say(json!({"id": id, "view": {"state": "ready", "blocks": null}}));
+
+    fn replay_text(client: &str, seconds: u32, adapter: impl Fn(&mut Process) + Send + Sync + 'static) -> Ran {
+        let bench = Bench::new();
+        bench.write("text.jsonl", &crate::desk::capture("text")).fake("adapter", adapter);
+        let _limit = crate::support::Limit::minutes(10);
+        bench.conform(&format!("replay text.jsonl --timeout {seconds} --client {client}")).output().unwrap().into()
     }
 
-    const IDLE: &str = r#"echo "{\"id\":$id,\"view\":{\"state\":\"ready\",\"blocks\":null}}""#;
-
-    fn replay_text(client: &str) -> Ran {
-        replay_text_within("300", client)
-    }
-
-    fn replay_text_within(seconds: &str, client: &str) -> Ran {
-        run(&repo(""), ["replay", "captures/text.jsonl", "--timeout", seconds, "--client", client])
+    /// With an adapter that shows these parts.
+    fn replay_showing(shows: &'static [&str], seconds: u32, on_view: OnView) -> Ran {
+        replay_text("adapter", seconds, move |adapter| {
+            adapter.complain("y", 1).say(json!({"version": 1, "shows": shows}));
+            while let Some(event) = adapter.read_json() {
+                if event["type"] == "view" {
+                    on_view(adapter, &event["id"]);
+                }
+            }
+        })
     }
 
     #[test]
     fn rules_about_what_is_left_out_are_not_checked() {
-        let ran = replay_text(&adapter(r#""state""#, IDLE)).exits(0);
+        let ran = replay_showing(&["state"], 300, IDLE).exits(0);
         ran.says("not checked, since the client does not show what they judge: nothing-dropped");
-        replay_text(&adapter("", IDLE)).exits(2).says("no rule could be checked");
-        replay_text(&adapter(r#""thinking""#, IDLE)).exits(2).says("no rule could be checked");
+        replay_showing(&[], 300, IDLE).exits(2).says("no rule could be checked");
+        replay_showing(&["thinking"], 300, IDLE).exits(2).says("no rule could be checked");
     }
 
     #[test]
     fn a_failure_shows_the_line_and_both_views() {
-        let ran = replay_text(&adapter(r#""prompts""#, IDLE)).exits(1).says("captures/text.jsonl:4");
+        let ran = replay_showing(&["prompts"], 300, IDLE).exits(1).says("text.jsonl:4");
         ran.says("the view should have `").says("and has no such block").says("at fault: the client");
     }
 
     #[test]
     fn an_adapter_that_misbehaves_gets_a_message_with_its_stderr() {
-        for (on_view, message) in [
-            ("exit 3", "ended (exit status: 3) before it answered `view`"),
-            ("yes", "it is not JSON"),
-            ("cat /dev/zero", "MiB with no newline"),
-            (r#"echo '{"id":1,"view":{"stat":"ready"}}'"#, "unknown field `stat`"),
-            (r#"echo '{"id":1,"view":{}}'"#, "its view has none"),
-            (&format!("{IDLE}; {IDLE}"), "answer only `view`, once each"),
-        ] {
-            let ran = replay_text(&adapter(r#""state""#, &format!("echo y >&2; {on_view}")));
-            ran.exits(2).says(message).says("\n  y");
+        let cases: [(OnView, _); 6] = [
+            (|it, _| it.exit(3), "3) before it answered `view`"),
+            (|it, _| _ = it.write("y\n", u64::MAX), "it is not JSON"),
+            (|it, _| _ = it.write([0; 1 << 16], u64::MAX), "MiB with no newline"),
+            (|it, _| _ = it.say(r#"{"id":1,"view":{"stat":"ready"}}"#), "unknown field `stat`"),
+            (|it, _| _ = it.say(r#"{"id":1,"view":{}}"#), "its view has none"),
+            (|it, id| (0..2).for_each(|_| IDLE(it, id)), "answer only `view`, once each"),
+        ];
+        for (on_view, message) in cases {
+            replay_showing(&["state"], 300, on_view).exits(2).says(message).says("\n  y");
         }
         // On a busy machine, `hello` may be the first question that is not answered in time.
-        for on_view in ["sleep 600", "yes >&2"] {
-            replay_text_within("2", &adapter(r#""state""#, on_view)).exits(2).says("did not answer").says("within 2 s");
+        let stalls: [OnView; 2] = [|it, _| it.hang(), |it, _| _ = it.complain("y", u64::MAX)];
+        for on_view in stalls {
+            replay_showing(&["state"], 2, on_view).exits(2).says("did not answer").says("within 2 s");
         }
-        replay_text("no-such-adapter").exits(2).says("before it answered `hello`").says("not found");
-        replay_text(r#"echo '{"version":2,"shows":[]}'"#).exits(2).says("speaks version 2");
+        replay_text("no-such-adapter", 300, |_| {}).exits(2).says("before it answered `hello`");
+        let newer = |adapter: &mut Process| adapter.say(r#"{"version":2,"shows":[]}"#).read_to_end();
+        replay_text("adapter", 300, newer).exits(2).says("speaks version 2");
     }
 }

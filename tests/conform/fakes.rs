@@ -1,21 +1,27 @@
-//! Shell scripts that stand in for the CLI and for npm.
-#![cfg(unix)]
+//! A project in which fake programs stand in for the CLI, npm and clients.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Child, Command};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
+use std::{env, fs};
 
 use serde_json::Value;
 use tempfile::TempDir;
 
+use crate::fake_process::Process;
+use crate::fake_programs::{Programs, Third};
 use crate::support::{conform, eventually};
 
 /// A folder with `bin/` on `PATH`, and with conform's cache and temporary files inside it.
-pub struct Bench(TempDir);
+pub struct Bench {
+    folder: TempDir,
+    pub programs: Arc<Programs>,
+}
 
 impl Bench {
     pub fn new() -> Self {
-        let bench = Self(tempfile::tempdir().unwrap());
+        let bench = Self { folder: tempfile::tempdir().unwrap(), programs: Programs::new() };
         for folder in ["bin", "tmp"] {
             fs::create_dir(bench.path(folder)).unwrap();
         }
@@ -23,7 +29,7 @@ impl Bench {
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+        self.folder.path().join(name)
     }
 
     pub fn write(&self, name: &str, text: &str) -> &Self {
@@ -47,8 +53,9 @@ impl Bench {
     }
 
     /// Writes `bin/NAME`, in which `$BENCH` is this folder.
+    #[cfg(unix)]
     pub fn program(&self, name: &str, script: &str) -> &Self {
-        self.write("draft", &format!("#!/bin/sh\nBENCH='{}'\n{script}\n", self.0.path().display()));
+        self.write("draft", &format!("#!/bin/sh\nBENCH='{}'\n{script}\n", self.folder.path().display()));
         // A file that this process wrote could be open in a child that another test is starting, and so not run.
         let copied = Command::new("install").arg(self.path("draft")).arg(self.path("bin").join(name)).status();
         assert!(copied.unwrap().success());
@@ -56,6 +63,7 @@ impl Bench {
     }
 
     /// Writes `bin/fake-cli`, release 2.1.300, which answers `initialize` and then runs the script.
+    #[cfg(unix)]
     pub fn cli(&self, script: &str) -> &Self {
         let opening = r#"[ "$1" = --version ] && { echo '2.1.300 (Claude Code)'; exit; }
             respond() { read -r line; id=${line#*request_id\":\"}
@@ -65,38 +73,78 @@ impl Bench {
         self.program("fake-cli", &format!("{opening}\n{respond}\n{script}"))
     }
 
+    /// Puts a program on `PATH`.
+    pub fn fake(&self, name: &str, behaviour: impl Fn(&mut Process) + Send + Sync + 'static) -> &Self {
+        self.programs.define(name, behaviour);
+        self
+    }
+
+    /// Makes `fake-cli` release 2.1.300, which answers `initialize` and then behaves as given.
+    pub fn fake_cli(&self, behaviour: impl Fn(&mut Process) + Send + Sync + 'static) -> &Self {
+        self.silent_cli(move |cli| {
+            cli.respond();
+            behaviour(cli)
+        })
+    }
+
+    /// The same, with no answer to `initialize`.
+    pub fn silent_cli(&self, behaviour: impl Fn(&mut Process) + Send + Sync + 'static) -> &Self {
+        self.fake("fake-cli", move |cli| match cli.has_arg("--version") {
+            true => cli.say("2.1.300 (Claude Code)").exit(0),
+            false => behaviour(cli),
+        })
+    }
+
     /// conform, with nothing of the user's environment.
     pub fn conform(&self, args: &str) -> Command {
-        let mut command = conform(self.0.path(), args.split(' '));
-        command.env_clear().env("PATH", format!("{}:/usr/bin:/bin", self.path("bin").display()));
-        command.env("TMPDIR", self.path("tmp")).env("CONFORM_CACHE", self.path("cache"));
+        let mut command = conform(self.folder.path(), args.split(' '));
+        let path = [self.path("bin"), self.programs.folder().into(), "/usr/bin".into(), "/bin".into()];
+        command.env_clear().env("PATH", env::join_paths(&path[..if cfg!(unix) { 4 } else { 2 }]).unwrap());
+        command.envs(["SystemRoot", "PATHEXT"].into_iter().filter_map(|name| Some((name, env::var_os(name)?))));
+        command.envs(["TMPDIR", "TMP"].map(|name| (name, self.path("tmp")))).env("CONFORM_CACHE", self.path("cache"));
         command
     }
 
-    /// Asserts that the processes whose ids are in the file `pids`, and conform's temporary folders, are gone.
+    /// Asserts that every fake program has ended, some of them after `start_children`, and that conform's temporary
+    /// folders are gone.
     #[track_caller]
     pub fn assert_nothing_is_left(&self) {
-        let pids = self.read("pids");
-        assert!(!pids.is_empty());
-        for pid in pids.split_whitespace() {
-            eventually(&format!("process {pid} to end"), || {
-                let state = Command::new("ps").args(["-o", "stat=", "-p", pid]).output().unwrap().stdout;
-                matches!(state.trim_ascii().first(), None | Some(b'Z'))
-            });
-        }
+        assert!(self.programs.children.load(SeqCst) > 0);
+        eventually("every process to end", || self.programs.running.load(SeqCst) == 0);
         eventually("the temporary folders to go", || self.list("tmp").is_empty());
+    }
+
+    /// Sends the signal once `start_children` has run, and gives the exit status. Windows has only `KILL`.
+    pub fn signal(&self, child: Child, signal: &str) -> Option<i32> {
+        eventually("the children to start", || self.programs.children.load(SeqCst) >= 3);
+        end_by(signal, child)
+    }
+
+    /// A behaviour that starts children of each kind, and then waits to be killed.
+    pub fn hang_with_children(&self) -> impl Fn(&mut Process) + Send + Sync + use<> {
+        let programs = self.programs.clone();
+        move |process| {
+            programs.start_children(process, Third::WithNoEnvironmentOrGroup);
+            process.hang()
+        }
     }
 }
 
-/// Starts a child in the shell's process group, and an orphan outside it, and then writes `pids`.
-pub const START_CHILDREN: &str = r#"sleep 600 >/dev/null 2>&1 &
-    orphan=$(perl -e 'setpgrp; exec "sleep", 600' >/dev/null 2>&1 </dev/null & echo $!)
-    echo $$ $! $orphan > "$BENCH/new"; mv "$BENCH/new" "$BENCH/pids""#;
+impl Drop for Bench {
+    /// Behaviours can hold the programs, which would then never be dropped.
+    fn drop(&mut self) {
+        let _ = fs::remove_dir_all(self.programs.folder());
+    }
+}
 
-/// Sends the signal once the file exists, and gives the exit status.
-pub fn signal_after(file: &Path, signal: &str, mut child: Child) -> Option<i32> {
-    eventually(&file.display().to_string(), || file.exists());
-    assert!(Command::new("sh").arg("-c").arg(format!("kill -s {signal} {}", child.id())).status().unwrap().success());
+/// Sends the signal, and gives the exit status.
+pub fn end_by(signal: &str, mut child: Child) -> Option<i32> {
+    match signal {
+        "KILL" => child.kill().unwrap(),
+        _ => assert!(
+            Command::new("sh").arg("-c").arg(format!("kill -s {signal} {}", child.id())).status().unwrap().success()
+        ),
+    }
     eventually("conform to end", || child.try_wait().unwrap().is_some());
     child.wait().unwrap().code()
 }

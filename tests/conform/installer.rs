@@ -1,19 +1,27 @@
 //! `--cli npm:VERSION`, against a stand-in for npm.
-#![cfg(unix)]
 
 use std::fs;
 use std::process::{Command, Stdio};
+use std::sync::mpsc::{self, Receiver};
+use std::thread;
+use std::time::Duration;
 
-use crate::fakes::{Bench, START_CHILDREN, signal_after};
+use crate::fake_process::Process;
+use crate::fakes::Bench;
 use crate::support::Ran;
 
-/// npm notes its command, puts the fake CLI where the real one goes, and then runs `ending`.
-fn with_npm<'a>(bench: &'a Bench, ending: &str) -> &'a Bench {
-    let npm = r#"echo "$2" >> "$BENCH/calls"
-        [ "$2" = view ] && { echo '"2.1.300"'; exit; }
-        for prefix; do :; done
-        mkdir -p "$prefix/node_modules/.bin"; claude="$prefix/node_modules/.bin/claude"; cp "$BENCH/bin/fake-cli" "$claude""#;
-    bench.cli("cat > /dev/null").write("mine.yaml", "description: Mine.").program("npm", &format!("{npm}\n{ending}"))
+/// npm puts the fake CLI where the real one goes, and then does `ending`. This gives the commands that npm gets.
+fn with_npm(bench: &Bench, ending: impl Fn(&mut Process) + Send + Sync + 'static) -> Receiver<String> {
+    let (programs, (called, calls)) = (bench.programs.clone(), mpsc::channel());
+    bench.fake_cli(Process::read_to_end).write("mine.yaml", "description: Mine.").fake("npm", move |npm| {
+        let _ = called.send(npm.start.args[1].clone());
+        if npm.has_arg("view") {
+            npm.say(r#""2.1.300""#).exit(0);
+        }
+        programs.install("fake-cli", npm.start.args.last().unwrap().as_ref());
+        ending(npm)
+    });
+    calls
 }
 
 fn command(bench: &Bench, cli: &str) -> Command {
@@ -29,50 +37,53 @@ fn record(bench: &Bench, cli: &str) -> Ran {
 #[test]
 fn processes_that_want_one_release_at_once_install_it_once() {
     let bench = Bench::new();
-    with_npm(&bench, "sleep 1");
+    let calls = with_npm(&bench, |_| thread::sleep(Duration::from_secs(1)));
     for child in [(); 4].map(|()| command(&bench, "npm:2.1.300").spawn().unwrap()) {
         Ran::from(child.wait_with_output().unwrap()).exits(0);
     }
     record(&bench, "npm:latest").exits(0).says("with CLI 2.1.300");
-    assert_eq!(bench.read("calls"), "install\nview\n");
+    assert_eq!(Vec::from_iter(calls.try_iter()), ["install", "view"]);
 }
 
 #[test]
 fn only_an_exact_release_reaches_npm() {
     let bench = Bench::new();
-    with_npm(&bench, "");
+    let calls = with_npm(&bench, |_| {});
     for version in ["", "2.1", "^2.1.300", "../x", "--global", "2.1.300 x", "file:x"] {
         record(&bench, &format!("npm:{version}")).exits(2).says("names no release");
     }
-    assert!(!bench.path("calls").exists());
+    assert!(calls.try_recv().is_err());
 }
 
 #[test]
 fn a_release_that_fails_to_install_or_start_is_not_kept() {
     let bench = Bench::new();
-    let broken = r#"printf '#!/bin/sh\necho no binary >&2; exit 1' > "$claude""#;
-    for (ending, reason) in [("echo no such version >&2; exit 1", "no such version"), (broken, "`ignore-scripts`")] {
-        record(with_npm(&bench, ending), "npm:2.1.300").exits(2).says("can't be installed or started").says(reason);
+    for (status, reason) in [(1, "no such version"), (0, "`ignore-scripts`")] {
+        with_npm(&bench, move |npm| npm.complain("no such version", 1).exit(status));
+        bench.fake("fake-cli", |cli| cli.complain("no binary", 1).exit(1));
+        record(&bench, "npm:2.1.300").exits(2).says("can't be installed or started").says(reason);
         assert_eq!(bench.list("cache/cli"), ["2.1.300.lock"]);
     }
 }
 
 #[test]
+#[cfg(unix)]
 fn an_interrupted_install_leaves_nothing_behind() {
     let bench = Bench::new();
-    let child = command(with_npm(&bench, &format!("{START_CHILDREN}; sleep 600")), "npm:2.1.300").spawn().unwrap();
-    assert_eq!(signal_after(&bench.path("pids"), "INT", child), Some(130));
+    with_npm(&bench, bench.hang_with_children());
+    assert_eq!(bench.signal(command(&bench, "npm:2.1.300").spawn().unwrap(), "INT"), Some(130));
     bench.assert_nothing_is_left();
     assert_eq!(bench.list("cache/cli"), ["2.1.300.lock"]);
 }
 
 #[test]
-fn what_a_killed_install_or_a_damaged_copy_left_is_replaced() {
+fn what_a_power_cut_or_a_damaged_copy_left_is_replaced() {
     let bench = Bench::new();
-    assert_eq!(record(with_npm(&bench, "kill -s KILL $PPID"), "npm:2.1.300").status, None);
-    fs::create_dir_all(bench.path("cache/cli/2.1.300/node_modules")).unwrap();
-    assert_eq!(bench.list("cache/cli").len(), 3);
-    record(with_npm(&bench, ""), "npm:2.1.300").exits(0);
+    for folder in ["2.1.300/node_modules", "2.1.300.partial-a1B2c3"] {
+        fs::create_dir_all(bench.path("cache/cli").join(folder)).unwrap();
+    }
+    with_npm(&bench, |_| {});
+    record(&bench, "npm:2.1.300").exits(0);
     assert_eq!(bench.list("cache/cli"), ["2.1.300", "2.1.300.lock"]);
 }
 

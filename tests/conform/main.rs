@@ -9,19 +9,22 @@ mod docs;
 mod drift;
 mod drift_values;
 mod edit;
+mod fake_process;
+mod fake_programs;
 mod fakes;
 mod forms;
 mod gate;
 mod html;
 mod installer;
-#[cfg(unix)]
 mod leftovers;
 #[cfg(unix)]
 mod live_client;
 mod output_files;
+mod portable;
 mod promises;
-#[cfg(unix)]
 mod proxy;
+#[cfg(unix)]
+mod proxy_on_unix;
 mod real_cli;
 mod replay;
 mod scenario_driver;

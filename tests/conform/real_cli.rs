@@ -71,6 +71,11 @@ steps: [prompt: Hi., wait: result]",
     Ran::from(conform(&bench.path(""), ["record", "text", "--cli", PINNED_CLI, "--out", "out"]).output().unwrap())
         .exits(0);
     let child = command.env("TMPDIR", bench.path("tmp")).spawn().unwrap();
-    assert_eq!(crate::fakes::signal_after(&pids, "INT", child), Some(130));
-    bench.assert_nothing_is_left();
+    crate::support::eventually("the tool to start", || pids.exists());
+    assert_eq!(crate::fakes::end_by("INT", child), Some(130));
+    crate::support::eventually("the tool to end", || {
+        let state = std::process::Command::new("ps").args(["-o", "stat=", "-p", bench.read("pids").trim()]).output();
+        matches!(state.unwrap().stdout.trim_ascii().first(), None | Some(b'Z'))
+    });
+    assert_eq!(bench.list("tmp"), [""; 0]);
 }

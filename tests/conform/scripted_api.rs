@@ -1,5 +1,4 @@
 //! `conform api`, spoken to over plain HTTP.
-#![cfg(unix)]
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
@@ -7,7 +6,8 @@ use std::process::{Child, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::fakes::{Bench, START_CHILDREN, signal_after};
+use crate::fake_programs::Third;
+use crate::fakes::Bench;
 use crate::support::Ran;
 
 struct Server {
@@ -20,8 +20,10 @@ impl Server {
     fn start(yaml: &str) -> Self {
         let bench = Bench::new();
         bench.write("mine.yaml", &format!("description: Mine.\n{yaml}"));
-        let mut command =
-            bench.program("client", "echo ${ANTHROPIC_BASE_URL#http://}; cat").conform("api mine.yaml -- client");
+        bench.fake("client", |client| {
+            client.say(client.start.env["ANTHROPIC_BASE_URL"].replace("http://", "")).read_to_end()
+        });
+        let mut command = bench.conform("api mine.yaml -- client");
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         let address = BufReader::new(child.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
         Self { child, address, _bench: bench }
@@ -193,18 +195,25 @@ fn all_else_is_refused() {
 #[test]
 fn the_command_gets_a_cleared_environment_and_gives_the_exit_status() {
     let bench = Bench::new();
-    bench.program("client", &format!("{START_CHILDREN}; echo \"[$SECRET] $ANTHROPIC_API_KEY $1\"; exit 7"));
+    let programs = bench.programs.clone();
+    bench.fake("client", move |client| {
+        programs.start_children(client, Third::Plain);
+        let (env, args) = (&client.start.env, &client.start.args);
+        let seen = format!("{:?} {} {}", env.get("SECRET"), env["ANTHROPIC_API_KEY"], args[0]);
+        client.say(seen).exit(7)
+    });
     let output = bench.conform("api text -- client $HOME").env("SECRET", "mine").output().unwrap();
-    assert_eq!(Ran::from(output).exits(7).stdout, "[] conform-dummy-key $HOME\n");
+    assert_eq!(Ran::from(output).exits(7).stdout, "None conform-dummy-key $HOME\n");
     bench.assert_nothing_is_left();
     Ran::from(bench.conform("api text -- absent").output().unwrap()).exits(2).says("there is no program `absent`");
 }
 
 #[test]
+#[cfg(unix)]
 fn sigterm_ends_the_command_and_its_children() {
     let bench = Bench::new();
-    bench.program("client", &format!("{START_CHILDREN}; sleep 600"));
+    bench.fake("client", bench.hang_with_children());
     let child = bench.conform("api text -- client").spawn().unwrap();
-    assert_eq!(signal_after(&bench.path("pids"), "TERM", child), Some(143));
+    assert_eq!(bench.signal(child, "TERM"), Some(143));
     bench.assert_nothing_is_left();
 }

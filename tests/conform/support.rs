@@ -86,10 +86,11 @@ impl Ran {
         self
     }
 
-    /// Asserts that stdout or stderr holds the text.
+    /// Asserts that stdout or stderr holds the text. On Windows a `/` in it also stands for `\`.
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
-        let found = self.stdout.contains(text) || self.stderr.contains(text);
+        let has_path = |output: &str| cfg!(windows) && output.replace('\\', "/").contains(text);
+        let found = [&self.stdout, &self.stderr].iter().any(|output| output.contains(text) || has_path(output));
         assert!(found, "no {text:?} in stdout:\n{}\nstderr:\n{}", self.stdout, self.stderr);
         self
     }

@@ -1,8 +1,6 @@
 //! The client's end of a running process, for tests that converse with one.
 
-#[cfg(unix)]
-use std::io::BufRead;
-use std::io::{BufReader, Read, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdout, Command, Output, Stdio};
 use std::thread;
 
@@ -26,7 +24,6 @@ impl Wire {
     }
 
     /// The next line with its newline, or nothing at the end.
-    #[cfg(unix)]
     pub fn line(&mut self) -> String {
         let mut line = String::new();
         self.stdout.read_line(&mut line).unwrap();
@@ -34,7 +31,6 @@ impl Wire {
     }
 
     /// Whatever one read brings.
-    #[cfg(unix)]
     pub fn chunk(&mut self) -> Vec<u8> {
         let chunk = self.stdout.fill_buf().unwrap().to_vec();
         self.stdout.consume(chunk.len());

@@ -150,6 +150,9 @@ impl<'a> Runner<'a> {
 
     /// The error says why the scenario can't happen with this client.
     fn plan(&self, scenario: &Scenario) -> Result<Plan, String> {
+        if super::driver::lacks_shell(scenario) {
+            return Err(super::driver::NO_SHELL.into());
+        }
         let plan = Plan::new(scenario, &self.cli.version)?;
         let option =
             || self.first_start.get().and_then(|(command, initialize)| plan.missing_option(command, initialize));

@@ -13,8 +13,9 @@ use crate::capture::{Capture, ReadError};
 use crate::check::config::Config;
 use crate::check::replay::Replay;
 use crate::check::rules;
+use crate::live::platform::children;
 use crate::live::platform::files::create_private;
-use crate::script::scenario::{Failure, Scenario};
+use crate::script::scenario::{Failure, Part, Scenario};
 use crate::text;
 
 /// What answers the CLI's requests.
@@ -41,16 +42,29 @@ pub enum RecordError {
     Capture { path: PathBuf, source: io::Error },
     #[error("can't start {}", text::path(.path))]
     Start { path: PathBuf, source: io::Error },
+    #[error("the scenario {} can't be recorded: {NO_SHELL}", text::one_line(.0))]
+    NoShell(String),
     #[error(transparent)]
     Read(#[from] ReadError),
     #[error(transparent)]
     Io(#[from] io::Error),
 }
 
+pub const NO_SHELL: &str =
+    "it calls the Bash tool, which needs a POSIX shell; install Git for Windows, or set CLAUDE_CODE_GIT_BASH_PATH";
+
+pub fn lacks_shell(scenario: &Scenario) -> bool {
+    let mut parts = scenario.script.replies.iter().flat_map(|reply| reply.value.parts());
+    parts.any(|part| matches!(part, Part::Tool(call) if call.name == "Bash")) && !children::has_posix_shell()
+}
+
 /// Records the scenario to `path`, which only a recording without failures replaces. Threads may call it at once.
 ///
 /// On Ctrl-C or SIGTERM every call cleans up, and then the process exits.
 pub fn record(scenario: &Scenario, cli: &Cli, backend: Backend, path: &Path) -> Result<Recording, RecordError> {
+    if lacks_shell(scenario) {
+        return Err(RecordError::NoShell(scenario.name.clone()));
+    }
     let cleanup = Cleanup::begin()?;
     let unwritable = |source| RecordError::Capture { path: path.to_owned(), source };
     let folder = path.parent().unwrap_or(Path::new(""));

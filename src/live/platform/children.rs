@@ -12,6 +12,7 @@ pub trait Started {
 mod system {
     use std::io;
     use std::os::unix::process::CommandExt;
+    use std::path::PathBuf;
 
     use rustix::process::{Pid, Signal, kill_process_group};
     use tokio::process::Command;
@@ -32,6 +33,16 @@ mod system {
         let mut command = Command::new("sh");
         command.args(["-c", line]);
         command
+    }
+
+    /// What to start for a command that a user names.
+    pub fn executable(command: PathBuf) -> PathBuf {
+        command
+    }
+
+    /// Whether the CLI's Bash tool has a shell to run.
+    pub fn has_posix_shell() -> bool {
+        true
     }
 
     /// Only Windows has jobs.
@@ -70,9 +81,10 @@ mod system {
 
 #[cfg(windows)]
 mod system {
-    use std::io;
     use std::os::windows::io::{AsRawHandle, RawHandle};
     use std::os::windows::process::CommandExt;
+    use std::path::{Path, PathBuf};
+    use std::{env, io};
 
     use tokio::process::Command;
     use tokio::signal::windows::{ctrl_break, ctrl_c};
@@ -94,6 +106,27 @@ mod system {
         let mut command = Command::new("cmd");
         command.args(["/D", "/S", "/C"]).raw_arg(format!("\"{line}\""));
         command
+    }
+
+    /// What to start for a command that a user names. npm installs the CLI behind `claude.cmd`, through which cmd.exe
+    /// would see the user's text, and no argument could hold a newline. So this gives the program behind it.
+    pub fn executable(command: PathBuf) -> PathBuf {
+        let found = which::which(&command).unwrap_or(command);
+        let is_script = found.file_name().is_some_and(|name| name.eq_ignore_ascii_case("claude.cmd"));
+        let folder = found.parent().filter(|_| is_script);
+        // A global install has the script beside node_modules, and a project has it in node_modules\.bin.
+        let modules =
+            folder.map(|it| if it.ends_with(".bin") { it.with_file_name("") } else { it.join("node_modules") });
+        let program = modules.map(|modules| modules.join(r"@anthropic-ai\claude-code\bin\claude.exe"));
+        program.filter(|program| program.is_file()).unwrap_or(found)
+    }
+
+    /// Whether the CLI's Bash tool has a shell to run. Git for Windows brings one.
+    pub fn has_posix_shell() -> bool {
+        let exists = |variable, rest| env::var_os(variable).is_some_and(|at| Path::new(&at).join(rest).exists());
+        env::var_os("CLAUDE_CODE_GIT_BASH_PATH").is_some()
+            || exists("ProgramFiles", r"Git\bin\bash.exe")
+            || which::which("git").is_ok()
     }
 
     /// A process and its descendants, which Windows kills when this is dropped or conform dies.
