@@ -5,7 +5,7 @@ export function binary(): string;
  * Calls `test` with the path of a stand-in that plays the capture, and gives what `test` returns.
  * It rejects unless the client kept to the capture and played all of it.
  */
-export function play<T>(capture: string | URL, test: (cli: string) => T, options?: PlayOptions): Promise<Awaited<T>>;
+export function play<T>(capture: string | URL, test: (cli: string) => T | Promise<T>, options?: PlayOptions): Promise<T>;
 
 /** Answers `conform test --driver` until it is done. From here on, whatever the program prints goes to stderr. */
 export function serve<D extends Driver>(driver: D): Promise<void>;

@@ -27,7 +27,7 @@ test("a stand-in plays", async () => {
 
 test("a departure rejects, and the stand-in is removed", async () => {
   let path = "";
-  await assert.rejects(play(CAPTURE, (cli) => ask((path = cli), "Other words.")), /a prompt that differs/);
+  await assert.rejects(play(CAPTURE, (cli) => ask((path = cli), "Other words.")), /did not keep to the capture/);
   assert.ok(path && !existsSync(path));
 });
 
@@ -49,13 +49,13 @@ test("an error in a turn ends the driver", () => {
 });
 
 test("the types have what the schema has", () => {
-  const { $defs } = JSON.parse(spawnSync(binary(), ["schema", "driver"], { encoding: "utf8" }).stdout);
+  const { definitions } = JSON.parse(spawnSync(binary(), ["schema", "driver"], { encoding: "utf8" }).stdout);
   const types = readFileSync("node_modules/claude-conform/types.d.ts", "utf8");
-  for (const key of Object.keys({ ...$defs.View.properties, ...$defs.Block.properties })) {
+  for (const key of Object.keys({ ...definitions.View.properties, ...definitions.Block.properties })) {
     assert.match(types, new RegExp(`  ${key}\\??: `));
   }
   for (const name of ["Shows", "Lacks", "State", "TurnOutcome", "BlockKind"]) {
-    for (const choice of $defs[name].oneOf) assert.match(types, new RegExp(`"${choice.const}"`));
+    for (const choice of definitions[name].oneOf) assert.match(types, new RegExp(`"${choice.const}"`));
   }
 });
 

@@ -33,7 +33,7 @@ def test_the_fixture_fails_a_test_whose_client_never_ran(pytester: pytest.Pytest
 
 
 def test_a_departure_is_raised_and_the_stand_in_removed() -> None:
-    with pytest.raises(AssertionError, match="a prompt that differs"), play(CAPTURE) as cli:
+    with pytest.raises(AssertionError, match="did not keep to the capture"), play(CAPTURE) as cli:
         ask(cli, "Other words.")
     assert not Path(cli).parent.exists()
 
@@ -41,7 +41,7 @@ def test_a_departure_is_raised_and_the_stand_in_removed() -> None:
 def test_a_failure_of_the_test_is_kept(capsys: pytest.CaptureFixture[str]) -> None:
     with pytest.raises(ZeroDivisionError), play(CAPTURE) as cli:
         assert 1 / len(ask(cli, "Other words.") * 0)
-    assert "a prompt that differs" in capsys.readouterr().err
+    assert "did not keep to the capture" in capsys.readouterr().err
 
 
 def test_a_missing_capture_is_named() -> None:
@@ -71,7 +71,7 @@ def test_an_error_in_a_turn_ends_the_driver() -> None:
 
 def test_the_types_have_what_the_schema_has() -> None:
     command = [sys.executable, "-m", "claude_conform", "schema", "driver"]
-    schemas = json.loads(subprocess.check_output(command))["$defs"]
+    schemas = json.loads(subprocess.check_output(command))["definitions"]
     for name in ["View", "Block"]:
         assert set(typing.get_type_hints(getattr(claude_conform, name))) == set(schemas[name]["properties"])
     for name in ["Shows", "Lacks"]:
