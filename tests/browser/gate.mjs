@@ -17,6 +17,6 @@ await onPage(async (page) => {
 
   // The gate deletes a recording that passed, but only after it has made the page.
   await openEntry(page, 'api-error.jsonl');
-  assert.deepEqual(await texts(page, '.shortfall'), []);
+  assert.deepEqual(await texts(page, '.omission'), []);
   assert.equal(await page.locator('.block.prompt').count(), 1);
 });

@@ -39,7 +39,7 @@ impl PageBlock {
 }
 
 impl Blocks {
-    pub fn notice(&mut self, entry: &Entry) {
+    pub fn observe(&mut self, entry: &Entry) {
         for part in entry.message().map_or(&[][..], |(_, message)| message.parts()) {
             if let Part::ToolResult(result) = part {
                 let lines = Lines { file: entry.file, first: entry.line, last: entry.line };

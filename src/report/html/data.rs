@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::blocks::Blocks;
 use super::shown::shown;
-use super::wire::Wire;
+use super::timeline::Timeline;
 use crate::capture::{Capture, ReadError};
 use crate::check::transcript::{Language, Options, Transcript};
 use crate::text;
@@ -23,13 +23,13 @@ pub struct Data {
     #[serde(flatten)]
     blocks: Blocks,
     #[serde(flatten)]
-    wire: Wire,
+    timeline: Timeline,
     /// Why the rest of the capture is missing.
-    pub shortfall: Option<String>,
+    pub omission: Option<String>,
 }
 
 #[derive(Debug, thiserror::Error)]
-enum Stop {
+enum Omission {
     #[error(
         "This capture is left out from line {0} on: a page holds {CAPTURE_LINES} lines of a capture, \
          and {mebibytes} MiB in all. The findings cover the whole capture.",
@@ -40,15 +40,15 @@ enum Stop {
     Unreadable(#[from] ReadError),
 }
 
-/// Reads as much as there is `room` for, and takes that from it.
-pub fn read(capture: &Capture, options: Options, room: &mut usize) -> Data {
+/// Reads until `bytes_left` runs out, and subtracts what it read.
+pub fn read(capture: &Capture, options: Options, bytes_left: &mut usize) -> Data {
     let (mut data, mut transcript) = (Data::default(), Transcript::new(options));
     let read = capture.read(|entry| {
-        if *room == 0 || data.wire.len() == CAPTURE_LINES {
-            return Err(Stop::Full(entry.line));
+        if *bytes_left == 0 || data.timeline.len() == CAPTURE_LINES {
+            return Err(Omission::Full(entry.line));
         }
-        *room = room.saturating_sub(data.wire.push(entry));
-        data.blocks.notice(entry);
+        *bytes_left = bytes_left.saturating_sub(data.timeline.push(entry));
+        data.blocks.observe(entry);
         data.blocks.extend(&transcript.push(entry), options.language);
         Ok(())
     });
@@ -59,7 +59,7 @@ pub fn read(capture: &Capture, options: Options, room: &mut usize) -> Data {
         files: capture.files().iter().map(|file| shown(file.as_os_str().as_encoded_bytes())).collect(),
         language: if options.language == Language::Ja { "ja" } else { "en" },
         status: status.into_iter().flatten().filter(|_| read.is_ok()).collect::<Vec<_>>().join(" · "),
-        shortfall: read.err().map(|stop| text::one_line(&stop.to_string()).into_owned()),
+        omission: read.err().map(|why| text::one_line(&why.to_string()).into_owned()),
         ..data
     }
 }
@@ -78,9 +78,9 @@ mod tests {
     #[test]
     fn a_full_page_says_where_it_stops() {
         let capture = Capture::in_memory("text.jsonl", &include_bytes!("../../../captures/text.jsonl")[..]);
-        let mut room = 1;
-        let data = read(&capture, Options::default(), &mut room);
-        assert_eq!((data.wire.len(), room), (1, 0));
-        assert!(data.shortfall.unwrap().contains("left out from line 2 on"));
+        let mut bytes_left = 1;
+        let data = read(&capture, Options::default(), &mut bytes_left);
+        assert_eq!((data.timeline.len(), bytes_left), (1, 0));
+        assert!(data.omission.unwrap().contains("left out from line 2 on"));
     }
 }

@@ -7,7 +7,7 @@ mod changes;
 mod data;
 mod notes;
 mod shown;
-mod wire;
+mod timeline;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
@@ -111,7 +111,7 @@ impl<'a> Sources<'a> {
         let summary = text::one_line(self.summary);
         let has_captures = !self.outcome.captures.is_empty();
         let keys = KEYS.iter().filter(|_| has_captures).chain(has_list.then_some(&LIST_KEYS)).chain([&THEME_KEYS]);
-        let mut room = data::PAGE_BYTES;
+        let mut bytes_left = data::PAGE_BYTES;
         let page = html! {
             (DOCTYPE)
             html lang="en" {
@@ -136,7 +136,7 @@ impl<'a> Sources<'a> {
                         (panes())
                     }
                     footer { @for (keys, action) in keys { span { @for key in *keys { kbd { (key) } } " " (action) } } }
-                    @for entry in &entries { (self.stored(entry, &mut room)) }
+                    @for entry in &entries { (self.stored(entry, &mut bytes_left)) }
                     script { (PreEscaped(SCRIPT)) }
                 }
             }
@@ -174,15 +174,15 @@ impl<'a> Sources<'a> {
     }
 
     /// An entry as it waits in the page until it is opened.
-    fn stored(self, Entry { id, content, .. }: &Entry, room: &mut usize) -> Markup {
+    fn stored(self, Entry { id, content, .. }: &Entry, bytes_left: &mut usize) -> Markup {
         html! {
             @match content {
                 Content::Notes(notes) => template id={ "notes-" (id) } { (notes) },
                 Content::Capture(checked) => {
-                    @let data = data::read(&checked.capture, self.options, room);
+                    @let data = data::read(&checked.capture, self.options, bytes_left);
                     @let changes = self.drift.map(|drift| changes::of_capture(drift, checked)).unwrap_or_default();
                     template id={ "notes-" (id) } {
-                        (notes::capture(self.outcome, checked, &changes, data.shortfall.as_deref()))
+                        (notes::capture(self.outcome, checked, &changes, data.omission.as_deref()))
                     }
                     script id={ "data-" (id) } type="application/json" { (PreEscaped(data.json())) }
                 }

@@ -9,7 +9,7 @@ use crate::report::{Item, client_notes, file_of, other_items, stray_items};
 use crate::text::{self, one_line};
 
 /// A capture's heading, over all that is wrong with it.
-pub fn capture(outcome: &Outcome, checked: &Checked, changes: &[Markup], shortfall: Option<&str>) -> Markup {
+pub fn capture(outcome: &Outcome, checked: &Checked, changes: &[Markup], omission: Option<&str>) -> Markup {
     let items = other_items(outcome, checked);
     let count = checked.findings.len() + checked.expected.len() + items.len() + changes.len();
     let name = if checked.capture.path() == "-" { file_name(checked) } else { path(checked) };
@@ -37,7 +37,7 @@ pub fn capture(outcome: &Outcome, checked: &Checked, changes: &[Markup], shortfa
                 }
             }
         }
-        @if let Some(shortfall) = shortfall { p.remark.shortfall { (shortfall) } }
+        @if let Some(omission) = omission { p.remark.omission { (omission) } }
     }
 }
 

@@ -11,9 +11,9 @@
  */
 /**
  * @typedef {{files: string[], language: string, status: string, blocks: Block[], kinds: Kind[], lines: Line[],
- *   shortfall: string | null}} Data
+ *   omission: string | null}} Data
  */
-/** @typedef {{from: number, to: number}} Stretch Positions in a list, both ends included. */
+/** @typedef {{from: number, to: number}} Span Positions in a list, both ends included. */
 
 const FILE = 0, NUMBER = 1, TIME = 2, KIND = 3, RUN = 4, GIST = 5, SOURCE = 6;
 
@@ -40,7 +40,7 @@ class Capture {
     this.byFile = data.files.map(() => /** @type {number[]} */ ([]));
     data.lines.forEach((line, at) => this.byFile[line[FILE]].push(at));
     /** The lines that made each block. */
-    this.stretches = data.blocks.map(({ file, first, last }) => ({
+    this.spans = data.blocks.map(({ file, first, last }) => ({
       from: this.find(file, first),
       to: this.find(file, last),
     }));
@@ -55,10 +55,10 @@ class Capture {
    * @param {number} number
    */
   find(file, number) {
-    const { lines, shortfall } = this.data, positions = this.byFile[file] ?? [];
+    const { lines, omission } = this.data, positions = this.byFile[file] ?? [];
     const at = lastWhere(positions.length, (at) => lines[positions[at]][NUMBER] <= number);
     if (at < 0) return -1;
-    const isPastEnd = shortfall !== null && at === positions.length - 1 && lines[positions[at]][NUMBER] < number;
+    const isPastEnd = omission !== null && at === positions.length - 1 && lines[positions[at]][NUMBER] < number;
     return isPastEnd ? -1 : positions[at];
   }
 
@@ -68,7 +68,7 @@ class Capture {
    */
   blockAt(line) {
     let best = -1, width = Infinity;
-    this.stretches.forEach(({ from, to }, at) => {
+    this.spans.forEach(({ from, to }, at) => {
       if (from <= line && line <= to && to - from < width) [best, width] = [at, to - from];
     });
     return best;

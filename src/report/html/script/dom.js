@@ -31,7 +31,7 @@ function all(selector, within = document) {
  * @param {string} selector
  * @returns {HTMLElement | null}
  */
-function hit(event, selector) {
+function closest(event, selector) {
   return event.target instanceof Element ? event.target.closest(selector) : null;
 }
 

@@ -137,8 +137,8 @@ document.addEventListener('keydown', (event) => {
 });
 
 byId('notes').addEventListener('click', (event) => {
-  const finding = hit(event, '.finding'), jump = hit(event, '.jump');
-  const isReading = hit(event, '.finding :is(details, pre, a)') || getSelection()?.type === 'Range';
+  const finding = closest(event, '.finding'), jump = closest(event, '.jump');
+  const isReading = closest(event, '.finding :is(details, pre, a)') || getSelection()?.type === 'Range';
   if (finding && (jump || !isReading)) goToFinding(finding, jump ?? undefined);
 });
 byId('close').addEventListener('click', closeInspector);

@@ -1,7 +1,7 @@
 // A list of any length, of which only the rows in view are in the document.
 
 /**
- * @typedef {object} Painter
+ * @typedef {object} RowSource
  * @property {(at: number) => HTMLElement} draw
  * @property {(at: number) => boolean} isLinked Whether it belongs to what is chosen in the other pane.
  * @property {(at: number) => void} chosen The user went to this row.
@@ -21,12 +21,12 @@ class Rows {
 
   /**
    * @param {HTMLElement} view
-   * @param {Painter} painter
+   * @param {RowSource} source
    * @param {AbortSignal} signal Ends its hold on the view.
    */
-  constructor(view, painter, signal) {
+  constructor(view, source, signal) {
     this.view = view;
-    this.painter = painter;
+    this.source = source;
     this.sheet = element('div', 'sheet');
     view.replaceChildren(this.sheet);
     view.addEventListener('scroll', () => this.paint(), { signal });
@@ -79,7 +79,7 @@ class Rows {
     if (Math.abs(view.scrollTop - tops[anchor] - shift) >= 1) view.scrollTop = tops[anchor] + shift;
     for (const [at, row] of this.drawn) {
       row.ariaSelected = String(at === this.current);
-      row.classList.toggle('linked', this.painter.isLinked(at));
+      row.classList.toggle('linked', this.source.isLinked(at));
     }
     view.setAttribute('aria-activedescendant', this.drawn.get(this.current)?.id ?? '');
   }
@@ -93,7 +93,7 @@ class Rows {
     for (const at of this.drawn.keys()) if (at < first || at > last) this.forget(at);
     for (let at = last; at >= first; at--) {
       if (this.drawn.has(at)) continue;
-      const row = this.painter.draw(at);
+      const row = this.source.draw(at);
       row.id = `${this.view.id}-${at}`;
       row.role = 'treeitem';
       this.sheet.insertBefore(row, this.drawn.get(at + 1) ?? null);
@@ -146,22 +146,22 @@ class Rows {
   choose(at) {
     if (this.heights.length === 0) return;
     this.current = Math.max(0, Math.min(at, this.heights.length - 1));
-    this.painter.chosen(this.current);
+    this.source.chosen(this.current);
     this.reveal(this.current);
   }
 
   /** @param {MouseEvent} event */
   click(event) {
-    const row = hit(event, '[role=treeitem]');
+    const row = closest(event, '[role=treeitem]');
     const at = [...this.drawn].find(([, drawn]) => drawn === row)?.[0];
     if (at === undefined) return;
     const isTall = this.heights[at] > this.view.clientHeight / 2;
     if (isTall) {
       // Scrolling would take away what was clicked.
-      this.painter.chosen((this.current = at));
+      this.source.chosen((this.current = at));
       this.paint();
     } else this.choose(at);
-    if (hit(event, '.fold')) this.painter.fold(at);
+    if (closest(event, '.fold')) this.source.fold(at);
   }
 
   /** @param {KeyboardEvent} event */
@@ -171,7 +171,7 @@ class Rows {
     /** @param {number} by */
     const step = (by) => this.choose(this.drawn.has(current) ? current + by : this.rowAt(this.view.scrollTop));
     /** @param {boolean} [open] */
-    const fold = (open) => (this.drawn.has(current) ? this.painter.fold(current, open) : step(0));
+    const fold = (open) => (this.drawn.has(current) ? this.source.fold(current, open) : step(0));
     switch (event.key) {
       case 'ArrowDown': case 'j': step(1); break;
       case 'ArrowUp': case 'k': step(-1); break;

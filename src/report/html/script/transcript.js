@@ -15,7 +15,7 @@ function preview({ kind, body }) {
   return body.length - start.length < 40 ? body : start;
 }
 
-/** @implements {Painter} */
+/** @implements {RowSource} */
 class TranscriptPane {
   /** @type {Set<number>} */
   unfolded = new Set();
@@ -23,7 +23,7 @@ class TranscriptPane {
 
   /**
    * @param {Capture} capture
-   * @param {(lines: Stretch) => void} onChoose
+   * @param {(lines: Span) => void} onChoose
    * @param {AbortSignal} signal
    */
   constructor(capture, onChoose, signal) {
@@ -65,7 +65,7 @@ class TranscriptPane {
   /** @param {number} at */
   chosen(at) {
     this.linked = at;
-    this.onChoose(this.capture.stretches[at]);
+    this.onChoose(this.capture.spans[at]);
   }
 
   /**

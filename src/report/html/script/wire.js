@@ -1,7 +1,7 @@
 // The timeline of the wire, and its filter.
 
 /** @typedef {{level: string, rule: string}} Mark A finding at a line. */
-/** @typedef {Stretch & {role: 'line' | 'run' | 'member'}} WireRow Its stretch is of the lines that pass the filter. */
+/** @typedef {Span & {role: 'line' | 'run' | 'member'}} WireRow Its span is of the lines that pass the filter. */
 
 const LINE_HEIGHT = 24;
 
@@ -16,7 +16,7 @@ function family(kind) {
   return kind.name.split('/')[0];
 }
 
-/** @implements {Painter} */
+/** @implements {RowSource} */
 class WirePane {
   /** @type {Set<string>} The families of kinds to show. With none, all show. */
   wanted = new Set();
@@ -26,7 +26,7 @@ class WirePane {
   passing = [];
   /** @type {WireRow[]} */
   list = [];
-  /** @type {Stretch} */
+  /** @type {Span} */
   linked = { from: -1, to: -1 };
   input = /** @type {HTMLInputElement} */ (byId('filter'));
 
@@ -207,16 +207,16 @@ class WirePane {
 
   /**
    * Shows a block's lines. A filter that hides them all is cleared.
-   * @param {Stretch} stretch
+   * @param {Span} span
    */
-  follow(stretch) {
-    const isHidden = () => this.rowOf(stretch.to) < 0 || this.lines(this.rowOf(stretch.to)).to < stretch.from;
+  follow(span) {
+    const isHidden = () => this.rowOf(span.to) < 0 || this.lines(this.rowOf(span.to)).to < span.from;
     if (isHidden()) this.clear();
     if (isHidden()) return;
-    this.linked = stretch;
-    const before = this.rowOf(stretch.from), at = before >= 0 && this.isLinked(before) ? before : before + 1;
+    this.linked = span;
+    const before = this.rowOf(span.from), at = before >= 0 && this.isLinked(before) ? before : before + 1;
     this.inspect(at);
-    this.rows.reveal(at, this.rowOf(stretch.to));
+    this.rows.reveal(at, this.rowOf(span.to));
   }
 
   /**

@@ -11,10 +11,10 @@ use crate::text;
 const GIST_CHARACTERS: usize = 160;
 
 #[derive(Default, Serialize)]
-pub struct Wire {
+pub struct Timeline {
     /// Each lane and kind that occurs, since few do and lines are many.
     kinds: Vec<Kind>,
-    lines: Vec<WireLine>,
+    lines: Vec<TimelineLine>,
     #[serde(skip)]
     numbers: FxHashMap<Kind, usize>,
     #[serde(skip)]
@@ -32,7 +32,7 @@ struct Kind {
 
 /// File, line, time, kind, run of deltas (or 0), gist and source. Keys would add a fifth to a large page.
 #[derive(Serialize)]
-struct WireLine(usize, u64, Option<u64>, usize, usize, String, String);
+struct TimelineLine(usize, u64, Option<u64>, usize, usize, String, String);
 
 /// Numbers the runs of neighbouring lines that stream one block.
 #[derive(Default)]
@@ -62,7 +62,7 @@ impl Runs {
     }
 }
 
-impl Wire {
+impl Timeline {
     pub fn len(&self) -> usize {
         self.lines.len()
     }
@@ -86,7 +86,7 @@ impl Wire {
             self.kinds.len() - 1
         });
         let size = source.len() + gist.len();
-        self.lines.push(WireLine(entry.file, entry.line, entry.time, kind, run, gist, source));
+        self.lines.push(TimelineLine(entry.file, entry.line, entry.time, kind, run, gist, source));
         size
     }
 }
