@@ -49,6 +49,20 @@ export async function assertInView(page, pane, selector) {
   assert(inner.y >= outer.y - 1 && inner.y + inner.height <= outer.y + outer.height + 1, JSON.stringify([outer, inner]));
 }
 
+/** Asserts that an element lies wholly inside the window. */
+export async function assertOnScreen(page, selector) {
+  const box = await page.locator(selector).first().boundingBox(), { width, height } = page.viewportSize();
+  assert(box.x >= 0 && box.y >= -1 && box.x + box.width <= width && box.y + box.height <= height + 1, JSON.stringify(box));
+}
+
+export const hash = (page) => new URL(page.url()).hash;
+
+/** Opens the page afresh, as a link from elsewhere does. */
+export async function visit(page, hash) {
+  await page.goto('about:blank');
+  await page.goto(address + hash);
+}
+
 export async function openEntry(page, name) {
   await page.locator('nav a', { hasText: name }).click();
   await page.locator('#notes h2', { hasText: name }).waitFor();

@@ -1,7 +1,7 @@
 // The page of a run with a broken pair, a changed snapshot, an altered delta and a file that is no capture.
 
 import assert from 'node:assert/strict';
-import { assertInView, currentLine, focused, onPage, openEntry, press, text, texts } from './browser.mjs';
+import { assertInView, currentLine, focused, hash, onPage, openEntry, press, text, texts } from './browser.mjs';
 
 await onPage(async (page) => {
   const names = ['This run', 'changed.jsonl', 'delta.jsonl', 'pair_inbound.jsonl', 'lone-surrogate.jsonl', 'a-sound.jsonl'];
@@ -34,5 +34,6 @@ await onPage(async (page) => {
   assert.equal(await text(page, '#wire .linked.from-client .gist'), await text(page, '.block.prompt .body'));
 
   await page.goBack();
-  await page.locator('#notes h2', { hasText: 'delta.jsonl' }).waitFor();
+  await page.locator('#inspected', { hasText: /^Line 3 of .*pair_outbound/ }).waitFor();
+  assert.match(hash(page), /pair_outbound.jsonl:3$/);
 });

@@ -1,7 +1,7 @@
 // The page of subagent-text.jsonl, by mouse and by keyboard.
 
 import assert from 'node:assert/strict';
-import { assertInView, currentLine, focused, onPage, press, settled, text, texts } from './browser.mjs';
+import { assertInView, currentLine, focused, onPage, press, settled, text, texts, visit } from './browser.mjs';
 
 async function blocksAndLinesLeadToEachOther(page) {
   const level = (words) => page.locator('.block.text', { hasText: words }).getAttribute('aria-level');
@@ -45,10 +45,10 @@ async function filters(page) {
 }
 
 async function keyboard(page) {
-  await page.reload();
+  await visit(page, '');
   const stops = [];
   while (stops.at(-1) !== 'wire' && stops.length < 30) stops.push(await press(page, 'Tab').then(() => focused(page)));
-  assert.deepEqual(stops.filter(Boolean), ['theme', 'transcript', 'filter', 'wire']);
+  assert.deepEqual(stops.filter(Boolean), ['copy', 'theme', 'transcript', 'filter', 'wire']);
 
   await press(page, 't', 'ArrowDown', 'ArrowDown');
   assert.match(await text(page, '#transcript [aria-selected=true]'), /I will send a lookout/);
@@ -78,6 +78,8 @@ async function themes(page) {
   await page.click('#theme');
   await page.emulateMedia({ colorScheme: 'light' });
   assert(await isDark());
+  await page.reload();
+  assert(await isDark(), 'the choice outlasts a reload');
 }
 
 async function narrow(page) {

@@ -72,6 +72,28 @@ fn mixed_folder() -> TempDir {
     dir
 }
 
+/// The page of a folder with awkward names, an expected finding, a changed snapshot, and findings that repeat.
+fn team_page() -> Ran {
+    let dir = tempdir().unwrap();
+    let write = |name: &str, text: &str| {
+        fs::create_dir_all(dir.path().join(name).parent().unwrap()).unwrap();
+        fs::write(dir.path().join(name), text).unwrap();
+    };
+    let calls = recorded("permission-parallel");
+    let is_answer = |line: &&str| line.contains(r#""from":"client""#) && line.contains("control_response");
+    let unanswered: String = calls.split_inclusive('\n').filter(|line| !is_answer(line)).collect();
+    write("50% #1 é.jsonl", &calls);
+    write("a/s.jsonl", &recorded("thinking-summarized"));
+    write("b/s.jsonl", &unanswered.replace("input_json_delta", "novel_delta"));
+    write("changed.jsonl", &recorded("text").replace("Good morning", "Good evening"));
+    run(dir.path(), ["replay", "changed.jsonl", "--update"]).exits(0);
+    write("changed.jsonl", &recorded("text"));
+    write("known.jsonl", &recorded("stdin-malformed"));
+    write("conform.toml", "[[expected]]\ncapture = 'known.jsonl'\nrule = 'invalid-line'\nreason = 'On purpose.'\n");
+    let files = ["50% #1 é.jsonl", "a/s.jsonl", "b/s.jsonl", "changed.jsonl", "known.jsonl"];
+    run(dir.path(), [&["replay", "--format", "html"][..], &files].concat()).exits(1)
+}
+
 /// The capture `text` as an earlier release might have given it: in other words, and with a field of another type.
 fn earlier_text() -> String {
     recorded("text").replace("Good morning", "<b>Good evening").replace(r#""num_turns":1"#, r#""num_turns":"1""#)
@@ -168,7 +190,7 @@ static SCRIPTS: LazyLock<PathBuf> = LazyLock::new(|| {
 });
 
 fn in_chromium(script: &str, page: Ran) {
-    // One browser at a time, since one of them is timed.
+    // One browser at a time, since each takes a core.
     static TURN: Mutex<()> = Mutex::new(());
     let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
     let chromium = which::which(std::env::var_os("CHROMIUM").unwrap_or("chromium".into()));
@@ -190,6 +212,33 @@ fn in_chromium_a_session_can_be_read_by_mouse_or_keyboard() {
 #[ignore = "needs Chromium, and installs playwright-core with npm"]
 fn in_chromium_a_run_lists_failures_first_and_findings_lead_to_lines() {
     in_chromium("run.mjs", run(mixed_folder().path(), ["replay", ".", "--format", "html"]).exits(2));
+}
+
+#[test]
+#[ignore = "needs Chromium, and installs playwright-core with npm"]
+fn in_chromium_every_place_has_a_link() {
+    in_chromium("links.mjs", team_page());
+}
+
+#[test]
+#[ignore = "needs Chromium, and installs playwright-core with npm"]
+fn in_chromium_the_filter_finds_what_is_shown_and_keeps_the_place() {
+    in_chromium("filter.mjs", team_page());
+}
+
+#[test]
+#[ignore = "needs Chromium, and installs playwright-core with npm"]
+fn in_chromium_findings_can_be_read_by_keyboard_and_in_small_windows() {
+    in_chromium("findings.mjs", team_page());
+}
+
+#[test]
+#[ignore = "needs Chromium, and installs playwright-core with npm"]
+fn in_chromium_a_drift_can_be_read() {
+    let dir = tempdir().unwrap();
+    fs::write(dir.path().join("old.jsonl"), earlier_text()).unwrap();
+    fs::write(dir.path().join("new.jsonl"), recorded("subagent-text")).unwrap();
+    in_chromium("drift.mjs", run(dir.path(), ["drift", "old.jsonl", "new.jsonl", "--format", "html"]).exits(1));
 }
 
 #[test]

@@ -8,7 +8,7 @@ use crate::capture::Entry;
 use crate::check::session::{Call, Lines, Note};
 use crate::check::transcript::{Language, Row};
 use crate::check::view::BlockKind;
-use crate::protocol::{Parser, Part, Raw};
+use crate::protocol::{Body, Parser, Part, Raw, Step};
 
 #[derive(Default, Serialize)]
 pub struct Blocks {
@@ -16,6 +16,9 @@ pub struct Blocks {
     /// Where each tool result stands, until its call is drawn.
     #[serde(skip)]
     results: FxHashMap<String, Lines>,
+    /// Where each call began to stream. The session knows a call only from the line that has it whole.
+    #[serde(skip)]
+    starts: FxHashMap<String, Lines>,
 }
 
 #[derive(Serialize)]
@@ -26,6 +29,8 @@ struct PageBlock {
     tags: Vec<String>,
     body: String,
     bad: bool,
+    /// For a tool call: its id.
+    call: String,
     file: usize,
     first: u64,
     last: u64,
@@ -34,16 +39,33 @@ struct PageBlock {
 impl PageBlock {
     fn new(kind: &'static str, depth: usize, Lines { file, first, last }: Lines, head: &str, body: &str) -> Self {
         let body = shown(body.trim_start_matches(['\r', '\n']).trim_end().replace("\r\n", "\n"));
-        Self { kind, depth, head: shown(head), tags: Vec::new(), body, bad: false, file, first, last }
+        Self {
+            kind,
+            depth,
+            head: shown(head),
+            tags: Vec::new(),
+            body,
+            bad: false,
+            call: String::new(),
+            file,
+            first,
+            last,
+        }
     }
 }
 
 impl Blocks {
     pub fn observe(&mut self, entry: &Entry) {
-        for part in entry.message().map_or(&[][..], |(_, message)| message.parts()) {
+        let Some((_, message)) = entry.message() else { return };
+        let here = Lines { file: entry.file, first: entry.line, last: entry.line };
+        if let Body::Stream(event) = &message.body
+            && let Step::BlockStart { part: Some(Part::ToolUse(call)), .. } = &event.step
+        {
+            self.starts.insert(call.id.to_string(), here);
+        }
+        for part in message.parts() {
             if let Part::ToolResult(result) = part {
-                let lines = Lines { file: entry.file, first: entry.line, last: entry.line };
-                self.results.insert(result.id.to_string(), lines);
+                self.results.insert(result.id.to_string(), here);
             }
         }
     }
@@ -53,7 +75,10 @@ impl Blocks {
         let mut results: Vec<PageBlock> = Vec::new();
         for row in rows {
             self.blocks.extend(std::iter::from_fn(|| results.pop_if(|result| result.depth >= row.depth)));
-            self.blocks.push(block(row, language));
+            let block = self.blocks.push_mut(block(row, language));
+            if let Some(start) = self.starts.remove(&row.block.id).filter(|start| start.file == block.file) {
+                block.first = block.first.min(start.first);
+            }
             results.extend(row.detail.call.as_ref().map(|call| self.result(row, call, language)));
         }
         self.blocks.extend(results.into_iter().rev());
@@ -77,7 +102,8 @@ fn block(Row { depth, block, detail }: &Row, language: Language) -> PageBlock {
             let name = if call.name.is_empty() { language.earlier_call() } else { &call.name };
             let permission = call.permission.map(|permission| language.permission(permission).into());
             let model = call.model.as_ref().map(|model| shown(language.note(Note::ModelChanged, model)));
-            PageBlock { tags: permission.into_iter().chain(model).collect(), ..new("tool", name, &input(&call.input)) }
+            let tags = permission.into_iter().chain(model).collect();
+            PageBlock { tags, call: shown(&block.id), ..new("tool", name, &input(&call.input)) }
         }
         (_, _, Some(note)) => PageBlock { bad: note.is_bad(), ..new("note", "", &language.note(note, &block.text)) },
         _ => new("text", "", &block.text),

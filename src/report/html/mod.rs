@@ -5,7 +5,9 @@
 mod blocks;
 mod changes;
 mod data;
+mod names;
 mod notes;
+mod panes;
 mod shown;
 mod timeline;
 
@@ -25,9 +27,14 @@ const SCRIPT: &str = concat!(
     include_str!("script/data.js"),
     include_str!("script/dom.js"),
     include_str!("script/rows.js"),
+    include_str!("script/search.js"),
+    include_str!("script/filter.js"),
     include_str!("script/inspector.js"),
     include_str!("script/transcript.js"),
     include_str!("script/wire.js"),
+    include_str!("script/theme.js"),
+    include_str!("script/address.js"),
+    include_str!("script/findings.js"),
     include_str!("script/page.js"),
 );
 
@@ -38,13 +45,13 @@ const KEYS: [Keys; 7] = [
     (&["↑", "↓"], "move"),
     (&["Enter"], "fold"),
     (&["t", "w"], "transcript, wire"),
-    (&["n", "p"], "next, previous finding"),
+    (&["n", "p"], "findings"),
     (&["f"], "hide findings"),
     (&["/"], "filter"),
     (&["Esc"], "close, clear"),
 ];
-const LIST_KEYS: Keys = (&["]", "["], "next, previous in the list");
-const THEME_KEYS: Keys = (&["d"], "light or dark");
+const LIST_KEYS: Keys = (&["]", "["], "list");
+const PAGE_KEYS: [Keys; 2] = [(&["c"], "copy link"), (&["d"], "dark")];
 
 /// How much attention an entry of the list needs, the most first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -110,7 +117,7 @@ impl<'a> Sources<'a> {
         let verdict = if has_passed { Standing::Passed } else { Standing::Failed }.word();
         let summary = text::one_line(self.summary);
         let has_captures = !self.outcome.captures.is_empty();
-        let keys = KEYS.iter().filter(|_| has_captures).chain(has_list.then_some(&LIST_KEYS)).chain([&THEME_KEYS]);
+        let keys = KEYS.iter().filter(|_| has_captures).chain(has_list.then_some(&LIST_KEYS)).chain(&PAGE_KEYS);
         let mut bytes_left = data::PAGE_BYTES;
         let page = html! {
             (DOCTYPE)
@@ -127,13 +134,15 @@ impl<'a> Sources<'a> {
                         h1 { "conform" }
                         span.pill.(verdict) { (verdict) }
                         p #summary { (summary) }
+                        button #copy type="button" { "Copy link" }
                         button #theme type="button" aria-pressed="false" { "Dark" }
                     }
                     nav aria-label="Captures" hidden[!has_list] { @for entry in &entries { (link(entry)) } }
                     main {
                         noscript { p { "This page needs JavaScript. It loads nothing and sends nothing." } }
-                        div #notes { p.heading { span { "Opening…" } } }
-                        (panes())
+                        p #message role="alert" {}
+                        div #notes tabindex="-1" { p.heading { span { "Opening…" } } }
+                        (panes::panes())
                     }
                     footer { @for (keys, action) in keys { span { @for key in *keys { kbd { (key) } } " " (action) } } }
                     @for entry in &entries { (self.stored(entry, &mut bytes_left)) }
@@ -155,9 +164,10 @@ impl<'a> Sources<'a> {
             let (standing, markup) = overview?;
             Some(Entry { id: id.into(), name: name.into(), standing, content: Content::Notes(markup) })
         });
-        let captures = captures.into_iter().zip(1..).map(|((standing, checked), id): (_, usize)| Entry {
+        let names = names::short(&captures.iter().map(|(_, checked)| checked.capture.path()).collect::<Vec<_>>());
+        let captures = captures.into_iter().zip(names).zip(1_usize..).map(|(((standing, checked), name), id)| Entry {
             id: id.to_string(),
-            name: file_name(checked),
+            name,
             standing,
             content: Content::Capture(checked),
         });
@@ -200,52 +210,20 @@ fn policy() -> String {
     )
 }
 
-fn path(checked: &Checked) -> String {
-    text::path(checked.capture.path())
-}
-
-fn file_name(checked: &Checked) -> String {
-    match checked.capture.path().file_name().unwrap_or_default().to_string_lossy() {
-        name if name == "-" => "standard input".into(),
-        name => text::one_line(&name).into_owned(),
-    }
-}
-
+/// The script makes the link's address from the paths, which are those of the JSON report.
 fn link(Entry { id, name, standing, content }: &Entry) -> Markup {
-    let path = if let Content::Capture(checked) = content { Some(path(checked)) } else { None };
+    let checked = if let Content::Capture(checked) = content { Some(*checked) } else { None };
+    let files = checked.map(|checked| {
+        let paths: Vec<_> = checked.capture.files().iter().map(|file| file.display().to_string()).collect();
+        text::one_line(&serde_json::json!(paths).to_string()).into_owned()
+    });
+    let path = checked.map(|checked| names::shown(checked.capture.path()));
     html! {
-        a.(standing.word()).capture[path.is_some()] href={ "#" (id) } title=[path] {
+        a.(standing.word()).capture[checked.is_some()] data-id=(id) data-files=[files] title=[path] {
             i role="img" aria-label=(standing.word()) {}
-            span { (name) }
-        }
-    }
-}
-
-fn panes() -> Markup {
-    html! {
-        div #panes hidden {
-            section #transcript-pane {
-                div.bar { h2 { "Transcript" } span #status {} }
-                div #transcript.rows role="tree" aria-label="Transcript" tabindex="0" {}
-            }
-            section #wire-pane {
-                div.bar {
-                    h2 { "Wire" }
-                    span #count role="status" {}
-                    input #filter type="search" placeholder="Filter by kind or text" aria-label="Filter by kind or text"
-                        autocomplete="off" spellcheck="false";
-                }
-                div #kinds role="group" aria-label="Show only these kinds" {}
-                div.columns aria-hidden="true" {
-                    span.number { "line" }
-                    span.time { "time" }
-                    span.lanes { span { "client" } span { "CLI" } span.api { "API" } }
-                }
-                div #wire.rows role="tree" aria-label="Wire" tabindex="0" {}
-                div #inspector hidden {
-                    div.bar { h3 #inspected {} button #close type="button" { "Close" } }
-                    pre #source tabindex="0" role="region" aria-labelledby="inspected" {}
-                }
+            span.name { (name) }
+            @if checked.is_some_and(|checked| !checked.expected.is_empty()) {
+                small.tag title="It has findings that are expected" { "expected" }
             }
         }
     }

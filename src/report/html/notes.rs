@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use super::{Standing, file_name, path};
+use super::{Standing, names};
 use crate::check::replay::{Checked, Outcome};
 use crate::check::rules::{self, FINDINGS_PER_RULE, Finding, Place, Severity};
 use crate::report::{Item, client_notes, file_of, other_items, stray_items};
@@ -12,7 +12,7 @@ use crate::text::{self, one_line};
 pub fn capture(outcome: &Outcome, checked: &Checked, changes: &[Markup], omission: Option<&str>) -> Markup {
     let items = other_items(outcome, checked);
     let count = checked.findings.len() + checked.expected.len() + items.len() + changes.len();
-    let name = if checked.capture.path() == "-" { file_name(checked) } else { path(checked) };
+    let name = names::shown(checked.capture.path());
     let heading = html! {
         h2 { (name) }
         span { @if count == 0 { "no findings" } @else { (text::counted(count, "finding")) } }

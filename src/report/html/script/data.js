@@ -7,13 +7,14 @@
  */
 /**
  * @typedef {{kind: string, depth: number, head: string, tags: string[], body: string, bad: boolean,
- *   file: number, first: number, last: number}} Block
+ *   call: string, file: number, first: number, last: number}} Block
  */
 /**
  * @typedef {{files: string[], language: string, status: string, blocks: Block[], kinds: Kind[], lines: Line[],
  *   omission: string | null}} Data
  */
 /** @typedef {{from: number, to: number}} Span Positions in a list, both ends included. */
+/** @typedef {Span & {deltas: number[], text: string}} Run Neighbouring lines that stream one block. */
 
 const FILE = 0, NUMBER = 1, TIME = 2, KIND = 3, RUN = 4, GIST = 5, SOURCE = 6;
 
@@ -32,13 +33,35 @@ function lastWhere(count, holds) {
   return low - 1;
 }
 
+/** @param {Kind} kind */
+function family(kind) {
+  return kind.name.split('/')[0];
+}
+
+/** @param {Kind} kind */
+function isStreamed(kind) {
+  return kind.name.startsWith('stream_event');
+}
+
 class Capture {
+  /** @type {Map<number, Run>} */
+  runs = new Map();
+
   /** @param {Data} data */
   constructor(data) {
     this.data = data;
     /** Each file's positions in `lines`, where a pair's two files are merged. */
     this.byFile = data.files.map(() => /** @type {number[]} */ ([]));
-    data.lines.forEach((line, at) => this.byFile[line[FILE]].push(at));
+    data.lines.forEach((line, at) => {
+      this.byFile[line[FILE]].push(at);
+      if (line[RUN] === 0) return;
+      const run = this.runOf(at);
+      this.runs.set(line[RUN], run);
+      run.to = at;
+      if (!isStreamed(this.kind(at))) return;
+      run.deltas.push(at);
+      run.text += line[GIST];
+    });
     /** The lines that made each block. */
     this.spans = data.blocks.map(({ file, first, last }) => ({
       from: this.find(file, first),
@@ -63,15 +86,34 @@ class Capture {
   }
 
   /**
-   * The narrowest block that a line is part of, or -1.
+   * Whether a file goes as far as a line. Its last record may take several.
+   * @param {number} file
+   * @param {number} number
+   */
+  has(file, number) {
+    const last = this.data.lines[this.byFile[file]?.at(-1) ?? -1];
+    return last !== undefined && number < last[NUMBER] + last[SOURCE].trimEnd().split('\n').length;
+  }
+
+  /**
+   * The block that a line is part of, or -1. Where blocks overlap, it is the one that began last, unless that is a tool
+   * call and the line names another.
    * @param {number} line
    */
   blockAt(line) {
-    let best = -1, width = Infinity;
-    this.spans.forEach(({ from, to }, at) => {
-      if (from <= line && line <= to && to - from < width) [best, width] = [at, to - from];
-    });
-    return best;
+    const { spans, data: { blocks, lines } } = this;
+    const around = [...spans.keys()].filter((at) => spans[at].from <= line && line <= spans[at].to);
+    around.sort((a, b) => spans[b].from - spans[a].from || spans[a].to - spans[b].to);
+    if (!blocks[around[0]]?.call) return around[0] ?? -1;
+    return around.find((at) => blocks[at].call && lines[line][SOURCE].includes(blocks[at].call)) ?? around[0];
+  }
+
+  /**
+   * @param {number} line
+   * @returns {Run}
+   */
+  runOf(line) {
+    return this.runs.get(this.data.lines[line][RUN]) ?? { from: line, to: line, deltas: [], text: '' };
   }
 
   /** @param {number} line */

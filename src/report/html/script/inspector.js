@@ -31,12 +31,15 @@ function indented(source) {
 }
 
 /**
+ * @param {(name: string) => HTMLElement} part Finds an element of the pane.
  * @param {string} title
- * @param {string} source
- * @param {boolean} isJson
+ * @param {Node | string} content
+ * @param {RegExp | null} pattern What to mark, and scroll to.
  */
-function inspect(title, source, isJson) {
-  byId('inspected').textContent = title;
-  byId('source').replaceChildren(isJson && source.trimStart().startsWith('{') ? indented(source) : source);
-  byId('source').scrollTop = 0;
+function inspect(part, title, content, pattern) {
+  const source = part('source');
+  part('inspected').textContent = title;
+  source.replaceChildren(content);
+  const [first] = all('mark', mark(source, matches(source.textContent ?? '', pattern)));
+  source.scrollTop = first ? first.offsetTop - source.clientHeight / 3 : 0;
 }

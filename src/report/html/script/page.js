@@ -1,29 +1,52 @@
-// Puts the list, the findings and the two panes together.
+// Puts the list, the findings and the panes together.
 
-/** @type {{capture: Capture, wire: WirePane} | null} */
-let opened = null;
+/** @type {Place} */
+let place = { entry: entries[0], file: 0, number: null };
+/** Whether the address lags behind `place`. */
+let hasMoved = false;
+/** Whether the user has not moved since going to a finding. */
+let isAtStop = false;
+/** @type {WirePane | null} */
+let wire = null;
 let closing = new AbortController();
 
-const links = /** @type {HTMLAnchorElement[]} */ (all('nav a'));
-const systemDark = matchMedia('(prefers-color-scheme: dark)');
+/** The entry that most needs a look. */
+function defaultEntry() {
+  const first = (/** @type {string} */ name) => entries.find(({ link }) => link.classList.contains(name));
+  return first('failed') ?? first('warned') ?? first('capture') ?? entries[0];
+}
 
-/** Opens the entry that the address names, or else the one that most needs a look. */
-function openEntry() {
-  const link = links.find(({ hash }) => hash === location.hash)
-    ?? links.find(({ classList }) => classList.contains('failed'))
-    ?? links.find(({ classList }) => classList.contains('warned'))
-    ?? links.find(({ classList }) => classList.contains('capture'))
-    ?? links[0];
-  if (!link || link.ariaCurrent) return;
-  for (const other of links) other.ariaCurrent = other === link ? 'page' : null;
-  link.scrollIntoView({ block: 'nearest' });
-  const id = link.hash.slice(1), data = document.getElementById(`data-${id}`);
-  byId('notes').replaceChildren(/** @type {HTMLTemplateElement} */ (byId(`notes-${id}`)).content.cloneNode(true));
-  byId('notes').scrollTop = 0;
+function openAddress() {
+  const address = addressText(), named = placeAt(address);
+  const { entry, file, number } = named ?? { entry: defaultEntry(), file: 0, number: null };
+  if (number === null || !entry.link.ariaCurrent) openEntry(entry);
+  if (address && !named) announce(`This page has nothing at ${address}. It shows ${entry.name} instead.`);
+  if (wire && number !== null) {
+    const { capture } = wire, line = capture.has(file, number) ? capture.find(file, number) : -1;
+    const stop = stops().find((stop) => stop.matches('.jump') && lineOf(capture, stop) === line);
+    if (line < 0) announce(`This page has no line ${number} of ${capture.data.files[file]}.`);
+    else if (stop) goToStop(stop);
+    else goToLine(line);
+  }
+  hasMoved = false;
+}
+
+/** @param {Entry} entry */
+function openEntry(entry) {
+  for (const { link } of entries) link.ariaCurrent = link === entry.link ? 'page' : null;
+  entry.link.scrollIntoView({ block: 'nearest', inline: 'nearest' });
+  document.title = `${entry.name} · conform`;
+  setPlace({ entry, file: 0, number: null });
+  const id = idOf(entry), data = document.getElementById(`data-${id}`), notes = byId('notes');
+  notes.replaceChildren(/** @type {HTMLTemplateElement} */ (byId(`notes-${id}`)).content.cloneNode(true));
+  notes.scrollTop = 0;
+  currentStop = null;
   byId('panes').hidden = !data;
   closing.abort();
   closing = new AbortController();
-  opened = data && openCapture(new Capture(JSON.parse(data.textContent ?? '')), closing.signal);
+  wire = data && openCapture(new Capture(JSON.parse(data.textContent ?? '')), closing.signal);
+  // The keys that scroll go to what has the focus.
+  if (!data) notes.focus({ preventScroll: true });
 }
 
 /**
@@ -31,83 +54,78 @@ function openEntry() {
  * @param {AbortSignal} signal
  */
 function openCapture(capture, signal) {
-  /** @type {Map<number, Mark>} */
-  const marks = new Map();
-  for (const finding of all('.finding')) {
-    const { level = '', rule = '' } = finding.dataset;
-    for (const jump of all('.jump', finding)) {
-      const line = lineOf(capture, jump);
-      jump.toggleAttribute('disabled', line < 0);
-      if (jump.matches('.fault') && (!marks.has(line) || level === 'error')) marks.set(line, { level, rule });
-    }
-  }
+  const moved = () => {
+    const line = capture.data.lines[pane.choice.line];
+    if (line) setPlace({ entry: place.entry, file: line[FILE], number: line[NUMBER] });
+  };
   /** @type {TranscriptPane} */
-  const transcript = new TranscriptPane(capture, (lines) => wire.follow(lines), signal);
-  const wire = new WirePane(capture, marks, (line) => transcript.follow(line), signal);
-  return { capture, wire };
+  const transcript = new TranscriptPane(capture, (lines) => {
+    pane.follow(lines);
+    moved();
+  }, signal);
+  const pane = new WirePane('', capture, marksOfFindings(capture), (line) => {
+    transcript.follow(line);
+    moved();
+  }, signal);
+  return pane;
+}
+
+/** @param {Place} next */
+function setPlace(next) {
+  [place, hasMoved, isAtStop] = [next, true, false];
+  announce('');
 }
 
 /**
- * @param {Capture} capture
- * @param {HTMLElement} jump
+ * Writes the place into the address. Back returns to a place that was left by `pushState`.
+ * @param {'pushState' | 'replaceState'} how
  */
-function lineOf(capture, jump) {
-  return capture.find(Number(jump.dataset.file), Number(jump.dataset.line));
+function recordPlace(how) {
+  if (hasMoved && addressOf(place) !== location.hash) history[how](null, '', addressOf(place));
+  hasMoved = false;
+}
+
+/** @param {number} line */
+function goToLine(line) {
+  wire?.go(line);
+  byId('wire').focus({ preventScroll: true });
+  // In a narrow window the panes are below the findings.
+  byId('wire-pane').scrollIntoView({ block: 'nearest' });
+}
+
+/** @param {HTMLElement} stop */
+function goToStop(stop) {
+  const isLine = stop.matches('.jump');
+  if (!isLine) document.getElementById('findings')?.setAttribute('open', '');
+  showStop(stop);
+  if (wire && isLine) goToLine(lineOf(wire.capture, stop));
+  else Object.assign(stop, { tabIndex: -1 }).focus({ preventScroll: true });
+  isAtStop = true;
 }
 
 /**
- * @param {HTMLElement} finding
- * @param {HTMLElement} jump
- */
-function goToFinding(finding, jump = all('.jump', finding)[0]) {
-  for (const other of all('.finding')) other.ariaCurrent = other === finding ? 'true' : null;
-  finding.scrollIntoView({ block: 'nearest' });
-  if (!opened || jump.matches(':disabled')) return;
-  opened.wire.go(lineOf(opened.capture, jump));
-  byId('wire').focus();
-}
-
-/**
- * The neighbour of the current item, around the ends.
- * @template {HTMLElement} Item
+ * The item before or after the current one, around the ends.
+ * @template Item
  * @param {Item[]} items
+ * @param {Item | null} current
  * @param {1 | -1} step
  */
-function neighbour(items, step) {
-  const at = items.findIndex((item) => item.ariaCurrent);
+function neighbour(items, current, step) {
+  const at = items.findIndex((item) => item === current);
   return items.at(at < 0 ? Math.min(step, 0) : (at + step) % items.length);
 }
 
 /** @param {1 | -1} step */
 function stepFinding(step) {
-  const finding = neighbour(all('.finding'), step);
-  if (finding) goToFinding(finding);
+  const stop = neighbour(stops(), currentStop, step);
+  if (stop) goToStop(stop);
+  recordPlace('pushState');
 }
 
 /** @param {1 | -1} step */
 function stepEntry(step) {
-  neighbour(links, step)?.click();
-  // The next key may come before `hashchange` does.
-  openEntry();
-}
-
-function isDark() {
-  const { theme } = document.documentElement.dataset;
-  return theme ? theme === 'dark' : systemDark.matches;
-}
-
-function showTheme() {
-  byId('theme').ariaPressed = String(isDark());
-}
-
-function switchTheme() {
-  document.documentElement.dataset.theme = isDark() ? 'light' : 'dark';
-  showTheme();
-}
-
-function closeInspector() {
-  byId('inspector').hidden = true;
-  byId('wire').focus();
+  if (entries.length > 1) openEntry(neighbour(entries, place.entry, step) ?? place.entry);
+  recordPlace('pushState');
 }
 
 /** @type {Map<string, () => void>} */
@@ -118,32 +136,45 @@ const SHORTCUTS = new Map([
   ['p', () => stepFinding(-1)],
   ['f', () => document.getElementById('findings')?.toggleAttribute('open')],
   ['/', () => byId('filter').focus()],
-  ['Escape', () => (byId('inspector').hidden ? opened?.wire.clear() : closeInspector())],
+  ['Escape', () => wire?.escape()],
+  ['c', () => copyLink(addressOf(place))],
   ['d', switchTheme],
   [']', () => stepEntry(1)],
   ['[', () => stepEntry(-1)],
 ]);
 
-document.addEventListener('keydown', (event) => {
+/**
+ * Tells whether the key was one of the page's own.
+ * @param {KeyboardEvent} event
+ */
+function onKey(event) {
   // AltGr, which types the brackets on many keyboards, counts as Ctrl and Alt together.
-  if (event.metaKey || event.ctrlKey !== event.altKey || event.isComposing) return;
+  if (event.metaKey || event.ctrlKey !== event.altKey || event.isComposing) return false;
   if (event.target === byId('filter')) {
-    if (event.key === 'Escape') opened?.wire.clear();
-    if (!['Escape', 'Enter', 'ArrowDown'].includes(event.key)) return;
+    if (event.key === 'Escape') wire?.filter.clear();
+    if (!['Escape', 'Enter', 'ArrowDown'].includes(event.key)) return false;
     byId('wire').focus();
-  } else if (SHORTCUTS.has(event.key)) SHORTCUTS.get(event.key)?.();
-  else return;
+    return true;
+  }
+  if (event.key === 'Enter') return isAtStop && [byId('wire'), currentStop].some((it) => it === event.target) && toggleCause();
+  SHORTCUTS.get(event.key)?.();
+  return SHORTCUTS.has(event.key);
+}
+
+document.addEventListener('keydown', (event) => {
+  if (!onKey(event)) return;
   event.preventDefault();
-});
+  event.stopPropagation();
+}, { capture: true });
+// Not on keydown: browsers limit how often the address changes, and a key that is held repeats faster than that.
+document.addEventListener('keyup', () => recordPlace('replaceState'));
+document.addEventListener('click', () => recordPlace('pushState'));
 
 byId('notes').addEventListener('click', (event) => {
   const finding = closest(event, '.finding'), jump = closest(event, '.jump');
   const isReading = closest(event, '.finding :is(details, pre, a)') || getSelection()?.type === 'Range';
-  if (finding && (jump || !isReading)) goToFinding(finding, jump ?? undefined);
+  if (finding && (jump || !isReading)) goToStop(jump ?? all('.jump:enabled', finding)[0] ?? finding);
 });
-byId('close').addEventListener('click', closeInspector);
-byId('theme').addEventListener('click', switchTheme);
-systemDark.addEventListener('change', showTheme);
-addEventListener('hashchange', openEntry);
-showTheme();
-openEntry();
+byId('copy').addEventListener('click', () => copyLink(addressOf(place)));
+addEventListener('hashchange', openAddress);
+if (entries.length > 0) openAddress();

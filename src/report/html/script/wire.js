@@ -1,104 +1,76 @@
-// The timeline of the wire, and its filter.
+// The timeline of the wire.
 
 /** @typedef {{level: string, rule: string}} Mark A finding at a line. */
 /** @typedef {Span & {role: 'line' | 'run' | 'member'}} WireRow Its span is of the lines that pass the filter. */
 
 const LINE_HEIGHT = 24;
 
-/** A capture decides how many kinds there are. The rarer ones are found by typing. */
-const MOST_KIND_BUTTONS = 16;
-
 /** @type {Record<string, string>} */
 const LANE_NAMES = { client: 'client to CLI', cli: 'CLI to client', stderr: 'stderr', api: 'CLI to API', file: 'file' };
 
-/** @param {Kind} kind */
-function family(kind) {
-  return kind.name.split('/')[0];
-}
-
 /** @implements {RowSource} */
 class WirePane {
-  /** @type {Set<string>} The families of kinds to show. With none, all show. */
-  wanted = new Set();
   /** @type {Set<number>} */
   unfolded = new Set();
-  /** @type {number[]} The lines that pass the filter. */
-  passing = [];
   /** @type {WireRow[]} */
   list = [];
   /** @type {Span} */
   linked = { from: -1, to: -1 };
-  input = /** @type {HTMLInputElement} */ (byId('filter'));
+  /** The line that the user chose last, which stays chosen while a filter hides it. */
+  choice = { line: -1, isRun: false };
+  /** @type {Map<string, number>} How far the list was scrolled under each filter, since that choice. */
+  scrolls = new Map();
+  /** The filter that the list was made with. */
+  filterKey = '';
 
   /**
+   * @param {string} prefix Of the ids of the pane's elements.
    * @param {Capture} capture
    * @param {Map<number, Mark>} marks
    * @param {(line: number) => void} onChoose
    * @param {AbortSignal} signal
    */
-  constructor(capture, marks, onChoose, signal) {
-    const { kinds, lines } = capture.data, pane = byId('wire-pane');
+  constructor(prefix, capture, marks, onChoose, signal) {
+    this.part = (/** @type {string} */ name) => byId(prefix + name);
+    const { kinds, lines } = capture.data, pane = this.part('wire-pane');
     this.capture = capture;
     this.marks = marks;
     this.onChoose = onChoose;
     pane.classList.toggle('has-api', kinds.some((kind) => kind.lane === 'api'));
     pane.classList.toggle('has-times', lines.some((line) => line[TIME] !== null));
     pane.style.setProperty('--digits', String(Math.max(4, `${lines.at(-1)?.[NUMBER]}`.length)));
-    byId('inspector').hidden = true;
-    this.rows = new Rows(byId('wire'), this, signal);
-    this.input.addEventListener('input', () => this.filter(), { signal });
-    this.offerKinds();
-    this.clear();
+    this.part('inspector').hidden = true;
+    this.part('close').addEventListener('click', () => this.escape(), { signal });
+    this.rows = new Rows(this.part('wire'), this, signal);
+    this.filter = new Filter(capture, marks, this.part, () => this.refilter(), signal);
+    this.filter.clear();
   }
 
-  offerKinds() {
-    const { kinds, lines } = this.capture.data, families = kinds.map(family);
-    /** @type {Map<string, number>} */
-    const counts = new Map();
-    for (const line of lines) counts.set(families[line[KIND]], (counts.get(families[line[KIND]]) ?? 0) + 1);
-    const commonest = [...counts].sort((a, b) => b[1] - a[1]).slice(0, MOST_KIND_BUTTONS);
-    byId('kinds').replaceChildren(...commonest.map(([name, count]) => {
-      const button = element('button', '', name, ' ', element('span', '', grouped(count)));
-      button.addEventListener('click', () => {
-        if (!this.wanted.delete(name)) this.wanted.add(name);
-        button.ariaPressed = String(this.wanted.has(name));
-        this.filter();
-      });
-      return button;
-    }));
+  /** Closes the open line or, if there is none, clears the filter. */
+  escape() {
+    if (this.part('inspector').hidden) return this.filter.clear();
+    this.part('inspector').hidden = true;
+    this.rows.view.focus();
   }
 
-  clear() {
-    this.input.value = '';
-    this.wanted.clear();
-    for (const button of all('#kinds button')) button.ariaPressed = 'false';
-    this.filter();
-  }
-
-  /** The current line stays current if it passes. */
-  filter() {
-    const { kinds, lines } = this.capture.data, typed = this.input.value.trim();
-    const current = this.passing[this.list[this.rows.current]?.from];
-    const pattern = new RegExp(typed.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), 'i');
-    const isWanted = kinds.map((kind) => this.wanted.size === 0 || this.wanted.has(family(kind)));
-    const isNamed = kinds.map((kind) => pattern.test(kind.name));
-    this.passing = [];
-    lines.forEach((line, at) => {
-      const kind = line[KIND];
-      if (!isWanted[kind]) return;
-      if (isNamed[kind] || pattern.test(line[SOURCE]) || pattern.test(line[GIST])) this.passing.push(at);
-    });
-    const share = this.passing.length < lines.length ? `${grouped(this.passing.length)} of ` : '';
-    byId('count').textContent = `${share}${grouped(lines.length)} line${lines.length === 1 ? '' : 's'}`;
+  /** A filter that was used before comes back as it was left. A new one shows the chosen line, if that passes. */
+  refilter() {
+    const { rows, choice } = this;
+    this.scrolls.set(this.filterKey, rows.view.scrollTop);
+    this.filterKey = this.filter.key;
     this.arrange();
-    const at = this.rowOf(current);
-    if (at >= 0 && this.lines(at).to >= current) return this.rows.reveal(at, at);
-    byId('inspector').hidden = true;
-    this.rows.paint(0, 0);
+    let at = this.rowOf(choice.line);
+    if (at >= 0 && this.lines(at).to < choice.line) at = -1;
+    while (at >= 0 && choice.isRun && this.list[at].role === 'member') at--;
+    if (choice.line >= 0) this.inspect();
+    rows.current = at;
+    const scroll = this.scrolls.get(this.filterKey);
+    if (scroll === undefined && at >= 0) rows.reveal(at, at);
+    else rows.paint(0, scroll ?? 0);
   }
 
   arrange() {
-    const { passing, capture: { data: { lines } } } = this;
+    const { filter: { passing }, capture: { data: { lines } } } = this;
     this.list = [];
     for (let from = 0, to = 0; from < passing.length; from = ++to) {
       const run = lines[passing[from]][RUN];
@@ -115,7 +87,7 @@ class WirePane {
    * @param {number} line
    */
   rowOf(line) {
-    return lastWhere(this.list.length, (at) => this.passing[this.list[at].from] <= line);
+    return lastWhere(this.list.length, (at) => this.filter.passing[this.list[at].from] <= line);
   }
 
   /**
@@ -123,46 +95,52 @@ class WirePane {
    * @param {number} at
    */
   lines(at) {
-    return { from: this.passing[this.list[at].from], to: this.passing[this.list[at].to] };
+    return { from: this.filter.passing[this.list[at].from], to: this.filter.passing[this.list[at].to] };
   }
 
   /**
-   * A row's kind and gist. For a run they are its first delta's kind, and the text that it streamed.
+   * A row's kind and gist. A run has all the text that it streamed, even if the filter hides some of its deltas.
    * @param {number} at
    */
   describe(at) {
     const { capture } = this, { lines } = capture.data;
-    const members = this.passing.slice(this.list[at].from, this.list[at].to + 1);
-    const deltas = members.filter((line) => family(capture.kind(line)) === 'stream_event');
-    const gists = (/** @type {number[]} */ of) => of.map((line) => lines[line][GIST]);
-    const gist = gists(deltas).join('') || (gists(members).filter(Boolean).at(-1) ?? '');
-    return { kind: capture.kind(deltas[0] ?? members[0]), gist, count: members.length };
+    const members = this.filter.passing.slice(this.list[at].from, this.list[at].to + 1);
+    const delta = members.find((line) => isStreamed(capture.kind(line)));
+    const text = members.length > 1 && delta !== undefined ? capture.runOf(delta).text : '';
+    const gist = text || (members.map((line) => lines[line][GIST]).filter(Boolean).at(-1) ?? '');
+    return { kind: capture.kind(delta ?? members[0]), gist, count: members.length };
   }
 
   /** @param {number} at */
   draw(at) {
-    const { role } = this.list[at], { from, to } = this.lines(at), { kind, gist, count } = this.describe(at);
-    const line = this.capture.data.lines[from], time = line[TIME], isStream = family(kind) === 'stream_event';
+    const { filter, capture } = this, { role } = this.list[at], { from, to } = this.lines(at);
+    const { kind, gist, count } = this.describe(at), line = capture.data.lines[from], time = line[TIME];
+    /** @type {(classes: string, text: string) => HTMLElement} */
+    const label = (classes, text) => mark(element('span', classes, text), matches(text, filter.pattern));
     const lanes = element('span', 'lanes', element('i', ''));
     lanes.role = 'img';
     lanes.ariaLabel = LANE_NAMES[kind.lane];
-    const name = isStream ? kind.name.slice(kind.name.lastIndexOf('/') + 1) : kind.name;
+    const short = isStreamed(kind) ? kind.name.slice(kind.name.lastIndexOf('/') + 1) : kind.name;
     const row = element(
       'div',
-      `line ${role} from-${kind.lane}${isStream ? ' stream' : ''}`,
+      `line ${role} from-${kind.lane}${isStreamed(kind) ? ' stream' : ''}`,
       element('span', 'number', String(line[NUMBER])),
-      element('span', 'time', time === null ? '' : clock(time - this.capture.epoch)),
+      element('span', 'time', time === null ? '' : clock(time - capture.epoch)),
       lanes,
-      element('span', role === 'run' ? 'kind fold' : 'kind', name),
+      label(role === 'run' ? 'kind fold' : 'kind', filter.finds(kind.name) && !filter.finds(short) ? kind.name : short),
     );
     if (role === 'run') {
+      const run = capture.runOf(from);
       row.ariaExpanded = String(this.unfolded.has(line[RUN]));
-      row.append(element('span', 'tag fold', `${grouped(count)} lines`));
+      row.append(element('span', 'tag fold', countOfLines(count, run.to - run.from + 1)));
     }
-    if (kind.subagent) row.append(element('span', 'tag', 'subagent'));
-    row.append(element('span', 'gist', gist.slice(0, 200)));
-    const mark = [...this.marks].find(([marked]) => from <= marked && marked <= to)?.[1];
-    if (mark) row.append(element('span', `pill ${mark.level}`, mark.rule));
+    if (kind.subagent) row.append(label('tag', 'subagent'));
+    const found = (role !== 'run' && filter.streamed.get(from)) || matches(gist, filter.pattern);
+    // When nothing on the row says why it passed the filter, its JSON does.
+    const inSource = found.length > 0 || row.querySelector('mark') ? [] : matches(line[SOURCE], filter.pattern);
+    row.append(inSource.length > 0 ? excerpt('gist json', line[SOURCE], inSource) : excerpt('gist', gist, found));
+    const finding = [...this.marks].find(([marked]) => from <= marked && marked <= to)?.[1];
+    if (finding) row.append(label(`pill ${finding.level}`, finding.rule));
     row.ariaLevel = role === 'member' ? '2' : '1';
     return row;
   }
@@ -176,17 +154,29 @@ class WirePane {
   /** @param {number} at */
   chosen(at) {
     this.linked = this.lines(at);
-    byId('inspector').hidden = false;
-    this.inspect(at);
+    this.part('inspector').hidden = false;
+    this.remember(at);
     this.onChoose(this.linked.from);
   }
 
   /** @param {number} at */
-  inspect(at) {
-    const { files, lines } = this.capture.data, { from, to } = this.lines(at), { kind, gist } = this.describe(at);
-    const line = lines[from], file = files.length > 1 ? ` of ${files[line[FILE]]}` : '';
-    if (to > from) inspect(`Lines ${line[NUMBER]}–${lines[to][NUMBER]}${file}, joined`, gist, false);
-    else inspect(`Line ${line[NUMBER]}${file} · ${LANE_NAMES[kind.lane]} · ${kind.name}`, line[SOURCE], kind.json);
+  remember(at) {
+    this.choice = { line: this.lines(at).from, isRun: this.list[at].role === 'run' };
+    this.scrolls.clear();
+    this.inspect();
+  }
+
+  inspect() {
+    const { capture, choice, filter: { pattern } } = this, { files, lines } = capture.data;
+    const line = lines[choice.line], file = files.length > 1 ? ` of ${files[line[FILE]]}` : '';
+    if (choice.isRun) {
+      const { from, to, text } = capture.runOf(choice.line);
+      const title = `Lines ${lines[from][NUMBER]}–${lines[to][NUMBER]}${file}, joined`;
+      return inspect(this.part, title, text || lines[to][GIST] || line[GIST], pattern);
+    }
+    const { lane, name, json } = capture.kind(choice.line), source = line[SOURCE];
+    const content = json && source.trimStart().startsWith('{') ? indented(source) : source;
+    inspect(this.part, `Line ${line[NUMBER]}${file} · ${LANE_NAMES[lane]} · ${name}`, content, pattern);
   }
 
   /**
@@ -211,11 +201,11 @@ class WirePane {
    */
   follow(span) {
     const isHidden = () => this.rowOf(span.to) < 0 || this.lines(this.rowOf(span.to)).to < span.from;
-    if (isHidden()) this.clear();
+    if (isHidden()) this.filter.clear();
     if (isHidden()) return;
     this.linked = span;
     const before = this.rowOf(span.from), at = before >= 0 && this.isLinked(before) ? before : before + 1;
-    this.inspect(at);
+    this.remember(at);
     this.rows.reveal(at, this.rowOf(span.to));
   }
 
@@ -224,7 +214,7 @@ class WirePane {
    * @param {number} line
    */
   go(line) {
-    if (!this.passing.includes(line)) this.clear();
+    if (!this.filter.passing.includes(line)) this.filter.clear();
     this.unfolded.add(this.capture.data.lines[line][RUN]);
     this.arrange();
     const at = this.rowOf(line);
