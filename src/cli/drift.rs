@@ -7,6 +7,7 @@ use super::flags::{ClientFlags, ConfigFlag};
 use super::progress;
 use super::report_flags::{ChangeFlags, ReportFlags};
 use crate::compare::{client, drift};
+use crate::report::Format;
 use crate::report::drift::render;
 
 /// Compare two captures, or two folders of them
@@ -40,7 +41,12 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         "only one side can be standard input; give the other as a file"
     );
     let config = args.config.load()?;
-    let [old, new] = drift::find(&args.old, &args.new)?;
+    let [mut old, mut new] = drift::find(&args.old, &args.new)?;
+    if args.report.format == Format::Html {
+        for capture in old.values_mut().chain(new.values_mut()) {
+            *capture = capture.rereadable()?;
+        }
+    }
     let captures: Vec<_> = old.values().chain(new.values()).cloned().collect();
     let sources = args.changes.sources(&config)?;
     let mut adapter = args.client.start(&config)?;

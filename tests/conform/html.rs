@@ -8,6 +8,7 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 use serde_json::{Value, json};
 use tempfile::{TempDir, tempdir};
 
+use crate::bugs::client_with;
 use crate::support::{PINNED_CLI, Ran, conform, repo, run};
 use crate::wire::Wire;
 
@@ -97,6 +98,39 @@ fn team_page() -> Ran {
 /// The capture `text` as an earlier release might have given it: in other words, and with a field of another type.
 fn earlier_text() -> String {
     recorded("text").replace("Good morning", "<b>Good evening").replace(r#""num_turns":1"#, r#""num_turns":"1""#)
+}
+
+/// Two captures in which a field is retyped. The new `a` also has other words, one more line and one more field.
+fn drift_page(flags: &[&str]) -> Ran {
+    let dir = tempdir().unwrap();
+    let write = |name: &str, text: &str| {
+        fs::create_dir_all(dir.path().join(name).parent().unwrap()).unwrap();
+        fs::write(dir.path().join(name), text).unwrap();
+    };
+    let newer = recorded("text").replacen('\n', "\n{\"from\":\"cli\",\"msg\":{\"type\":\"keep_alive\"}}\n", 1);
+    write("old/a.jsonl", &earlier_text());
+    write("new/a.jsonl", &newer.replace(r#""num_turns":"#, r#""novelty":1,"num_turns":"#));
+    write("old/b.jsonl", &recorded("thinking-omitted").replace(r#""num_turns":1"#, r#""num_turns":"1""#));
+    write("new/b.jsonl", &recorded("thinking-omitted"));
+    write("client.ts", "\nif (message.type === 'result') show(`<b>${message.num_turns}`);\n");
+    run(dir.path(), ["drift", "old", "new", "--format", "html"].iter().chain(flags)).exits(1)
+}
+
+#[test]
+fn without_a_client_changes_are_grouped_by_the_clients_that_they_concern() {
+    let page = drift_page(&[]).stdout;
+    let headings: Vec<_> =
+        page.split("<h3 data-anchor=\"").skip(1).map(|rest| rest.split('"').next().unwrap()).collect();
+    assert_eq!(headings, ["fields", "transcript", "additions"]);
+}
+
+#[test]
+fn a_piped_side_of_a_drift_is_on_its_page() {
+    let (dir, new) = (tempdir().unwrap(), repo("captures/text.jsonl"));
+    let wire = Wire::start(&mut conform(dir.path(), ["drift", "-", new.to_str().unwrap(), "--format", "html"]));
+    let data = data(&Ran::from(wire.finish(earlier_text())).exits(1));
+    let count = recorded("text").lines().count();
+    assert_eq!((data["old"][0]["lines"].as_array().unwrap().len(), &data["old"][1]), (count, &json!([[0, 0, count]])));
 }
 
 #[test]
@@ -234,11 +268,16 @@ fn in_chromium_findings_can_be_read_by_keyboard_and_in_small_windows() {
 
 #[test]
 #[ignore = "needs Chromium, and installs playwright-core with npm"]
-fn in_chromium_a_drift_can_be_read() {
-    let dir = tempdir().unwrap();
-    fs::write(dir.path().join("old.jsonl"), earlier_text()).unwrap();
-    fs::write(dir.path().join("new.jsonl"), recorded("subagent-text")).unwrap();
-    in_chromium("drift.mjs", run(dir.path(), ["drift", "old.jsonl", "new.jsonl", "--format", "html"]).exits(1));
+fn in_chromium_a_change_opens_both_recordings_at_its_lines() {
+    in_chromium("drift.mjs", drift_page(&["--sources", "client.ts"]));
+}
+
+#[test]
+#[ignore = "needs Chromium and Python, and installs playwright-core with npm"]
+fn in_chromium_a_variants_failure_has_its_cause_and_the_clients_view() {
+    let (dir, capture) = (tempdir().unwrap(), repo("captures/text.jsonl"));
+    let flags = ["--client", &client_with("StreamedTextWins"), "--vary", "12", "--format", "html"];
+    in_chromium("views.mjs", run(dir.path(), ["replay", capture.to_str().unwrap()].iter().chain(&flags)).exits(1));
 }
 
 #[test]

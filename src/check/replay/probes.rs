@@ -4,6 +4,7 @@
 use std::rc::Rc;
 
 use super::subject::{ClientError, Pass, Subject};
+use super::views::{ViewLog, Views};
 use crate::capture::{Entry, Form, KeptEntry, Record, Side};
 use crate::check::rules::{Lacks, Verdict};
 use crate::check::view::Occurrence::{self, Reload, Shutdown, Silence, Switch};
@@ -121,8 +122,14 @@ impl Probes {
         self.planned.extend(occurrences.map(|occurrence| (self.kept.clone(), Probe::Occurs(occurrence))));
     }
 
-    pub fn run(self, subject: &mut dyn Subject, known: &[String], verdict: &mut Verdict) -> Result<(), ClientError> {
-        let profile = subject.profile();
+    /// Gives the first view that broke a rule.
+    pub fn run(
+        self,
+        subject: &mut dyn Subject,
+        known: &[String],
+        verdict: &mut Verdict,
+    ) -> Result<Option<Views>, ClientError> {
+        let (profile, mut views) = (subject.profile(), None);
         for (before, probe) in self.planned {
             let policy = match probe {
                 Probe::Occurs(Silence) => Some(Lacks::SilenceTimeout),
@@ -135,18 +142,22 @@ impl Probes {
             }
             let mut pass = Pass::start(subject, known)?;
             pass.keeps_blocks = true;
+            pass.log = Some(ViewLog::new(profile.clone(), None));
             before.iter().try_for_each(|kept| kept.read(|entry| pass.entry(entry)))?;
             pass.catch_up()?;
             pass.judge.clear_tallies();
+            pass.log.iter_mut().for_each(ViewLog::begin_probe);
             let note = match probe {
                 Probe::Occurs(occurrence) => {
                     pass.undergo(occurrence).map(|()| " (a probe: conform made that happen)")?
                 }
                 Probe::Line(line, note) => line.read(|entry| pass.entry(entry)).map(|()| note)?,
             };
+            pass.catch_up()?;
+            views = views.or(pass.log.take().and_then(|log| log.finish().0));
             verdict.add_probe(pass.finish()?, note);
         }
-        Ok(())
+        Ok(views)
     }
 }
 

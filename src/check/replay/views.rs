@@ -11,7 +11,7 @@ use crate::check::rules::{Profile, Shows};
 use crate::check::session::Session;
 use crate::check::snapshot::{Snapshot, Status};
 use crate::check::transcript::Mask;
-use crate::check::view::{Block, BlockKind, State, View};
+use crate::check::view::{Block, BlockKind, Occurrence, State, View};
 use crate::text;
 
 /// The first view that broke a rule, a row for each block and each other part that the client shows.
@@ -21,6 +21,9 @@ pub struct Views {
     pub expected: Vec<String>,
     /// What this one did.
     pub shown: Vec<String>,
+    /// When it was taken, as in "after line 12".
+    #[serde(skip)]
+    pub when: String,
 }
 
 /// Follows a capture beside the client.
@@ -30,23 +33,45 @@ pub struct ViewLog {
     mask: Mask,
     snapshot: Option<Snapshot>,
     views: Option<Views>,
+    /// The last line that was seen.
+    line: u64,
+    is_probe: bool,
 }
 
 impl ViewLog {
     pub fn new(profile: Profile, snapshot: Option<Snapshot>) -> Self {
-        Self { profile, session: Session::default(), mask: Mask::default(), snapshot, views: None }
+        Self {
+            profile,
+            session: Session::default(),
+            mask: Mask::default(),
+            snapshot,
+            views: None,
+            line: 0,
+            is_probe: false,
+        }
     }
 
     pub fn observe(&mut self, entry: &Entry) {
         self.session.apply(entry);
         self.mask.learn(entry);
+        self.line = entry.line;
+    }
+
+    pub fn undergo(&mut self, occurrence: Occurrence) {
+        self.session.undergo(occurrence);
+    }
+
+    /// What came before was a part of the capture, which has been judged.
+    pub fn begin_probe(&mut self) {
+        (self.views, self.is_probe) = (None, true);
     }
 
     /// The view has been judged, and the client has this many faults so far.
     pub fn judged(&mut self, view: &View, faults: usize) {
         if faults > 0 && self.views.is_none() {
             let [expected, shown] = [self.session.view(), view].map(|view| rows(view, &self.profile, false));
-            self.views = Some(Views { expected, shown });
+            let when = format!("{}after line {}", if self.is_probe { "in a probe " } else { "" }, self.line);
+            self.views = Some(Views { expected, shown, when });
         }
     }
 
@@ -61,7 +86,7 @@ impl ViewLog {
     pub fn printed(&mut self, printed: &Printed, is_sound: bool) {
         let rows = |text: &str| text.lines().map(str::to_owned).collect();
         let expected = rows(printed.answer.as_deref().unwrap_or_default());
-        self.views = (!is_sound).then(|| Views { expected, shown: rows(&printed.stdout) });
+        self.views = (!is_sound).then(|| Views { expected, shown: rows(&printed.stdout), when: "at its end".into() });
         self.write(printed.stdout.trim_end());
     }
 
@@ -101,7 +126,13 @@ fn rows(view: &View, profile: &Profile, has_own_words: bool) -> Vec<String> {
         (Shows::Tasks, format!("tasks: {}", view.tasks.len())),
         (Shows::StructuredOutput, format!("structured output: {}", view.structured_output)),
     ];
-    let rows = blocks.chain(parts.into_iter().filter(|(part, _)| profile.shows(*part)).map(|(_, row)| row));
+    // These differ from run to run, so a snapshot can't hold them.
+    let passing = [
+        (Shows::Cost, format!("cost: ${:.4}", view.cost_usd)),
+        (Shows::Session, format!("session: {}", view.session_id.as_deref().unwrap_or("none"))),
+    ];
+    let parts = parts.into_iter().chain(passing.into_iter().filter(|_| !has_own_words));
+    let rows = blocks.chain(parts.filter(|(part, _)| profile.shows(*part)).map(|(_, row)| row));
     rows.flat_map(|row| row.replace('\n', "\n    ").lines().map(str::to_owned).collect::<Vec<_>>()).collect()
 }
 

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::name::{Name, Verb};
+use super::sides::Named;
 use crate::protocol::path::FieldPath;
 use crate::protocol::shape::Shape;
 use crate::text;
@@ -38,6 +39,8 @@ pub struct Drift {
     pub has_verdicts: bool,
     /// Of the old captures, and of the new.
     pub shapes: [Shape; 2],
+    /// The old captures, and the new.
+    pub sides: [Named; 2],
 }
 
 /// One difference, however many captures or kinds show it.

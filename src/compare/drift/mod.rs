@@ -40,7 +40,8 @@ pub fn compare(old: &Named, new: &Named, config: &Config, is_strict: bool) -> Dr
 
 /// Compares a part of a suite. The `rest` of its old captures show what is not new, and what comes and goes.
 pub fn compare_part(old: &Named, new: &Named, rest: &Named, config: &Config, is_strict: bool) -> Drift {
-    let mut tally = Tally { drift: Drift { is_strict, ..Drift::default() }, ..Tally::default() };
+    let mut tally =
+        Tally { drift: Drift { is_strict, sides: [old.clone(), new.clone()], ..Drift::default() }, ..Tally::default() };
     let pairs: Vec<_> = old.iter().filter_map(|(name, before)| Some((name, [before, new.get(name)?]))).collect();
     for batch in pairs.chunks(BATCH) {
         let results: Vec<_> = batch.par_iter().map(|(_, captures)| pair::compare(*captures, config)).collect();

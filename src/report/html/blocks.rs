@@ -8,7 +8,7 @@ use crate::capture::Entry;
 use crate::check::session::{Call, Lines, Note};
 use crate::check::transcript::{Language, Row};
 use crate::check::view::BlockKind;
-use crate::protocol::{Body, Parser, Part, Raw, Step};
+use crate::protocol::{Body, EventBody, Parser, Part, Raw};
 
 #[derive(Default, Serialize)]
 pub struct Blocks {
@@ -59,7 +59,7 @@ impl Blocks {
         let Some((_, message)) = entry.message() else { return };
         let here = Lines { file: entry.file, first: entry.line, last: entry.line };
         if let Body::Stream(event) = &message.body
-            && let Step::BlockStart { part: Some(Part::ToolUse(call)), .. } = &event.step
+            && let EventBody::BlockStart { part: Some(Part::ToolUse(call)), .. } = &event.body
         {
             self.starts.insert(call.id.to_string(), here);
         }

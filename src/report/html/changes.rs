@@ -1,125 +1,252 @@
-//! Drift as markup: all of it in one place, and what fails beside each capture that shows it.
+//! Drift as markup: all of it in one place, and each change again above the two recordings that show it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
+use std::fs::File;
+use std::io::{BufRead, BufReader};
 
 use maud::{Markup, html};
 
 use super::Standing;
-use super::notes::{diff, jump, title, trouble};
+use super::alignment::Alignment;
+use super::concerns::Concern;
+use super::notes::{diff, title, trouble};
+use crate::capture::Capture;
 use crate::check::config::FILE_NAME;
-use crate::check::replay::Checked;
-use crate::check::rules::Place;
-use crate::compare::drift::{Aspect, Change, Drift};
+use crate::compare::drift::{Aspect, Change, Drift, Mention};
 use crate::report::drift::{acceptances, by_kind, counts, headline, label};
-use crate::text::one_line;
+use crate::text::{self, one_line};
 
 /// How many of a change's captures are named before the rest fold away.
 const NAMED: usize = 6;
 
+/// In a group of more changes than this, the diffs are folded.
+const FEW: usize = 3;
+
+/// How much of a line of the client's source is shown.
+const CODE_CHARACTERS: usize = 160;
+
 /// The number in the list of each capture that is on the page, by its name.
-pub type Ids = BTreeMap<String, usize>;
+pub type Ids<'a> = BTreeMap<&'a str, usize>;
 
-/// What a drift calls a scenario's recording.
-pub fn name_of(checked: &Checked) -> String {
-    checked.capture.path().file_stem().unwrap_or_default().to_string_lossy().into_owned()
+pub struct Changes<'a> {
+    drift: &'a Drift,
+    /// The lines of the client's source that the changes name, by file and number.
+    code: HashMap<(&'a str, u64), String>,
 }
 
-pub fn failing<'a>(drift: &'a Drift, checked: &Checked) -> impl Iterator<Item = &'a Change> {
-    let name = name_of(checked);
-    drift.changes.iter().filter(move |change| drift.fails(change) && change.captures.contains(&name))
-}
+impl<'a> Changes<'a> {
+    pub fn new(drift: &'a Drift) -> Self {
+        let mut wanted = BTreeMap::<&str, Vec<u64>>::new();
+        for Mention { file, line } in drift.changes.iter().flat_map(|change| &change.named_at) {
+            wanted.entry(file).or_default().push(*line);
+        }
+        let mut code = HashMap::new();
+        for (file, numbers) in wanted {
+            // Without the file, the page still has its name and the line's number.
+            let Ok(source) = File::open(file) else { continue };
+            let lines = (1..).zip(BufReader::new(text::decoded(source)).split(b'\n').map_while(Result::ok));
+            for (number, line) in lines.filter(|(number, _)| numbers.contains(number)) {
+                code.insert((file, number), text::clipped(String::from_utf8_lossy(&line).trim(), CODE_CHARACTERS));
+            }
+        }
+        Self { drift, code }
+    }
 
-/// Changes of behaviour come first, and then those that the fewest other captures share.
-pub fn of_capture(drift: &Drift, checked: &Checked) -> Vec<Markup> {
-    let beside = |change: &Change| {
-        let here = change.example.as_ref().filter(|example| *checked.capture.path() == *example.file);
+    fn is_minor(&self, change: &Change) -> bool {
+        Concern::of(change).is_minor() && !self.drift.fails(change)
+    }
+
+    /// The captures in which a change can be opened. The one with its example is first, and enough for a minor change.
+    fn homes(&self, change: &'a Change) -> Vec<&'a str> {
+        let named = self.drift.sides.iter().flatten();
+        let holds_example = |(name, capture): (&'a String, &Capture)| {
+            let example = change.example.as_ref()?;
+            capture.files().iter().any(|file| file.display().to_string() == example.file).then_some(name)
+        };
+        let first = named.filter_map(holds_example).next();
+        let others = change.captures.iter().filter(|name| Some(*name) != first && change.aspect != Aspect::Unpaired);
+        let count = if self.is_minor(change) { 1 } else { usize::MAX };
+        first.into_iter().chain(others).take(count).map(String::as_str).collect()
+    }
+
+    /// Within a capture the gravest come first, and of those the ones that the fewest other captures share.
+    pub fn by_capture(&self) -> BTreeMap<&'a str, Vec<&'a Change>> {
+        let mut changes: Vec<_> = self.drift.changes.iter().collect();
+        changes.sort_by_key(|it| (self.is_minor(it), !self.drift.fails(it), it.captures.len(), Concern::of(it)));
+        let mut captures = BTreeMap::<_, Vec<_>>::new();
+        for change in changes {
+            self.homes(change).into_iter().for_each(|name| captures.entry(name).or_default().push(change));
+        }
+        captures
+    }
+
+    pub fn standing(&self, change: &Change) -> Standing {
+        match self.drift.fails(change) {
+            true => Standing::Failed,
+            false if self.is_minor(change) => Standing::Passed,
+            false => Standing::Warned,
+        }
+    }
+
+    /// What gives its colour.
+    fn level(&self, change: &Change) -> &'static str {
+        match self.standing(change) {
+            Standing::Failed => "error",
+            Standing::Warned => "warning",
+            _ => "expected",
+        }
+    }
+
+    fn title(&self, change: &Change) -> Markup {
+        let word = if change.accepted.is_some() { "accepted" } else { label(change) };
+        title(self.level(change), word, &change.name.to_string(), &headline(change))
+    }
+
+    /// The changes above one capture's recordings.
+    pub fn beside(&self, changes: &[&Change], alignment: &Alignment, has_old: bool) -> Markup {
+        let article = |change: &Change| {
+            let level = self.level(change);
+            html! {
+                article.finding.change.(level) data-level=(level) data-rule=(label(change)) data-anchor=(anchor(change)) {
+                    (self.title(change))
+                    @if let Some(spot) = alignment.spot(change) {
+                        p {
+                            button.jump.fault[!self.is_minor(change)] type="button" data-file=(spot.file)
+                                data-line=(spot.line) data-find=[spot.text.as_deref().map(one_line)] {
+                                @if spot.is_old { "old " } @else if has_old { "new " }
+                                "line " (spot.line)
+                            }
+                        }
+                    }
+                    (self.mentions(change))
+                    (difference(change, changes.len() <= FEW))
+                }
+            }
+        };
+        let (minor, grave): (Vec<&Change>, Vec<_>) = changes.iter().partition(|change| self.is_minor(change));
         html! {
-            article.error.finding[here.is_some()] data-level="error" data-rule="drift" {
-                (title("error", label(change), &change.name.to_string(), &headline(change)))
-                @if let Some(example) = here {
-                    p { (jump(checked, &Place::bare(0, example.line), true)) " " code { (one_line(&example.text)) } }
-                } @else {
-                    (evidence(change))
+            @for change in grave { (article(change)) }
+            @if !minor.is_empty() {
+                details.addition {
+                    summary { (text::counted(minor.len(), "change")) " of little concern" }
+                    @for change in minor { (article(change)) }
                 }
             }
         }
-    };
-    let mut changes: Vec<_> = failing(drift, checked).collect();
-    changes.sort_by_key(|change| (change.diff.is_none(), change.captures.len()));
-    changes.into_iter().map(beside).collect()
-}
+    }
 
-pub fn overview(drift: &Drift, advice: &[String], ids: &Ids) -> (Standing, Markup) {
-    let (accepted, open): (Vec<_>, Vec<_>) = drift.changes.iter().partition(|change| change.accepted.is_some());
-    let (additions, others): (Vec<&Change>, Vec<_>) = open.iter().partition(|change| change.aspect == Aspect::Added);
-    let standing = match drift.exit_status() {
-        0 if open.is_empty() => Standing::Passed,
-        0 => Standing::Warned,
-        _ => Standing::Failed,
-    };
-    let kind_of = |change| by_kind(&[change]).into_keys().next();
-    let markup = html! {
-        div.heading { h2 { "Drift" } span { (counts(drift)) } }
-        div.list tabindex="0" {
-            @for message in &drift.troubles { (trouble(message)) }
-            @for change in others { (in_full(drift, change, ids)) }
-            @if !additions.is_empty() { h3 { "Added" } }
-            @for (kind, paths) in by_kind(&additions) {
-                details.addition {
-                    summary { code { (one_line(kind)) } (one_line(&paths.join(", "))) }
-                    @for change in additions.iter().copied().filter(|change| kind_of(*change) == Some(kind)) {
-                        (in_full(drift, change, ids))
+    pub fn overview(&self, advice: &[String], ids: &Ids) -> (Standing, Markup) {
+        let drift = self.drift;
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
+        drift.changes.iter().for_each(|change| groups.entry(Concern::of(change)).or_default().push(change));
+        let standing = match drift.exit_status() {
+            0 if groups.keys().all(|concern| *concern == Concern::Accepted) => Standing::Passed,
+            0 => Standing::Warned,
+            _ => Standing::Failed,
+        };
+        let markup = html! {
+            div.heading { h2 { "Drift" } span { (counts(drift)) } }
+            @if !groups.is_empty() {
+                div.index role="navigation" aria-label="Groups of changes" {
+                    @for (concern, changes) in &groups {
+                        @let (anchor, heading) = concern.words();
+                        a data-entry="drift" data-target=(anchor) {
+                            span.pill.(self.level(changes[0])) { (changes.len()) } " " (heading)
+                        }
                     }
                 }
             }
-            @if !accepted.is_empty() { h3 { "Accepted by " (FILE_NAME) } }
-            @for change in accepted { (in_full(drift, change, ids)) }
-            @if let Some(table) = acceptances(drift, false) {
-                h3 { "To accept a change, add its line under [accepted] in " (FILE_NAME) " and give the reason" }
-                pre { (table) }
+            div.list {
+                @for message in &drift.troubles { (trouble(message)) }
+                @for (concern, changes) in &groups { (self.group(*concern, changes, ids)) }
+                @if let Some(table) = acceptances(drift, false) {
+                    h3 { "To accept a change, add its line under [accepted] in " (FILE_NAME) " and give the reason" }
+                    pre { (table) }
+                }
+                @if !drift.has_verdicts && standing == Standing::Failed {
+                    p.remark { "With --sources or a client, the changes are grouped by what they mean to your own client." }
+                }
+                @for remark in advice { p.remark { (one_line(remark)) } }
             }
-            @for remark in advice { p.remark { (one_line(remark)) } }
-        }
-    };
-    (standing, markup)
-}
+        };
+        (standing, markup)
+    }
 
-fn in_full(drift: &Drift, change: &Change, ids: &Ids) -> Markup {
-    let (level, word) = match change.accepted {
-        Some(_) => ("expected", "accepted"),
-        None => (if drift.fails(change) { "error" } else { "warning" }, label(change)),
-    };
-    let names = |names: &[String]| {
+    /// Minor changes of fields are folded by their kind.
+    fn group(&self, concern: Concern, changes: &[&'a Change], ids: &Ids) -> Markup {
+        let is_folded = |change: &&Change| concern.is_minor() && changes.len() > FEW && !change.kinds.is_empty();
+        let (folded, listed): (Vec<&Change>, Vec<_>) = changes.iter().copied().partition(is_folded);
+        let kind_of = |change| by_kind(&[change]).into_keys().next();
+        let (anchor, heading) = concern.words();
         html! {
-            @for name in names {
-                " "
-                @match ids.get(name) {
-                    Some(id) => a href={ "#" (id) } { (one_line(name)) },
-                    None => span { (one_line(name)) },
+            h3 data-anchor=(anchor) { (heading) }
+            @for change in listed { (self.in_full(change, ids, changes.len() <= FEW)) }
+            @for (kind, paths) in by_kind(&folded) {
+                details.addition {
+                    summary { code { (one_line(kind)) } (one_line(&paths.join(", "))) }
+                    @for change in folded.iter().copied().filter(|change| kind_of(*change) == Some(kind)) {
+                        (self.in_full(change, ids, true))
+                    }
                 }
             }
         }
-    };
-    let (first, rest) = change.captures.split_at(change.captures.len().min(NAMED));
-    html! {
-        article.(level) {
-            (title(level, word, &change.name.to_string(), &headline(change)))
-            @if let Some(reason) = &change.accepted { p { (one_line(reason)) } }
-            @if !first.is_empty() { p.names { "in" (names(first)) } }
-            @if !rest.is_empty() { details { summary { "and " (rest.len()) " more" } p.names { (names(rest)) } } }
-            (evidence(change))
+    }
+
+    fn in_full(&self, change: &'a Change, ids: &Ids, shows_diff: bool) -> Markup {
+        let homes = self.homes(change);
+        let others = change.captures.iter().map(String::as_str).filter(|it| !it.is_empty() && !homes.contains(it));
+        let names: Vec<_> = homes.iter().copied().filter(|name| !name.is_empty()).chain(others).collect();
+        let links = |names: &[&str]| {
+            html! {
+                @for name in names {
+                    " "
+                    @match ids.get(name).filter(|_| homes.contains(name)) {
+                        Some(id) => a data-entry=(id) data-target=(anchor(change)) { (one_line(name)) },
+                        None => span { (one_line(name)) },
+                    }
+                }
+            }
+        };
+        let (first, rest) = names.split_at(names.len().min(NAMED));
+        html! {
+            article.change.(self.level(change)) data-anchor=(anchor(change)) {
+                (self.title(change))
+                @if let Some(reason) = &change.accepted { p { (one_line(reason)) } }
+                @if change.is_declared { p { "It is in the SDK's types, and no capture shows it." } }
+                (self.mentions(change))
+                @if let Some(example) = &change.example {
+                    p { (one_line(&example.file)) ":" (example.line) " " code.example { (one_line(&example.text)) } }
+                }
+                (difference(change, shows_diff))
+                @if !first.is_empty() { p.names { @if homes.is_empty() { "In" } @else { "Compare in" } (links(first)) } }
+                @if !rest.is_empty() { details { summary { "and " (rest.len()) " more" } p.names { (links(rest)) } } }
+            }
+        }
+    }
+
+    fn mentions(&self, change: &Change) -> Markup {
+        html! {
+            @for Mention { file, line } in &change.named_at {
+                p.mention {
+                    "Named at " (one_line(file)) ":" (line)
+                    @if let Some(code) = self.code.get(&(file.as_str(), *line)) { " " code.example { (one_line(code)) } }
+                }
+            }
         }
     }
 }
 
-fn evidence(change: &Change) -> Markup {
+fn anchor(change: &Change) -> String {
+    one_line(&change.name.to_string()).into_owned()
+}
+
+fn difference(change: &Change, is_open: bool) -> Markup {
     html! {
-        @if let Some(example) = &change.example {
-            p { (one_line(&example.file)) ":" (example.line) " " code.example { (one_line(&example.text)) } }
-        }
         @if let Some(unified) = &change.diff {
-            @if let [first, _, ..] = &change.captures[..] { p { "As it shows in " (one_line(first)) ":" } }
-            (diff(unified))
+            details open[is_open] {
+                summary { "The difference" @if let [first, _, ..] = &change.captures[..] { " in " (one_line(first)) } }
+                (diff(unified))
+            }
         }
     }
 }

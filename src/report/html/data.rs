@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::alignment::Stretch;
 use super::blocks::Blocks;
 use super::shown::shown;
 use super::timeline::Timeline;
@@ -17,15 +18,18 @@ const CAPTURE_LINES: usize = 500_000;
 
 #[derive(Default, Serialize)]
 pub struct Data {
-    files: Vec<String>,
+    pub files: Vec<String>,
     language: &'static str,
     status: String,
     #[serde(flatten)]
     blocks: Blocks,
     #[serde(flatten)]
-    timeline: Timeline,
+    pub timeline: Timeline,
     /// Why the rest of the capture is missing.
     pub omission: Option<String>,
+    /// For a drift: the recording that this one is compared with, and the stretches of lines that both have.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub old: Option<(Box<Data>, Vec<Stretch>)>,
 }
 
 #[derive(Debug, thiserror::Error)]

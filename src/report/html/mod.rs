@@ -2,24 +2,30 @@
 //!
 //! Findings are markup. Transcripts and wire lines are data, of which the script draws only what is in view.
 
+mod alignment;
 mod blocks;
 mod changes;
+mod concerns;
 mod data;
 mod names;
 mod notes;
 mod panes;
 mod shown;
 mod timeline;
+mod views;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use sha2::{Digest, Sha256};
 
+use crate::capture::Capture;
 use crate::check::replay::{Checked, Outcome};
 use crate::check::rules::Severity;
 use crate::check::transcript::Options;
-use crate::compare::drift::Drift;
+use crate::compare::drift::{Change, Drift};
 use crate::text;
+use alignment::Alignment;
+use changes::Changes;
 
 const STYLE: &str = concat!(include_str!("style/page.css"), include_str!("style/panes.css"));
 const SCRIPT: &str = concat!(
@@ -32,6 +38,7 @@ const SCRIPT: &str = concat!(
     include_str!("script/inspector.js"),
     include_str!("script/transcript.js"),
     include_str!("script/wire.js"),
+    include_str!("script/panes.js"),
     include_str!("script/theme.js"),
     include_str!("script/address.js"),
     include_str!("script/findings.js"),
@@ -50,6 +57,7 @@ const KEYS: [Keys; 7] = [
     (&["/"], "filter"),
     (&["Esc"], "close, clear"),
 ];
+const OLD_KEYS: Keys = (&["o"], "old or transcript");
 const LIST_KEYS: Keys = (&["]", "["], "list");
 const PAGE_KEYS: [Keys; 2] = [(&["c"], "copy link"), (&["d"], "dark")];
 
@@ -106,18 +114,32 @@ struct Entry<'a> {
 
 enum Content<'a> {
     Notes(Markup),
-    Capture(&'a Checked),
+    Capture(Recording<'a>),
+}
+
+/// A capture, and all that the page knows of it.
+struct Recording<'a> {
+    capture: &'a Capture,
+    checked: Option<&'a Checked>,
+    /// What a drift calls it.
+    name: Option<&'a str>,
+    /// What it was compared with.
+    old: Option<&'a Capture>,
+    changes: Vec<&'a Change>,
 }
 
 impl<'a> Sources<'a> {
     pub fn render(self) -> String {
-        let entries = self.entries();
+        let changes = self.drift.map(Changes::new);
+        let entries = self.entries(changes.as_ref());
         let has_list = entries.len() > 1;
         let has_passed = self.outcome.exit_status() == 0 && self.drift.is_none_or(|drift| drift.exit_status() == 0);
         let verdict = if has_passed { Standing::Passed } else { Standing::Failed }.word();
         let summary = text::one_line(self.summary);
-        let has_captures = !self.outcome.captures.is_empty();
-        let keys = KEYS.iter().filter(|_| has_captures).chain(has_list.then_some(&LIST_KEYS)).chain(&PAGE_KEYS);
+        let has_captures = entries.iter().any(|entry| matches!(entry.content, Content::Capture(_)));
+        let has_old = entries.iter().any(|it| matches!(it.content, Content::Capture(Recording { old: Some(_), .. })));
+        let keys = KEYS.iter().filter(|_| has_captures).chain(has_old.then_some(&OLD_KEYS));
+        let keys = keys.chain(has_list.then_some(&LIST_KEYS)).chain(&PAGE_KEYS);
         let mut bytes_left = data::PAGE_BYTES;
         let page = html! {
             (DOCTYPE)
@@ -145,7 +167,7 @@ impl<'a> Sources<'a> {
                         (panes::panes())
                     }
                     footer { @for (keys, action) in keys { span { @for key in *keys { kbd { (key) } } " " (action) } } }
-                    @for entry in &entries { (self.stored(entry, &mut bytes_left)) }
+                    @for entry in &entries { (self.stored(entry, changes.as_ref(), &mut bytes_left)) }
                     script { (PreEscaped(SCRIPT)) }
                 }
             }
@@ -154,49 +176,74 @@ impl<'a> Sources<'a> {
     }
 
     /// The run, the drift, and then the captures, failing ones first.
-    fn entries(self) -> Vec<Entry<'a>> {
-        let mut captures: Vec<_> = self.outcome.captures.iter().map(|it| (self.standing(it), it)).collect();
+    fn entries(self, changes: Option<&Changes<'a>>) -> Vec<Entry<'a>> {
+        let standing = |recording: &Recording| {
+            let own = recording.checked.map(|checked| match checked.count(Severity::Warning) {
+                _ if self.outcome.fails(checked) => Standing::Failed,
+                0 => Standing::Passed,
+                _ => Standing::Warned,
+            });
+            let drifted = recording.changes.iter().filter_map(|change| Some(changes?.standing(change)));
+            drifted.chain(own).min().unwrap_or(Standing::Passed)
+        };
+        let mut captures: Vec<_> = self.recordings(changes).into_iter().map(|it| (standing(&it), it)).collect();
         captures.sort_by_key(|(standing, _)| *standing);
-        let ids = captures.iter().zip(1..).map(|((_, checked), id)| (changes::name_of(checked), id)).collect();
-        let drift = self.drift.map(|drift| changes::overview(drift, self.advice, &ids));
+        let ids = captures.iter().zip(1..).filter_map(|((_, it), id)| Some((it.name?, id))).collect();
+        let drift = changes.map(|changes| changes.overview(self.advice, &ids));
         let overviews = [("run", "This run", notes::overview(self.outcome)), ("drift", "Drift", drift)];
         let overviews = overviews.into_iter().filter_map(|(id, name, overview)| {
             let (standing, markup) = overview?;
             Some(Entry { id: id.into(), name: name.into(), standing, content: Content::Notes(markup) })
         });
-        let names = names::short(&captures.iter().map(|(_, checked)| checked.capture.path()).collect::<Vec<_>>());
-        let captures = captures.into_iter().zip(names).zip(1_usize..).map(|(((standing, checked), name), id)| Entry {
-            id: id.to_string(),
-            name,
-            standing,
-            content: Content::Capture(checked),
+        let names = names::short(&captures.iter().map(|(_, it)| it.capture.path()).collect::<Vec<_>>());
+        let captures = captures.into_iter().zip(names).zip(1_usize..).map(|(((standing, recording), name), id)| {
+            Entry { id: id.to_string(), name, standing, content: Content::Capture(recording) }
         });
         overviews.chain(captures).collect()
     }
 
-    fn standing(self, checked: &Checked) -> Standing {
-        let has_drifted = self.drift.is_some_and(|drift| changes::failing(drift, checked).next().is_some());
-        match checked.count(Severity::Warning) {
-            _ if has_drifted || self.outcome.fails(checked) => Standing::Failed,
-            0 => Standing::Passed,
-            _ => Standing::Warned,
+    /// Those that were checked, and those that show a change.
+    fn recordings(self, changes: Option<&Changes<'a>>) -> Vec<Recording<'a>> {
+        let bare = |capture| Recording { capture, checked: None, name: None, old: None, changes: Vec::new() };
+        let checked = |checked: &'a Checked| Recording { checked: Some(checked), ..bare(&checked.capture) };
+        let mut recordings: Vec<_> = self.outcome.captures.iter().map(checked).collect();
+        let Some((drift, changes)) = self.drift.zip(changes) else { return recordings };
+        for (name, changes) in changes.by_capture() {
+            // An update has overwritten the old side.
+            let (old, new) = (drift.sides[0].get(name).filter(|_| !drift.is_adopted), drift.sides[1].get(name));
+            let Some(capture) = new.or(old) else { continue };
+            let known = recordings.iter().position(|it| it.capture.path() == capture.path());
+            let recording = match known {
+                Some(at) => &mut recordings[at],
+                None => recordings.push_mut(bare(capture)),
+            };
+            (recording.name, recording.old, recording.changes) = (Some(name), new.and(old), changes);
         }
+        recordings
     }
 
     /// An entry as it waits in the page until it is opened.
-    fn stored(self, Entry { id, content, .. }: &Entry, bytes_left: &mut usize) -> Markup {
+    fn stored(self, Entry { id, content, .. }: &Entry, changes: Option<&Changes>, bytes_left: &mut usize) -> Markup {
+        let recording = match content {
+            Content::Notes(notes) => return html! { template id={ "notes-" (id) } { (notes) } },
+            Content::Capture(recording) => recording,
+        };
+        let mut data = data::read(recording.capture, self.options, bytes_left);
+        let old = recording.old.map(|old| Box::new(data::read(old, self.options, bytes_left)));
+        let (changes, stretches) =
+            changes.filter(|_| !recording.changes.is_empty()).map_or_else(Default::default, |changes| {
+                let alignment = Alignment::new(&data, old.as_deref());
+                (changes.beside(&recording.changes, &alignment, old.is_some()), alignment.stretches)
+            });
+        let omissions = [Some(&data), old.as_deref()].into_iter().filter_map(|data| data?.omission.as_deref());
+        let notes = notes::capture(self.outcome, recording, changes, &omissions.collect::<Vec<_>>());
+        data.old = old.map(|old| (old, stretches));
         html! {
-            @match content {
-                Content::Notes(notes) => template id={ "notes-" (id) } { (notes) },
-                Content::Capture(checked) => {
-                    @let data = data::read(&checked.capture, self.options, bytes_left);
-                    @let changes = self.drift.map(|drift| changes::of_capture(drift, checked)).unwrap_or_default();
-                    template id={ "notes-" (id) } {
-                        (notes::capture(self.outcome, checked, &changes, data.omission.as_deref()))
-                    }
-                    script id={ "data-" (id) } type="application/json" { (PreEscaped(data.json())) }
-                }
+            template id={ "notes-" (id) } {
+                (notes)
+                @if let Some(views) = recording.checked.and_then(|it| it.views.as_ref()) { (views::views(views)) }
             }
+            script id={ "data-" (id) } type="application/json" { (PreEscaped(data.json())) }
         }
     }
 }
@@ -212,17 +259,18 @@ fn policy() -> String {
 
 /// The script makes the link's address from the paths, which are those of the JSON report.
 fn link(Entry { id, name, standing, content }: &Entry) -> Markup {
-    let checked = if let Content::Capture(checked) = content { Some(*checked) } else { None };
-    let files = checked.map(|checked| {
-        let paths: Vec<_> = checked.capture.files().iter().map(|file| file.display().to_string()).collect();
+    let recording = if let Content::Capture(recording) = content { Some(recording) } else { None };
+    let files = recording.map(|recording| {
+        let files = [recording.capture].into_iter().chain(recording.old).flat_map(Capture::files);
+        let paths: Vec<_> = files.map(|file| file.display().to_string()).collect();
         text::one_line(&serde_json::json!(paths).to_string()).into_owned()
     });
-    let path = checked.map(|checked| names::shown(checked.capture.path()));
+    let path = recording.map(|recording| names::shown(recording.capture.path()));
     html! {
-        a.(standing.word()).capture[checked.is_some()] data-id=(id) data-files=[files] title=[path] {
+        a.(standing.word()).capture[recording.is_some()] data-id=(id) data-files=[files] title=[path] {
             i role="img" aria-label=(standing.word()) {}
             span.name { (name) }
-            @if checked.is_some_and(|checked| !checked.expected.is_empty()) {
+            @if recording.and_then(|it| it.checked).is_some_and(|checked| !checked.expected.is_empty()) {
                 small.tag title="It has findings that are expected" { "expected" }
             }
         }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use crate::text::one_line;
+use crate::text;
 
 /// Each path's file name, with as many of its folders as it takes to tell it from the others.
 pub fn short(paths: &[&Path]) -> Vec<String> {
@@ -19,7 +19,7 @@ pub fn short(paths: &[&Path]) -> Vec<String> {
 }
 
 pub fn shown(path: &Path) -> String {
-    if path == "-" { "standard input".into() } else { one_line(&path.to_string_lossy()).into_owned() }
+    if path == "-" { "standard input".into() } else { text::path(path) }
 }
 
 /// `c`, `b/c` and `a/b/c`.

@@ -2,42 +2,64 @@
 
 use maud::{Markup, html};
 
-use super::{Standing, names};
+use super::{Recording, Standing, names};
 use crate::check::replay::{Checked, Outcome};
 use crate::check::rules::{self, FINDINGS_PER_RULE, Finding, Place, Severity};
-use crate::report::{Item, client_notes, file_of, other_items, stray_items};
+use crate::check::vary::Cause;
+use crate::report::{Item, client_notes, file_of, other_items, stray_items, vary};
 use crate::text::{self, one_line};
 
-/// A capture's heading, over all that is wrong with it.
-pub fn capture(outcome: &Outcome, checked: &Checked, changes: &[Markup], omission: Option<&str>) -> Markup {
-    let items = other_items(outcome, checked);
-    let count = checked.findings.len() + checked.expected.len() + items.len() + changes.len();
-    let name = names::shown(checked.capture.path());
+/// A capture's heading, over all that is wrong with it. `changes` is their markup.
+pub fn capture(outcome: &Outcome, recording: &Recording, changes: Markup, omissions: &[&str]) -> Markup {
+    let checked = recording.checked;
+    let items = checked.map(|checked| other_items(outcome, checked)).unwrap_or_default();
+    let found = checked.map_or(0, |checked| checked.findings.len() + checked.expected.len()) + items.len();
+    let counts = [(found, "finding"), (recording.changes.len(), "change")].into_iter().filter(|(count, _)| *count > 0);
+    let counts: Vec<_> = counts.map(|(count, noun)| text::counted(count, noun)).collect();
     let heading = html! {
-        h2 { (name) }
-        span { @if count == 0 { "no findings" } @else { (text::counted(count, "finding")) } }
+        h2 { (names::shown(recording.capture.path())) }
+        span {
+            @if counts.is_empty() { "no findings" } @else { (counts.join(", ")) }
+            @if let Some(old) = recording.old { " since " (names::shown(old.path())) }
+        }
     };
     html! {
-        @if count == 0 {
+        @if counts.is_empty() {
             div.heading { (heading) }
         } @else {
             details #findings open {
                 summary.heading { (heading) }
                 div.list {
-                    @for found in &checked.findings { (finding(checked, found, None)) }
-                    @if checked.omitted > 0 {
-                        p.remark {
-                            (text::counted(checked.omitted, "more finding")) ", past the limit of "
-                            (FINDINGS_PER_RULE) " for a rule"
+                    @if let Some(checked) = checked {
+                        @if let Some(cause) = &checked.cause { (variant(cause)) }
+                        @for found in &checked.findings { (finding(checked, found, None)) }
+                        @if checked.omitted > 0 {
+                            p.remark {
+                                (text::counted(checked.omitted, "more finding")) ", past the limit of "
+                                (FINDINGS_PER_RULE) " for a rule"
+                            }
                         }
                     }
                     @for other in &items { (item(other)) }
-                    @for change in changes { (change) }
-                    @for (found, reason) in &checked.expected { (finding(checked, found, Some(reason))) }
+                    (changes)
+                    @if let Some(checked) = checked {
+                        @for (found, reason) in &checked.expected { (finding(checked, found, Some(reason))) }
+                    }
                 }
             }
         }
-        @if let Some(omission) = omission { p.remark.omission { (omission) } }
+        @for omission in omissions { p.remark.omission { (omission) } }
+    }
+}
+
+/// Why a capture that `--vary` saved fails.
+fn variant(cause: &Cause) -> Markup {
+    let lines = vary::explained(cause);
+    html! {
+        details.variant {
+            summary { span.pill.noted { "variant" } " " @if let Some(first) = lines.first() { (prose(first)) } }
+            @for line in lines.iter().skip(1) { p { (prose(line)) } }
+        }
     }
 }
 
@@ -59,7 +81,7 @@ pub fn overview(outcome: &Outcome) -> Option<(Standing, Markup)> {
     };
     let markup = html! {
         div.heading { h2 { "This run" } }
-        div.list tabindex="0" {
+        div.list {
             @for item in &items { (item) }
             @for remark in &remarks { p.remark { (one_line(remark)) } }
         }
@@ -110,7 +132,7 @@ fn prose(sentence: &str) -> Markup {
     }
 }
 
-pub fn jump(checked: &Checked, place: &Place, is_fault: bool) -> Markup {
+fn jump(checked: &Checked, place: &Place, is_fault: bool) -> Markup {
     html! {
         button.jump.fault[is_fault] type="button" data-file=(place.file) data-line=(place.line) {
             @if checked.capture.files().len() > 1 { (one_line(&file_of(checked, place))) ":" } @else { "line " }

@@ -6,15 +6,17 @@ pub fn panes() -> Markup {
     html! {
         div #panes hidden {
             section #transcript-pane {
-                div.bar { h2 { "Transcript" } span #status {} }
+                div #view-slot {}
+                div.bar { h2 { "Transcript" } span #status {} button #show-old type="button" { "Old recording" } }
                 div #transcript.rows role="tree" aria-label="Transcript" tabindex="0" {}
             }
-            (wire("", "Wire"))
+            (wire("old-", "Old", html! { button #show-transcript type="button" { "Transcript" } }))
+            (wire("", "Wire", html! {}))
         }
     }
 }
 
-fn wire(prefix: &str, title: &str) -> Markup {
+fn wire(prefix: &str, title: &str, button: Markup) -> Markup {
     let id = |name: &str| format!("{prefix}{name}");
     html! {
         section.wire-pane id=(id("wire-pane")) {
@@ -23,6 +25,7 @@ fn wire(prefix: &str, title: &str) -> Markup {
                 span id=(id("count")) role="status" {}
                 input.filter id=(id("filter")) type="search" placeholder="Filter by kind or text"
                     aria-label="Filter by kind or text" autocomplete="off" spellcheck="false";
+                (button)
             }
             div.kinds id=(id("kinds")) role="group" aria-label="Show only these kinds" {}
             div.columns aria-hidden="true" {

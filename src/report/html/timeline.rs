@@ -62,7 +62,24 @@ impl Runs {
     }
 }
 
+/// One line, as a search for a change reads it.
+#[derive(Clone, Copy)]
+pub struct Seen<'a> {
+    pub file: usize,
+    pub line: u64,
+    pub lane: &'a str,
+    pub kind: &'a str,
+    pub source: &'a str,
+}
+
 impl Timeline {
+    pub fn iter(&self) -> impl Iterator<Item = Seen<'_>> {
+        self.lines.iter().map(|TimelineLine(file, line, _, kind, _, _, source)| {
+            let Kind { lane, name, .. } = &self.kinds[*kind];
+            Seen { file: *file, line: *line, lane, kind: name, source }
+        })
+    }
+
     pub fn len(&self) -> usize {
         self.lines.len()
     }

@@ -1,7 +1,8 @@
 // The address of a place on the page: `#PATH:LINE`, `#PATH`, `#run` or `#drift`.
+// `@NAME` after any but the first names a change, or a group of them.
 
 /** @typedef {{link: HTMLAnchorElement, name: string, files: string[]}} Entry One of the list. */
-/** @typedef {{entry: Entry, file: number, number: number | null}} Place */
+/** @typedef {{entry: Entry, file: number, number: number | null, anchor?: string}} Place */
 
 /** @type {Entry[]} */
 const entries = all('nav a').map((link) => ({
@@ -16,9 +17,9 @@ function idOf(entry) {
 }
 
 /** @param {Place} place */
-function addressOf({ entry, file, number }) {
-  const path = encodeURI(entry.files[file] ?? idOf(entry)).replaceAll('#', '%23');
-  return number === null ? `#${path}` : `#${path}:${number}`;
+function addressOf({ entry, file, number, anchor }) {
+  const rest = anchor !== undefined ? `@${anchor}` : number === null ? '' : `:${number}`;
+  return `#${encodeURI((entry.files[file] ?? idOf(entry)) + rest).replaceAll('#', '%23')}`;
 }
 
 /** The address, decoded. A `%` that starts no escape stands for itself, since a person who types it won't encode it. */
@@ -39,8 +40,14 @@ function placeAt(address) {
     return entry ? { entry, file: entry.files.indexOf(path), number } : null;
   };
   const [, path, number] = /^(.*):(\d+)$/s.exec(address) ?? [];
-  const entry = entries.find((entry) => idOf(entry) === address);
-  return inFile(address, null) ?? inFile(path, Number(number)) ?? (entry ? { entry, file: 0, number: null } : null);
+  const inFiles = inFile(address, null) ?? inFile(path, Number(number));
+  if (inFiles) return inFiles;
+  for (const entry of entries) {
+    const name = [entry.files[0], idOf(entry)].find((name) => name && address.startsWith(`${name}@`));
+    if (name) return { entry, file: 0, number: null, anchor: address.slice(name.length + 1) };
+    if (idOf(entry) === address) return { entry, file: 0, number: null };
+  }
+  return null;
 }
 
 /**
@@ -60,6 +67,14 @@ async function copyLink(address) {
     setTimeout(() => (button.textContent = 'Copy link'), 2000);
   } catch {
     announce(`The browser does not let this page copy. The link is ${href}`);
+  }
+}
+
+/** Gives the links among the notes their addresses. */
+function addressLinks() {
+  for (const link of all('#notes a[data-entry]')) {
+    const entry = entries.find((entry) => idOf(entry) === link.dataset.entry);
+    if (entry) link.setAttribute('href', addressOf({ entry, file: 0, number: null, anchor: link.dataset.target }));
   }
 }
 

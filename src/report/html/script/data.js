@@ -11,7 +11,7 @@
  */
 /**
  * @typedef {{files: string[], language: string, status: string, blocks: Block[], kinds: Kind[], lines: Line[],
- *   omission: string | null}} Data
+ *   omission: string | null, old?: [data: Data, stretches: number[][]]}} Data
  */
 /** @typedef {{from: number, to: number}} Span Positions in a list, both ends included. */
 /** @typedef {Span & {deltas: number[], text: string}} Run Neighbouring lines that stream one block. */
@@ -47,9 +47,13 @@ class Capture {
   /** @type {Map<number, Run>} */
   runs = new Map();
 
-  /** @param {Data} data */
-  constructor(data) {
+  /**
+   * @param {Data} data
+   * @param {number} firstFile Findings and links number an old recording's files after the new one's.
+   */
+  constructor(data, firstFile) {
     this.data = data;
+    this.firstFile = firstFile;
     /** Each file's positions in `lines`, where a pair's two files are merged. */
     this.byFile = data.files.map(() => /** @type {number[]} */ ([]));
     data.lines.forEach((line, at) => {
@@ -64,8 +68,8 @@ class Capture {
     });
     /** The lines that made each block. */
     this.spans = data.blocks.map(({ file, first, last }) => ({
-      from: this.find(file, first),
-      to: this.find(file, last),
+      from: this.find(firstFile + file, first),
+      to: this.find(firstFile + file, last),
     }));
     /** A log's times count from 1970, and conform's own from the start of the process. */
     const hasStart = data.kinds.some((kind) => kind.name === 'process/start');
@@ -78,7 +82,7 @@ class Capture {
    * @param {number} number
    */
   find(file, number) {
-    const { lines, omission } = this.data, positions = this.byFile[file] ?? [];
+    const { lines, omission } = this.data, positions = this.byFile[file - this.firstFile] ?? [];
     const at = lastWhere(positions.length, (at) => lines[positions[at]][NUMBER] <= number);
     if (at < 0) return -1;
     const isPastEnd = omission !== null && at === positions.length - 1 && lines[positions[at]][NUMBER] < number;
@@ -91,7 +95,7 @@ class Capture {
    * @param {number} number
    */
   has(file, number) {
-    const last = this.data.lines[this.byFile[file]?.at(-1) ?? -1];
+    const last = this.data.lines[this.byFile[file - this.firstFile]?.at(-1) ?? -1];
     return last !== undefined && number < last[NUMBER] + last[SOURCE].trimEnd().split('\n').length;
   }
 

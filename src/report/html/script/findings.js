@@ -4,10 +4,13 @@
 let currentStop = null;
 
 function stops() {
-  return all('#notes article').flatMap((article) => {
-    const jumps = all('.jump:enabled', article);
-    return jumps.length > 0 ? jumps : [article];
-  });
+  return all('#notes article').flatMap(stopsOf);
+}
+
+/** @param {HTMLElement} article */
+function stopsOf(article) {
+  const jumps = all('.jump:enabled', article);
+  return jumps.length > 0 ? jumps : [article];
 }
 
 /**
@@ -19,7 +22,15 @@ function lineOf(capture, jump) {
 }
 
 /**
- * The lines at fault. Disables the buttons of lines that the page lacks.
+ * Disables the buttons of lines that the page lacks.
+ * @param {Capture[]} captures
+ */
+function disableJumps(captures) {
+  for (const jump of all('.jump')) jump.toggleAttribute('disabled', captures.every((it) => lineOf(it, jump) < 0));
+}
+
+/**
+ * The lines at fault.
  * @param {Capture} capture
  */
 function marksOfFindings(capture) {
@@ -27,10 +38,9 @@ function marksOfFindings(capture) {
   const marks = new Map();
   for (const finding of all('.finding')) {
     const { level = '', rule = '' } = finding.dataset;
-    for (const jump of all('.jump', finding)) {
+    for (const jump of all('.jump.fault', finding)) {
       const line = lineOf(capture, jump);
-      jump.toggleAttribute('disabled', line < 0);
-      if (jump.matches('.fault') && (!marks.has(line) || level === 'error')) marks.set(line, { level, rule });
+      if (line >= 0 && (!marks.has(line) || level === 'error')) marks.set(line, { level, rule });
     }
   }
   return marks;

@@ -6,8 +6,8 @@ let place = { entry: entries[0], file: 0, number: null };
 let hasMoved = false;
 /** Whether the user has not moved since going to a finding. */
 let isAtStop = false;
-/** @type {WirePane | null} */
-let wire = null;
+/** @type {Panes | null} */
+let panes = null;
 let closing = new AbortController();
 
 /** The entry that most needs a look. */
@@ -18,17 +18,28 @@ function defaultEntry() {
 
 function openAddress() {
   const address = addressText(), named = placeAt(address);
-  const { entry, file, number } = named ?? { entry: defaultEntry(), file: 0, number: null };
-  if (number === null || !entry.link.ariaCurrent) openEntry(entry);
+  const { entry, file, number, anchor } = named ?? { entry: defaultEntry(), file: 0, number: null };
+  if ((number === null && anchor === undefined) || !entry.link.ariaCurrent) openEntry(entry);
   if (address && !named) announce(`This page has nothing at ${address}. It shows ${entry.name} instead.`);
-  if (wire && number !== null) {
-    const { capture } = wire, line = capture.has(file, number) ? capture.find(file, number) : -1;
-    const stop = stops().find((stop) => stop.matches('.jump') && lineOf(capture, stop) === line);
-    if (line < 0) announce(`This page has no line ${number} of ${capture.data.files[file]}.`);
+  if (anchor !== undefined) openAnchor(anchor);
+  else if (panes && number !== null) {
+    const { pane, line } = panes.find(file, number);
+    const stop = stops().find((stop) => stop.matches('.jump') && lineOf(pane.capture, stop) === line);
+    if (line < 0 || !pane.capture.has(file, number)) announce(`This page has no line ${number} of ${entry.files[file]}.`);
     else if (stop) goToStop(stop);
-    else goToLine(line);
+    else panes.go(pane, line);
   }
   hasMoved = false;
+}
+
+/** @param {string} anchor */
+function openAnchor(anchor) {
+  const named = all('#notes [data-anchor]').find((it) => it.dataset.anchor === anchor);
+  if (!named) return announce(`This page has no change ${anchor} in ${place.entry.name}.`);
+  if (named.localName === 'article') return goToStop(stopsOf(named)[0]);
+  setPlace({ ...place, anchor });
+  named.scrollIntoView({ block: 'start' });
+  byId('notes').focus({ preventScroll: true });
 }
 
 /** @param {Entry} entry */
@@ -40,34 +51,24 @@ function openEntry(entry) {
   const id = idOf(entry), data = document.getElementById(`data-${id}`), notes = byId('notes');
   notes.replaceChildren(/** @type {HTMLTemplateElement} */ (byId(`notes-${id}`)).content.cloneNode(true));
   notes.scrollTop = 0;
+  addressLinks();
+  byId('view-slot').replaceChildren(...all('#views', notes));
   currentStop = null;
   byId('panes').hidden = !data;
   closing.abort();
   closing = new AbortController();
-  wire = data && openCapture(new Capture(JSON.parse(data.textContent ?? '')), closing.signal);
+  /** @type {(file: number, number: number) => void} */
+  const moved = (file, number) => setPlace({ entry, file, number });
+  panes = data && new Panes(JSON.parse(data.textContent ?? ''), moved, closing.signal);
+  if (document.getElementById('views')) panes?.showOld(false);
+  showFirstDifference();
   // The keys that scroll go to what has the focus.
   if (!data) notes.focus({ preventScroll: true });
 }
 
-/**
- * @param {Capture} capture
- * @param {AbortSignal} signal
- */
-function openCapture(capture, signal) {
-  const moved = () => {
-    const line = capture.data.lines[pane.choice.line];
-    if (line) setPlace({ entry: place.entry, file: line[FILE], number: line[NUMBER] });
-  };
-  /** @type {TranscriptPane} */
-  const transcript = new TranscriptPane(capture, (lines) => {
-    pane.follow(lines);
-    moved();
-  }, signal);
-  const pane = new WirePane('', capture, marksOfFindings(capture), (line) => {
-    transcript.follow(line);
-    moved();
-  }, signal);
-  return pane;
+function showFirstDifference() {
+  const [row] = all('#views .differs'), [box] = all('#views > div');
+  if (row) box.scrollTop = row.offsetTop - box.clientHeight / 2;
 }
 
 /** @param {Place} next */
@@ -85,21 +86,17 @@ function recordPlace(how) {
   hasMoved = false;
 }
 
-/** @param {number} line */
-function goToLine(line) {
-  wire?.go(line);
-  byId('wire').focus({ preventScroll: true });
-  // In a narrow window the panes are below the findings.
-  byId('wire-pane').scrollIntoView({ block: 'nearest' });
-}
-
 /** @param {HTMLElement} stop */
 function goToStop(stop) {
-  const isLine = stop.matches('.jump');
+  const isLine = stop.matches('.jump'), anchor = stop.closest('article')?.dataset.anchor;
   if (!isLine) document.getElementById('findings')?.setAttribute('open', '');
   showStop(stop);
-  if (wire && isLine) goToLine(lineOf(wire.capture, stop));
-  else Object.assign(stop, { tabIndex: -1 }).focus({ preventScroll: true });
+  if (panes && isLine) {
+    const { pane, line } = panes.find(Number(stop.dataset.file), Number(stop.dataset.line));
+    panes.showOld(anchor !== undefined);
+    panes.go(pane, line, stop.dataset.find);
+  } else Object.assign(stop, { tabIndex: -1 }).focus({ preventScroll: true });
+  if (anchor !== undefined) setPlace({ entry: place.entry, file: 0, number: null, anchor });
   isAtStop = true;
 }
 
@@ -128,15 +125,22 @@ function stepEntry(step) {
   recordPlace('pushState');
 }
 
+/** @param {boolean} showsOld */
+function showBesideWire(showsOld) {
+  panes?.showOld(showsOld);
+  byId(panes?.showsOld ? 'old-wire' : 'transcript').focus();
+}
+
 /** @type {Map<string, () => void>} */
 const SHORTCUTS = new Map([
-  ['t', () => byId('transcript').focus()],
+  ['t', () => showBesideWire(false)],
+  ['o', () => showBesideWire(!panes?.showsOld)],
   ['w', () => byId('wire').focus()],
   ['n', () => stepFinding(1)],
   ['p', () => stepFinding(-1)],
   ['f', () => document.getElementById('findings')?.toggleAttribute('open')],
-  ['/', () => byId('filter').focus()],
-  ['Escape', () => wire?.escape()],
+  ['/', () => panes?.active.filter.input.focus()],
+  ['Escape', () => panes?.active.escape()],
   ['c', () => copyLink(addressOf(place))],
   ['d', switchTheme],
   [']', () => stepEntry(1)],
@@ -150,13 +154,14 @@ const SHORTCUTS = new Map([
 function onKey(event) {
   // AltGr, which types the brackets on many keyboards, counts as Ctrl and Alt together.
   if (event.metaKey || event.ctrlKey !== event.altKey || event.isComposing) return false;
-  if (event.target === byId('filter')) {
-    if (event.key === 'Escape') wire?.filter.clear();
+  const wire = panes?.active;
+  if (wire && event.target === wire.filter.input) {
+    if (event.key === 'Escape') wire.filter.clear();
     if (!['Escape', 'Enter', 'ArrowDown'].includes(event.key)) return false;
-    byId('wire').focus();
+    wire.rows.view.focus();
     return true;
   }
-  if (event.key === 'Enter') return isAtStop && [byId('wire'), currentStop].some((it) => it === event.target) && toggleCause();
+  if (event.key === 'Enter') return isAtStop && [wire?.rows.view, currentStop].some((it) => it === event.target) && toggleCause();
   SHORTCUTS.get(event.key)?.();
   return SHORTCUTS.has(event.key);
 }
@@ -173,8 +178,10 @@ document.addEventListener('click', () => recordPlace('pushState'));
 byId('notes').addEventListener('click', (event) => {
   const finding = closest(event, '.finding'), jump = closest(event, '.jump');
   const isReading = closest(event, '.finding :is(details, pre, a)') || getSelection()?.type === 'Range';
-  if (finding && (jump || !isReading)) goToStop(jump ?? all('.jump:enabled', finding)[0] ?? finding);
+  if (finding && (jump || !isReading)) goToStop(jump ?? stopsOf(finding)[0]);
 });
+byId('show-old').addEventListener('click', () => showBesideWire(true));
+byId('show-transcript').addEventListener('click', () => showBesideWire(false));
 byId('copy').addEventListener('click', () => copyLink(addressOf(place)));
 addEventListener('hashchange', openAddress);
 if (entries.length > 0) openAddress();

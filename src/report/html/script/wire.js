@@ -22,12 +22,14 @@ class WirePane {
   scrolls = new Map();
   /** The filter that the list was made with. */
   filterKey = '';
+  /** @type {RegExp | null} What to mark in the open line while there is no filter. */
+  sought = null;
 
   /**
    * @param {string} prefix Of the ids of the pane's elements.
    * @param {Capture} capture
    * @param {Map<number, Mark>} marks
-   * @param {(line: number) => void} onChoose
+   * @param {() => void} onChoose
    * @param {AbortSignal} signal
    */
   constructor(prefix, capture, marks, onChoose, signal) {
@@ -153,10 +155,15 @@ class WirePane {
 
   /** @param {number} at */
   chosen(at) {
+    this.open(at);
+    this.onChoose();
+  }
+
+  /** @param {number} at */
+  open(at) {
     this.linked = this.lines(at);
     this.part('inspector').hidden = false;
     this.remember(at);
-    this.onChoose(this.linked.from);
   }
 
   /** @param {number} at */
@@ -167,7 +174,7 @@ class WirePane {
   }
 
   inspect() {
-    const { capture, choice, filter: { pattern } } = this, { files, lines } = capture.data;
+    const { capture, choice } = this, { files, lines } = capture.data, pattern = this.filter.pattern ?? this.sought;
     const line = lines[choice.line], file = files.length > 1 ? ` of ${files[line[FILE]]}` : '';
     if (choice.isRun) {
       const { from, to, text } = capture.runOf(choice.line);
@@ -210,17 +217,26 @@ class WirePane {
   }
 
   /**
-   * Goes to one line, out of its run and past the filter.
+   * Opens one line, out of its run and past the filter.
    * @param {number} line
    */
-  go(line) {
+  show(line) {
     if (!this.filter.passing.includes(line)) this.filter.clear();
     this.unfolded.add(this.capture.data.lines[line][RUN]);
     this.arrange();
     const at = this.rowOf(line);
-    this.chosen(at);
+    this.open(at);
     this.rows.paint();
     this.rows.reveal(at, at);
+  }
+
+  /**
+   * The same, and the other panes follow.
+   * @param {number} line
+   */
+  go(line) {
+    this.show(line);
+    this.onChoose();
   }
 }
 
