@@ -3,6 +3,7 @@
 //! `cargo bench` needs jq, node, npm and python3. `cargo bench -- WORD` runs the parts whose names hold the word.
 
 mod live;
+mod vary;
 mod workload;
 
 use std::fs;
@@ -35,6 +36,8 @@ fn main() -> Result<()> {
         ("start-up", start_up),
         ("proxy", live::proxy),
         ("shim", live::shim),
+        ("vary", vary::cost),
+        ("bugs", vary::bugs),
     ];
     for (name, part) in parts.into_iter().filter(|(name, _)| name.contains(&filter)) {
         println!("\n{name}");

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Context;
+use anyhow::bail;
 
 use super::flags::{ClientFlags, ConfigFlag, SnapshotFlags};
 use super::progress;
@@ -53,17 +53,23 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     }
     let snapshots = args.snapshots.mode();
     let replay = Replay { config: &config, snapshots, is_strict: args.report.strict, has_coverage: args.coverage };
-    let mut adapter = if captures.is_empty() { None } else { args.client.start(&config)? };
-    let client = adapter.as_mut().map(|adapter| adapter as &mut dyn Subject);
-    let mut outcome = progress::reading(&captures, || replay.run(&captures, client));
-    if let Some(vary) = vary.filter(|_| !captures.is_empty()) {
-        let adapter = adapter.take().context("--vary tries your own client; name its adapter with --client")?;
-        if outcome.troubles.is_empty() {
+    let adapter = if captures.is_empty() { None } else { args.client.start(&config)? };
+    let run = |client: Option<&mut dyn Subject>| progress::reading(&captures, || replay.run(&captures, client));
+    let mut outcome = match (adapter, vary) {
+        (Some(adapter), Some(vary)) => {
             let mut target = Restarting::new(adapter, &config, super::vary::rerun("replay"));
-            super::vary::run(&vary, &config, &mut outcome, &mut target);
+            let mut outcome = run(Some(&mut target));
+            if outcome.captures.iter().any(|checked| checked.view_checks > 0) {
+                super::vary::run(&vary, &config, &mut outcome, &mut target);
+            }
+            outcome
         }
-    }
-    drop(adapter);
+        (None, Some(_)) if !captures.is_empty() => {
+            bail!("--vary tries your own client; name its adapter with --client")
+        }
+        (Some(mut adapter), _) => run(Some(&mut adapter)),
+        (None, _) => run(None),
+    };
     outcome.troubles.splice(..0, not_found.iter().map(ToString::to_string));
     super::print(&report::render(&outcome, args.report.format))?;
     outcome.troubles.iter().for_each(|trouble| super::complain(trouble));

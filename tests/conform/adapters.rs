@@ -26,6 +26,13 @@ fn the_python_client_passes() {
 }
 
 #[test]
+#[ignore = "needs Python 3.10 or later"]
+fn the_python_client_passes_its_variants() {
+    let client = format!("python3 -B \"{}\"", repo("examples/python/adapter.py").display());
+    replay(folder_with(&[]).path(), &client, &["--vary", "3", "--strict"]).exits(0);
+}
+
+#[test]
 #[ignore = "installs TypeScript with npm"]
 fn the_typescript_client_passes() {
     let files = ["adapter.ts", "client.ts", "package.json", "tsconfig.json"]
@@ -35,7 +42,7 @@ fn the_typescript_client_passes() {
         let npm = Command::new(which::which("npm").unwrap()).args(args).current_dir(&folder).output();
         Ran::from(npm.unwrap()).exits(0);
     }
-    replay(folder.path(), "node dist/adapter.js", &[]).exits(0);
+    replay(folder.path(), "node dist/adapter.js", &["--vary", "1", "--strict"]).exits(0);
 }
 
 /// Each is the rule that must catch it, and the changes to the Python client that plant it.

@@ -8,7 +8,7 @@ use crate::edit::Edit;
 use crate::support::repo;
 
 #[path = "../../examples/rust/chat.rs"]
-mod chat;
+pub mod chat;
 use chat::Chat;
 
 /// A sound client that misses some events, and whose view is then spoilt.

@@ -1,6 +1,7 @@
 //! Runs the built `conform` as its users do.
 
 mod adapters;
+mod bugs;
 mod client_rules;
 mod command_line;
 mod desk;
@@ -39,6 +40,7 @@ mod show;
 mod shrink;
 mod subjects;
 mod support;
+mod vary;
 mod verdicts;
 mod wire;
 mod wire_rules;

@@ -28,6 +28,9 @@ pub use subject::{ClientError, ReplayError, Subject};
 use views::ViewLog;
 pub use views::Views;
 
+/// A client that fails on more captures than this would likely fail on all, each time with a long message or wait.
+const RESTARTS: usize = 4;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Snapshots {
     #[default]
@@ -64,17 +67,19 @@ impl<'a> Replay<'a> {
     }
 
     /// Checks the captures, in parallel unless they take turns on a client. A bad file ends nothing, but a
-    /// client that fails is asked no more.
+    /// client that fails is asked no more unless it can restart.
     pub fn run(&self, captures: &[Capture], client: Option<&mut dyn Subject>) -> Outcome {
         let mut outcome = self.empty_outcome(client.as_ref().map(|client| client.profile()));
         let mut results = Vec::new();
         match (client, captures) {
             (Some(client), _) => {
+                let mut restarts = if client.can_restart() { RESTARTS } else { 0 };
                 for capture in captures {
                     let result = results.push_mut(self.check(capture, Some(client)));
                     if let Err(ReplayError::Client(ClientError(why))) = result {
                         why.insert_str(0, &format!("{}: ", text::path(capture.path())));
-                        break;
+                        let Some(left) = restarts.checked_sub(1) else { break };
+                        restarts = left;
                     }
                 }
             }
@@ -155,11 +160,11 @@ impl<'a> Replay<'a> {
             Ok::<_, ReplayError>(())
         })?;
         pass.catch_up()?;
-        let (views, client_snapshot) = pass.log.take().map(ViewLog::finish).unwrap_or_default();
+        let (mut views, client_snapshot) = pass.log.take().map(ViewLog::finish).unwrap_or_default();
         let client_snapshot = client_snapshot.filter(|(_, status)| *status != snapshot::Status::Missing);
         let mut verdict = pass.finish()?;
         if let Some(probes) = probes {
-            probes.run(subject, &self.config.known, &mut verdict)?;
+            views = views.or(probes.run(subject, &self.config.known, &mut verdict)?);
         }
         if let (Some(transcript), Some(snapshot)) = (transcript, &mut snapshot) {
             transcript.finish(&mut |piece| text.push_str(piece));

@@ -24,6 +24,11 @@ pub enum ReplayError {
 pub trait Subject {
     fn profile(&self) -> Profile;
 
+    /// Whether `reset` works after a failure.
+    fn can_restart(&self) -> bool {
+        false
+    }
+
     /// Starts again with a new client.
     fn reset(&mut self) -> Result<(), ClientError>;
 
@@ -100,6 +105,7 @@ impl<'a> Pass<'a> {
     pub fn undergo(&mut self, occurrence: Occurrence) -> Result<(), ClientError> {
         self.subject.undergo(occurrence)?;
         self.judge.undergo(occurrence);
+        self.log.iter_mut().for_each(|log| log.undergo(occurrence));
         self.inspect()
     }
 

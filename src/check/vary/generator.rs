@@ -1,6 +1,6 @@
 //! Chooses the edits of each variant, so that every variation and then every case is used before any is repeated.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use fastrand::Rng;
 
@@ -12,7 +12,7 @@ use crate::check::replay::Replay;
 const VARIATIONS_PER_VARIANT: usize = 6;
 
 /// A variation adds one more of its cases to a variant for each so many that it has.
-const CASES_PER_EXTRA: usize = 48;
+const CASES_PER_EXTRA: usize = 24;
 
 /// After the client has failed on this many subjects of a variation, the rest would only repeat the news.
 const FAILURES_PER_VARIATION: usize = 6;
@@ -100,13 +100,15 @@ impl Generator {
     }
 
     /// The steps of a new variant, and the variant, unless no variation fits.
-    pub fn next(&mut self, base: &Base) -> Option<(Vec<Step>, Variant)> {
+    pub fn next(&mut self, base: &mut Base) -> Option<(Vec<Step>, Variant)> {
         let (mut steps, mut variant) = self.proposal(base);
         // A user's capture can hold what no variation foresaw. Then only the steps that keep it legal stay.
         if !base.allows(&variant) {
             variant = base.session.clone();
             steps.retain(|step| {
                 let next = self.apply(&variant, &[*step]).filter(|next| base.allows(next));
+                // Otherwise it would stay the least used, and take a place in every variant.
+                base.fitting[step.variation].retain(|case| next.is_some() || *case != step.case);
                 next.map(|next| variant = next).is_some()
             });
         }
@@ -147,6 +149,16 @@ impl Generator {
             let mut cases: Vec<_> = base.fitting[variation].iter().copied().filter(is_open).collect();
             self.rng.shuffle(&mut cases);
             cases.sort_by_key(|case| usage.uses[*case]);
+            // Each subject comes once before any comes again in another phase.
+            let mut turns = HashMap::<&str, usize>::new();
+            for (case, uses) in usage.cases.iter().zip(&usage.uses) {
+                *turns.entry(&case.subject).or_default() += uses;
+            }
+            let mut turn =
+                |case: usize| *turns.entry(&usage.cases[case].subject).and_modify(|it| *it += 1).or_default();
+            let mut ranked: Vec<_> = cases.into_iter().map(|case| (usage.uses[case], turn(case), case)).collect();
+            ranked.sort_by_key(|(uses, turn, _)| (*uses, *turn));
+            let cases: Vec<_> = ranked.into_iter().map(|(.., case)| case).collect();
             chosen.extend((!cases.is_empty()).then_some((variation, cases)));
         }
         self.rng.shuffle(&mut chosen);

@@ -4,6 +4,8 @@ mod generator;
 mod line;
 mod progress;
 mod shrink;
+#[cfg(test)]
+mod tests;
 mod variant;
 mod variations;
 
@@ -18,6 +20,7 @@ use crate::capture::Capture;
 use crate::check::config::Config;
 use crate::check::replay::{Checked, ClientError, Failure, Outcome, Replay, ReplayError, Subject};
 use crate::check::rules::{Blame, Finding};
+use crate::text;
 use generator::{Base, Generator, Step};
 use shrink::Shrinker;
 pub use variant::{VARIED_BYTES, Variant};
@@ -170,9 +173,9 @@ impl Run<'_> {
         let (session, is_whole) = Variant::read(capture).map_err(|error| error.to_string())?;
         let name = capture.path().display().to_string();
         self.tried.partly_varied.extend((!is_whole).then(|| name.clone()));
-        let base = self.generator.base(session);
+        let mut base = self.generator.base(session);
         for _ in 0..self.vary.count {
-            let mut next = self.generator.next(&base);
+            let mut next = self.generator.next(&mut base);
             self.tried.variants += usize::from(next.is_some());
             // A failure can hide another, so what is left of the variant is tried too.
             while let Some((mut steps, variant)) = next.take() {
@@ -244,7 +247,7 @@ impl Run<'_> {
         let content = if checked.findings.is_empty() { Ok(bytes) } else { checked.capture.content() };
         let written = fs::create_dir_all(&self.vary.folder).and_then(|()| fs::write(&path, content?));
         written.map_err(|error| {
-            format!("the client fails when {}, but {} can't be written: {error}", cause.when, path.display())
+            format!("the client fails when {}, but {} can't be written: {error}", cause.when, text::path(&path))
         })?;
         checked
             .findings

@@ -126,7 +126,9 @@ impl Progress {
             "control_cancel_request" => self.requests.retain(|it| it["request_id"] != line["request_id"]),
             "result" => {
                 let (has_ended, is_prompted) = (self.has_ended, self.is_prompted && self.is_in_turn);
-                *self = Self { has_ended, is_prompted, is_after_result: true, ..Self::default() };
+                // A CLI that refuses to start writes a `result` too, and then nothing more.
+                let is_after_result = self.is_after_result || self.is_in_turn;
+                *self = Self { has_ended, is_prompted, is_after_result, ..Self::default() };
             }
             kind if kind.starts_with("control_request/") => self.requests.push(line.clone()),
             _ => {}

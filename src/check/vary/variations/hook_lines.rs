@@ -33,12 +33,10 @@ fn hook(session: &Variant, event: &str, outcome: &str, exit_code: u8) -> Vec<Lin
     set(&mut response, "/outcome", outcome);
     set(&mut response, "/exit_code", exit_code);
     let line = |(subtype, mut line): (&str, Value)| {
-        let common = [("/type", "system"), ("/subtype", subtype), ("/hook_name", event), ("/hook_event", event)];
-        for (key, value) in common {
-            set(&mut line, key, value);
-        }
+        set(&mut line, "/hook_name", event);
+        set(&mut line, "/hook_event", event);
         set(&mut line, "/hook_id", session.id("hook"));
-        Line::cli(line)
+        system(subtype, line)
     };
     [("hook_started", json!({})), ("hook_progress", output), ("hook_response", response)].map(line).into()
 }

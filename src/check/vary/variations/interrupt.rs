@@ -1,7 +1,5 @@
 use super::cut_turn::cut;
 use super::prelude::*;
-use crate::capture::Header;
-use crate::check::vary::line::Event;
 
 pub const VARIATION: Variation = Variation {
     name: "interrupt",
@@ -11,9 +9,6 @@ pub const VARIATION: Variation = Variation {
         agentclientprotocol/claude-agent-acp#733",
     cases,
 };
-
-/// A release that leaves an interrupted message open.
-const OLD_RELEASE: &str = "2.1.260";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Ending {
@@ -81,17 +76,4 @@ fn interrupt(session: &Variant, at: usize, ending: Ending) -> Option<Edit> {
         set(result, "/errors", json!(["The turn was interrupted."]));
     })?;
     Some(if ending == Ending::Unstopped { as_old_release(session, edit) } else { edit })
-}
-
-fn as_old_release(session: &Variant, edit: Edit) -> Edit {
-    session.iter().enumerate().fold(edit, |edit, (at, line)| match line.header() {
-        Some(header) => {
-            let header = Header { cli_version: Some(OLD_RELEASE.into()), ..header.clone() };
-            edit.replace(at, Line::event(Event::Start(header)))
-        }
-        None if line.is("system/init") => {
-            edit.replace(at, line.with(|init| _ = set(init, "/claude_code_version", OLD_RELEASE)))
-        }
-        None => edit,
-    })
 }

@@ -18,7 +18,12 @@ fn cases() -> Vec<Case> {
     };
     let message = Case::new("a message has no stream events", |session, at| {
         let is_streaming = |at: &usize| session[*at].is_streamed() || session[*at].is("system/thinking_tokens");
-        Some(Edit::default().remove(session.whole_message(at)?.filter(is_streaming)))
+        let message = session.whole_message(at)?;
+        // Thinking that is finalized with no text has only its deltas.
+        let lines = || session[message.clone()].iter();
+        let is_streamed = lines().any(|line| line["event"]["delta"]["thinking"].as_str().is_some_and(|it| !it.is_empty()));
+        require(!is_streamed || lines().flat_map(Line::blocks).all(|block| block["thinking"] != ""))?;
+        Some(Edit::default().remove(message.filter(is_streaming)))
     });
     [("a text block", "text"), ("a tool call", "partial_json")].into_iter().map(block).chain([message]).collect()
 }

@@ -33,18 +33,23 @@ fn cases() -> Vec<Case> {
             cases.extend(in_each(phases, &format!("`{kind}` comes"), move |_, _| vec![line.clone()]));
         }
     }
-    let system = |fields: Value| {
-        let line = Line::cli(fields).with(|line| _ = set(line, "/type", "system"));
-        move |_: &Variant, _| vec![line.clone()]
-    };
+    let alone = |line: Line| move |_: &Variant, _| vec![line.clone()];
     let states = [("running", &Phase::WORKING[..5]), ("requires_action", &[Phase::Permission]), ("idle", &[Phase::Idle])];
     for (state, phases) in states {
-        let line = system(json!({"subtype": "session_state_changed", "state": state}));
+        let line = alone(system("session_state_changed", json!({"state": state})));
         cases.extend(in_each(phases, &format!("the session's state becomes `{state}`"), line));
     }
-    let requesting = system(json!({"subtype": "status", "status": "requesting"}));
+    let limits = [
+        ("only its status", json!({"status": "allowed"})),
+        ("overage that is `rejected`", json!({"status": "allowed", "overageStatus": "rejected", "isUsingOverage": false})),
+    ];
+    for (what, info) in limits {
+        let line = Line::cli(json!({"type": "rate_limit_event", "rate_limit_info": info}));
+        cases.extend(in_each(&[Phase::Requesting], &format!("`rate_limit_event` comes with {what}"), alone(line)));
+    }
+    let requesting = alone(system("status", json!({"status": "requesting"})));
     cases.extend(in_each(&[Phase::Compacting], "the status `requesting` comes", requesting));
-    let shutdown = system(json!({"subtype": "worker_shutting_down", "reason": "host_exit"}));
+    let shutdown = alone(system("worker_shutting_down", json!({"reason": "host_exit"})));
     cases.push(Case::new("`system/worker_shutting_down` comes before the exit", move |session, at| {
         require(session[at].is("exit") && session[..at].last()?.is("client/eof"))?;
         require(session.is_in(Phase::Idle, at - 1))?;

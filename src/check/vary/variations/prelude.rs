@@ -3,6 +3,8 @@
 pub(super) use serde_json::{Value, json};
 
 pub(super) use super::{Case, Family, Variation};
+use crate::capture::Header;
+use crate::check::vary::line::Event;
 pub(super) use crate::check::vary::line::{Line, remove, set};
 pub(super) use crate::check::vary::progress::Phase;
 pub(super) use crate::check::vary::variant::{Edit, Variant};
@@ -96,4 +98,26 @@ pub fn append_blocks(session: &Variant, at: usize, blocks: Vec<(Value, Vec<Value
         lines.extend([assistant(message), block_stop(&index)]);
     }
     Some(Edit::default().insert(at, lines))
+}
+
+/// Names a release that leaves a broken message open, since later ones always stop it.
+pub fn as_old_release(session: &Variant, edit: Edit) -> Edit {
+    const OLD_RELEASE: &str = "2.1.260";
+    session.iter().enumerate().fold(edit, |edit, (at, line)| match line.header() {
+        Some(header) => {
+            let header = Header { cli_version: Some(OLD_RELEASE.into()), ..header.clone() };
+            edit.replace(at, Line::event(Event::Start(header)))
+        }
+        None if line.is("system/init") => {
+            edit.replace(at, line.with(|init| _ = set(init, "/claude_code_version", OLD_RELEASE)))
+        }
+        None => edit,
+    })
+}
+
+/// A `system` line of this subtype, with these fields.
+pub fn system(subtype: &str, mut fields: Value) -> Line {
+    set(&mut fields, "/type", "system");
+    set(&mut fields, "/subtype", subtype);
+    Line::cli(fields)
 }

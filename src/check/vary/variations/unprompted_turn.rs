@@ -49,7 +49,10 @@ fn turn(session: &Variant, at: usize, reply: Reply, is_before_prompt: bool) -> O
         "total_cost_usd": earlier.map_or(&json!(0), |at| &session[at]["total_cost_usd"]), "usage": model["usage"],
         "modelUsage": {}, "permission_denials": [], "session_id": init["session_id"],
     });
-    let mut lines = vec![Line::cli(Value::clone(init)).with(|init| _ = remove(init, "/uuid"))];
+    // The task began in an earlier process, so this one has not announced it.
+    let news = json!({"task_id": session.id("task"), "status": "completed", "output_file": "", "summary": "Done."});
+    let news = system("task_notification", news).with(|line| _ = set(line, "/session_id", init["session_id"].clone()));
+    let mut lines = vec![news, Line::cli(Value::clone(init)).with(|init| _ = remove(init, "/uuid"))];
     match reply {
         Reply::Text => lines.push(assistant(session.new_message(at, json!([{"type": "text", "text": TEXT}]))).with(|line| {
             set(line, "/message/model", init["model"].clone());

@@ -1,0 +1,111 @@
+//! Every variant must be legal before any filter, or the filter would hide a wrong variation.
+
+use std::collections::BTreeSet;
+
+use super::generator::Generator;
+use super::{CATALOGUE, Variant};
+use crate::capture;
+use crate::check::config::Config;
+use crate::check::replay::Replay;
+use crate::protocol::kinds;
+
+fn recordings() -> impl Iterator<Item = (String, Variant)> {
+    let (captures, _) = capture::find(&[concat!(env!("CARGO_MANIFEST_DIR"), "/captures").into()]);
+    assert!(captures.len() > 60);
+    captures.into_iter().map(|capture| (capture.name(), Variant::read(&capture).unwrap().0))
+}
+
+fn faults(session: &Variant) -> Vec<String> {
+    let checked = Replay::new(&Config::default()).check_wire(&session.capture(), |_| {}).unwrap();
+    checked.findings.iter().map(|finding| format!("{}: {}", finding.rule, finding.message)).collect()
+}
+
+/// `VARY_SEEDS=100` tries more.
+#[test]
+fn every_variant_differs_and_passes_the_wire_rules_and_the_session() {
+    let seeds = std::env::var("VARY_SEEDS").map_or(1, |seeds| seeds.parse().unwrap());
+    let mut illegal = Vec::new();
+    for seed in 0..seeds {
+        let mut generator = Generator::new(seed, false);
+        for (name, session) in recordings() {
+            let (old, base) = (faults(&session), generator.base(session));
+            for _ in 0..4 {
+                let (mut steps, variant) = generator.proposal(&base);
+                assert!(steps.is_empty() || variant.bytes() != base.session.bytes(), "{name}");
+                let new = |variant: &Variant| faults(variant).into_iter().find(|fault| !old.contains(fault));
+                let Some(fault) = new(&variant) else {
+                    generator.count(&steps);
+                    continue;
+                };
+                for step in steps.clone() {
+                    let fewer: Vec<_> = steps.iter().copied().filter(|other| *other != step).collect();
+                    if generator.apply(&base.session, &fewer).is_some_and(|it| new(&it).as_ref() == Some(&fault)) {
+                        steps = fewer;
+                    }
+                }
+                generator.count(&steps);
+                let when: Vec<_> = steps.iter().map(|step| &generator.case(*step).when).collect();
+                illegal.push(format!("seed {seed}, {name}: {when:?}: {fault}"));
+            }
+        }
+        assert_eq!(generator.unused(), [""; 0]);
+    }
+    assert!(illegal.is_empty(), "{}", illegal.join("\n"));
+}
+
+#[test]
+fn every_case_fits_a_recording_and_every_known_kind_is_sent() {
+    let recordings: Vec<_> = recordings().map(|(_, session)| session).collect();
+    let mut sent = BTreeSet::new();
+    let mut note_kinds = |session: &Variant| {
+        let config = Config::default();
+        sent.extend(
+            Replay { has_coverage: true, ..Replay::new(&config) }.check_wire(&session.capture(), |_| {}).unwrap().kinds,
+        );
+    };
+    recordings.iter().for_each(&mut note_kinds);
+    let (mut unfit, mut subjects) = (Vec::new(), BTreeSet::new());
+    for case in CATALOGUE.iter().flat_map(|variation| (variation.cases)()) {
+        let edited =
+            |session: &Variant| Some(session.edited((0..session.len()).find_map(|at| (case.edit)(session, at))?));
+        match recordings.iter().rev().find_map(edited) {
+            Some(variant) if subjects.insert(case.subject) => note_kinds(&variant),
+            Some(_) => {}
+            None => unfit.push(case.when),
+        }
+    }
+    // The project's captures are already so. Other people's are not.
+    let already = [
+        "a prompt is a list of one text block",
+        "`result` has no `user_message_uuid`",
+        "`assistant` has no `request_id`",
+        "`assistant` has no `message.content.0.caller`",
+        "`system/init` has no `betas`",
+        "`control_request/can_use_tool` has no `request.decision_reason`",
+    ];
+    unfit.retain(|when| !already.contains(&&**when));
+    assert_eq!(unfit, [""; 0]);
+    // The first three stand inside a tool's result, the next two inside a compaction, and the CLI keeps the last.
+    let elsewhere = [
+        "block/image",
+        "block/document",
+        "block/search_result",
+        "block/tool_addition",
+        "block/tool_removal",
+        "stream_event/error",
+    ];
+    let unsent =
+        kinds::all().map(|(kind, _)| kind).filter(|kind| !sent.contains(kind) && !elsewhere.contains(&&**kind));
+    assert_eq!(unsent.collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+fn a_seed_gives_the_same_variants_and_another_gives_others() {
+    let (_, session) = recordings().find(|(name, _)| name == "permission-allow").unwrap();
+    let variants = |seed| {
+        let mut generator = Generator::new(seed, false);
+        let mut base = generator.base(session.clone());
+        [(); 3].map(|()| generator.next(&mut base).unwrap().1.bytes())
+    };
+    assert!(variants(1) == variants(1) && variants(1) != variants(2));
+}

@@ -1,0 +1,204 @@
+"""Bugs that were reported in public, each written anew as a change to the example client."""
+
+from base import Buggy, need
+from client import Block, Json, parts_of
+
+
+class FailureAsSuccess(Buggy):
+    """Trusts the subtype, which is `success` when the API fails. anthropics/claude-code#79500"""
+
+    def result(self, message: Json) -> None:
+        super().result(message | {"is_error": False})
+
+
+class EveryResultSucceeds(Buggy):
+    """Reads neither `is_error` nor the subtype. majiayu000/harness#1783"""
+
+    def result(self, message: Json) -> None:
+        super().result(message | {"is_error": False, "subtype": "success"})
+
+
+class StopAsError(Buggy):
+    """Shows the user's own interrupt as an error. swarajbachu/zuse#202"""
+
+    def result(self, message: Json) -> None:
+        super().result(message | {"terminal_reason": None})
+
+
+class AddsUpCost(Buggy):
+    """Adds up a running total. anthropics/claude-code#83239"""
+
+    def result(self, message: Json) -> None:
+        super().result(message | {"total_cost_usd": self.cost + message["total_cost_usd"]})
+
+
+class DropsStructuredOutput(Buggy):
+    """Throws `structured_output` away. joshrotenberg/tower-agent#81"""
+
+    def result(self, message: Json) -> None:
+        super().result(message | {"structured_output": None})
+
+
+class KeepsHookSessionId(Buggy):
+    """Takes the first session id that a process sends, which may be a hook's. openclaw/openclaw#69363"""
+
+    hook_session: str | None = None
+
+    def system(self, message: Json) -> None:
+        if self.session_id is None and message["subtype"] == "hook_started":
+            self.hook_session = message["session_id"]
+        super().system(message)
+        self.session_id = self.hook_session or self.session_id
+
+
+class WaitsForNotification(Buggy):
+    """Ends a task only at `task_notification`. preset-io/agor#2072"""
+
+    def system(self, message: Json) -> None:
+        if message["subtype"] != "task_updated":
+            super().system(message)
+
+
+class IgnoresTasks(Buggy):
+    """Drops the lines about tasks. rivet-dev/sandbox-agent#291"""
+
+    def system(self, message: Json) -> None:
+        if not message["subtype"].startswith("task_"):
+            super().system(message)
+
+
+class TasksOutliveProcess(Buggy):
+    """Shows a task as running when its process has gone. anthropics/claude-code#74646"""
+
+    def process_ended(self) -> None:
+        self.end_turn()
+
+
+class CardForEachHeartbeat(Buggy):
+    """Makes a tool card for any id that reports progress. agentclientprotocol/claude-agent-acp#913"""
+
+    def handle(self, message: Json) -> None:
+        if message["type"] == "tool_progress" and all(block.id != message["tool_use_id"] for block in self.blocks):
+            self.add(Block("tool", message["tool_name"], id=message["tool_use_id"]))
+        super().handle(message)
+
+
+class NeedsCallBeforePermission(Buggy):
+    """Drops a permission request about a call that it has not seen. agentclientprotocol/claude-agent-acp#820"""
+
+    def handle(self, message: Json) -> None:
+        request = message.get("request", {})
+        is_known = any(block.id == request.get("tool_use_id") for block in self.blocks)
+        if request.get("subtype") != "can_use_tool" or is_known:
+            super().handle(message)
+
+
+class OnlyStreamedText(Buggy):
+    """Once a turn streams, takes its text from deltas alone. CyberShadow/CyDo#6"""
+
+    has_streamed = False
+
+    def stream(self, event: Json) -> None:
+        self.has_streamed = True
+        super().stream(event)
+
+    def finalize(self, kind: str, text: str, parent: str | None) -> None:
+        if self.drafts or parent or kind != "text" or not self.has_streamed:
+            super().finalize(kind, text, parent)
+
+    def end_turn(self) -> None:
+        self.has_streamed = False
+        super().end_turn()
+
+
+class DiesOnRateLimit(Buggy):
+    """Has no case for `rate_limit_event`. anthropics/claude-code#26498"""
+
+    def handle(self, message: Json) -> None:
+        need(message["type"] != "rate_limit_event")
+        super().handle(message)
+
+
+class TakesOldTasksResult(Buggy):
+    """Takes the first result after a prompt for that prompt's. anthropics/claude-agent-sdk-typescript#383"""
+
+    unanswered = 0
+
+    def sent(self, line: str) -> None:
+        self.unanswered += '"type":"user"' in line
+        super().sent(line)
+
+    def result(self, message: Json) -> None:
+        earlier = self.outcome
+        super().result(message)
+        self.outcome = self.outcome if self.unanswered else earlier
+        self.unanswered = max(0, self.unanswered - 1)
+
+
+class CallRunsAfterAbort(Buggy):
+    """Stays busy for as long as a call has no result. agentclientprotocol/claude-agent-acp#733"""
+
+    def result(self, message: Json) -> None:
+        super().result(message)
+        self.busy = any(block.kind == "tool" and not block.parent and block.result is None for block in self.blocks)
+
+
+class WaitsForEver(Buggy):
+    """Has no limit on silence. agentclientprotocol/claude-agent-acp#630"""
+
+    def give_up_waiting(self) -> None:
+        pass
+
+
+class NeedsFirstPart(Buggy):
+    """Reads the first block of a `user` line, which may have none. imbue-ai/sculptor#254"""
+
+    def handle(self, message: Json) -> None:
+        need(message["type"] != "user" or parts_of(message))
+        super().handle(message)
+
+
+class NeedsResultContent(Buggy):
+    """Requires a tool result's `content`. imbue-ai/sculptor#254"""
+
+    def tool_result(self, part: Json) -> None:
+        need("content" in part)
+        super().tool_result(part)
+
+
+class DropsListResult(Buggy):
+    """Reads a tool's result only if it is a string. phiat/claude-esp#1"""
+
+    def tool_result(self, part: Json) -> None:
+        if not isinstance(part.get("content"), list):
+            super().tool_result(part)
+
+
+class DropsThinking(Buggy):
+    """Has no case for thinking. anthropics/claude-agent-sdk-python#27"""
+
+    def add(self, block: Block) -> Block:
+        return block if block.kind == "thinking" else super().add(block)
+
+
+class DropsCalls(Buggy):
+    """Never shows a tool call. majiayu000/harness#1783"""
+
+    def add(self, block: Block) -> Block:
+        return block if block.kind == "tool" else super().add(block)
+
+
+class NeverShowsCompacting(Buggy):
+    """Looks frozen while the conversation is compacted. chadbyte/clay#44"""
+
+    def system(self, message: Json) -> None:
+        if message["subtype"] != "status":
+            super().system(message)
+
+
+class NeedsSignature(Buggy):
+    """Requires thinking's `signature`, which a gateway leaves out. router-for-me/CLIProxyAPI#3817"""
+
+    def assistant(self, message: Json, parent: str | None) -> None:
+        need(all("signature" in part for part in parts_of(message) if part["type"] == "thinking"))
+        super().assistant(message, parent)

@@ -1,0 +1,361 @@
+"""Bugs that were made up for this test, as mistakes that are easy to make."""
+
+import json
+import time
+
+from base import Buggy, need
+from client import Block, Json, parts_of
+
+
+class StreamedThinkingWins(Buggy):
+    """Keeps streamed thinking though the final block has other text."""
+
+    def finalize(self, kind: str, text: str, parent: str | None) -> None:
+        streamed = next((draft.text for draft in self.drafts if draft.kind == kind == "thinking" and not parent), "")
+        super().finalize(kind, streamed or text, parent)
+
+
+class StreamedTextWins(Buggy):
+    """The same for text, which a hook can replace."""
+
+    def finalize(self, kind: str, text: str, parent: str | None) -> None:
+        streamed = next((draft.text for draft in self.drafts if draft.kind == kind == "text" and not parent), "")
+        super().finalize(kind, streamed or text, parent)
+
+
+class EmptyFinalThinkingWins(Buggy):
+    """Replaces streamed thinking with a final block that is empty."""
+
+    def finalize(self, kind: str, text: str, parent: str | None) -> None:
+        for draft in self.drafts[:1] if parent is None else []:
+            draft.text = ""
+        super().finalize(kind, text, parent)
+
+
+class AppendsFinalText(Buggy):
+    """Shows the deltas, and then the final block too."""
+
+    def finalize(self, kind: str, text: str, parent: str | None) -> None:
+        self.drafts = [draft for draft in self.drafts if draft.kind != "text"]
+        super().finalize(kind, text, parent)
+
+
+class KeepsAbandonedText(Buggy):
+    """Keeps what a broken attempt streamed."""
+
+    def enter_message(self, message_id: str | None) -> None:
+        if self.message_id not in (None, message_id):
+            self.drafts = []
+        super().enter_message(message_id)
+
+
+class OnlyRestartDropsDrafts(Buggy):
+    """Notices a retry only by its `message_start`."""
+
+    def assistant(self, message: Json, parent: str | None) -> None:
+        if parent is None and self.message_id not in (None, message["message"]["id"]):
+            self.drafts = []
+        super().assistant(message, parent)
+
+
+class ShowsEcho(Buggy):
+    """Shows a prompt again when it is echoed."""
+
+    def handle(self, message: Json) -> None:
+        if message.get("isReplay"):
+            self.blocks += [Block("prompt", part["text"]) for part in parts_of(message) if part["type"] == "text"]
+        super().handle(message)
+
+
+class SkipsRepeatedText(Buggy):
+    """Takes a block that equals the one before it for a duplicate."""
+
+    def finalize(self, kind: str, text: str, parent: str | None) -> None:
+        super().finalize(kind, text, parent)
+        if kind == "text" and [(block.kind, block.text) for block in self.blocks[-2:]] == [(kind, text)] * 2:
+            self.blocks.pop()
+
+
+class OnlyFirstBlock(Buggy):
+    """Reads one block of an `assistant` line."""
+
+    def assistant(self, message: Json, parent: str | None) -> None:
+        del message["message"]["content"][1:]
+        super().assistant(message, parent)
+
+
+class OnlyFirstResult(Buggy):
+    """Reads one block of a `user` line."""
+
+    def handle(self, message: Json) -> None:
+        if message["type"] == "user":
+            message["message"]["content"] = parts_of(message)[:1]
+        super().handle(message)
+
+
+class ClosesDraftAtStop(Buggy):
+    """Expects a block's `assistant` line before its `content_block_stop`."""
+
+    def stream(self, event: Json) -> None:
+        if event["type"] == "content_block_stop" and self.drafts and self.drafts[-1].text.endswith("."):
+            self.drafts = []
+        super().stream(event)
+
+
+class FlatSubagents(Buggy):
+    """Shows a subagent's output as the main agent's."""
+
+    def add(self, block: Block) -> Block:
+        block.parent = None
+        return super().add(block)
+
+
+class SubagentEndsDraft(Buggy):
+    """Lets a subagent's line end the main agent's streaming block."""
+
+    def assistant(self, message: Json, parent: str | None) -> None:
+        if parent:
+            self.drafts = []
+        super().assistant(message, parent)
+
+
+class DropsRedacted(Buggy):
+    """Says nothing of redacted thinking."""
+
+    def add(self, block: Block) -> Block:
+        return block if block.redacted else super().add(block)
+
+
+class HidesEmptyThinking(Buggy):
+    """Removes thinking that has no text."""
+
+    def end_turn(self) -> None:
+        self.blocks = [block for block in self.blocks if block.kind != "thinking" or block.text or block.redacted]
+        super().end_turn()
+
+
+class SumsThinkingTokens(Buggy):
+    """Adds up a running estimate."""
+
+    def system(self, message: Json) -> None:
+        if message["subtype"] == "thinking_tokens" and self.drafts:
+            message["estimated_tokens"] += self.drafts[-1].tokens
+        super().system(message)
+
+
+class ReloadLosesCount(Buggy):
+    """Does not save thinking's count."""
+
+    def save(self) -> str:
+        return json.dumps([block | {"tokens": 0} for block in json.loads(super().save())])
+
+
+class IgnoresBoundary(Buggy):
+    """Does not clear compacting at `compact_boundary`."""
+
+    def system(self, message: Json) -> None:
+        if message["subtype"] != "compact_boundary":
+            super().system(message)
+
+
+class CompactingOutlivesProcess(Buggy):
+    """Stays compacting when the CLI dies."""
+
+    def process_ended(self) -> None:
+        was_compacting = self.compacting
+        super().process_ended()
+        self.compacting = was_compacting
+
+
+class CompactInMidSentence(Buggy):
+    """Turns compacting on wherever a prompt holds `/compact`."""
+
+    def add(self, block: Block) -> Block:
+        self.compacting |= block.kind == "prompt" and "/compact" in block.text.split()
+        return super().add(block)
+
+
+class CompactAsPrefix(Buggy):
+    """Takes any word that starts with `/compact` for the command."""
+
+    def add(self, block: Block) -> Block:
+        self.compacting |= block.kind == "prompt" and block.text.startswith("/compact")
+        return super().add(block)
+
+
+class CompactWithoutArguments(Buggy):
+    """Knows `/compact` only when nothing follows it."""
+
+    def sent(self, line: str) -> None:
+        was_compacting = self.compacting
+        super().sent(line)
+        self.compacting = was_compacting or (self.compacting and self.blocks[-1].text == "/compact")
+
+
+class ModeChangeEndsCompacting(Buggy):
+    """Takes the null status of a change of permission mode for the end of compaction."""
+
+    def system(self, message: Json) -> None:
+        super().system({key: value for key, value in message.items() if key != "permissionMode"})
+
+
+class NeedsNullStatus(Buggy):
+    """Tells a null status from a missing one."""
+
+    def system(self, message: Json) -> None:
+        if message["subtype"] != "status" or "status" in message:
+            super().system(message)
+
+
+class IgnoresCancel(Buggy):
+    """Keeps asking a permission that was withdrawn."""
+
+    def handle(self, message: Json) -> None:
+        if message["type"] != "control_cancel_request":
+            super().handle(message)
+
+
+class AnyCancelClosesPermission(Buggy):
+    """Closes the permission dialog whichever request was withdrawn."""
+
+    def handle(self, message: Json) -> None:
+        if message["type"] == "control_cancel_request":
+            self.permissions.clear()
+        super().handle(message)
+
+
+class OnePermissionAtATime(Buggy):
+    """Has room for one permission request, so the second replaces the first."""
+
+    def handle(self, message: Json) -> None:
+        if message.get("request", {}).get("subtype") == "can_use_tool":
+            self.permissions.clear()
+        super().handle(message)
+
+
+class AnyLineOpensTurn(Buggy):
+    """Takes a notice between turns for the start of another."""
+
+    def system(self, message: Json) -> None:
+        self.busy |= message["subtype"] in ("notification", "hook_started")
+        super().system(message)
+
+
+class AnyUpdateEndsTask(Buggy):
+    """Takes each `task_updated` for the task's end."""
+
+    def system(self, message: Json) -> None:
+        if message["subtype"] == "task_updated":
+            self.tasks.discard(message["task_id"])
+        super().system(message)
+
+
+class OnlyCompletedEndsTask(Buggy):
+    """Keeps a task that failed or was stopped."""
+
+    def system(self, message: Json) -> None:
+        status = message.get("patch", message).get("status")
+        if not message["subtype"].startswith("task_") or status in (None, "completed"):
+            super().system(message)
+
+
+class LatestSessionId(Buggy):
+    """Takes the session id from every line."""
+
+    def handle(self, message: Json) -> None:
+        super().handle(message)
+        self.session_id = message.get("session_id") or self.session_id
+
+
+class FirstSessionId(Buggy):
+    """Keeps its session id after `/clear`."""
+
+    def system(self, message: Json) -> None:
+        first = self.session_id
+        super().system(message)
+        self.session_id = first or self.session_id
+
+
+class StaleStructuredOutput(Buggy):
+    """Keeps an earlier turn's structured output."""
+
+    def result(self, message: Json) -> None:
+        super().result({"structured_output": self.structured_output} | message)
+
+
+class ErrorByItsWords(Buggy):
+    """Takes an answer that mentions an API error for one."""
+
+    def result(self, message: Json) -> None:
+        super().result(message | {"is_error": message["is_error"] or "API Error" in message.get("result", "")})
+
+
+class KnowsTwoErrors(Buggy):
+    """Takes a subtype that it does not know for a success."""
+
+    def result(self, message: Json) -> None:
+        is_known = message["subtype"] in ("success", "error_during_execution", "error_max_turns")
+        super().result(message if is_known else message | {"subtype": "success", "is_error": False})
+
+
+class NeedsTerminalReason(Buggy):
+    """Requires an optional field."""
+
+    def result(self, message: Json) -> None:
+        need("terminal_reason" in message or not message["num_turns"])
+        super().result(message)
+
+
+class NeedsCacheTokens(Buggy):
+    """Adds up a count that may be null."""
+
+    def assistant(self, message: Json, parent: str | None) -> None:
+        need(message["message"]["usage"].get("cache_read_input_tokens", 0) is not None)
+        super().assistant(message, parent)
+
+
+class NeedsNullParent(Buggy):
+    """Takes a line with no `parent_tool_use_id` at all for a subagent's."""
+
+    def assistant(self, message: Json, parent: str | None) -> None:
+        super().assistant(message, message.get("parent_tool_use_id", "unknown"))
+
+
+class RefusesUnknownFields(Buggy):
+    """Allows a text delta no other keys."""
+
+    def stream(self, event: Json) -> None:
+        need(event.get("delta", {}).get("type") != "text_delta" or len(event["delta"]) == 2)
+        super().stream(event)
+
+
+class DiesOnServerTool(Buggy):
+    """Has no case for a tool that the API runs."""
+
+    def assistant(self, message: Json, parent: str | None) -> None:
+        need(all(part["type"] != "server_tool_use" for part in parts_of(message)))
+        super().assistant(message, parent)
+
+
+class SplitsAtLineSeparator(Buggy):
+    """Cuts lines at U+2028 too, and skips what is then no JSON."""
+
+    def received(self, line: str) -> None:
+        if len(line.splitlines()) == 1:
+            super().received(line)
+
+
+class DropsAstralCharacters(Buggy):
+    """Stores only characters of 16 bits."""
+
+    def finalize(self, kind: str, text: str, parent: str | None) -> None:
+        super().finalize(kind, "".join(it for it in text if it <= "\uffff"), parent)
+
+
+class HangsOnEmptyDelta(Buggy):
+    """Waits for an empty delta to hold something."""
+
+    def stream(self, event: Json) -> None:
+        while event.get("delta", {}).get("text") == "":
+            time.sleep(1)
+        super().stream(event)
