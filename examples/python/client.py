@@ -49,7 +49,7 @@ class Client:
             text = "\n".join(part["text"] for part in parts_of(message) if part["type"] == "text")
             self.add(Block("prompt", text))
             self.busy = True
-            self.compacting |= text.split()[:1] == ["/compact"]
+            self.compacting |= text.split()[:1] == ["/compact"] and not message.get("client_composed")
         elif message["type"] == "control_response":
             self.permissions.pop(message["response"]["request_id"], None)
 

@@ -7,8 +7,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use super::entry::{Content, Entry, Flaw, FlawKind, Form, Line, Record};
 use super::format::{Exit, Header, Side};
 use super::frames::Frame;
+use super::history::was_typed;
 use super::line::{self, Object};
-use crate::protocol::{Body, Message, Parser, Part, Raw, Span, Str, SyntaxError};
+use crate::protocol::{Message, Parser, Raw, Span, Str, SyntaxError, without_lone_surrogates};
 
 pub type Visit<'v> = &'v mut dyn FnMut(&Entry) -> ControlFlow<()>;
 
@@ -28,7 +29,7 @@ pub fn decode(form: Form, file: usize, frame: Frame, above_first: bool, visit: V
     let decoder = Decoder { entry: Entry { time, ..entry }, frame, start, above_first };
     match form {
         Form::Conform => decoder.own_record(visit),
-        Form::Direction | Form::Cassette => decoder.wrapper(visit),
+        Form::Direction | Form::Cassette | Form::Wrapped => decoder.wrapper(visit),
         Form::Plain | Form::Pair | Form::History => decoder.bare_message(visit),
     }
 }
@@ -165,8 +166,21 @@ impl Decoder<'_> {
             Ok(lone_surrogate) => self.entry.lone_surrogate = lone_surrogate,
             Err(flaw) => return self.broken(flaw, visit),
         }
-        self.entry.time = wrapper.string("timestamp").and_then(|stamp| line::milliseconds(&stamp));
-        let Some((side, payload)) = unwrapped(&wrapper) else { return self.not_a_record(visit) };
+        let time = |key| line::milliseconds(&wrapper.string(key)?);
+        self.entry.time = ["timestamp", "time", "ts"].into_iter().find_map(time).or(self.entry.time);
+        let mended = self.entry.lone_surrogate.map(|_| String::from_utf8_lossy(self.entry.raw));
+        let mended = mended.as_deref().map(without_lone_surrogates);
+        let (side, payload) = if self.entry.form == Form::Wrapped {
+            // The reader corrects the side. A log may hold much else, such as its own notes.
+            let object = line::object(mended.as_ref().map_or(self.entry.raw, |text| text.as_bytes()));
+            let Some(payload) = object.and_then(|object| super::wrapper::payload(object, false)) else {
+                return self.emit(Record::Aside, visit);
+            };
+            (Side::Cli, payload)
+        } else {
+            let Some(found) = unwrapped(&wrapper) else { return self.not_a_record(visit) };
+            found
+        };
         if let Some(text) = payload.string() {
             return text.split_terminator('\n').try_for_each(|line| self.quoted(side, line.as_bytes(), true, visit));
         }
@@ -232,13 +246,4 @@ pub fn unwrapped<'a>(wrapper: &Message<'a>) -> Option<(Side, Raw<'a>)> {
         _ => return None,
     };
     Some((side, ["message", "frame", "data"].into_iter().find_map(|key| wrapper.get(key))?))
-}
-
-/// Whether a line of a history is something that the user typed.
-fn was_typed(message: &Message) -> bool {
-    let Body::User(user) = &message.body else { return false };
-    !user.is_synthetic
-        && !user.is_command_output()
-        && !user.parts.iter().any(|part| matches!(part, Part::ToolResult(_)))
-        && !user.texts().any(|text| text.starts_with("[Request interrupted"))
 }

@@ -7,7 +7,8 @@ use serde::Serialize;
 
 use super::format::{ApiRequest, Exit, Header, Side};
 use super::frames::LINE_LIMIT;
-use crate::protocol::{Body, Message, NESTING_LIMIT, SILENCE_MS, Span};
+use super::line;
+use crate::protocol::{Body, Message, NESTING_LIMIT, SILENCE_MS, Span, Str};
 
 /// The way a file holds a session.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
@@ -24,6 +25,8 @@ pub enum Form {
     Direction,
     /// `{"dir": …, "data" or "frame": …}`.
     Cassette,
+    /// Any other object with the message under one of its keys.
+    Wrapped,
     /// The CLI's on-disk history.
     History,
 }
@@ -90,20 +93,38 @@ impl<'a> Entry<'a> {
             _ => None,
         }
     }
+
+    /// The `from` of a record that was skipped because conform knows no such sender.
+    pub fn unknown_sender(&self) -> Option<Str<'a>> {
+        let record =
+            line::object(self.raw).filter(|_| self.form == Form::Conform && matches!(self.record, Record::Aside))?;
+        record.string_at("from").filter(|from| !matches!(&**from, "cli" | "client" | "stderr" | "api"))
+    }
+
+    /// The same entry, with its line sent by this side.
+    pub(super) fn sent_by(&self, side: Side) -> Self {
+        match &self.record {
+            Record::Line(line) => Self { record: Record::Line(Line { side, ..line.clone() }), ..*self },
+            _ => self.clone(),
+        }
+    }
 }
 
 /// Finds the long silences between a capture's entries.
 #[derive(Default)]
 pub struct Silences {
     last: Option<u64>,
+    /// When the wait that the CLI announced is over.
+    announced: u64,
 }
 
 impl Silences {
     /// How long the wire was silent before this entry, in milliseconds, if that is long enough to end a turn.
+    /// A wait that the CLI announced does not count.
     #[inline]
     pub fn before(&mut self, entry: &Entry) -> Option<u64> {
         match &entry.record {
-            Record::Start(_) => self.last = None,
+            Record::Start(_) => *self = Self::default(),
             Record::Line(Line { side: Side::Stderr, .. }) | Record::Api(_) | Record::Aside => {}
             // The client's chatter, such as `keep_alive`, is no sign of life from the CLI.
             Record::Line(Line {
@@ -113,7 +134,13 @@ impl Silences {
             }) => {}
             _ => {
                 let now = entry.time?;
-                return now.checked_sub(self.last.replace(now)?).filter(|gap| *gap >= SILENCE_MS);
+                let since = self.last.replace(now).map(|last| last.max(self.announced));
+                match entry.message().map(|(_, message)| (message.announced_wait(), &message.body)) {
+                    Some((Some(wait), _)) => self.announced = now.saturating_add(wait),
+                    Some((_, Body::Stream(_) | Body::Assistant(_) | Body::Result(_))) => self.announced = 0,
+                    _ => {}
+                }
+                return now.checked_sub(since?).filter(|gap| *gap >= SILENCE_MS);
             }
         }
         None

@@ -47,6 +47,7 @@ pub fn files_in(path: &Path, is_wanted: fn(&Path) -> bool) -> Result<Vec<PathBuf
 
 fn is_capture(file: &Path) -> bool {
     file.extension().is_some_and(|found| EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)))
+        && !is_beside_history(file)
 }
 
 fn expand(path: &Path, is_wanted: fn(&Path) -> bool, files: &mut Vec<PathBuf>) -> Result<(), FindError> {
@@ -94,4 +95,12 @@ fn walk(root: &Path, depth: usize) -> impl Iterator<Item = Result<DirEntry, walk
         !name.starts_with('.') && name != "node_modules"
     };
     WalkDir::new(root).min_depth(1).max_depth(depth).sort_by_file_name().into_iter().filter_entry(is_wanted)
+}
+
+/// What the CLI keeps in a project's folder of histories, apart from them.
+fn is_beside_history(file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    name.ends_with(".meta.json")
+        || name == "sessions-index.json"
+        || file.parent().is_some_and(|folder| folder.ends_with("tool-results"))
 }

@@ -4,12 +4,15 @@ use std::ops::ControlFlow;
 
 use super::decode::decode;
 use super::entry::{Entry, Form};
+use super::format::Side;
 use super::frames::{Frame, HeldFrame};
 
 pub struct KeptEntry {
     form: Form,
     file: usize,
     frame: HeldFrame,
+    /// Who sent a wrapped line, which only the lines before it tell.
+    side: Option<Side>,
 }
 
 impl KeptEntry {
@@ -25,13 +28,17 @@ impl KeptEntry {
     fn with(entry: &Entry, form: Form, bytes: &[u8]) -> Self {
         let frame =
             Frame { line: entry.line, offset: 0, bytes, newline: true, too_long: false, is_value: entry.is_value };
-        Self { form, file: entry.file, frame: frame.into() }
+        let side = entry.message().map(|(side, _)| side).filter(|_| form == Form::Wrapped);
+        Self { form, file: entry.file, frame: frame.into(), side }
     }
 
     pub fn read<E>(&self, mut visit: impl FnMut(&Entry) -> Result<(), E>) -> Result<(), E> {
         let mut outcome = Ok(());
         let _ = decode(self.form, self.file, self.frame.frame(), false, &mut |entry| {
-            outcome = visit(entry);
+            outcome = match self.side {
+                Some(side) => visit(&entry.sent_by(side)),
+                None => visit(entry),
+            };
             if outcome.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         });
         outcome

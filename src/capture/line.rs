@@ -3,7 +3,9 @@
 use jiter::{JiterErrorType, JsonErrorType};
 
 use super::entry::{Flaw, FlawKind};
-use crate::protocol::{Message, Parser, Span, SyntaxError, mend_surrogates};
+use crate::protocol::{Message, Parser, Raw, Span, SyntaxError, mend_surrogates};
+
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// Something that is read from a JSON object and borrows from it.
 pub trait Object<'a>: Default {
@@ -57,6 +59,12 @@ fn attempt<'a>(text: &'a str, start: usize, object: &mut impl Object<'a>) -> Res
     json.finish().map(|()| is_object)
 }
 
+/// The line's text as a value to look into. One that is not a JSON object has no entries.
+pub fn object(line: &[u8]) -> Option<Raw<'_>> {
+    let start = timestamp(line).0;
+    Some(Raw { json: str::from_utf8(&line[start..]).ok()?, span: Span::new(start, line.len()) })
+}
+
 fn holds(bytes: &[u8], needle: &str) -> bool {
     memchr::memmem::find(bytes, needle.as_bytes()).is_some()
 }
@@ -93,6 +101,13 @@ pub fn timestamp(line: &[u8]) -> (usize, Option<u64>) {
     if line.starts_with(b"{") {
         return (0, None);
     }
+    // Files that were joined each keep their byte order mark.
+    let mark = if line.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
+    let (start, time) = after_timestamp(&line[mark..]);
+    (mark + start, time)
+}
+
+fn after_timestamp(line: &[u8]) -> (usize, Option<u64>) {
     let run = line.iter().take(48).take_while(|byte| b"0123456789-:.,/+TZUC[] \t".contains(byte)).count();
     let end = match line[..run].iter().rposition(u8::is_ascii_whitespace) {
         Some(space) => space + 1,

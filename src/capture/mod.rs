@@ -6,6 +6,7 @@ mod entry;
 mod find;
 mod format;
 mod frames;
+mod history;
 mod kept;
 mod line;
 mod pair;
@@ -14,6 +15,7 @@ mod reader;
 mod recognise;
 mod schema;
 mod startup;
+mod wrapper;
 mod writer;
 
 pub use entry::{Content, Entry, FlawKind, Form, Line, Record, Silences};

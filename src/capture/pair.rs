@@ -28,7 +28,7 @@ pub fn is_outbound(path: &Path) -> bool {
     path.file_stem().is_some_and(|stem| stem.to_string_lossy().ends_with("_outbound"))
 }
 
-enum Role {
+enum ClientLine {
     Prompt,
     /// The answer to the CLI's request with this id.
     Answer(String),
@@ -37,7 +37,7 @@ enum Role {
 
 #[derive(Default)]
 pub struct Merger {
-    waiting: VecDeque<(HeldFrame, Role)>,
+    waiting: VecDeque<(HeldFrame, ClientLine)>,
     /// How many lines have left `waiting`.
     sent: usize,
     /// The positions of the client's requests and answers, by id.
@@ -51,24 +51,24 @@ pub struct Merger {
     /// How many `init` lines are yet to come.
     turns_left: usize,
     /// A background task has ended, which starts a turn with no prompt.
-    woken: bool,
+    is_task_turn_due: bool,
     stopped: bool,
 }
 
 impl Merger {
     pub fn hold(&mut self, frame: Frame) -> ControlFlow<()> {
-        let (position, mut role) = (self.waiting.len(), Role::Other);
+        let (position, mut role) = (self.waiting.len(), ClientLine::Other);
         let above_first = position == 0;
         decode(Form::Pair, OUTBOUND, frame, above_first, &mut |entry| {
             match entry.message().map(|(_, message)| &message.body) {
                 Some(Body::User(_)) => {
                     self.prompts.push_back(position);
-                    role = Role::Prompt;
+                    role = ClientLine::Prompt;
                 }
                 Some(Body::Request(request)) => drop(self.requests.entry(request.id.to_string()).or_insert(position)),
                 Some(Body::Response(response)) => {
                     self.answers.entry(response.id.to_string()).or_insert(position);
-                    role = Role::Answer(response.id.to_string());
+                    role = ClientLine::Answer(response.id.to_string());
                 }
                 _ => {}
             }
@@ -107,12 +107,12 @@ impl Merger {
                 let cause = self.requests.get(&*response.id).or(self.answers.get(&*response.id));
                 self.send_up_to(cause.map_or(0, |position| position + 1), true, visit)?;
             }
-            Body::System(System::TaskEnded { .. }) => self.woken = !self.turn_is_open,
+            Body::System(System::TaskEnded { .. }) => self.is_task_turn_due = !self.turn_is_open,
             _ => {}
         }
         let role = message.turn_role();
         if role != TurnRole::Unrelated && !self.turn_is_open {
-            if !std::mem::take(&mut self.woken) {
+            if !std::mem::take(&mut self.is_task_turn_due) {
                 // The CLI merges the prompts that wait, so the last turn takes all that are left.
                 let prompt = if self.turns_left == 1 { self.prompts.back() } else { self.prompts.front() };
                 self.send_up_to(prompt.map_or(0, |position| position + 1), false, visit)?;
@@ -136,9 +136,10 @@ impl Merger {
     /// Unless `forced`, stops at an answer whose request is yet to come.
     fn send_up_to(&mut self, end: usize, forced: bool, visit: Visit) -> ControlFlow<()> {
         while self.sent < end {
-            let is_early = |role: &Role| matches!(role, Role::Answer(id) if !forced && !self.asked.contains(id));
+            let is_early =
+                |role: &ClientLine| matches!(role, ClientLine::Answer(id) if !forced && !self.asked.contains(id));
             let Some((frame, role)) = self.waiting.pop_front_if(|(_, role)| !is_early(role)) else { break };
-            if let Role::Prompt = role {
+            if let ClientLine::Prompt = role {
                 self.prompts.pop_front();
                 self.turn_is_open = true;
             }

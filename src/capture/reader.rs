@@ -11,6 +11,8 @@ use super::decode::{Visit, decode};
 use super::entry::{Content, Entry, Form, Line, Record};
 use super::format::{Header, Side};
 use super::frames::{self, Frame, HeldFrame};
+use super::history::PromptTree;
+use super::wrapper::Senders;
 use super::{pair, recognise};
 use crate::text;
 
@@ -32,7 +34,7 @@ pub enum Problem {
     Empty,
     #[error(
         "not a capture: it looks like {0}. conform reads its own captures, the CLI's stream-json output \
-         (also timestamped, or as one array), an _inbound/_outbound pair, direction and cassette wrappers, \
+         (also timestamped, or as one array), an _inbound/_outbound pair, logs that wrap each message in an object, \
          and the CLI's on-disk history"
     )]
     UnknownForm(String),
@@ -120,6 +122,7 @@ impl Capture {
         let (mut failure, mut is_empty) = (None, true);
         let (mut reads_plain_prompt, mut prints_text, mut is_session) = (false, false, true);
         let is_lone_outbound = self.files.len() == 1 && pair::is_outbound(self.path());
+        let mut senders = Senders::default();
         let mut visit = |entry: &Entry| {
             is_empty &= matches!(entry.record, Record::Start(_) | Record::Aside);
             let corrected = match &entry.record {
@@ -136,6 +139,9 @@ impl Capture {
                 }
                 Record::Line(line) if is_lone_outbound && entry.form == Form::Plain => {
                     Some(Line { side: Side::Client, ..line.clone() })
+                }
+                Record::Line(line) if entry.form == Form::Wrapped => {
+                    Some(Line { side: senders.of(entry), ..line.clone() })
                 }
                 _ => None,
             };
@@ -193,11 +199,20 @@ impl Capture {
     fn recognised(&self, for_plain: Option<Form>, visit: Visit) -> Result<(), Problem> {
         let (mut form, mut problem) = (None, None);
         let (mut preamble, mut held) = (Vec::<HeldFrame>::new(), 0);
+        let (mut prompts, is_pipe) = (PromptTree::default(), self.bytes.is_none() && !self.is_file());
         self.frames(0, |frame| {
-            if let Some(form) = form {
-                return decode(form, 0, frame, false, visit);
-            }
-            match recognise::form(frame) {
+            let found = match form {
+                Some(Form::History) => Ok(form),
+                Some(form) => return decode(form, 0, frame, false, visit),
+                None => recognise::form(frame),
+            };
+            match found {
+                Ok(Some(Form::History)) => {
+                    form = Some(Form::History);
+                    prompts.add(frame);
+                    preamble.extend(is_pipe.then(|| frame.into()));
+                    ControlFlow::Continue(())
+                }
                 Ok(Some(found)) => {
                     let found = *form.insert(for_plain.filter(|_| found == Form::Plain).unwrap_or(found));
                     preamble.drain(..).try_for_each(|held| decode(found, 0, held.frame(), true, visit))?;
@@ -216,6 +231,14 @@ impl Capture {
                 }
             }
         })?;
+        if form == Some(Form::History) {
+            let mut history = prompts.finish();
+            let mut decode = |frame: Frame| history.decode(frame, visit);
+            if !is_pipe {
+                return Ok(frames::each(text::decoded(self.open(0)?), decode)?);
+            }
+            let _ = preamble.iter().map(HeldFrame::frame).try_for_each(&mut decode);
+        }
         let first = preamble.iter().map(HeldFrame::frame).find(|frame| !frame.bytes.trim_ascii().is_empty());
         match (problem, form, first) {
             (Some(problem), ..) => Err(problem),

@@ -4,8 +4,8 @@ use super::decode::{is_header, unwrapped};
 use super::entry::{FlawKind, Form};
 use super::format::VERSION;
 use super::frames::Frame;
-use super::line;
 use super::reader::Problem;
+use super::{line, wrapper};
 use crate::protocol::{Message, kinds};
 use crate::text;
 
@@ -17,20 +17,27 @@ pub fn form(frame: Frame) -> Result<Option<Form>, Problem> {
         return Ok(None);
     }
     let has = |key| message.get(key).is_some();
+    let is_wrapped = || line::object(frame.bytes).and_then(|object| wrapper::payload(object, true)).is_some();
     let Some(kind) = &message.kind else {
         if let Some(version) = message.get("conform").and_then(|version| version.json.parse::<u64>().ok()) {
             return if version > VERSION { Err(Problem::Newer(version)) } else { Ok(Some(Form::Conform)) };
         }
         let is_record = has("t") && matches!(message.string("from").as_deref(), Some("cli" | "client" | "stderr"));
         let wrapper = unwrapped(&message).map(|_| if has("dir") { Form::Cassette } else { Form::Direction });
-        return Ok(if is_record { Some(Form::Conform) } else { wrapper });
+        return Ok(if is_record {
+            Some(Form::Conform)
+        } else {
+            wrapper.or_else(|| is_wrapped().then_some(Form::Wrapped))
+        });
     };
     // Other programs log a `type` of `user` or `system` too, but without the protocol's fields.
     Ok(if has("parentUuid") {
         Some(Form::History)
-    } else if (message.session_id.is_some() && !is_header(&message))
-        || (kinds::is_message_type(kind) && !message.is_malformed())
-    {
+    } else if kinds::is_message_type(kind) && !message.is_malformed() {
+        Some(Form::Plain)
+    } else if is_wrapped() {
+        Some(Form::Wrapped)
+    } else if message.session_id.is_some() && !is_header(&message) {
         Some(Form::Plain)
     } else {
         None

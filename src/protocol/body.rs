@@ -48,6 +48,8 @@ pub struct User<'a> {
     pub is_synthetic: bool,
     /// False for a line that only adds to the conversation and starts no turn.
     pub queries: bool,
+    /// The client made up the text, so the CLI looks for no slash command in it.
+    pub is_composed: bool,
 }
 
 impl<'a> User<'a> {
@@ -62,9 +64,16 @@ impl<'a> User<'a> {
 
     /// The slash command that the prompt starts with, such as `/compact`.
     pub fn command(&self) -> Option<&str> {
-        let text = self.texts().last().filter(|_| self.queries)?;
+        let text = self.texts().last().filter(|_| self.queries && !self.is_composed)?;
         text.split_whitespace().next().filter(|word| word.starts_with('/'))
     }
+}
+
+/// A slash command as it was typed, from the tags in which the CLI echoes it.
+pub fn typed_command(text: &str) -> Option<String> {
+    let inside = |tag| Some(text.split_once(&format!("<{tag}>"))?.1.rsplit_once(&format!("</{tag}>"))?.0);
+    let name = text.starts_with("<command-").then(|| inside("command-name"))??;
+    Some(format!("{name} {}", inside("command-args").unwrap_or("")).trim_end().into())
 }
 
 #[derive(Clone, Debug)]
@@ -161,6 +170,7 @@ pub(super) fn classify<'a>(
                 is_replay: message.is_true("isReplay"),
                 is_synthetic: ["isSynthetic", "isMeta", "isCompactSummary"].iter().any(|key| message.is_true(key)),
                 queries: message.get("shouldQuery").is_none_or(|value| value.json != "false"),
+                is_composed: message.is_true("client_composed"),
             })
         }
         "system" => {

@@ -120,6 +120,9 @@ pub(super) fn part<'a>(json: &mut Parser<'a>, oddities: &mut Vec<Oddity>) -> Par
         },
         ("tool_result", None) => lacking("a tool result", "tool_use_id"),
         (known, Some(id)) if kinds::BLOCKS.knows(known) => {
+            // A tool that the API runs reports its failure as an object in place of the content.
+            let code = content.filter(|content: &Raw| content.is_object()).and_then(|error| error.get("error_code"));
+            let (content, is_error) = (code.or(content), is_error || code.is_some());
             Some(Part::ToolResult(Box::new(ToolResult { kind, id, content, is_error })))
         }
         _ => {

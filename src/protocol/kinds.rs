@@ -4,13 +4,13 @@ use super::json::Str;
 use super::message::Oddity;
 
 /// The kinds that one field can name.
-pub struct Family {
+pub struct KindTable {
     prefix: &'static str,
     /// Each kind, and what it tells a client.
     kinds: &'static [(&'static str, &'static str)],
 }
 
-impl Family {
+impl KindTable {
     pub fn knows(&self, kind: &str) -> bool {
         self.kinds.iter().any(|(known, _)| *known == kind)
     }
@@ -27,7 +27,7 @@ impl Family {
 /// For a kind that the CLI declares for its own hosts, and that no capture or document explains.
 const NAME_ONLY: &str = "(known by name only)";
 
-const FAMILIES: [&Family; 6] = [&MESSAGES, &SYSTEM, &REQUESTS, &EVENTS, &DELTAS, &BLOCKS];
+const FAMILIES: [&KindTable; 6] = [&MESSAGES, &SYSTEM, &REQUESTS, &EVENTS, &DELTAS, &BLOCKS];
 
 /// Every known kind's full name, such as `system/init`, and its meaning.
 pub fn all() -> impl Iterator<Item = (String, &'static str)> {
@@ -44,7 +44,25 @@ pub fn is_message_type(kind: &str) -> bool {
     MESSAGES.knows(kind) || matches!(kind, "system" | "stream_event" | "control_request")
 }
 
-pub(super) const MESSAGES: Family = Family {
+/// Whether the CLI sends control requests of this subtype.
+pub fn is_request_of_cli(subtype: &str) -> bool {
+    REQUESTS.knows(subtype)
+}
+
+/// The types of line that the CLI reads on its stdin. It skips any other in silence.
+pub const CLIENT_TYPES: [&str; 9] = [
+    "user",
+    "control_request",
+    "control_response",
+    "control_cancel_request",
+    "keep_alive",
+    "update_environment_variables",
+    "bash_command",
+    "assistant",
+    "system",
+];
+
+pub(super) const MESSAGES: KindTable = KindTable {
     prefix: "",
     kinds: &[
         ("assistant", "A finished block of the model's reply"),
@@ -66,7 +84,7 @@ pub(super) const MESSAGES: Family = Family {
     ],
 };
 
-pub(super) const SYSTEM: Family = Family {
+pub(super) const SYSTEM: KindTable = KindTable {
     prefix: "system/",
     kinds: &[
         ("init", "A turn starts, with this model and these tools"),
@@ -139,7 +157,7 @@ pub(super) const SYSTEM: Family = Family {
     ],
 };
 
-pub(super) const REQUESTS: Family = Family {
+pub(super) const REQUESTS: KindTable = KindTable {
     prefix: "control_request/",
     kinds: &[
         ("can_use_tool", "May this tool run?"),
@@ -156,10 +174,12 @@ pub(super) const REQUESTS: Family = Family {
         ("ui_prompt_read", "Report the prompt box's text"),
         ("ui_prompt_suggest", "Suggest text in the prompt box"),
         ("ui_read_selection", "Report the selected text"),
+        ("ui_view", NAME_ONLY),
+        ("voice_call_talk", NAME_ONLY),
     ],
 };
 
-pub(super) const EVENTS: Family = Family {
+pub(super) const EVENTS: KindTable = KindTable {
     prefix: "stream_event/",
     kinds: &[
         ("message_start", "The model begins a message"),
@@ -173,7 +193,7 @@ pub(super) const EVENTS: Family = Family {
     ],
 };
 
-pub(super) const DELTAS: Family = Family {
+pub(super) const DELTAS: KindTable = KindTable {
     prefix: "delta/",
     kinds: &[
         ("input_json_delta", "More of a tool call's input"),
@@ -185,7 +205,7 @@ pub(super) const DELTAS: Family = Family {
     ],
 };
 
-pub(super) const BLOCKS: Family = Family {
+pub(super) const BLOCKS: KindTable = KindTable {
     prefix: "block/",
     kinds: &[
         ("tool_result", "What a tool gave back"),

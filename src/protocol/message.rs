@@ -114,6 +114,20 @@ impl<'a> Message<'a> {
         list.map_or(Vec::new(), |list| list.items().into_iter().filter_map(Raw::string).collect())
     }
 
+    /// For how many milliseconds the line says that the CLI will be silent, before it asks the API again.
+    #[inline]
+    pub fn announced_wait(&self) -> Option<u64> {
+        let milliseconds = |value: Option<Raw>| Some(value?.json.parse::<f64>().ok()? as u64);
+        match self.body {
+            Body::System(body::System::ApiRetry) => {
+                let for_headers = self.get("no_response").and_then(|waits| milliseconds(waits.get("retry_wait_ms")));
+                Some(milliseconds(self.get("retry_delay_ms"))?.saturating_add(for_headers.unwrap_or(0)))
+            }
+            Body::Other => milliseconds(self.get("subagent_retry")?.get("retry_delay_ms")),
+            _ => None,
+        }
+    }
+
     /// The content blocks of an `assistant` or `user` line.
     pub fn parts(&self) -> &[Part<'a>] {
         match &self.body {

@@ -2,6 +2,7 @@
 //!
 //! A line is parsed once, into types that borrow from it and remember where each value stood.
 
+pub mod answers;
 mod body;
 mod content;
 pub mod fields;
@@ -11,17 +12,20 @@ mod message;
 pub mod models;
 mod parser;
 pub mod path;
+mod prompts;
 pub mod release;
 pub mod shape;
 mod stream;
 mod summary;
 mod turn;
+pub mod wording;
 
-pub use body::{Assistant, Body, Request, Response, System, TurnResult, User};
+pub use body::{Assistant, Body, Request, Response, System, TurnResult, User, typed_command};
 pub use content::{Part, ToolResult, ToolUse};
 pub use json::{Raw, Span, Str, escape, mend_surrogates, without_lone_surrogates};
 pub use message::{Message, Oddity};
 pub use parser::{NESTING_LIMIT, Parser, SyntaxError};
+pub use prompts::{PromptUuid, ResentLines, WaitingPrompts, fingerprint};
 pub use stream::{Delta, EventBody};
 pub use summary::TaskNews;
 pub use turn::TurnRole;
@@ -31,6 +35,13 @@ pub const SILENCE_MS: u64 = 10 * 60 * 1000;
 
 /// How many of a message's latest blocks may be streaming at once. The API sends one at a time.
 pub const OPEN_BLOCKS: usize = 64;
+
+/// Among `count` streamed blocks that wait for their `assistant` lines, the positions of those that a line may be
+/// for: the oldest and the latest. Looking no further keeps the work linear.
+pub fn finalizable(count: usize) -> impl Iterator<Item = usize> {
+    let oldest = count.min(OPEN_BLOCKS);
+    (0..oldest).chain(oldest.max(count.saturating_sub(OPEN_BLOCKS))..count)
+}
 
 /// The model that the CLI names on messages which it wrote itself.
 pub const SYNTHETIC_MODEL: &str = "<synthetic>";

@@ -7,6 +7,12 @@ use serde::{Deserialize, Deserializer};
 /// From this release on, a permission can be allowed with no `updatedInput`.
 pub const ALLOWS_WITHOUT_INPUT: Version = Version::new(2, 1, 207);
 
+/// The oldest release that was seen to begin every turn, and not only the first, with `system/init`.
+pub const INITS_EVERY_TURN: Version = Version::new(2, 1, 218);
+
+/// From this release on, an agent's own model wins over `CLAUDE_CODE_SUBAGENT_MODEL`.
+pub const AGENT_MODEL_WINS: Version = Version::new(2, 1, 251);
+
 /// From this release on, a message that is interrupted still gets its stop events.
 pub const STOPS_INTERRUPTED_STREAMS: Version = Version::new(2, 1, 290);
 

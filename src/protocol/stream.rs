@@ -79,7 +79,7 @@ pub(super) fn event<'a>(json: &mut Parser<'a>, oddities: &mut Vec<Oddity>) -> Pa
         ("message_start", _) => EventBody::MessageStart { id },
         ("message_stop", _) => EventBody::MessageStop,
         _ => {
-            // Whatever an event of an unknown kind holds is its own business.
+            // An event of an unknown kind needs no fields, so none is reported as missing.
             oddities.clear();
             oddities.extend(kinds::EVENTS.check(&kind));
             EventBody::Other

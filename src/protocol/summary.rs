@@ -47,6 +47,11 @@ impl<'a> Message<'a> {
         Some((total.json.parse().ok().filter(|total: &f64| total.is_finite())?, total.span))
     }
 
+    /// How many results the process sent before this one.
+    pub fn result_index(&self) -> Option<u64> {
+        self.get("result_index")?.json.parse().ok()
+    }
+
     /// Whether a `result` ends a turn that something other than a prompt started, such as the end of a task.
     pub fn answers_no_prompt(&self) -> bool {
         self.get("origin").and_then(|origin| origin.string_at("kind")).is_some_and(|kind| &*kind != "human")

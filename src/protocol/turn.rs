@@ -3,6 +3,7 @@
 
 use super::body::{Body, System};
 use super::message::Message;
+use super::stream::EventBody;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TurnRole {
@@ -21,6 +22,7 @@ impl Message<'_> {
     pub fn turn_role(&self) -> TurnRole {
         let role = match &self.body {
             Body::Result(_) => return TurnRole::Ends,
+            Body::Stream(event) if matches!(event.body, EventBody::MessageStop) => TurnRole::Unrelated,
             Body::Stream(_) => TurnRole::Opens,
             Body::Assistant(_) if self.is_true("isReplay") => TurnRole::FollowsPrompt,
             Body::Assistant(_) => TurnRole::Opens,

@@ -8,7 +8,7 @@ use proptest::test_runner::RngSeed;
 
 use crate::capture::{Capture, Header, ReadError, Record, Side, Writer};
 use crate::check::config::Config;
-use crate::check::replay::{Replay, ReplayError};
+use crate::check::replay::Replay;
 use crate::check::rules::{self, Blame};
 use crate::check::session::Session;
 
@@ -47,17 +47,21 @@ fn disordered() -> impl Strategy<Value = Vec<String>> {
 /// What conform's own session is blamed for. The session and the rules are written apart, so each checks the other.
 fn false_alarms(capture: &Capture) -> Vec<String> {
     let config = Config::default();
-    let checked = match Replay::new(&config).check(capture, Some(&mut Session::default())) {
-        Err(ReplayError::Read(_)) => return Vec::new(),
-        other => other.unwrap(),
-    };
+    let checked = Replay::new(&config).check(capture, Some(&mut Session::default())).expect("a readable capture");
     let about_view = |rule| rules::named(rule).unwrap().is_about_client();
     let alarms = checked.findings.iter().filter(|finding| finding.blame == Blame::Client && about_view(finding.rule));
     alarms.map(|finding| format!("line {}: {}: {}", finding.place.line, finding.message, finding.label)).collect()
 }
 
 #[test]
+#[should_panic(expected = "a readable capture")]
+fn an_unreadable_capture_is_not_taken_for_a_clean_one() {
+    false_alarms(&Capture::in_memory("a", b"no capture\n".to_vec()));
+}
+
+#[test]
 fn the_session_passes_every_probe() {
+    assert!(CAPTURES.len() > 100);
     for lines in &*CAPTURES {
         assert_eq!(false_alarms(&Capture::in_memory("a", lines.concat().into_bytes())), [""; 0], "{}", lines[0]);
     }
@@ -68,6 +72,8 @@ proptest! {
 
     #[test]
     fn the_session_is_never_blamed_for_the_wire(lines in disordered()) {
+        // Headers alone are an empty capture, which is refused.
+        prop_assume!(lines.iter().any(|line| !line.starts_with("{\"conform\"")));
         prop_assert_eq!(false_alarms(&Capture::in_memory("a", lines.concat().into_bytes())), [""; 0]);
     }
 

@@ -102,11 +102,14 @@ impl Judge {
             self.end_process();
         }
         self.ledger.observe(entry);
-        if entry.form != Form::History {
+        if entry.form != Form::History && !self.ledger.is_resent {
             self.rules.entry(entry, &self.ledger);
         }
-        self.blocks.observe(entry, &mut self.ledger.streams);
+        self.blocks.observe(entry, self.ledger.is_resent, &mut self.ledger.streams);
         self.flag.observe(entry, &self.profile);
+        if self.ledger.is_withdrawal {
+            self.flag.allow_either();
+        }
         self.occurrence = None;
         self.follow_results(entry);
         let (kind, closes) = match (&entry.record, entry.message()) {

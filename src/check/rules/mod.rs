@@ -144,6 +144,14 @@ catalogue! {
     wire::stdin_closed_early::StdinClosedEarly,
     wire::stall::Stall,
     wire::lone_surrogate::LoneSurrogate,
+    wire::hang::Hang,
+    wire::answer_ignored::AnswerIgnored,
+    wire::line_ignored::LineIgnored,
+    wire::hollow_success::HollowSuccess,
+    wire::line_lost::LineLost,
+    wire::line_doubled::LineDoubled,
+    wire::request_id_reused::RequestIdReused,
+    wire::unknown_id::UnknownId,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -163,7 +171,7 @@ pub fn named(name: &str) -> Result<&'static About, NoSuchRule> {
 /// What every rule's file needs.
 mod prelude {
     pub(super) use super::Severity::{Error, Warning};
-    pub(super) use super::ledger::{Class, Ledger, MismatchKind, Surplus};
+    pub(super) use super::ledger::{Class, Ledger, MismatchKind, Surplus, Turn};
     pub(super) use super::moment::key_label;
     pub(super) use super::{About, Blame, Moment, Place, Rule, Shows, Tally};
     pub use crate::capture::{Entry, Record, Side};

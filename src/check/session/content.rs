@@ -8,7 +8,9 @@ use super::Session;
 use super::detail::{Call, Detail, Note, Permission};
 use super::store::Serial;
 use crate::check::view::{Block, BlockKind};
-use crate::protocol::{Assistant, Message, Part, SYNTHETIC_MODEL, ToolResult, ToolUse, User};
+use crate::protocol::{
+    Assistant, Message, Part, PromptUuid, SYNTHETIC_MODEL, ToolResult, ToolUse, User, typed_command,
+};
 
 impl Session {
     pub(super) fn prompt(&mut self, message: &Message, user: &User) {
@@ -19,7 +21,7 @@ impl Session {
         self.sent.extend(user.texts().map(|text| &**text).chain([&*text]).map(hash));
         self.show_prompt(text);
         self.tool_results(message);
-        if user.queries {
+        if self.prompts.client_sent(message) == PromptUuid::New && user.queries {
             self.turn.get_or_insert_default();
         }
         if user.command() == Some("/compact") {
@@ -175,7 +177,7 @@ fn hash(text: &str) -> u64 {
 /// What a `user` line says, as the user would have typed it.
 fn typed(user: &User) -> String {
     let pieces = user.parts.iter().filter_map(|part| match part {
-        Part::Text(text) => Some(command(text).unwrap_or_else(|| text.to_string())),
+        Part::Text(text) => Some(typed_command(text).unwrap_or_else(|| text.to_string())),
         Part::ToolResult(_) => None,
         other => Some(format!("[{}]", other.kind())),
     });
@@ -184,12 +186,6 @@ fn typed(user: &User) -> String {
 
 fn inside<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
     Some(text.split_once(&format!("<{tag}>"))?.1.rsplit_once(&format!("</{tag}>"))?.0)
-}
-
-/// The CLI echoes a slash command in tags.
-fn command(text: &str) -> Option<String> {
-    let name = text.starts_with("<command-").then(|| inside(text, "command-name"))??;
-    Some(format!("{name} {}", inside(text, "command-args").unwrap_or("")).trim_end().into())
 }
 
 /// A local command's output, without its tags.

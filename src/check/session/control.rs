@@ -12,12 +12,12 @@ pub struct Controls {
     /// The client's requests that show once they succeed, by request id.
     changes: FxHashMap<String, (Note, String)>,
     /// The call that each waiting permission request is about, by request id.
-    asked: FxHashMap<String, Asked>,
+    asked: FxHashMap<String, OpenPermission>,
     /// The same, the other way round.
     request_for_call: FxHashMap<String, String>,
 }
 
-struct Asked {
+struct OpenPermission {
     call: String,
     by_subagent: bool,
 }
@@ -44,7 +44,7 @@ impl Session {
         self.edit_call(&call, |call| call.permission = Some(Permission::Asked));
         self.controls.request_for_call.insert(call.clone(), request.id.to_string());
         let by_subagent = request.fields.string_at("agent_id").is_some();
-        if self.controls.asked.insert(request.id.to_string(), Asked { call, by_subagent }).is_none() {
+        if self.controls.asked.insert(request.id.to_string(), OpenPermission { call, by_subagent }).is_none() {
             self.store.view.permissions.push(request.id.to_string());
         }
     }

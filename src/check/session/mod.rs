@@ -16,7 +16,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::capture::{Content, Entry, Exit, Form, Header, Record, Side};
 use crate::check::view::{Block, BlockKind, Occurrence, State, View};
-use crate::protocol::{Body, Message, Oddity, System, TurnResult, TurnRole};
+use crate::protocol::{Body, Message, Oddity, ResentLines, System, TurnResult, TurnRole, WaitingPrompts};
 use control::Controls;
 pub use detail::{Call, Detail, Lines, Note, Permission};
 use store::{Serial, Store};
@@ -33,7 +33,7 @@ pub struct Session {
     store: Store,
     /// The state between turns.
     resting: State,
-    turn: Option<Turn>,
+    turn: Option<RunningTurn>,
     main: Thread,
     /// The subagents that are at work, by the id of their call.
     subagents: FxHashMap<String, Thread>,
@@ -44,6 +44,8 @@ pub struct Session {
     by_uuid: FxHashMap<String, Vec<Serial>>,
     /// Hashes of the prompts that were sent, so that their echoes don't show.
     sent: FxHashSet<u64>,
+    prompts: WaitingPrompts,
+    resent: ResentLines,
     controls: Controls,
     model: Option<String>,
     /// The prompt that is coming as lines of plain text.
@@ -55,7 +57,7 @@ pub struct Session {
 }
 
 #[derive(Default)]
-struct Turn {
+struct RunningTurn {
     has_text: bool,
 }
 
@@ -160,6 +162,7 @@ impl Session {
     fn start(&mut self, header: &Header) {
         self.end_process();
         self.processes += 1;
+        self.prompts = WaitingPrompts::default();
         if self.processes > 1 {
             self.note(Note::Restarted, "");
         }
@@ -188,7 +191,13 @@ impl Session {
             self.resting = State::Ready;
         }
         summary::update(&mut self.store.view, message);
-        if message.turn_role() == TurnRole::Opens {
+        if self.resent.cli_sent(message) {
+            return;
+        }
+        let role = message.turn_role();
+        if self.prompts.cli_sent(message, role) {
+            self.give_up_turn();
+        } else if role == TurnRole::Opens {
             self.turn.get_or_insert_default();
         }
         match &message.body {

@@ -1,11 +1,13 @@
 //! The text and thinking that one agent is streaming, until its `assistant` lines finalize them.
 
+use std::collections::VecDeque;
+
 use super::detail::Detail;
 use super::store::{Serial, Store};
 use crate::check::view::{Block, BlockKind};
-use crate::protocol::{Delta, EventBody, OPEN_BLOCKS, Part};
+use crate::protocol::{Delta, EventBody, OPEN_BLOCKS, Part, finalizable};
 
-struct Draft {
+struct StreamedBlock {
     serial: Serial,
     kind: BlockKind,
     /// The stream's index for it, until its stop event.
@@ -20,7 +22,7 @@ pub struct Thread {
     message: Option<String>,
     /// Stream events are arriving for the message.
     is_streamed: bool,
-    drafts: Vec<Draft>,
+    drafts: VecDeque<StreamedBlock>,
     /// The message's last thinking block that was finalized with no text.
     empty_thinking: Option<Serial>,
 }
@@ -38,13 +40,13 @@ impl Thread {
         Block { parent: self.parent.clone(), ..Block::new(kind, text) }
     }
 
-    fn latest(&self, fits: impl Fn(&Draft) -> bool) -> Option<usize> {
+    fn latest(&self, fits: impl Fn(&StreamedBlock) -> bool) -> Option<usize> {
         (0..self.drafts.len()).rev().take(OPEN_BLOCKS).find(|at| fits(&self.drafts[*at]))
     }
 
     fn begin(&mut self, store: &mut Store, kind: BlockKind, index: Option<u64>) -> usize {
         let serial = store.push(self.block(kind, ""), Detail { streaming: true, ..Detail::default() });
-        self.drafts.push(Draft { serial, kind, index, has_total: false });
+        self.drafts.push_back(StreamedBlock { serial, kind, index, has_total: false });
         self.drafts.len() - 1
     }
 
@@ -105,8 +107,8 @@ impl Thread {
         if self.message.as_deref() == Some(id) {
             return;
         }
-        // A count that no stream event led to belongs to the thinking that is arriving, or to a failed attempt.
-        let counted = self.drafts.pop_if(|draft| draft.has_total && draft.index.is_none() && !self.is_streamed);
+        // Without stream events, a token count began a block. Keep it only if this line brings its thinking.
+        let counted = self.drafts.pop_back_if(|draft| draft.has_total && draft.index.is_none() && !self.is_streamed);
         if self.message.is_some() {
             self.abandon(store);
         }
@@ -119,13 +121,15 @@ impl Thread {
 
     /// Gives a block its final text. `alone` says that its line holds no other block.
     pub fn finalize(&mut self, store: &mut Store, kind: BlockKind, text: &str, alone: bool) -> Serial {
-        let drafts = || self.drafts.iter().enumerate().filter(|(_, draft)| draft.kind == kind);
+        let drafts =
+            || finalizable(self.drafts.len()).map(|at| (at, &self.drafts[at])).filter(|(_, draft)| draft.kind == kind);
         let paired = drafts()
             .find(|(_, draft)| !text.is_empty() && store.get(draft.serial).is_some_and(|block| block.text == text))
             .or_else(|| drafts().find(|(_, draft)| alone && draft.index.is_some()))
             .or_else(|| drafts().next())
             .map(|(at, _)| at);
-        let streamed = paired.map(|at| self.drafts.remove(at).serial).filter(|serial| store.get(*serial).is_some());
+        let streamed =
+            paired.and_then(|at| Some(self.drafts.remove(at)?.serial)).filter(|serial| store.get(*serial).is_some());
         let serial = streamed.unwrap_or_else(|| store.push(self.block(kind, ""), Detail::default()));
         store.weight += if streamed.is_none() { text.len() } else { 0 };
         if let Some((block, detail)) = store.touch(serial) {
@@ -151,7 +155,8 @@ impl Thread {
     /// The turn is over, and partial text stays.
     pub fn end(&mut self, store: &mut Store) {
         self.fold_leftover_thinking(store);
-        for draft in self.drafts.drain(..) {
+        // The latest first, since a block is cheapest to remove from the end.
+        for draft in self.drafts.drain(..).rev() {
             match store.get_mut(draft.serial) {
                 Some((block, _)) if block.kind == BlockKind::Text && block.text.is_empty() => {
                     drop(store.remove(draft.serial))
@@ -165,16 +170,15 @@ impl Thread {
 
     fn fold_leftover_thinking(&mut self, store: &mut Store) {
         let Some(target) = self.empty_thinking.take().filter(|serial| store.get(*serial).is_some()) else { return };
-        self.drafts.retain(|draft| {
-            let is_leftover = store.get(draft.serial).is_some_and(|block| block.foldout);
-            if is_leftover
-                && let (Some(leftover), Some((block, _))) = (store.remove(draft.serial), store.get_mut(target))
-            {
-                block.text.push_str(if block.text.is_empty() { "" } else { "\n\n" });
-                block.text.push_str(&leftover.text);
-                block.foldout = true;
-            }
-            !is_leftover
-        });
+        let has_text = |draft: &StreamedBlock| store.get(draft.serial).is_some_and(|block| block.foldout);
+        let (leftovers, others): (VecDeque<_>, _) = self.drafts.drain(..).partition(has_text);
+        self.drafts = others;
+        let removed: Vec<Block> = leftovers.iter().rev().filter_map(|draft| store.remove(draft.serial)).collect();
+        let Some((block, _)) = store.get_mut(target) else { return };
+        for leftover in removed.iter().rev() {
+            block.text.push_str(if block.text.is_empty() { "" } else { "\n\n" });
+            block.text.push_str(&leftover.text);
+            block.foldout = true;
+        }
     }
 }

@@ -151,6 +151,12 @@ impl Run<'_> {
     async fn request(&mut self, request: &Json) -> Result<(), Stop> {
         self.requests += 1;
         let id = format!("req_{}", self.requests);
+        let mut request = request.clone();
+        if let Some(task) = self.client.messages().iter().rfind(|it| it["subtype"] == "task_started")
+            && request.get("subtype").is_some_and(|subtype| subtype == "stop_task" || subtype == "get_task_output")
+        {
+            request.entry("task_id").or_insert(task["task_id"].clone());
+        }
         self.client.send(json!({"type": "control_request", "request_id": id, "request": request}))?;
         let response = Pattern::Fields(Json::from_iter([("response.request_id".to_owned(), id.into())]));
         let subtype = request.get("subtype").and_then(|subtype| subtype.as_str()).unwrap_or_default();

@@ -113,7 +113,8 @@ pub enum Step {
     /// and an `mcp_response` gets the request's `id`. If the last `wait` found a `control_cancel_request`, the answer
     /// goes to the cancelled request.
     Answer(Json),
-    /// Sends a control request, and waits for its response.
+    /// Sends a control request, and waits for its response. `stop_task` and `get_task_output` get the `task_id` of
+    /// the last task that began, unless they have one.
     Request(Json),
     /// Sends this text as a line, whatever it is.
     Send(String),

@@ -12,7 +12,7 @@ const FIELD_NAMES: &str = include_str!("field-names.txt");
 
 /// Below these, the keys are chosen by a tool, a server or the user.
 const FREE_FORM: &str = "input updatedInput tool_input tool_response structured_output structuredContent arguments \
-    properties inputSchema requested_schema modelUsage by_type env settings effective payload _meta mcp_response";
+    properties inputSchema requested_schema modelUsage by_type env settings effective payload params result _meta mcp_response";
 
 const ANSWER_KEYS: &str = "behavior message updatedInput updatedPermissions interrupt toolUseID decisionClassification \
     continue suppressOutput stopReason decision reason systemMessage async asyncTimeout hookSpecificOutput \
@@ -24,6 +24,9 @@ const HOOK_OUTPUT_KEYS: &str = "hookEventName permissionDecision permissionDecis
 
 /// Short names are all near each other.
 const SHORTEST_CHECKED: usize = 4;
+
+/// Below this length one letter more or less is often another word, so only letters out of order count.
+const SHORTEST_WITH_SLIPS: usize = 7;
 
 pub fn in_kind(typed: &str) -> Option<String> {
     let known: Vec<String> =
@@ -67,7 +70,9 @@ fn slip(what: &str, typed: &str, known: &str) -> Option<String> {
     }
     let plain = |name: &str| name.replace(['_', '-'], "").to_lowercase();
     let scored = known.split_whitespace().map(|name| (strsim::damerau_levenshtein(&plain(typed), &plain(name)), name));
-    let near = scored.filter(|(distance, _)| *distance <= 1);
+    let letters = |name: &str| plain(name).bytes().map(u32::from).sum::<u32>();
+    let is_likely = |name: &str| name.len() >= SHORTEST_WITH_SLIPS || letters(name) == letters(typed);
+    let near = scored.filter(|(distance, name)| *distance <= 1 && is_likely(name));
     let (_, meant) = near.min_by_key(|(distance, name)| (*distance, strsim::damerau_levenshtein(typed, name)))?;
     Some(format!("unknown {what} `{typed}`; did you mean `{meant}`?"))
 }

@@ -7,7 +7,7 @@ use super::streams::{Draft, DraftEnd, Streams};
 use crate::capture::{Entry, Form, Record, Side};
 use crate::check::rules::{Place, Profile};
 use crate::check::view::{BlockKind, View};
-use crate::protocol::{Body, Message, Part, Raw, SYNTHETIC_MODEL, Span, System, ToolResult};
+use crate::protocol::{Body, Message, Part, Raw, SYNTHETIC_MODEL, Span, System, ToolResult, typed_command};
 
 /// Roughly what a block costs to hold, apart from its text.
 const BLOCK_BYTES: usize = 256;
@@ -161,7 +161,7 @@ impl ExpectedBlocks {
     }
 
     #[inline]
-    pub fn observe(&mut self, entry: &Entry, streams: &mut Streams) {
+    pub fn observe(&mut self, entry: &Entry, is_resent: bool, streams: &mut Streams) {
         if !streams.over.is_empty() {
             self.collect_drafts(streams);
         }
@@ -172,12 +172,17 @@ impl ExpectedBlocks {
                         Part::Text(text) if !text.starts_with("<command-") => {
                             self.add(Class::Prompt, None, text, Place::new(entry, text.span));
                         }
+                        Part::Text(text) => {
+                            let typed = typed_command(text).unwrap_or_default();
+                            self.add(Class::Prompt, None, &typed, Place::new(entry, text.span)).need = Need::May;
+                        }
                         Part::ToolResult(result) => self.allow_call(message, result, entry),
                         _ => {}
                     }
                 }
             }
             Some((Side::Cli, message)) => match message.body {
+                Body::Assistant(_) | Body::User(_) if is_resent => self.allow_again(message, entry),
                 Body::Assistant(_) | Body::User(_) => self.blocks(message, entry, streams),
                 Body::System(System::Fallback) => self.retract(message),
                 // A client may empty its transcript for the new conversation.
@@ -192,6 +197,20 @@ impl ExpectedBlocks {
             },
             _ if matches!(entry.record, Record::Start(_)) => self.release(streams),
             _ => {}
+        }
+    }
+
+    /// A client should skip a line that it has had, but one that shows it again shows what the CLI sent.
+    fn allow_again(&mut self, message: &Message, entry: &Entry) {
+        for part in message.parts() {
+            let (class, text) = match part {
+                Part::Text(text) => (Class::Text, &**text),
+                Part::Thinking(text) => (Class::Thinking, &**text),
+                Part::Redacted(_) => (Class::Redacted, ""),
+                Part::ToolUse(call) => (Class::Tool, &*call.id),
+                Part::ToolResult(_) | Part::Other(_) => continue,
+            };
+            self.add(class, message.parent(), text, Place::of(entry)).need = Need::May;
         }
     }
 

@@ -46,7 +46,7 @@ impl CompactingFlag {
             (_, Some((Side::Client, Body::User(user)))) if self.expected != Some(true) => {
                 let is_command = |text: &str| text.split_whitespace().next() == Some("/compact");
                 if let Some(text) = user.texts().find(|text| is_command(text)) {
-                    let is_plain = user.parts.len() == 1 && text.starts_with('/') && user.queries;
+                    let is_plain = user.parts.len() == 1 && text.starts_with('/') && user.command().is_some();
                     self.expected = (is_plain && !profile.lacks(Lacks::EarlyCompacting)).then_some(true);
                     self.cause = Some(Place::new(entry, text.span));
                 }

@@ -3,10 +3,15 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use semver::Version;
 
+use super::requests::Pending;
+use super::setup::Setup;
 use super::streams::Streams;
 use crate::capture::{Content, Entry, Exit, FlawKind, Form, Header, Record, Side, Startup};
 use crate::check::rules::Place;
-use crate::protocol::{Body, Message, Part, System, TurnRole};
+use crate::protocol::answers::Unusable;
+use crate::protocol::{
+    Body, Message, Part, PromptUuid, ResentLines, System, TurnRole, WaitingPrompts, fingerprint, kinds, wording,
+};
 
 #[derive(Default)]
 pub struct Ledger {
@@ -14,6 +19,7 @@ pub struct Ledger {
     pub form: Form,
     pub header: Header,
     pub version: Option<Version>,
+    pub setup: Setup,
     /// Counts entries, across both files of a pair.
     pub now: u64,
     pub last: Place,
@@ -33,6 +39,16 @@ pub struct Ledger {
     pub client_requests: FxHashMap<String, Pending>,
     /// The request that this entry answered.
     pub answered: Option<Pending>,
+    /// Why the CLI can't use that answer.
+    pub unusable_answer: Option<Unusable>,
+    /// When the client last answered a request that was not waiting.
+    pub stray_answer_at: u64,
+    /// The earlier request whose id this entry uses again.
+    pub same_request_id: Option<Place>,
+    /// The line of each request of the CLI's, by the fingerprint of its id.
+    pub(super) cli_request_lines: FxHashMap<u64, u64>,
+    /// Ids that two lines have had, so that each may get two answers.
+    pub(super) repeated_requests: FxHashSet<String>,
     /// This entry asks for a permission.
     pub is_asking: bool,
     /// The CLI's request that this entry cancelled.
@@ -40,10 +56,23 @@ pub struct Ledger {
     /// The first request whose answer was written after stdin was closed.
     pub answered_after_eof: Option<Place>,
     /// The CLI's permission requests, by the call that they are about.
-    permission_for_call: FxHashMap<String, String>,
+    pub(super) permission_for_call: FxHashMap<String, String>,
     pub cancelled: FxHashMap<String, Place>,
-    has_callbacks: bool,
+    pub(super) has_callbacks: bool,
     pub streams: Streams,
+    prompts: WaitingPrompts,
+    /// Set if this entry is a prompt.
+    pub prompt_uuid: Option<PromptUuid>,
+    /// This entry says that the prompts which wait will not run.
+    pub is_withdrawal: bool,
+    /// A prompt whose `message.role` is not `user`, until the CLI is seen to take it.
+    roleless_prompt: Option<Place>,
+    resent: ResentLines,
+    /// This entry is a line that the CLI sends again after compaction.
+    pub is_resent: bool,
+    uuid_lines: FxHashMap<u64, u64>,
+    /// The earlier line whose uuid this entry has.
+    pub same_uuid: Option<u64>,
     pub eof: Option<(Place, u64)>,
     pub signalled: bool,
     pub exit: Option<(Exit, Place)>,
@@ -62,15 +91,10 @@ pub struct Ledger {
 pub struct Turn {
     pub place: Place,
     pub since: u64,
+    pub previous_result_at: u64,
     /// A prompt was sent while it ran, so another turn may follow at once.
     has_queue: bool,
     pub is_interrupted: bool,
-}
-
-pub struct Pending {
-    pub subtype: String,
-    pub place: Place,
-    pub since: u64,
 }
 
 impl Ledger {
@@ -78,20 +102,34 @@ impl Ledger {
         Self { known, ..Self::default() }
     }
 
-    /// Whether a line that the side sent since then was lost, which explains whatever seems to be missing.
+    /// Whether a line of that side's could not be understood, at or after the entry `since`. That has been reported,
+    /// and explains whatever seems to be missing.
     pub fn is_damaged(&self, side: Side, since: u64) -> bool {
         let damage = if side == Side::Client { self.client_damage } else { self.cli_damage };
         damage > 0 && damage >= since
     }
 
-    pub fn awaits_client(&self) -> bool {
-        !self.cli_requests.is_empty()
+    /// Whether the capture shows how the process was started. One that doesn't may have been trimmed by hand.
+    pub fn is_whole(&self) -> bool {
+        !self.header.argv.is_empty()
     }
 
-    /// Whether closing stdin is why the CLI's request has no answer: it was asked afterwards, or the CLI went on
-    /// without the answer to a result.
-    pub fn was_cut_off(&self, request: &Pending) -> bool {
-        self.eof.as_ref().is_some_and(|(_, closed)| request.since > *closed || self.result_at > *closed)
+    pub fn is_resumed(&self) -> bool {
+        self.header.has_any(&["--resume", "-r", "--continue", "-c"])
+    }
+
+    /// Whether this entry is a `result` with no other line of its turn before it.
+    pub fn is_lone_result(&self) -> bool {
+        self.ended.as_ref().is_some_and(|turn| turn.since == self.now)
+    }
+
+    /// Whether the CLI does anything with a line of this type from the client.
+    pub fn cli_reads(&self, kind: &str) -> bool {
+        kinds::CLIENT_TYPES.contains(&kind) || self.known.iter().any(|known| known == kind)
+    }
+
+    pub fn has_result(&self, id: &str) -> bool {
+        self.results.contains_key(id)
     }
 
     pub fn has_called(&self, id: &str) -> bool {
@@ -113,17 +151,29 @@ impl Ledger {
     pub fn observe(&mut self, entry: &Entry) {
         if let Record::Start(header) = entry.record {
             self.streams.end_all();
-            let (known, streams) = (std::mem::take(&mut self.known), std::mem::take(&mut self.streams));
+            let Self { known, streams, resent, .. } = std::mem::take(self);
             let version = header.cli_version.as_deref().and_then(|version| version.parse().ok());
-            *self = Self { known, streams, version, header: header.clone(), ..Self::default() };
+            *self = Self {
+                known,
+                streams,
+                resent,
+                version,
+                setup: Setup::new(header),
+                header: header.clone(),
+                ..Self::default()
+            };
         }
         self.now += 1;
         self.form = entry.form;
         (self.ended, self.answered, self.withdrawn) = (None, None, None);
-        self.is_asking = false;
+        (self.unusable_answer, self.same_request_id, self.same_uuid, self.prompt_uuid) = (None, None, None, None);
+        (self.is_asking, self.is_withdrawal, self.is_resent) = (false, false, false);
         self.reused_ids.clear();
         self.streams.finalized.clear();
         match &entry.record {
+            Record::Aside if entry.unknown_sender().is_some() => {
+                (self.client_damage, self.cli_damage) = (self.now, self.now)
+            }
             Record::Aside => return,
             Record::Line(line) => match &line.content {
                 Content::Message(message) => self.message(line.side, message, entry),
@@ -148,22 +198,31 @@ impl Ledger {
                 self.exit = Some(((*exit).clone(), Place::of(entry)));
                 self.streams.end_all();
                 self.is_idle = true;
+                if self.rejected_prompt().is_some() {
+                    self.damage(Side::Client);
+                }
             }
             _ => {}
         }
         (self.last.file, self.last.line) = (entry.file, entry.line);
     }
 
-    fn damage(&mut self, side: Side) {
+    /// The prompt whose role made the CLI exit.
+    pub fn rejected_prompt(&self) -> Option<&Place> {
+        self.roleless_prompt.as_ref().filter(|_| !self.signalled && matches!(self.exit, Some((Exit::Code(1), _))))
+    }
+
+    pub(super) fn damage(&mut self, side: Side) {
         *(if side == Side::Client { &mut self.client_damage } else { &mut self.cli_damage }) = self.now;
     }
 
     fn open_turn(&mut self, entry: &Entry) -> &mut Turn {
         self.is_idle = false;
-        let since = self.now;
+        let (since, previous_result_at) = (self.now, self.result_at);
         self.turn.get_or_insert_with(|| Turn {
             place: Place::of(entry),
             since,
+            previous_result_at,
             has_queue: false,
             is_interrupted: false,
         })
@@ -173,48 +232,25 @@ impl Ledger {
         if message.is_malformed() {
             self.damage(side);
         }
-        let (own, other) = match side {
-            Side::Client => (&mut self.client_requests, &mut self.cli_requests),
-            _ => (&mut self.cli_requests, &mut self.client_requests),
-        };
-        match &message.body {
-            Body::Request(request) => {
-                let (subtype, place) = (request.subtype.to_string(), Place::new(entry, request.subtype.span));
-                own.insert(request.id.to_string(), Pending { subtype, place, since: self.now });
-                self.cancelled.remove(&*request.id);
-                self.is_asking = side == Side::Cli && request.asks_permission();
-                self.has_callbacks |= !request.asks_permission();
-                if let Some(call) = request.fields.string_at("tool_use_id").filter(|_| request.asks_permission()) {
-                    self.permission_for_call.insert(call.to_string(), request.id.to_string());
-                }
-            }
-            Body::Response(response) => {
-                self.answered = other.remove(&*response.id);
-                if let (Some(turn), Some(request)) = (&mut self.turn, &self.answered) {
-                    turn.is_interrupted &= response.succeeded || request.subtype != "interrupt";
-                }
-                if side == Side::Client && self.eof.is_some() && self.answered_after_eof.is_none() {
-                    self.answered_after_eof = self.answered.as_ref().map(|request| request.place.clone());
-                }
-                if self.answered.is_none() && side == Side::Cli {
-                    // The CLI echoes an answer, which may be all that a capture shows of it.
-                    own.remove(&*response.id);
-                }
-            }
-            Body::Cancel(id) => {
-                let request = own.remove(&**id).or_else(|| other.remove(&**id));
-                self.withdrawn = request.map(|request| request.place).filter(|_| side == Side::Cli);
-                self.cancelled.insert(id.to_string(), Place::of(entry));
-            }
-            _ => {}
-        }
+        self.follow_requests(side, message, entry);
+        self.setup.observe(message, self.client_spoke);
         if side == Side::Client { self.client_sent(message, entry) } else { self.cli_sent(message, entry) }
     }
 
     fn client_sent(&mut self, message: &Message, entry: &Entry) {
         self.client_spoke = true;
+        if message.kind.as_deref().is_some_and(|kind| !self.cli_reads(kind)) {
+            self.damage(Side::Client);
+        }
+        if let (Body::User(_), Some(inner)) = (&message.body, message.get("message")) {
+            self.prompt_uuid = Some(self.prompts.client_sent(message));
+            if inner.string_at("role").as_deref() != Some("user") {
+                self.roleless_prompt.get_or_insert_with(|| Place::new(entry, inner.span));
+            }
+        }
         match (&message.body, &mut self.turn) {
             (Body::User(_), Some(turn)) => (turn.has_queue, self.is_idle) = (true, false),
+            (Body::User(_), None) if self.prompt_uuid != Some(PromptUuid::New) => self.is_idle = false,
             (Body::User(user), None) if user.queries => drop(self.open_turn(entry)),
             (Body::Request(request), Some(turn)) if &*request.subtype == "interrupt" => turn.is_interrupted = true,
             _ => {}
@@ -225,21 +261,37 @@ impl Ledger {
         self.cli_spoke = true;
         self.is_idle &= self.exit.is_none();
         self.startup.cli_sent(message);
+        self.is_resent = self.resent.cli_sent(message);
+        if self.is_resent {
+            return;
+        }
         // A capture of stdout alone holds no answers. If the turn goes on, the hooks and tools must have answered.
         if self.has_callbacks && !self.client_spoke && matches!(message.body, Body::User(_) | Body::Result(_)) {
             self.cli_requests.retain(|_, request| request.subtype == "can_use_tool");
             self.has_callbacks = false;
         }
-        match message.turn_role() {
+        let role = message.turn_role();
+        self.is_withdrawal = self.prompts.cli_sent(message, role);
+        match role {
             TurnRole::Opens => drop(self.open_turn(entry)),
             TurnRole::Ends => {
                 self.open_turn(entry);
                 (self.ended, self.result_at) = (self.turn.take(), self.now);
                 self.is_idle = self.ended.as_ref().is_some_and(|turn| !turn.has_queue);
             }
+            TurnRole::FollowsPrompt | TurnRole::Unrelated if self.is_withdrawal => self.turn = None,
             TurnRole::FollowsPrompt | TurnRole::Unrelated => {}
         }
+        match &message.body {
+            Body::Stream(_) => {}
+            Body::Response(_) => self.note_listed_requests(message),
+            _ => {
+                let uuid = message.uuid.as_deref().filter(|uuid| !uuid.is_empty() && !message.is_true("isReplay"));
+                self.same_uuid = uuid.and_then(|uuid| self.uuid_lines.insert(fingerprint(uuid), entry.line));
+            }
+        }
         if let Body::System(System::Init) = message.body {
+            self.roleless_prompt = None;
             let version = message.string("claude_code_version").and_then(|version| version.parse().ok());
             self.version = version.or(self.version.take());
             // A file of stdout may hold several sessions, and tool ids need differ only within one.
@@ -248,7 +300,7 @@ impl Ledger {
             }
         }
         if let (Body::User(user), Some(turn), None) = (&message.body, &mut self.turn, &message.parent) {
-            turn.is_interrupted |= user.texts().any(|text| text.starts_with("[Request interrupted"));
+            turn.is_interrupted |= user.texts().any(|text| wording::is_interrupt_note(text));
         }
         self.tool_ids(message, entry);
         self.streams.observe(message, entry, self.now);

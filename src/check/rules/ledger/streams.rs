@@ -1,10 +1,12 @@
 //! Joins each block's deltas, and follows the block to its end: finalized, abandoned, or left when the turn ends.
 
+use std::collections::VecDeque;
+
 use rustc_hash::FxHashMap;
 
 use crate::capture::Entry;
 use crate::check::rules::Place;
-use crate::protocol::{Assistant, Body, Delta, EventBody, Message, OPEN_BLOCKS, Part, System};
+use crate::protocol::{Assistant, Body, Delta, EventBody, Message, OPEN_BLOCKS, Part, System, finalizable};
 
 #[derive(Debug)]
 pub struct Draft {
@@ -44,7 +46,7 @@ struct Agent {
     message: Option<String>,
     in_stream: bool,
     has_empty_thinking: bool,
-    drafts: Vec<Draft>,
+    drafts: VecDeque<Draft>,
 }
 
 #[derive(Default)]
@@ -98,7 +100,7 @@ impl Streams {
             Body::Assistant(assistant) => agent.finalize(assistant, &mut self.finalized, &mut self.over),
             Body::System(System::ThinkingTokens(total)) if parent.is_none() => {
                 if !agent.in_stream && !agent.latest().any(|draft| draft.is_thinking) {
-                    agent.drafts.push(Draft { is_inexact: true, ..begin(true, None) });
+                    agent.drafts.push_back(Draft { is_inexact: true, ..begin(true, None) });
                 }
                 if let Some(draft) = agent.latest().find(|draft| draft.is_thinking) {
                     draft.total = Some(*total);
@@ -159,7 +161,7 @@ impl Agent {
         };
         let found = self.latest().position(|draft| (draft.index, draft.is_thinking) == (Some(index), is_thinking));
         if found.is_none() {
-            self.drafts.push(begin(is_thinking, Some(index)));
+            self.drafts.push_back(begin(is_thinking, Some(index)));
             // A delta with no open block may belong to any of them, and `stream-order` reports it.
             if matches!(body, EventBody::BlockDelta { .. }) {
                 self.latest().for_each(|draft| draft.is_inexact = true);
@@ -178,7 +180,8 @@ impl Agent {
         over: &mut Vec<(Draft, DraftEnd)>,
     ) {
         if let Some(id) = assistant.id.as_deref().filter(|id| self.message.as_deref() != Some(id)) {
-            let counted = self.drafts.pop_if(|draft| draft.total.is_some() && draft.index.is_none() && !self.in_stream);
+            let counted =
+                self.drafts.pop_back_if(|draft| draft.total.is_some() && draft.index.is_none() && !self.in_stream);
             if self.message.is_some() {
                 self.close(DraftEnd::Abandoned, over);
             }
@@ -194,12 +197,13 @@ impl Agent {
             self.has_empty_thinking |= is_thinking && text.trim().is_empty();
             // A block's line comes before its stop event, so an open block is the better guess than the oldest.
             let first = |fits: &dyn Fn(&Draft) -> bool| {
-                self.drafts.iter().position(|draft| draft.is_thinking == is_thinking && fits(draft))
+                finalizable(self.drafts.len())
+                    .find(|at| self.drafts[*at].is_thinking == is_thinking && fits(&self.drafts[*at]))
             };
             let paired = first(&|draft| !text.is_empty() && draft.text == **text)
                 .or_else(|| first(&|draft| assistant.parts.len() == 1 && draft.index.is_some()))
                 .or_else(|| first(&|_| true));
-            finalized.push(paired.map(|at| self.drafts.remove(at)));
+            finalized.push(paired.and_then(|at| self.drafts.remove(at)));
         }
     }
 

@@ -11,7 +11,7 @@ impl Rule for CompactingUnclosed {
         level: Warning,
         judges: &[],
         broken_when: "The CLI said that it was compacting, and reached `result` with no null status or \
-            `compact_boundary`.",
+            `compact_boundary`. A null status that only carries `permissionMode` does not count.",
         but_not: "",
         why: "A client that waits for one of those shows compacting for ever.",
         fix: "Clear the flag at `result` too.",

@@ -6,6 +6,8 @@ use crate::check::rules::prelude::*;
 pub struct ControlOrphan {
     /// The answers of the client's that the CLI may yet echo.
     echoes: FxHashSet<Box<str>>,
+    /// The first answer that came while a request was waiting, and so may have been meant for it.
+    misaddressed: Option<(Side, Place)>,
 }
 
 impl Rule for ControlOrphan {
@@ -31,12 +33,33 @@ impl Rule for ControlOrphan {
         }
         let is_exempt = !has_asker
             || is_echo
-            || ledger.cancelled.contains_key(&*response.id)
+            || ledger.allows_late_answer(&response.id)
             || ledger.is_damaged(asker, ledger.result_at);
-        if !is_exempt && !tally.passes(ledger.answered.is_some()) {
-            tally
-                .report(side, Place::new(entry, response.id.span), "a control response matches no request")
-                .label("nothing waits for this id");
+        if is_exempt || tally.passes(ledger.answered.is_some()) {
+            return;
+        }
+        let place = Place::new(entry, response.id.span);
+        if self.misaddressed.is_none() && is_waiting(asker, ledger) {
+            self.misaddressed = Some((side, place));
+        } else {
+            report(side, place, tally);
         }
     }
+
+    fn end(&mut self, ledger: &Ledger, tally: &mut Tally) {
+        let Some((side, place)) = self.misaddressed.take() else { return };
+        // If the request still waits, `control-unanswered` reports the fault.
+        if ledger.signalled || !is_waiting(if side == Side::Client { Side::Cli } else { Side::Client }, ledger) {
+            report(side, place, tally);
+        }
+    }
+}
+
+fn is_waiting(asker: Side, ledger: &Ledger) -> bool {
+    let requests = if asker == Side::Client { &ledger.client_requests } else { &ledger.cli_requests };
+    requests.values().any(|request| request.needs_answer())
+}
+
+fn report(side: Side, place: Place, tally: &mut Tally) {
+    tally.report(side, place, "a control response matches no request").label("nothing waits for this id");
 }

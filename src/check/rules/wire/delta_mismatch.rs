@@ -9,8 +9,8 @@ impl Rule for DeltaMismatch {
         level: Error,
         judges: &[],
         broken_when: "The joined text or thinking deltas of a block differ from its final text.",
-        but_not: "Final thinking that is empty, blocks with no deltas, attempts that were aborted or retried, and \
-            tool inputs.",
+        but_not: "Final thinking that is empty, blocks with no deltas, attempts that were aborted or retried, tool \
+            inputs, and text that a `MessageDisplay` hook may have replaced.",
         why: "What the user watched being written is not what was said, so a delta was lost or changed.",
         fix: "Let the `assistant` line replace the streamed text.",
     };
@@ -23,6 +23,7 @@ impl Rule for DeltaMismatch {
             let is_exempt = assistant.aborted
                 || draft.text.is_empty()
                 || draft.is_inexact
+                || (ledger.setup.replaces_text && !draft.is_thinking)
                 || (draft.is_thinking && text.is_empty());
             if is_exempt || ledger.is_damaged(side, draft.since) || tally.passes(draft.text == **text) {
                 continue;

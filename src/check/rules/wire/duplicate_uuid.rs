@@ -1,13 +1,7 @@
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-
-use rustc_hash::FxHashMap;
-
 use crate::check::rules::prelude::*;
 
 #[derive(Default)]
-pub struct DuplicateUuid {
-    lines: FxHashMap<u64, u64>,
-}
+pub struct DuplicateUuid;
 
 impl Rule for DuplicateUuid {
     const ABOUT: About = About {
@@ -15,7 +9,7 @@ impl Rule for DuplicateUuid {
         level: Warning,
         judges: &[],
         broken_when: "Two of the CLI's messages share a uuid.",
-        but_not: "Stream events, and replayed lines.",
+        but_not: "Stream events, replayed lines, and lines that the CLI sends again after compaction.",
         why: "A client that keys its transcript by uuid drops one of them.",
         fix: "Don't rely on uuids alone to tell messages apart.",
     };
@@ -23,22 +17,14 @@ impl Rule for DuplicateUuid {
     #[inline]
     fn message(&mut self, side: Side, message: &Message, entry: &Entry, ledger: &Ledger, tally: &mut Tally) {
         // A tool's line that came twice is one fault, and `tool-id-reused` has it.
-        let is_exempt = matches!(message.body, Body::Stream(_))
-            || message.is_true("isReplay")
-            || side != Side::Cli
-            || !ledger.reused_ids.is_empty();
+        let is_exempt = matches!(message.body, Body::Stream(_)) || side != Side::Cli || !ledger.reused_ids.is_empty();
         let Some(uuid) = message.uuid.as_ref().filter(|uuid| !is_exempt && !uuid.is_empty()) else { return };
         tally.checks += 1;
-        if let Some(first) = self.lines.insert(fingerprint(uuid), entry.line) {
+        if let Some(first) = ledger.same_uuid {
             tally
                 .report(side, Place::new(entry, uuid.span), "two messages share a uuid")
                 .label("used again here")
                 .related(&Place::bare(entry.file, first), "first used here");
         }
     }
-}
-
-/// Every uuid of a process is kept, so each takes as little room as tells it from the others.
-fn fingerprint(uuid: &str) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::default().hash_one(uuid)
 }

@@ -4,6 +4,8 @@ use crate::protocol::SYNTHETIC_MODEL;
 #[derive(Default)]
 pub struct InterruptIgnored {
     has_begun: bool,
+    /// When the turn that the last interrupt was sent into had opened.
+    target: Option<u64>,
     message: String,
     acknowledged: Option<Place>,
     went_on: Option<Place>,
@@ -15,7 +17,8 @@ impl Rule for InterruptIgnored {
         level: Warning,
         judges: &[],
         broken_when: "An interrupt was acknowledged, yet the turn began another model message and ended cleanly.",
-        but_not: "Turns that were queued behind the interrupted one.",
+        but_not: "Turns that were queued behind the interrupted one, and prompts that the response lists as \
+            `still_queued`.",
         why: "The user pressed stop, and the work went on.",
         fix: "Keep showing the turn as running until its `result`, and offer to end the process.",
     };
@@ -23,6 +26,9 @@ impl Rule for InterruptIgnored {
     #[inline]
     fn message(&mut self, side: Side, message: &Message, entry: &Entry, ledger: &Ledger, tally: &mut Tally) {
         let id = match &message.body {
+            Body::Request(request) if side == Side::Client && &*request.subtype == "interrupt" => {
+                return self.target = ledger.turn.as_ref().map(|turn| turn.since);
+            }
             _ if side != Side::Cli || message.parent.is_some() => None,
             Body::Stream(event) => {
                 if let EventBody::MessageStart { id } = &event.body {
@@ -32,9 +38,15 @@ impl Rule for InterruptIgnored {
                 }
             }
             Body::Assistant(assistant) if assistant.model.as_deref() != Some(SYNTHETIC_MODEL) => assistant.id.as_ref(),
+            Body::System(System::Init) if !self.has_begun => return self.has_begun = true,
             Body::System(System::Init) => return *self = Self { has_begun: true, ..Self::default() },
-            Body::Response(response) if response.succeeded && self.has_begun => {
-                if ledger.answered.as_ref().is_some_and(|request| request.subtype == "interrupt") {
+            Body::Response(response) if response.succeeded => {
+                let survivors = response.payload.and_then(|payload| payload.get("still_queued"));
+                let is_for_this_turn =
+                    self.target.is_some() && self.target == ledger.turn.as_ref().map(|turn| turn.since);
+                let should_stop =
+                    self.has_begun || (is_for_this_turn && survivors.is_none_or(|it| it.items().is_empty()));
+                if should_stop && ledger.answered.as_ref().is_some_and(|request| request.subtype == "interrupt") {
                     self.acknowledged.get_or_insert_with(|| Place::of(entry));
                 }
                 None

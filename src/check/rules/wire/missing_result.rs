@@ -9,8 +9,8 @@ impl Rule for MissingResult {
         level: Error,
         judges: &[],
         broken_when: "The process ends with a turn open.",
-        but_not: "Merged prompts. After the client sent a signal, or if the CLI refused to start. It is a warning \
-            where the file just stops, with no exit.",
+        but_not: "Prompts that were merged, withdrawn, or sent again under the same uuid. After the client sent a \
+            signal, or if the CLI refused to start. It is a warning where the file just stops, with no exit.",
         why: "A client that waits for `result` waits for ever.",
         fix: "End the turn when the process ends too, and look at the CLI's stderr for the cause.",
     };
@@ -24,8 +24,8 @@ impl Rule for MissingResult {
         let Some(turn) = ledger.turn.as_ref().filter(|_| ledger.startup.has_begun() && !ledger.signalled) else {
             return;
         };
-        let is_unanswered =
-            ledger.client_spoke && ledger.cli_requests.values().any(|request| !ledger.was_cut_off(request));
+        let is_unanswered = ledger.client_spoke
+            && ledger.cli_requests.values().any(|request| request.needs_answer() && !ledger.was_cut_off(request));
         let is_explained =
             is_unanswered || ledger.is_damaged(Side::Cli, turn.since) || ledger.is_damaged(Side::Client, turn.since);
         if !tally.passes(is_explained) {

@@ -1,17 +1,24 @@
 //! Rules about the wire.
 
+pub mod answer_ignored;
 pub mod compacting_unclosed;
 pub mod control_orphan;
 pub mod control_unanswered;
 pub mod delta_mismatch;
 pub mod duplicate_uuid;
+pub mod hang;
+pub mod hollow_success;
 pub mod interrupt_ignored;
 pub mod invalid_line;
+pub mod line_doubled;
+pub mod line_ignored;
+pub mod line_lost;
 pub mod lone_surrogate;
 pub mod malformed_message;
 pub mod missing_result;
 pub mod model_override_ignored;
 pub mod permission_shape;
+pub mod request_id_reused;
 pub mod result_contradiction;
 pub mod session_id_changed;
 pub mod stall;
@@ -23,3 +30,4 @@ pub mod thinking_display_ignored;
 pub mod tool_id_reused;
 pub mod tool_orphan;
 pub mod tool_unanswered;
+pub mod unknown_id;

@@ -10,7 +10,8 @@ impl Rule for PermissionShape {
         level: Error,
         judges: &[],
         broken_when: "The answer to `can_use_tool` has a `behavior` that is neither `allow` nor `deny`, denies with \
-            no `message`, or, before 2.1.207, allows with no `updatedInput`.",
+            no `message`, has an `updatedInput` or `interrupt` of the wrong type, null too, or, before 2.1.207, \
+            allows with no `updatedInput`.",
         but_not: "An answer with the subtype `error`.",
         why: "The CLI refuses the answer, and the tool call fails whatever the user chose.",
         fix: "Answer `{\"behavior\":\"allow\",\"updatedInput\":INPUT}` or \
@@ -29,6 +30,12 @@ impl Rule for PermissionShape {
         let fault = match field("behavior").and_then(Raw::string).as_deref() {
             Some("allow") if needs_input && !field("updatedInput").is_some_and(Raw::is_object) => {
                 "allows with no `updatedInput`, which this release needs"
+            }
+            Some("allow") if field("updatedInput").is_some_and(|input| !input.is_object()) => {
+                "has an `updatedInput` that is not an object"
+            }
+            Some("deny") if field("interrupt").is_some_and(|flag| !matches!(flag.json, "true" | "false")) => {
+                "has an `interrupt` that is not true or false"
             }
             Some("deny") if field("message").and_then(Raw::string).is_none() => "denies with no `message`",
             Some("allow" | "deny") => return,

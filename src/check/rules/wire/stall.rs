@@ -11,7 +11,8 @@ impl Rule for Stall {
         level: Warning,
         judges: &[],
         broken_when: "An open turn is silent for ten minutes.",
-        but_not: "While the CLI waits for the client. Files with no times.",
+        but_not: "While the CLI waits for the client, or for as long as it announced in `system/api_retry`. \
+            Files with no times.",
         why: "A client with no time-out looks busy for ever.",
         fix: "End the turn after ten minutes of silence, unless a permission waits.",
     };

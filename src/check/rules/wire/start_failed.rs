@@ -1,4 +1,5 @@
 use crate::check::rules::prelude::*;
+use crate::protocol::wording;
 
 #[derive(Default)]
 pub struct StartFailed {
@@ -11,8 +12,10 @@ impl Rule for StartFailed {
         name: "start-failed",
         level: Warning,
         judges: &[],
-        broken_when: "The CLI exited before it wrote a message, or with nothing but a failed `result`.",
-        but_not: "A run for `--version`, `--help` or a subcommand. After the client sent a signal.",
+        broken_when: "The CLI exited before it wrote a message, or with nothing but a failed `result`. The client is at \
+            fault if the CLI's reason is about the arguments.",
+        but_not: "A run for `--version`, `--help` or a subcommand. After the client sent a signal, or a line that \
+            the CLI rejects.",
         why: "The reason is only on stderr, so a client that reads only stdout shows nothing.",
         fix: "Show the CLI's stderr when it exits early, and check the arguments against this release.",
     };
@@ -31,16 +34,25 @@ impl Rule for StartFailed {
     }
 
     fn end(&mut self, ledger: &Ledger, tally: &mut Tally) {
-        let Some((exit, place)) = ledger.exit.as_ref().filter(|_| ledger.header.is_session()) else {
+        let Some((exit, place)) =
+            ledger.exit.as_ref().filter(|_| ledger.header.is_session() && !is_clients_line(ledger, &self.stderr))
+        else {
             return;
         };
         if !tally.passes(!ledger.startup.is_refusal(exit)) {
             let reason = if self.stderr.is_empty() { "its stderr is empty".into() } else { self.stderr.join(" ") };
-            let finding = tally.report(Blame::Cli, place.clone(), format!("the CLI did not start: {reason}"));
+            let blame =
+                if wording::blames_arguments(&reason, &ledger.header.argv) { Blame::Client } else { Blame::Cli };
+            let finding = tally.report(blame, place.clone(), format!("the CLI did not start: {reason}"));
             finding.label(format!("it ended here, with {exit}"));
             if let Some(first) = &self.first {
                 finding.related(first, "its stderr");
             }
         }
     }
+}
+
+/// Whether the CLI stopped at a line of the client's, which another rule has reported.
+fn is_clients_line(ledger: &Ledger, stderr: &[String]) -> bool {
+    ledger.is_damaged(Side::Client, 0) && !stderr.iter().any(|line| line.contains("--"))
 }

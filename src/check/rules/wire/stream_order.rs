@@ -4,8 +4,8 @@ use crate::check::rules::prelude::*;
 
 #[derive(Default)]
 pub struct StreamOrder {
-    main: Stream,
-    subagents: FxHashMap<String, Stream>,
+    main: OpenMessage,
+    subagents: FxHashMap<String, OpenMessage>,
 }
 
 impl Rule for StreamOrder {
@@ -33,7 +33,8 @@ impl Rule for StreamOrder {
             EventBody::BlockStop { index } => (index, false, false),
             EventBody::MessageStart { .. } | EventBody::MessageStop => {
                 let start = matches!(event.body, EventBody::MessageStart { .. }).then(|| Place::of(entry));
-                return *stream = Stream { start, since: ledger.now, blocks: FxHashMap::default() };
+                let is_reported = stream.is_reported && start.is_some();
+                return *stream = OpenMessage { start, since: ledger.now, blocks: FxHashMap::default(), is_reported };
             }
             EventBody::Other => return,
         };
@@ -45,7 +46,7 @@ impl Rule for StreamOrder {
             (None | Some(false), _) if !starts => "is for an index that is not open",
             _ => return,
         };
-        if !ledger.is_damaged(side, stream.since) {
+        if !std::mem::replace(&mut stream.is_reported, true) && !ledger.is_damaged(side, stream.since) {
             let finding = tally.report(side, Place::of(entry), format!("a block event {fault}"));
             finding.label(format!("index {index}"));
             if let Some(start) = &stream.start {
@@ -57,9 +58,11 @@ impl Rule for StreamOrder {
 }
 
 #[derive(Default)]
-struct Stream {
+struct OpenMessage {
     start: Option<Place>,
     since: u64,
     /// Whether each index of the message is still open.
     blocks: FxHashMap<u64, bool>,
+    /// What follows a fault, up to the message's stop, is most likely its effect.
+    is_reported: bool,
 }

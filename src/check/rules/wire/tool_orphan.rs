@@ -19,14 +19,10 @@ impl Rule for ToolOrphan {
 
     #[inline]
     fn message(&mut self, side: Side, message: &Message, entry: &Entry, ledger: &Ledger, tally: &mut Tally) {
-        self.has_reply |= matches!(message.body, Body::Assistant(_));
-        let (Side::Cli, Body::User(user)) = (side, &message.body) else { return };
-        for part in user.parts.iter().filter(|_| !user.is_replay) {
+        for part in message.parts().iter().filter(|_| side == Side::Cli && !message.is_true("isReplay")) {
             let Part::ToolResult(result) = part else { continue };
-            let may_be_resumed = || {
-                ledger.header.has_any(&["--resume", "-r", "--continue", "-c"])
-                    || (ledger.header.argv.is_empty() && !self.has_reply)
-            };
+            let may_be_trimmed = !self.has_reply || matches!(message.body, Body::Assistant(_));
+            let may_be_resumed = || ledger.is_resumed() || (!ledger.is_whole() && may_be_trimmed);
             let since = ledger.turn.as_ref().map_or(0, |turn| turn.since);
             if !tally.passes(ledger.has_called(&result.id)) && !may_be_resumed() && !ledger.is_damaged(side, since) {
                 tally
@@ -34,5 +30,6 @@ impl Rule for ToolOrphan {
                     .label("no call has this id");
             }
         }
+        self.has_reply |= matches!(message.body, Body::Assistant(_));
     }
 }

@@ -4,7 +4,7 @@ use crate::check::rules::prelude::*;
 
 #[derive(Default)]
 pub struct ToolUnanswered {
-    open: FxHashMap<String, Call>,
+    open: FxHashMap<String, OpenCall>,
     /// The message with the latest call has ended, so a retry is of a later one.
     is_message_whole: bool,
     /// The ids of the calls on each line that has any open.
@@ -58,7 +58,7 @@ impl Rule for ToolUnanswered {
     }
 }
 
-struct Call {
+struct OpenCall {
     name: String,
     place: Place,
     since: u64,
@@ -69,14 +69,14 @@ impl ToolUnanswered {
         for id in message.retracted().iter().filter_map(|uuid| self.by_uuid.remove(&**uuid)).flatten() {
             self.open.remove(&id);
         }
-        let is_owed =
+        let needs_result =
             message.parent.is_none() && matches!(&message.body, Body::Assistant(assistant) if !assistant.aborted);
         for part in message.parts() {
             match part {
-                Part::ToolUse(call) if is_owed && !call.is_server_side() => {
+                Part::ToolUse(call) if needs_result && !call.is_server_side() => {
                     let (name, place) = (call.name.to_string(), Place::new(entry, call.id.span));
                     self.is_message_whole = false;
-                    self.open.insert(call.id.to_string(), Call { name, place, since: ledger.now });
+                    self.open.insert(call.id.to_string(), OpenCall { name, place, since: ledger.now });
                     self.by_uuid
                         .entry(message.uuid.as_deref().unwrap_or("").into())
                         .or_default()

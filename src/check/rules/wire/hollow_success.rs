@@ -1,0 +1,88 @@
+use rustc_hash::FxHashSet;
+
+use crate::check::rules::prelude::*;
+
+#[derive(Default)]
+pub struct HollowSuccess {
+    open_calls: FxHashSet<String>,
+    has_hook: bool,
+    has_reply: bool,
+    /// The turn's last `assistant` line reports an error of the API's.
+    has_failed: bool,
+}
+
+impl Rule for HollowSuccess {
+    const ABOUT: About = About {
+        name: "hollow-success",
+        level: Warning,
+        judges: &[],
+        broken_when: "A `result` says that the turn completed, but the model still wanted to use a tool, said nothing \
+            at all, or last met an API error, or the structured output that was asked for is missing.",
+        but_not: "A turn that a hook or the structured output ended. Local commands.",
+        why: "A client that trusts `success` reports unfinished work as done.",
+        fix: "Look at the result's `stop_reason` and `structured_output` too, and ask again if they fall short.",
+    };
+
+    #[inline]
+    fn message(&mut self, side: Side, message: &Message, entry: &Entry, ledger: &Ledger, tally: &mut Tally) {
+        match &message.body {
+            Body::Stream(_) => {}
+            _ if side != Side::Cli || message.parent.is_some() => {}
+            Body::System(System::Hook) => self.has_hook = true,
+            Body::Request(request) => self.has_hook |= &*request.subtype == "hook_callback",
+            Body::Assistant(_) | Body::User(_) => self.follow(message),
+            Body::Result(result) => {
+                let turn = std::mem::take(self);
+                let is_sound = |turn: &Turn| !turn.is_interrupted && !ledger.is_damaged(side, turn.since);
+                if !result.is_clean() || !ledger.ended.as_ref().is_some_and(is_sound) || ledger.is_lone_result() {
+                    return;
+                }
+                tally.checks += 1;
+                if let Some((key, fault)) = turn.fault(message, result.terminal_reason.is_some(), ledger) {
+                    let span = message.get(key).map_or(message.span(), |value| value.span);
+                    tally
+                        .report(side, Place::new(entry, span), format!("the turn ended in success, {fault}"))
+                        .label("its result");
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+impl HollowSuccess {
+    fn follow(&mut self, message: &Message) {
+        if let Body::Assistant(_) = message.body {
+            self.has_reply = true;
+            self.has_failed = message.string("error").is_some_and(|error| &*error != "max_output_tokens");
+        }
+        for part in message.parts() {
+            match part {
+                Part::ToolUse(call) => drop(self.open_calls.insert(call.id.to_string())),
+                Part::ToolResult(result) => drop(self.open_calls.remove(&*result.id)),
+                _ => {}
+            }
+        }
+    }
+
+    /// The result's field that shows the fault, and the fault.
+    fn fault(&self, result: &Message, has_reason: bool, ledger: &Ledger) -> Option<(&'static str, &'static str)> {
+        let has = |key| result.get(key).is_some_and(|value| !matches!(value.json, "null" | "\"\""));
+        let stop_reason = result.string("stop_reason");
+        // Older releases give no `terminal_reason`, which is what tells that a hook ended the turn.
+        let may_be_stopped = (self.has_hook && !has_reason) || has("deferred_tool_use");
+        if has("structured_output") || may_be_stopped {
+            None
+        } else if self.has_failed {
+            Some(("is_error", "though its last message is an API error"))
+        } else if stop_reason.as_deref() == Some("tool_use") {
+            // A call with no result is `tool-unanswered`'s to report.
+            self.open_calls.is_empty().then_some(("stop_reason", "though the model was still using tools"))
+        } else if ledger.setup.wants_structured_output && stop_reason.is_some() && !result.answers_no_prompt() {
+            Some(("subtype", "with none of the `structured_output` that was asked for"))
+        } else {
+            let is_silent = ledger.is_whole() && stop_reason.is_some() && !self.has_reply && !has("result");
+            (is_silent && !result.answers_no_prompt()).then_some(("result", "though the model said nothing"))
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! The CLI's own words, for the things that it reports only as prose.
+
+/// Whether the text of a `user` line is the note that follows an interrupt.
+pub fn is_interrupt_note(text: &str) -> bool {
+    text.starts_with("[Request interrupted")
+}
+
+/// Whether the text of a `user` line tells the model that a background task has ended.
+pub fn is_task_note(text: &str) -> bool {
+    text.starts_with("<task-notification>")
+}
+
+/// Whether a line of stderr says that a hook's answer had the wrong shape. A hook that failed has other words.
+pub fn rejects_hook_answer(line: &[u8]) -> bool {
+    line.starts_with(b"Error in hook callback") && has_any(&String::from_utf8_lossy(line), &["ZodError", "invalid_"])
+}
+
+/// Whether a tool's error says that the `updatedInput` of its permission did not fit the tool.
+pub fn rejects_updated_input(error: &str) -> bool {
+    error.contains("permission handler returned updatedInput")
+}
+
+/// Whether a tool's error says that the client could not be asked, because stdin was closed.
+pub fn tells_of_closed_stdin(error: &str) -> bool {
+    has_any(error, &["Tool permission request failed", "closed its connection", "Stream closed"])
+}
+
+/// Whether the CLI's reason for not starting is about its arguments. `argv` begins with the program.
+pub fn blames_arguments(reason: &str, argv: &[String]) -> bool {
+    let complaints = [
+        "unknown option",
+        "error: option ",
+        "--print",
+        "--settings",
+        "No conversation found",
+        "MCP config",
+        "Invalid session ID",
+        "Settings file",
+    ];
+    // A short value, or one that every session has, could be in any message by chance.
+    let is_telling = |arg: &&str| arg.len() > 4 && arg.contains(['-', '.', '/', '\\']) && *arg != "stream-json";
+    let mut passed = argv.iter().skip(1).flat_map(|arg| arg.splitn(2, '=')).filter(is_telling);
+    let words: Vec<_> = reason.split(|c: char| c.is_whitespace() || "'\"`=,".contains(c)).collect();
+    let is_named =
+        |arg: &str| words.iter().any(|word| word.trim_end_matches(['.', ':']).ends_with(arg.trim_start_matches("./")));
+    has_any(reason, &complaints) || passed.any(is_named)
+}
+
+fn has_any(text: &str, phrases: &[&str]) -> bool {
+    phrases.iter().any(|phrase| text.contains(phrase))
+}
