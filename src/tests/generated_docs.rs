@@ -29,6 +29,7 @@ fn the_rules() {
 fn the_table_of_kinds() {
     let (captures, _) = crate::capture::find(&[concat!(env!("CARGO_MANIFEST_DIR"), "/captures").into()]);
     let mut checked = Replay { has_coverage: true, ..Replay::new(&Config::default()) }.run(&captures, None).captures;
+    checked.retain(|checked| !checked.capture.path().ends_with("tool-heartbeat.jsonl"));
     checked.sort_by_key(|checked| checked.lines);
     let row = |(kind, meaning): (String, &str)| {
         let shortest = checked.iter().find(|checked| checked.kinds.contains(&kind));

@@ -68,6 +68,31 @@ fn every_form_reads_alike() {
     );
 }
 
+#[test]
+fn any_wrapper_with_the_message_under_one_key_is_read() {
+    let own = Edit::of("permission-allow");
+    let wrappers: [fn(bool, Value) -> Value; 5] = [
+        |is_cli, message| json!({ "t": 1, "dir": if is_cli { "out" } else { "in" }, "msg": message }),
+        |is_cli, message| json!({ "dir": if is_cli { "in" } else { "out" }, "payload": message }),
+        |is_cli, message| json!({ "type": if is_cli { "stdout" } else { "stdin" }, "line": message.to_string() }),
+        |is_cli, message| if is_cli { json!({ "got": message }) } else { json!({ "put": message }) },
+        |_, message| json!({ "event": message }),
+    ];
+    for wrap in wrappers {
+        let wrapped = lines(own.messages().into_iter().map(|(from, message)| wrap(from == "cli", message)));
+        reads_like(&wrapped.text(), "wrapped", &own);
+        assert_eq!(wrapped.clone().remove("tool_result").findings(), ["error tool-unanswered"]);
+        assert_eq!(wrapped.insert_before("message_stop", json!({ "note": "slow" })).findings(), [""; 0]);
+    }
+}
+
+#[test]
+fn captures_that_were_joined_may_each_have_a_byte_order_mark() {
+    let twice = format!("\u{feff}{}", Edit::of("text").text()) + &format!("\u{feff}{}", Edit::of("max-turns").text());
+    run_on(twice.as_bytes(), &["replay", "--strict"]).exits(0);
+    run_on(twice.as_bytes(), &["show"]).says("> Greet me.");
+}
+
 impl Edit {
     fn set_each(&self, key: &str, value: &str) -> Self {
         Self(self.0.iter().map(|line| line.replacen('{', &format!(r#"{{"{key}":"{value}","#), 1)).collect())

@@ -18,10 +18,10 @@ fn with_kinds(kinds: impl IntoIterator<Item = impl Into<String>>) -> Edit {
 fn the_shipped_captures_are_sound_and_exercise_every_rule() {
     let args = ["replay", "captures/*.jsonl", "--strict", "--require-snapshots", "--coverage", "--format", "json"];
     let report = run(&repo(""), args).exits(0).json();
-    assert_eq!(report["captures"].as_array().unwrap().len(), fs::read_dir(repo("scenarios")).unwrap().count());
+    assert_eq!(report["captures"].as_array().unwrap().len(), fs::read_dir(repo("captures/snapshots")).unwrap().count());
     assert_eq!(report["not_exercised"], json!([]));
     let unseen = report["unseen_kinds"].as_array().unwrap();
-    assert!(unseen.contains(&json!("rate_limit_event")) && !unseen.contains(&json!("delta/thinking_delta")));
+    assert!(unseen.contains(&json!("system/session_writes_lost")) && !unseen.contains(&json!("delta/thinking_delta")));
 }
 
 #[test]

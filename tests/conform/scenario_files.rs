@@ -135,7 +135,9 @@ fn every_scenario_is_built_in_and_has_a_capture_and_a_place_in_the_field_guide()
     let names = names_in("scenarios", ".yaml");
     let listed = run(&repo("src"), ["record", "--list"]).exits(0).stdout;
     assert_eq!(listed.lines().map(|line| line.split(' ').next().unwrap()).collect::<Vec<_>>(), names);
-    assert_eq!(names_in("captures", ".jsonl"), names);
+    let mut recorded = [names.clone(), names_in("examples", ".yaml")].concat();
+    recorded.sort();
+    assert_eq!(names_in("captures", ".jsonl"), recorded);
 
     let guide = fs::read_to_string(repo("docs/protocol.md")).unwrap();
     let link = regex::Regex::new(r"\.\./scenarios/([\w-]+)\.yaml").unwrap();

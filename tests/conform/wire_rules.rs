@@ -5,14 +5,14 @@ use serde_json::{Value, json};
 
 use crate::edit::{ASSISTANT, EOF, Edit, RESULT, said};
 
-const ANSWER: &str = r#""behavior""#;
-const ASK: &str = r#""can_use_tool""#;
-const TOOL_RESULT: &str = r#""type":"tool_result""#;
-const INIT: &str = r#""subtype":"init""#;
+pub const ANSWER: &str = r#""behavior""#;
+pub const ASK: &str = r#""can_use_tool""#;
+pub const TOOL_RESULT: &str = r#""type":"tool_result""#;
+pub const INIT: &str = r#""subtype":"init""#;
 
 /// Asserts that the capture exercises the rule and passes, and that the change gives that one finding.
 #[track_caller]
-fn breaks(capture: &str, finding: &str, side: &str, change: impl FnOnce(Edit) -> Edit) -> Value {
+pub fn breaks(capture: &str, finding: &str, side: &str, change: impl FnOnce(Edit) -> Edit) -> Value {
     let (sound, rule) = (Edit::of(capture), finding.split_once(' ').unwrap().1);
     let report = sound.report();
     assert_eq!(report["findings"], json!([]));
@@ -24,7 +24,7 @@ fn breaks(capture: &str, finding: &str, side: &str, change: impl FnOnce(Edit) ->
 }
 
 #[track_caller]
-fn is_legal(edit: Edit) {
+pub fn is_legal(edit: Edit) {
     assert_eq!(edit.report()["findings"], json!([]));
 }
 
@@ -127,6 +127,7 @@ fn permission_shape() {
     let bare = |edit: Edit| edit.set(ANSWER, "/response/response", json!({ "behavior": "allow" }));
     shape("permission-allow", &|edit| bare(edit).replace_all("2.1.358", "2.1.206"));
     is_legal(bare(Edit::of("permission-allow")).replace_all("2.1.358", "2.1.207"));
+    shape("permission-allow", &|edit| edit.set(ANSWER, "/response/response/updatedInput", Value::Null));
 }
 
 #[test]
@@ -159,6 +160,7 @@ fn tool_id_reused() {
 fn stream_order() {
     breaks("text", "error stream-order", "cli", |edit| edit.remove("content_block_start"));
     breaks("text", "error stream-order", "cli", |edit| edit.repeat("content_block_start"));
+    breaks("thinking-omitted", "error stream-order", "cli", |edit| edit.repeat("content_block_start"));
     breaks("text", "error stream-order", "cli", |edit| edit.repeat("content_block_stop"));
     let finding = breaks("thinking-omitted", "error stream-order", "cli", |edit| edit.remove("message_start"));
     assert_eq!(finding["count"], 1);
@@ -217,7 +219,11 @@ fn start_failed() {
             .insert_before(EOF, json!({ "from": "stderr", "text": "no such flag" }))
     };
     assert_eq!(breaks("text", "warning start-failed", "cli", refuse)["message"], "the CLI did not start: no such flag");
-    assert_eq!(Edit::of("resume-missing").findings(), ["warning start-failed"]);
+    for capture in ["resume-missing", "unknown-flag", "settings-missing", "agents-flag-broken-json"] {
+        let report = Edit::of(capture).report();
+        assert_eq!(crate::edit::findings_of(&report), ["warning start-failed"]);
+        assert_eq!(report["findings"][0]["side"], "client", "{capture}");
+    }
     let version = [
         json!({ "conform": 1, "argv": ["claude", "--version"] }),
         json!({ "from": "cli", "text": "2.1.358" }),
@@ -230,6 +236,7 @@ fn start_failed() {
 fn thinking_display_ignored() {
     breaks("thinking-summarized", "warning thinking-display-ignored", "cli", |mut edit| {
         edit.0.retain(|line| !line.contains("thinking_delta"));
+        let edit = edit.replace_all(r#""thinking_display":"summarized""#, r#""thinking_display":"omitted""#);
         edit.set(ASSISTANT, "/message/content/0/thinking", "")
     });
 }
@@ -272,6 +279,7 @@ fn orphans() {
     );
     breaks("permission-allow", "warning tool-orphan", "cli", |edit| edit.insert_before(RESULT, &orphan));
     is_legal(Edit::of("resume").insert_before("Lima", orphan));
+    breaks("server-tools", "warning tool-orphan", "cli", |edit| edit.remove(ASSISTANT));
     breaks("permission-allow", "warning control-orphan", "client", |edit| edit.repeat(ANSWER));
     let cancelled = Edit::of("interrupt-permission");
     let id = cancelled.record(ASK)["msg"]["request_id"].take();
@@ -315,6 +323,9 @@ fn stall() {
     breaks("text", "warning stall", "cli", |edit| edit.delay(ASSISTANT, 10));
     is_legal(Edit::of("text").delay(ASSISTANT, 9).delay(EOF, 60));
     is_legal(Edit::of("permission-allow").delay(ANSWER, 60));
+    let announced = || Edit::of("api-retry").set("api_retry", "/retry_delay_ms", 120 * 60_000);
+    is_legal(announced().delay("message_start", 125));
+    assert_eq!(announced().delay("message_start", 131).findings(), ["warning stall"]);
     let alive = json!({ "t": 300_000, "from": "client", "msg": { "type": "keep_alive" } });
     breaks("text", "warning stall", "cli", |edit| edit.delay(ASSISTANT, 10).insert_before(ASSISTANT, alive));
 }

@@ -9,6 +9,10 @@ pub struct HollowSuccess {
     has_reply: bool,
     /// The turn's last `assistant` line reports an error of the API's.
     has_failed: bool,
+    /// The CLI said why the model had no part in the turn, such as a hook that blocked the prompt.
+    has_notice: bool,
+    /// The process has had a prompt that needs no reply: a slash command, or one that starts no turn.
+    has_other_prompts: bool,
 }
 
 impl Rule for HollowSuccess {
@@ -27,12 +31,17 @@ impl Rule for HollowSuccess {
     fn message(&mut self, side: Side, message: &Message, entry: &Entry, ledger: &Ledger, tally: &mut Tally) {
         match &message.body {
             Body::Stream(_) => {}
+            Body::User(user) if side == Side::Client => {
+                self.has_other_prompts |= !user.queries || user.texts().any(|text| text.trim_start().starts_with('/'));
+            }
             _ if side != Side::Cli || message.parent.is_some() => {}
             Body::System(System::Hook) => self.has_hook = true,
+            Body::System(System::Other) => self.has_notice |= message.get("content").is_some(),
             Body::Request(request) => self.has_hook |= &*request.subtype == "hook_callback",
             Body::Assistant(_) | Body::User(_) => self.follow(message),
             Body::Result(result) => {
                 let turn = std::mem::take(self);
+                self.has_other_prompts = turn.has_other_prompts;
                 let is_sound = |turn: &Turn| !turn.is_interrupted && !ledger.is_damaged(side, turn.since);
                 if !result.is_clean() || !ledger.ended.as_ref().is_some_and(is_sound) || ledger.is_lone_result() {
                     return;
@@ -81,7 +90,11 @@ impl HollowSuccess {
         } else if ledger.setup.wants_structured_output && stop_reason.is_some() && !result.answers_no_prompt() {
             Some(("subtype", "with none of the `structured_output` that was asked for"))
         } else {
-            let is_silent = ledger.is_whole() && stop_reason.is_some() && !self.has_reply && !has("result");
+            let is_explained = self.has_other_prompts || self.has_notice || self.has_hook || ledger.is_resumed();
+            // A null `stop_reason` says that the API was never asked. Older releases lack the field.
+            let was_swallowed = ledger.client_spoke && result.get("stop_reason").is_some() && !is_explained;
+            let was_asked = stop_reason.is_some() || was_swallowed;
+            let is_silent = ledger.is_whole() && was_asked && !self.has_reply && !has("result");
             (is_silent && !result.answers_no_prompt()).then_some(("result", "though the model said nothing"))
         }
     }

@@ -42,7 +42,7 @@ impl Rule for LineDoubled {
         let identity = match &message.body {
             // A prompt explains another `init`, but not another `result` or `assistant` line.
             Body::User(_) if side == Side::Client => {
-                return drop(last.take_if(|(it, _)| matches!(it, Identity::Init(_))));
+                return *last = last.filter(|(it, _)| !matches!(it, Identity::Init(_)));
             }
             _ if side == Side::Client => return,
             Body::Stream(_) if message.parent.is_some() => return *last = None,

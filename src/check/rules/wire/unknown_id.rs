@@ -18,8 +18,8 @@ impl Rule for UnknownId {
         name: "unknown-id",
         level: Warning,
         judges: &[],
-        broken_when: "A subagent's `parent_tool_use_id` or a permission's `tool_use_id` names no call, a cancel names \
-            no request, or the end of a task names none that began.",
+        broken_when: "A subagent's `parent_tool_use_id`, or the `tool_use_id` of a permission or a task, names no \
+            call, a cancel names no request, or the end of a task names none that began.",
         but_not: "In a resumed session, or a file that doesn't show how the CLI was started. Subagents that a slash \
             command starts.",
         why: "A client has nowhere to put the line, and drops it or leaves something open.",
@@ -51,7 +51,12 @@ impl Rule for UnknownId {
             }
             Body::System(system) => {
                 if let System::TaskStarted { call: Some(call) } = system {
-                    self.task_calls.insert(call.to_string());
+                    let is_main_threads = message.get("spawn_depth").is_some_and(|depth| depth.json == "1");
+                    if is_main_threads && !self.has_command && !ledger.header.reads_plain_prompt() {
+                        self.expect_call("a task", Some(call), entry, ledger, tally);
+                    } else {
+                        self.task_calls.insert(call.to_string());
+                    }
                 }
                 self.follow_tasks(message, entry, ledger, tally);
             }
