@@ -10,9 +10,14 @@ pub fn is_task_note(text: &str) -> bool {
     text.starts_with("<task-notification>")
 }
 
-/// Whether a line of stderr says that a hook's answer had the wrong shape. A hook that failed has other words.
+/// Whether a line of stderr says that a hook failed, for whatever reason.
+pub fn tells_of_failed_hook(line: &[u8]) -> bool {
+    line.starts_with(b"Error in hook callback")
+}
+
+/// Whether that line goes on to say that the hook's answer had the wrong shape. Older releases say so lines later.
 pub fn rejects_hook_answer(line: &[u8]) -> bool {
-    line.starts_with(b"Error in hook callback") && has_any(&String::from_utf8_lossy(line), &["ZodError", "invalid_"])
+    has_any(&String::from_utf8_lossy(line), &["ZodError", "invalid_"])
 }
 
 /// Whether a tool's error says that the `updatedInput` of its permission did not fit the tool.

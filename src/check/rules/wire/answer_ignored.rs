@@ -32,10 +32,11 @@ impl Rule for AnswerIgnored {
 
     #[inline]
     fn entry(&mut self, entry: &Entry, _: &Ledger, tally: &mut Tally) {
-        if self.hook.is_some()
+        if let Some(answer) = &self.hook
             && let Record::Line(line) = &entry.record
             && line.side == Side::Stderr
-            && wording::rejects_hook_answer(line.bytes)
+            && wording::tells_of_failed_hook(line.bytes)
+            && (answer.fault.is_some() || wording::rejects_hook_answer(line.bytes))
         {
             reject(self.hook.take(), "the CLI rejected the hook's answer", entry, tally);
         }
