@@ -74,7 +74,9 @@ impl Ledger {
         // A client may count from 1 again once it has its answers. The CLI's ids are random.
         let earlier = if side == Side::Client {
             let earlier = self.client_requests.insert(id.clone(), pending);
-            earlier.map(|earlier| earlier.place).filter(|_| self.cli_spoke || !self.header.argv.is_empty())
+            // An `mcp_call` that is sent again takes the place of the one that runs.
+            let clashes = |earlier: &Pending| earlier.subtype != "mcp_call" && (self.cli_spoke || self.is_whole());
+            earlier.filter(clashes).map(|earlier| earlier.place)
         } else {
             self.cli_requests.insert(id.clone(), pending);
             self.cli_request_lines.insert(fingerprint(&id), entry.line).map(|line| Place::bare(entry.file, line))

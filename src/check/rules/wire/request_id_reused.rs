@@ -9,8 +9,8 @@ impl Rule for RequestIdReused {
         level: Warning,
         judges: &[],
         broken_when: "Two control requests of one side share an id.",
-        but_not: "An id that the client uses again after its answer. A waiting request that the response to \
-            `initialize` lists, which the CLI may send again.",
+        but_not: "An id that the client uses again after its answer, or to replace an `mcp_call`. A waiting \
+            request that the response to `initialize` lists, which the CLI may send again.",
         why: "Nobody can tell which of the two an answer is for.",
         fix: "Give each request a new id, and show a request that comes twice only once.",
     };
