@@ -31,4 +31,4 @@ expect:
       - {request.input: {hook_event_name: SessionEnd, reason: clear}}
       - {request.input: {hook_event_name: SessionStart, source: clear}}
   - line: {request.input.hook_event_name: PreModelSwitch}
-    since: 2.1.358
+    since: 2.1.251

@@ -6,4 +6,4 @@ steps:
   - wait: result
 expect:
   - line: {type: result, result: It makes room in the context.}
-    since: 2.1.358
+    since: 2.1.248

@@ -8,7 +8,7 @@ steps:
   - wait: {response.request_id: stop}
 expect:
   - line: {response.response.cancelled: 1111*}
-    since: 2.1.358
+    since: 2.1.219
   - line: result
     count: 0
-    since: 2.1.358
+    since: 2.1.219

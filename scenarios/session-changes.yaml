@@ -24,5 +24,5 @@ steps:
 expect:
   - api: {reply: 2, thinking_display: summarized}
   - line: {subtype: session_title_changed, title: Capitals}
-    since: 2.1.358
+    since: 2.1.285
   - line: {subtype: commands_changed, commands.name: moor}

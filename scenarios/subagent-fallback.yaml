@@ -12,4 +12,4 @@ steps:
   - wait: result
 expect:
   - subagent_models: [sonnet]
-    since: 2.1.358
+    since: 2.1.247

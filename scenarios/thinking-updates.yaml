@@ -12,5 +12,5 @@ steps:
   - wait: result
 expect:
   - api: {thinking_display: updates}
-    since: 2.1.358
+    since: 2.1.287
   - line: {type: assistant, message.content.thinking: Next I will read the tide table.}
