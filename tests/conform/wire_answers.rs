@@ -67,7 +67,7 @@ fn a_dialog_that_was_not_declared_is_left_unanswered() {
 fn line_ignored() {
     let misspelt = said("client", json!({ "type": "control_respons" }));
     let finding = breaks("text", "warning line-ignored", "client", |edit| edit.insert_before(RESULT, misspelt));
-    assert_eq!(finding["label"], "did you mean `control_response`?");
+    assert_eq!(finding["detail"], "did you mean `control_response`?");
     breaks("prompt-lifecycle", "warning line-ignored", "client", |mut edit| {
         let again = edit.0.iter().rposition(|line| line.contains("capital of Norway")).unwrap();
         edit.0[again] = edit.0[again].replace("Norway", "Ghana");

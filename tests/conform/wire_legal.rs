@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::edit::{ASSISTANT, EOF, Edit, RESULT, said};
-use crate::wire_rules::{breaks, is_legal};
+use crate::wire_rules::{breaks, is_legal, with_subagent_on_sonnet};
 
 fn without(mut edit: Edit, text: &str) -> Edit {
     edit.find(text);
@@ -44,14 +44,16 @@ fn a_subagent_may_run_on_another_model_for_a_reason_that_the_capture_shows() {
     for capture in ["subagent-alias-remapped", "subagent-fallback", "subagent-model-variable"] {
         is_legal(Edit::of(capture));
     }
-    let on_sonnet =
-        || Edit::of("agents-flag-resume").replace_all("claude-haiku-5-5", "claude-sonnet-5-6").stop_before("--resume");
+    let on_sonnet = || with_subagent_on_sonnet(Edit::of("agents-flag-resume")).stop_before("--resume");
     let with_env = |env: serde_json::Value| on_sonnet().change("conform", |header| header["env"] = env);
     let variable = || with_env(json!({ "CLAUDE_CODE_SUBAGENT_MODEL": "sonnet" }));
     is_legal(variable().replace_all("2.1.358", "2.1.250"));
     assert_eq!(variable().findings(), ["error model-override-ignored"]);
     is_legal(with_env(json!({ "CLAUDE_CODE_SUBAGENT_MODEL": "sonnet", "CLAUDE_CODE_SUBAGENT_MODEL_FORCE": "1" })));
-    is_legal(with_env(json!({ "ANTHROPIC_DEFAULT_HAIKU_MODEL": "claude-sonnet-5-6" })));
+    is_legal(on_sonnet().replace_all("claude-haiku-5-5", "claude-sonnet-5-6"));
+    is_legal(
+        with_env(json!({ "ANTHROPIC_DEFAULT_HAIKU_MODEL": "claude-sonnet-5-6" })).replace_all("resolvedModel", "x"),
+    );
     let hook = json!({ "type": "system", "subtype": "hook_response", "output": r#"{"updatedInput":{}}"# });
     is_legal(on_sonnet().insert_before("task_started", said("cli", hook)));
     let help = on_sonnet().run(&["replay"]).exits(1);

@@ -192,9 +192,17 @@ fn a_pair_split_between_deltas_is_no_mismatch() {
     );
 }
 
+/// The response to `initialize` still says that `haiku` stands for Haiku.
+pub fn with_subagent_on_sonnet(mut edit: Edit) -> Edit {
+    for line in edit.0.iter_mut().filter(|line| !line.contains("control_response")) {
+        *line = line.replace("claude-haiku-5-5", "claude-sonnet-5-6");
+    }
+    edit
+}
+
 #[test]
 fn model_override_ignored() {
-    let ignored = |edit: Edit| edit.replace_all("claude-haiku-5-5", "claude-sonnet-5-6");
+    let ignored = with_subagent_on_sonnet;
     let finding = breaks("agents-flag-resume", "error model-override-ignored", "cli", ignored);
     assert_eq!(finding["count"], 2);
     breaks("agent-file-full", "error model-override-ignored", "cli", ignored);
@@ -302,7 +310,7 @@ fn interrupt_ignored() {
     breaks("interrupt-streaming", "warning interrupt-ignored", "cli", |mut edit| {
         // Without the end of the first turn and the start of the second, the two are one.
         edit.0.drain(edit.find("[Request interrupted")..=edit.find("Can you hear") + 1);
-        edit
+        edit.set(RESULT, "/result_index", 0)
     });
 }
 

@@ -75,7 +75,9 @@ impl Rule for LineLost {
                     turn.message.lines += assistant.parts.iter().filter(|part| is_prose(part)).count();
                 }
             }
-            Body::User(user) if user.parts.iter().any(|part| matches!(part, Part::ToolResult(_))) => {
+            Body::User(user)
+                if user.parts.iter().any(|part| matches!(part, Part::ToolResult(it) if ledger.has_called(&it.id))) =>
+            {
                 // A tool can finish while the message that called it is still streaming.
                 turn.has_final_text &= !turn.message.is_finished && !turn.message.blocks.is_empty();
             }
@@ -150,7 +152,9 @@ impl LineLost {
         let needs_init = is_first || ledger.is_before(release::INITS_EVERY_TURN) == Some(false);
         let is_regular = is_clean && !ended.is_interrupted && !turn.is_irregular && !ledger.setup.replaces_text;
         let has_text = result.string("result").is_some_and(|text| !text.trim().is_empty());
-        let ends_with_text = has_text && result.string("stop_reason").as_deref() == Some("end_turn");
+        let ends_with_text = has_text
+            && !ledger.setup.wants_structured_output
+            && result.string("stop_reason").as_deref() == Some("end_turn");
         let is_api_error = result.string("terminal_reason").as_deref() == Some("api_error");
         let here = Place::of(entry);
         let (place, message, label) = match turn {
