@@ -90,6 +90,10 @@ fn a_port_and_what_follows_a_signal_to_end_are_no_drift() {
     assert_eq!(names(&stopped(Edit::of("text")), &early), NONE);
     assert_eq!(names(&early, &stopped(Edit::of("text"))), NONE);
     assert_eq!(names(&early, &early.clone().set(INIT, "/permissionMode", "plan")).len(), 1);
+
+    let stop = json!({"t": 9, "from": "client", "signal": "SIGTERM"});
+    let answered = Edit::of("interrupt-streaming").insert_before(r#""aborted":true"#, stop);
+    assert_eq!(names(&answered, &answered.clone().remove("still_queued")), NONE);
 }
 
 #[test]

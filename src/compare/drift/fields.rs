@@ -57,7 +57,8 @@ pub fn differences(old: &Tree, new: &Tree, likeness: Likeness) -> Vec<Difference
         let path = FieldPath::of_kind(kind);
         let has_side =
             |tree: &Tree| tree.kinds.keys().any(|it| FieldPath::of_kind(it).is_from_client() == path.is_from_client());
-        search.visit(&path, [old, new].map(|tree| tree.kinds.get(kind)), has_side(old) && has_side(new), false);
+        let is_due = |tree: &Tree| has_side(tree) && !tree.cut_off.contains(kind);
+        search.visit(&path, [old, new].map(|tree| tree.kinds.get(kind)), is_due(old) && is_due(new), false);
     }
     search.found
 }
@@ -200,7 +201,7 @@ fn missing(path: &FieldPath, is_like_for_like: bool, totals: &Totals) -> Option<
 fn emptied(path: &FieldPath, is_like_for_like: bool, totals: &Totals) -> Option<Change> {
     let (old, new) = (totals.old.node(path)?, totals.new.node(path)?);
     let is_chance = match old.meaning {
-        Meaning::Time => old.empty > 0 || old.filled < ENOUGH_TIMES,
+        Meaning::Time => old.filled < ENOUGH_TIMES * (old.empty + 1),
         _ => old.empty > 0 && !is_like_for_like,
     };
     let what = if new.types.has(Types::NUMBER) { "is now always 0" } else { "is now always empty" };

@@ -2,7 +2,7 @@
 
 mod walk;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::change::Example;
 use crate::protocol::fields::{Holds, Meaning};
@@ -103,6 +103,8 @@ impl Node {
 #[derive(Debug, Default)]
 pub struct Tree {
     pub kinds: BTreeMap<String, Node>,
+    /// The kinds of response that were still due when the client stopped the CLI. Their absence tells nothing.
+    pub cut_off: BTreeSet<String>,
     nodes: usize,
 }
 
