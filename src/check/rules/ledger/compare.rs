@@ -230,8 +230,10 @@ fn search(
         let at = pieces.iter().position(|piece| piece.is_some_and(|piece| fits(&piece) && piece.holds(expected)))?;
         let piece = pieces[at].take()?;
         if let Some((before, after)) = piece.text.split_once(&expected.text).filter(|_| is_prose) {
-            pieces[at] = Some(Piece { text: before.trim(), ..piece });
-            pieces.push(Some(Piece { text: after.trim(), ..piece }));
+            // No empty piece is kept, so that claiming the parts of a long block in order stays linear.
+            let mut rest = [before.trim(), after.trim()].into_iter().filter(|text| !text.is_empty());
+            pieces[at] = rest.next().map(|text| Piece { text, ..piece });
+            pieces.extend(rest.map(|text| Some(Piece { text, ..piece })));
         }
         Some(piece)
     };
