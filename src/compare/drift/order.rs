@@ -217,6 +217,11 @@ impl Order {
         }
     }
 
+    /// Whether a request was answered before the client stopped the CLI is a matter of timing.
+    pub fn take_for_answered(&mut self, asker: Side, id: &str, response_kind: &str) {
+        self.end(Lane::Request(asker), id, response_kind);
+    }
+
     /// A process has ended.
     pub fn close_lanes(&mut self) {
         std::mem::take(&mut self.lanes).into_values().for_each(|steps| self.count(steps));

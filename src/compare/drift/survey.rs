@@ -150,9 +150,12 @@ impl Pass<'_> {
             (_, Some(_)) => return true,
             (Record::Signal("SIGTERM" | "SIGKILL" | "SIGHUP"), None) if has_room => {
                 self.after_stops.push(entry.line..u64::MAX);
-                let answerer = |asker| if asker == Side::Cli { "client/" } else { "" };
-                let open = self.requests.drain().map(|((by, _), it)| format!("{}control_response/{it}", answerer(by)));
-                self.survey.tree.cut_off.extend(open);
+                for ((asker, id), subtype) in self.requests.drain() {
+                    let answerer = if asker == Side::Cli { "client/" } else { "" };
+                    let kind = format!("{answerer}control_response/{subtype}");
+                    self.order.take_for_answered(asker, &id, &kind);
+                    self.survey.tree.cut_off.insert(kind);
+                }
                 self.survey.processes.last_mut().into_iter().for_each(|process| process.is_stopped = true);
                 return true;
             }
