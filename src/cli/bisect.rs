@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::{bail, ensure};
 
 use super::flags::{ConfigFlag, project_folder};
-use crate::live::bisect::{Answer, Bisection, Found, Progress};
+use crate::live::bisect::{Conclusion, Bisection, Found, SearchEvent};
 use crate::live::gate::Workspace;
 use crate::live::installer;
 use crate::report::drift::{Page, some_of};
@@ -52,12 +52,12 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         Bisection { scenario: &scenario, config: &config, workspace: &workspace, good: &good, bad: &bad, change };
     // If stdout is broken, the last write says so.
     match bisection.run(|progress| drop(super::print(&told(progress, change))))? {
-        Answer::Found(found) => {
+        Conclusion::Found(found) => {
             workspace.finish(&found.kept)?;
             super::print(&report(&found, &scenario))?;
             Ok(if found.candidates.len() == 1 { ExitCode::SUCCESS } else { super::TROUBLE.into() })
         }
-        Answer::Alike(drift) => {
+        Conclusion::Alike(drift) => {
             workspace.finish(&[])?;
             let names: Vec<_> =
                 drift.changes.iter().map(|change| text::one_line(&change.name.to_string()).into_owned()).collect();
@@ -76,15 +76,15 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     }
 }
 
-fn told(progress: Progress, change: Option<&str>) -> String {
+fn told(progress: SearchEvent, change: Option<&str>) -> String {
     let line = match progress {
-        Progress::Searching { releases, symptom } => {
+        SearchEvent::Searching { releases, symptom } => {
             let sought = symptom.map(|symptom| format!("a change in {}", symptom.description()));
             let sought = sought.unwrap_or_else(|| format!("`{}`", change.unwrap_or("")));
             format!("Looking for {sought}, with {} between the two", text::counted(releases, "release"))
         }
-        Progress::Tried { release, is_bad } => format!("  {release} is {}", if is_bad { "bad" } else { "good" }),
-        Progress::Skipped { release, reason } => {
+        SearchEvent::Tried { release, is_bad } => format!("  {release} is {}", if is_bad { "bad" } else { "good" }),
+        SearchEvent::Skipped { release, reason } => {
             format!(
                 "  {release} is skipped: {}",
                 text::clipped(&reason.split_whitespace().collect::<Vec<_>>().join(" "), 200)

@@ -6,6 +6,7 @@ mod completions;
 mod drift;
 mod flags;
 mod gate;
+mod history;
 mod init;
 mod output;
 mod progress;
@@ -57,6 +58,7 @@ enum Command {
     Gate(gate::Args),
     Drift(drift::Args),
     Bisect(bisect::Args),
+    History(history::Args),
     Shrink(shrink::Args),
     Scrub(scrub::Args),
     Rules(rules::Args),
@@ -88,6 +90,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Gate(args) => gate::run(args),
         Command::Drift(args) => drift::run(args),
         Command::Bisect(args) => bisect::run(args),
+        Command::History(args) => history::run(args),
         Command::Shrink(args) => shrink::run(args),
         Command::Scrub(args) => scrub::run(args),
         Command::Rules(args) => rules::run(args),

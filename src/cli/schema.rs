@@ -6,15 +6,21 @@ use schemars::{JsonSchema, generate::SchemaSettings};
 
 use crate::capture;
 use crate::check::{config, exchange};
-use crate::report::{drift, gate, json};
+use crate::compare::history::release_named;
+use crate::report::{drift, gate, history, json};
 use crate::script::{client, scenario};
 
-/// Print the JSON Schema of one of conform's formats, for an editor or a validator
+/// Print the JSON Schema of one of conform's formats or of the protocol's lines, for an editor or a validator
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  conform schema scenario > scenario.schema.json")]
+#[command(after_help = "Examples:
+  conform schema scenario > scenario.schema.json
+  conform schema messages --release 2.1.358 > messages.schema.json")]
 pub struct Args {
     /// The format
     name: Name,
+    /// For `messages`: the release of the CLI [default: the newest in the history]
+    #[arg(long, value_name = "VERSION")]
+    release: Option<String>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -35,9 +41,15 @@ enum Name {
     Drift,
     /// What gate prints with --format json
     Gate,
+    /// What history prints with --format json
+    History,
+    /// One line to or from the CLI
+    Messages,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let is_for_release = matches!(args.name, Name::Messages);
+    anyhow::ensure!(is_for_release || args.release.is_none(), "only `conform schema messages` takes --release");
     super::print(&match args.name {
         Name::Scenario => schema::<scenario::Script>(),
         Name::Config => schema::<config::Config>(),
@@ -47,6 +59,12 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         Name::Report => schema::<json::Report>(),
         Name::Drift => schema::<drift::Report>(),
         Name::Gate => schema::<gate::Report>(),
+        Name::History => schema::<history::Report>(),
+        Name::Messages => {
+            let known = super::history::load(&super::flags::nearest_project()?)?;
+            let release = release_named(&known, args.release.as_deref().unwrap_or("latest"))?;
+            json::pretty(&history::schema::messages(&known, &release))
+        }
     })?;
     Ok(ExitCode::SUCCESS)
 }

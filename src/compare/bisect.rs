@@ -63,14 +63,14 @@ pub enum Test<'a> {
     Change(&'a str),
 }
 
-pub struct Judge<'a> {
+pub struct Ends<'a> {
     pub scenario: &'a str,
     pub config: &'a Config,
     pub good: &'a Trial,
     pub bad: &'a Trial,
 }
 
-impl Judge<'_> {
+impl Ends<'_> {
     pub fn drift(&self, old: &Trial, new: &Trial) -> Drift {
         let named = |trial: &Trial| Named::from([(self.scenario.to_owned(), trial.capture.clone())]);
         drift::compare(&named(old), &named(new), self.config, false)

@@ -4,3 +4,4 @@ pub mod bisect;
 pub mod client;
 pub mod drift;
 pub mod gate;
+pub mod history;

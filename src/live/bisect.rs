@@ -8,7 +8,7 @@ use semver::Version;
 use super::gate::{self, GateError, Workspace};
 use super::installer::{self, CliError};
 use crate::check::config::Config;
-use crate::compare::bisect::{self, Judge, Symptom, Test, Trial};
+use crate::compare::bisect::{self, Ends, Symptom, Test, Trial};
 use crate::compare::drift::Drift;
 use crate::script::scenario::{Failure, Scenario};
 
@@ -22,13 +22,13 @@ pub struct Bisection<'a> {
     pub change: Option<&'a str>,
 }
 
-pub enum Progress<'a> {
+pub enum SearchEvent<'a> {
     Searching { releases: usize, symptom: Option<Symptom> },
     Tried { release: &'a Version, is_bad: bool },
     Skipped { release: &'a Version, reason: &'a str },
 }
 
-pub enum Answer {
+pub enum Conclusion {
     /// With the drift from the good release to the bad.
     Alike(Drift),
     Found(Found),
@@ -50,7 +50,7 @@ pub struct Found {
 }
 
 impl Bisection<'_> {
-    pub fn run(&self, mut tell: impl FnMut(Progress)) -> Result<Answer, GateError> {
+    pub fn run(&self, mut tell: impl FnMut(SearchEvent)) -> Result<Conclusion, GateError> {
         let (oldest, newest) = (self.good.min(self.bad), self.good.max(self.bad));
         let mut releases = installer::releases()?;
         releases.retain(|release| oldest < release && release < newest && release.pre.is_empty());
@@ -60,23 +60,23 @@ impl Bisection<'_> {
             trials.insert(end, self.trial(end)?);
         }
         let (good, bad) = (trials[self.good].0.clone(), trials[self.bad].0.clone());
-        let judge = Judge { scenario: &self.scenario.name, config: self.config, good: &good, bad: &bad };
-        let symptom = judge.symptom(&good, &bad).filter(|_| self.change.is_none());
+        let ends = Ends { scenario: &self.scenario.name, config: self.config, good: &good, bad: &bad };
+        let symptom = ends.symptom(&good, &bad).filter(|_| self.change.is_none());
         let test = self.change.map(Test::Change).or(symptom.map(Test::Symptom));
-        let Some(test) = test.filter(|test| !judge.are_alike(test, &good, &bad)) else {
-            return Ok(Answer::Alike(judge.drift(&good, &bad)));
+        let Some(test) = test.filter(|test| !ends.are_alike(test, &good, &bad)) else {
+            return Ok(Conclusion::Alike(ends.drift(&good, &bad)));
         };
 
-        tell(Progress::Searching { releases: releases.len() - 2, symptom });
+        tell(SearchEvent::Searching { releases: releases.len() - 2, symptom });
         let (before, after) = bisect::search(releases.len(), |at| match self.trial(&releases[at]) {
             Ok(tried) => {
-                let is_bad = judge.are_alike(&test, &tried.0, judge.bad);
-                tell(Progress::Tried { release: &releases[at], is_bad });
+                let is_bad = ends.are_alike(&test, &tried.0, ends.bad);
+                tell(SearchEvent::Tried { release: &releases[at], is_bad });
                 trials.insert(&releases[at], tried);
                 Ok(Some(is_bad == (self.bad == newest)))
             }
             Err(GateError::Cli(CliError::Unusable { reason, .. })) => {
-                tell(Progress::Skipped { release: &releases[at], reason: &reason });
+                tell(SearchEvent::Skipped { release: &releases[at], reason: &reason });
                 Ok(None)
             }
             Err(error) => Err(error),
@@ -84,19 +84,19 @@ impl Bisection<'_> {
 
         let (earlier, later) = (&trials[&releases[before]], &trials[&releases[after]]);
         let (good_side, bad_side) = if self.bad == newest { (earlier, later) } else { (later, earlier) };
-        let mut drift = judge.drift(&earlier.0, &later.0);
+        let mut drift = ends.drift(&earlier.0, &later.0);
         match test {
             Test::Change(name) if self.bad == newest => drift.changes.retain(|change| change.answers_to(name)),
             Test::Change(_) | Test::Symptom(Symptom::Steps) => {}
             Test::Symptom(_) if drift.changes.iter().all(|change| Symptom::of(change).is_none()) => {}
             Test::Symptom(_) => drift.changes.retain(|change| Symptom::of(change).is_some()),
         }
-        Ok(Answer::Found(Found {
+        Ok(Conclusion::Found(Found {
             before: releases[before].clone(),
             candidates: releases[before + 1..=after].to_vec(),
             drift,
             failures: if symptom == Some(Symptom::Expectations) { bad_side.1.clone() } else { Vec::new() },
-            has_changed_twice: !judge.are_alike(&test, &good_side.0, &good),
+            has_changed_twice: !ends.are_alike(&test, &good_side.0, &good),
             kept: [earlier, later].map(|(trial, _)| trial.capture.path().to_owned()).into(),
         }))
     }

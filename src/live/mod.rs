@@ -6,6 +6,7 @@ pub mod bisect;
 pub mod client;
 pub mod driver;
 pub mod gate;
+pub mod history;
 pub mod installer;
 pub mod platform;
 pub mod play;

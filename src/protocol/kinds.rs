@@ -15,6 +15,10 @@ impl KindTable {
         self.kinds.iter().any(|(known, _)| *known == kind)
     }
 
+    pub(super) fn members(&self) -> impl Iterator<Item = &'static str> {
+        self.kinds.iter().map(|(kind, _)| *kind)
+    }
+
     pub(super) fn name(&self, kind: &str) -> String {
         format!("{}{kind}", self.prefix)
     }

@@ -5,7 +5,9 @@
 pub mod answers;
 mod body;
 mod content;
+pub mod declared;
 pub mod fields;
+pub mod history;
 mod json;
 pub mod kinds;
 mod message;

@@ -17,6 +17,14 @@ pub struct Field {
     pub is_optional: bool,
 }
 
+impl Field {
+    /// Takes in what another source or release says of the same place.
+    pub fn widen(&mut self, other: &Field) {
+        (self.types, self.is_optional) = (self.types.with(other.types), self.is_optional || other.is_optional);
+        self.values.extend(other.values.iter().cloned());
+    }
+}
+
 /// A set of JSON types.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Types(u8);
@@ -24,6 +32,8 @@ pub struct Types(u8);
 impl Types {
     /// Each type's name in a sentence.
     const NAMES: [&str; 7] = ["a string", "a number", "a boolean", "a list", "an object", "null", "data"];
+    /// Each type's name in JSON Schema, but for the last.
+    const WORDS: [&str; 7] = ["string", "number", "boolean", "array", "object", "null", "any"];
     pub const STRING: Self = Self(1);
     pub const NUMBER: Self = Self(1 << 1);
     pub const BOOLEAN: Self = Self(1 << 2);
@@ -43,6 +53,19 @@ impl Types {
             b'n' => Self::NULL,
             _ => Self::NUMBER,
         }
+    }
+
+    /// Reads one of `words`.
+    pub fn named(word: &str) -> Option<Self> {
+        Self::WORDS.iter().position(|it| *it == word).map(|bit| Self(1 << bit))
+    }
+
+    pub fn words(self) -> impl Iterator<Item = &'static str> {
+        self.each().map(|one| Self::WORDS[one.0.ilog2() as usize])
+    }
+
+    pub fn each(self) -> impl Iterator<Item = Self> {
+        (0..Self::WORDS.len()).map(|bit| Self(1 << bit)).filter(move |one| self.has(*one))
     }
 
     pub fn with(self, other: Self) -> Self {

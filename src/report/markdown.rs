@@ -88,7 +88,7 @@ fn fence(text: &str, least: usize) -> String {
     "`".repeat(least.max(text.split(|c| c != '`').map(str::len).max().unwrap_or(0) + 1))
 }
 
-fn code(text: &str) -> String {
+pub fn code(text: &str) -> String {
     let (fence, pad) = (fence(text, 1), if text.contains('`') || text.is_empty() { " " } else { "" });
     format!("{fence}{pad}{}{pad}{fence}", text::one_line(text))
 }

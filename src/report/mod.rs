@@ -4,6 +4,7 @@ pub mod catalogue;
 pub mod drift;
 pub mod gate;
 mod github;
+pub mod history;
 pub mod html;
 pub mod json;
 mod junit;

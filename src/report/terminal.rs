@@ -67,7 +67,7 @@ pub fn note(text: &str) -> String {
 /// The text with a newline and `indent` wherever a line would pass `width`.
 pub fn wrapped(text: &str, width: usize, indent: &str) -> String {
     let options = textwrap::Options::new(width).break_words(false).word_splitter(textwrap::WordSplitter::NoHyphenation);
-    textwrap::wrap(text, options).join(&format!("\n{indent}"))
+    textwrap::wrap(text, options.word_separator(textwrap::WordSeparator::AsciiSpace)).join(&format!("\n{indent}"))
 }
 
 /// A rule's reasons are given with its first finding only.

@@ -1,9 +1,11 @@
 //! Whom a change concerns. A client needs only a part of the protocol: what its source names, and what it shows.
 
-mod shown;
+mod adapter;
+mod rows;
 mod sources;
 mod verdict;
 
-pub use shown::replay_both;
-pub use sources::Sources;
-pub use verdict::judge;
+pub use adapter::replay_both;
+pub use rows::Rows;
+pub use sources::{Sources, plain};
+pub use verdict::{Usage, judge, judge_one};

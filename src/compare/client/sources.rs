@@ -92,13 +92,11 @@ impl Sources {
 
     /// Where the source has the word, by itself or in the name of a type or getter: `SDKTaskStartedMessage`.
     pub(super) fn spots(&self, word: &str) -> Vec<Spot> {
-        let forms = [("", ""), ("get", ""), ("", "message"), ("sdk", "message"), ("", "event"), ("", "block")];
-        let names = forms.map(|(start, end)| plain([start, word, end].concat().as_bytes()).collect::<Vec<_>>());
-        names.iter().filter_map(|name| self.names.get(name)).flatten().copied().collect()
+        forms(word).filter_map(|name| self.names.get(&name)).flatten().copied().collect()
     }
 
     pub(super) fn has(&self, word: &str) -> bool {
-        !self.spots(word).is_empty()
+        forms(word).any(|name| self.names.contains_key(&name))
     }
 
     pub(super) fn mention(&self, (file, line): Spot) -> Mention {
@@ -107,7 +105,13 @@ impl Sources {
     }
 }
 
-fn plain(word: &[u8]) -> impl Iterator<Item = u8> {
+fn forms(word: &str) -> impl Iterator<Item = Vec<u8>> {
+    let forms = [("", ""), ("get", ""), ("", "message"), ("sdk", "message"), ("", "event"), ("", "block")];
+    forms.into_iter().map(move |(start, end)| start.bytes().chain(plain(word.as_bytes())).chain(end.bytes()).collect())
+}
+
+/// A name without its case and punctuation.
+pub fn plain(word: &[u8]) -> impl Iterator<Item = u8> {
     word.iter().filter(|byte| byte.is_ascii_alphanumeric()).map(u8::to_ascii_lowercase)
 }
 

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::sources::{Sources, Spot};
-use crate::compare::drift::{About, Change, Drift, Verb, Verdict};
+use crate::compare::drift::{Topic, Change, Drift, Mention, Verb, Verdict};
 use crate::protocol::path::FieldPath;
 use crate::protocol::shape::Shape;
 
@@ -16,31 +16,35 @@ pub fn judge(drift: &mut Drift, sources: Option<&Sources>, has_run: bool) {
     if !drift.has_verdicts {
         return;
     }
-    let reading = sources.map(|sources| Reading::new(sources, &drift.shapes));
-    for change in &mut drift.changes {
-        let named = reading.as_ref().map_or(Named::default(), |reading| reading.named(change));
-        let verdict = verdict(change, &named, has_run);
-        (change.verdict, change.breaking) = (Some(verdict), verdict == Verdict::Breaks);
-        change.named_at = sources.iter().flat_map(|it| named.spots.iter().map(|spot| it.mention(*spot))).collect();
-    }
+    let usage = sources.map(|sources| Usage::new(sources, drift.shapes.iter().flat_map(Shape::keys)));
+    drift.changes.iter_mut().for_each(|change| judge_one(change, usage.as_ref(), has_run));
     drift.sort();
+}
+
+pub fn judge_one(change: &mut Change, usage: Option<&Usage>, has_run: bool) {
+    let named = usage.map_or(Naming::default(), |usage| usage.named(change));
+    let verdict = verdict(change, &named, has_run);
+    (change.verdict, change.breaking) = (Some(verdict), verdict == Verdict::Breaks);
+    change.named_at = usage.iter().flat_map(|it| named.spots.iter().map(|spot| it.sources.mention(*spot))).collect();
 }
 
 /// What the source names of one change.
 #[derive(Default)]
-struct Named {
+struct Naming {
     place: bool,
     gone_value: bool,
     spots: Vec<Spot>,
 }
 
-fn verdict(change: &Change, named: &Named, has_run: bool) -> Verdict {
+fn verdict(change: &Change, named: &Naming, has_run: bool) -> Verdict {
     let is_kind = change.path.is_none();
-    let is_value = matches!(change.name.about, About::Place(_, Some(_)));
+    let is_value = matches!(change.name.topic, Topic::Place(_, Some(_)));
     match change.name.verb {
         Verb::Refused | Verb::Exit | Verb::Finding | Verb::Lost => Verdict::Breaks,
         Verb::Client if change.breaking => Verdict::Breaks,
         Verb::Client | Verb::Shows | Verb::Started | Verb::Model => Verdict::Review,
+        // A session that happened with the baseline's release no longer does.
+        Verb::Unpaired if change.name == Verb::Unpaired.of("old") => Verdict::Review,
         Verb::Fixed | Verb::Transcript | Verb::Wording | Verb::Unpaired => Verdict::Other,
         _ if named.gone_value && !change.is_declared => Verdict::Breaks,
         _ if !named.place => Verdict::Other,
@@ -56,35 +60,40 @@ fn verdict(change: &Change, named: &Named, has_run: bool) -> Verdict {
 }
 
 /// A source, held against the places of the protocol.
-pub struct Reading<'a> {
+pub struct Usage<'a> {
     sources: &'a Sources,
     /// The source tells messages apart by their kinds.
     names_kinds: bool,
-    /// The keys of the places whose whole path it names.
-    placed: FxHashSet<&'a str>,
+    /// The places whose whole path it names, and their keys.
+    pub whole: Vec<&'a FieldPath>,
+    keys: FxHashSet<&'a str>,
 }
 
-impl<'a> Reading<'a> {
-    pub fn new(sources: &'a Sources, shapes: &'a [Shape]) -> Self {
-        let named = || shapes.iter().flat_map(Shape::keys).filter(|path| path.words().all(|word| sources.has(word)));
-        let placed = named().filter_map(|path| path.words().last()).collect();
-        Self { sources, names_kinds: named().any(|path| path.segments.is_empty() && !path.is_from_client()), placed }
+impl<'a> Usage<'a> {
+    pub fn new(sources: &'a Sources, places: impl Iterator<Item = &'a FieldPath>) -> Self {
+        let whole: Vec<_> = places.filter(|path| path.words().all(|word| sources.has(word))).collect();
+        let keys = whole.iter().filter_map(|path| path.words().last()).collect();
+        let names_kinds = whole.iter().any(|path| path.segments.is_empty() && !path.is_from_client());
+        Self { sources, whole, names_kinds, keys }
+    }
+
+    pub fn mention(&self, path: &FieldPath) -> Option<Mention> {
+        Some(self.sources.mention(*self.nearest(path.words().last()?, path).first()?))
     }
 
     /// Every client has words such as `status` and `tool_use_id`, so a key counts along with its kind and the keys
     /// above it. It is enough by itself only where the source could mean no other place by it.
-    pub fn names(&self, path: &FieldPath) -> bool {
+    fn names(&self, path: &FieldPath) -> bool {
         let Some(key) = path.words().last().filter(|key| self.sources.has(key)) else { return false };
         let is_plain_word = key.bytes().all(|byte| byte.is_ascii_lowercase());
         path.words().all(|word| self.sources.has(word))
-            || !(self.placed.contains(key) || (is_plain_word && self.names_kinds))
+            || !(self.keys.contains(key) || (is_plain_word && self.names_kinds))
     }
 
-    fn named(&self, change: &Change) -> Named {
-        // What the client sends is not the CLI's doing.
-        let places = || change.places.iter().filter(|path| !path.is_from_client());
-        let mut named = Named::default();
-        for path in places() {
+    fn named(&self, change: &Change) -> Naming {
+        let mut named = Naming::default();
+        // What the client sent is not the CLI's doing, but what it may send is.
+        for path in change.places.iter().filter(|path| change.is_declared || !path.is_from_client()) {
             let is_named = self.names(path);
             let has = |value: &&String| value.split(['/', ':']).all(|part| self.sources.has(part));
             // A value is also known by the key that holds it, whichever way the source came to that.

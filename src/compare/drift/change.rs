@@ -203,7 +203,7 @@ impl Drift {
     pub fn fails(&self, change: &Change) -> bool {
         !self.is_adopted
             && change.accepted.is_none()
-            && (change.breaking || (self.is_strict && change.verdict != Some(Verdict::Other)))
+            && (change.breaking || (self.is_strict && change.verdict.map_or(!change.is_declared, |it| it != Verdict::Other)))
     }
 
     pub fn exit_status(&self) -> u8 {

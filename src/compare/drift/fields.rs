@@ -52,23 +52,23 @@ pub struct Likeness {
 
 pub fn differences(old: &Tree, new: &Tree, likeness: Likeness) -> Vec<Difference> {
     let are_whole = [likeness.are_whole[0] && !old.is_full(), likeness.are_whole[1] && !new.is_full()];
-    let mut search = Search { likeness: Likeness { are_whole, ..likeness }, found: Vec::new() };
+    let mut walk = PairWalk { likeness: Likeness { are_whole, ..likeness }, found: Vec::new() };
     for kind in old.kinds.keys().chain(new.kinds.keys()).collect::<BTreeSet<_>>() {
         let path = FieldPath::of_kind(kind);
         let has_side =
             |tree: &Tree| tree.kinds.keys().any(|it| FieldPath::of_kind(it).is_from_client() == path.is_from_client());
         let is_due = |tree: &Tree| has_side(tree) && !tree.cut_off.contains(kind);
-        search.visit(&path, [old, new].map(|tree| tree.kinds.get(kind)), is_due(old) && is_due(new), false);
+        walk.visit(&path, [old, new].map(|tree| tree.kinds.get(kind)), is_due(old) && is_due(new), false);
     }
-    search.found
+    walk.found
 }
 
-struct Search {
+struct PairWalk {
     likeness: Likeness,
     found: Vec<Difference>,
 }
 
-impl Search {
+impl PairWalk {
     fn add(&mut self, path: &FieldPath, sort: Sort, example: Option<Example>) {
         let is_like_for_like = self.likeness.is_like_for_like;
         self.found.push(Difference { path: path.clone(), sort, example, is_like_for_like });

@@ -27,12 +27,12 @@ const ORIGINS: [(&str, &str, bool); 10] = [
 
 /// What an id names: a row of `ORIGINS`, and which of the main thread's things of that sort it is, from 1.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Target {
+struct Referent {
     origin: usize,
     number: Option<usize>,
 }
 
-impl fmt::Display for Target {
+impl fmt::Display for Referent {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let thing = ORIGINS[self.origin].1;
         self.number.map_or_else(|| format!("a {thing}"), |number| format!("{thing} {number}")).fmt(f)
@@ -40,16 +40,16 @@ impl fmt::Display for Target {
 }
 
 /// What the ids in one place name, each with an example. `None` is for those that name nothing.
-type Targets<'a> = BTreeMap<Option<Target>, &'a Example>;
+type Referents<'a> = BTreeMap<Option<Referent>, &'a Example>;
 
-fn links(tree: &Tree) -> BTreeMap<FieldPath, Targets<'_>> {
+fn links(tree: &Tree) -> BTreeMap<FieldPath, Referents<'_>> {
     let mut named = FxHashMap::default();
     for (origin, (path, _, is_ordered)) in ORIGINS.iter().enumerate() {
         let mut count = 0;
         for id in tree.node(&FieldPath::parse(path)).iter().flat_map(|node| &node.ids) {
             count += usize::from(!id.is_in_subagent);
             let number = (*is_ordered && !id.is_in_subagent).then_some(count);
-            named.entry(&id.text).or_insert(Target { origin, number });
+            named.entry(&id.text).or_insert(Referent { origin, number });
         }
     }
     let places = tree.places().into_iter().filter(|(_, node)| !node.ids.is_empty());
@@ -94,7 +94,7 @@ pub fn changes(old: &Tree, new: &Tree, is_like_for_like: bool) -> Vec<Change> {
     broken.into_iter().flat_map(told_once).collect()
 }
 
-fn listed(targets: &Targets) -> String {
+fn listed(targets: &Referents) -> String {
     let names = targets.keys().map(|target| target.map_or("nothing in the capture".into(), |it| it.to_string()));
     names.take(4).collect::<Vec<_>>().join(" or ")
 }

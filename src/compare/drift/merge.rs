@@ -83,7 +83,7 @@ impl Drift {
 }
 
 /// Makes one change of the same thing in several captures and kinds.
-fn across_kinds(changes: Vec<Change>) -> Vec<Change> {
+pub fn across_kinds(changes: Vec<Change>) -> Vec<Change> {
     let mut merged = BTreeMap::<_, Change>::new();
     for change in changes {
         let name = change.name.in_kind("*").unwrap_or_else(|| change.name.clone());

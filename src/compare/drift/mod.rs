@@ -10,7 +10,7 @@ mod order;
 mod pair;
 mod sides;
 mod survey;
-mod track;
+mod chunked_text;
 mod tree;
 mod values;
 
@@ -20,16 +20,18 @@ use rayon::prelude::*;
 
 use crate::capture::ReadError;
 use crate::check::config::Config;
+use crate::protocol::shape::Shape;
 use crate::text;
 pub use change::{Aspect, Change, Drift, Example, Mention, Verdict};
 use fields::{Differences, Likeness, Totals};
-pub use name::{About, Name, Verb};
+pub use merge::across_kinds;
+pub use name::{Topic, Name, Verb};
 use pair::Compared;
 pub use pair::{gist, of_hunk};
 pub use sides::{Named, find};
 use survey::{Scope, Survey};
-pub use track::Track;
-use tree::NODE_LIMIT;
+pub use chunked_text::ChunkedText;
+use tree::{NODE_LIMIT, Tree};
 
 /// How many captures are surveyed at a time, so that memory does not grow with a folder.
 const BATCH: usize = 16;
@@ -40,34 +42,45 @@ pub fn compare(old: &Named, new: &Named, config: &Config, is_strict: bool) -> Dr
 
 /// Compares a part of a suite. The `rest` of its old captures show what is not new, and what comes and goes.
 pub fn compare_part(old: &Named, new: &Named, rest: &Named, config: &Config, is_strict: bool) -> Drift {
-    let mut tally =
-        Tally { drift: Drift { is_strict, sides: [old.clone(), new.clone()], ..Drift::default() }, ..Tally::default() };
+    let drift = Drift { is_strict, sides: [old.clone(), new.clone()], ..Drift::default() };
+    let mut comparison = Comparison { drift, ..Comparison::default() };
     let pairs: Vec<_> = old.iter().filter_map(|(name, before)| Some((name, [before, new.get(name)?]))).collect();
     for batch in pairs.chunks(BATCH) {
         let results: Vec<_> = batch.par_iter().map(|(_, captures)| pair::compare(*captures, config)).collect();
         for ((name, _), result) in batch.iter().zip(results) {
             match result {
-                Ok(compared) => tally.add_pair(name, compared),
+                Ok(compared) => comparison.add_pair(name, compared),
                 Err(error) => {
-                    tally.drift.differing.insert((*name).clone());
-                    tally.drift.troubles.push(error.to_string());
+                    comparison.drift.differing.insert((*name).clone());
+                    comparison.drift.troubles.push(error.to_string());
                 }
             }
         }
     }
     if pairs.is_empty() && !old.is_empty() && !new.is_empty() {
-        tally.add_unrelated([old, new], config);
+        comparison.add_unrelated([old, new], config);
     } else {
-        tally.add_unpaired(old, new, "old");
-        tally.add_unpaired(new, old, "new");
+        comparison.add_unpaired(old, new, "old");
+        comparison.add_unpaired(new, old, "new");
     }
     for survey in surveys(rest, config) {
         match survey {
-            Ok(survey) => tally.totals.rest.merge(survey.tree),
-            Err(error) => tally.drift.notes.push(format!("the shape of another capture was left out: {error}")),
+            Ok(survey) => comparison.totals.rest.merge(survey.tree),
+            Err(error) => comparison.drift.notes.push(format!("the shape of another capture was left out: {error}")),
         }
     }
-    tally.finish(config)
+    comparison.finish(config)
+}
+
+/// The shape of all the captures together, and of each.
+pub fn shapes(named: &Named) -> Result<(Shape, Vec<Shape>), ReadError> {
+    let (mut all, mut each) = (Tree::default(), Vec::new());
+    for survey in surveys(named, &Config::default()) {
+        let tree = survey?.tree;
+        each.push(tree.shape());
+        all.merge(tree);
+    }
+    Ok((all.shape(), each))
 }
 
 /// For a text in which neither is news: a change of model is told by itself, and a port differs in each run.
@@ -86,7 +99,7 @@ fn surveys(named: &Named, config: &Config) -> impl Iterator<Item = Result<Survey
 }
 
 #[derive(Default)]
-struct Tally {
+struct Comparison {
     drift: Drift,
     totals: Totals,
     differences: Differences,
@@ -94,7 +107,7 @@ struct Tally {
     changes: BTreeMap<Name, Change>,
 }
 
-impl Tally {
+impl Comparison {
     fn add_pair(&mut self, name: &str, compared: Compared) {
         self.drift.compared += 1;
         if !compared.changes.is_empty() || compared.differences.iter().any(|it| it.is_of_types()) {

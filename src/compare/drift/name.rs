@@ -10,7 +10,7 @@ use crate::protocol::path::FieldPath;
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Name {
     pub verb: Verb,
-    pub about: About,
+    pub topic: Topic,
 }
 
 /// What happened.
@@ -61,7 +61,7 @@ const VERBS: [(Verb, &str, Aspect); 19] = [
 
 /// What it happened to.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum About {
+pub enum Topic {
     /// A kind or field, or one of its values.
     Place(FieldPath, Option<String>),
     /// A rule, a model, two exit statuses or the hash of a difference.
@@ -77,29 +77,40 @@ impl Verb {
     }
 
     pub fn of(self, word: impl Into<String>) -> Name {
-        Name { verb: self, about: About::Word(word.into()) }
+        Name { verb: self, topic: Topic::Word(word.into()) }
     }
 
     pub fn at(self, path: &FieldPath, value: Option<&str>) -> Name {
-        Name { verb: self, about: About::Place(path.clone(), value.map(str::to_owned)) }
+        Name { verb: self, topic: Topic::Place(path.clone(), value.map(str::to_owned)) }
     }
 }
 
 impl Name {
+    /// Reads what `Display` writes.
+    pub fn parse(name: &str) -> Option<Self> {
+        let (verb, topic) = name.split_once(':')?;
+        let (verb, _, aspect) = VERBS.iter().find(|(_, word, _)| *word == verb)?;
+        if !matches!(aspect, Aspect::Vanished | Aspect::Retyped | Aspect::Emptied | Aspect::Value | Aspect::Link | Aspect::Added) {
+            return Some(verb.of(topic));
+        }
+        let (path, value) = topic.split_once('=').map_or((topic, None), |(path, value)| (path, Some(value)));
+        Some(verb.at(&FieldPath::parse(path), value))
+    }
+
     pub fn path(&self) -> Option<&FieldPath> {
-        if let About::Place(path, _) = &self.about { Some(path) } else { None }
+        if let Topic::Place(path, _) = &self.topic { Some(path) } else { None }
     }
 
     /// The same change to a field in another kind, or with `*` in any.
     pub fn in_kind(&self, kind: &str) -> Option<Self> {
-        let About::Place(path, value) = &self.about else { return None };
+        let Topic::Place(path, value) = &self.topic else { return None };
         let moved = FieldPath { kind: kind.into(), segments: path.segments.clone() };
         (!path.segments.is_empty()).then(|| self.verb.at(&moved, value.as_deref()))
     }
 
     /// `order:A+B`, for `order:A` and `transcript:B`.
     pub fn and(&self, effect: &Name) -> Self {
-        self.verb.of(format!("{}{AND}{}", self.about, effect.about))
+        self.verb.of(format!("{}{AND}{}", self.topic, effect.topic))
     }
 
     /// Whether a key of `[accepted]` covers it. A key is a name, or the start of one and then `*`.
@@ -113,19 +124,19 @@ impl Name {
     }
 }
 
-impl fmt::Display for About {
+impl fmt::Display for Topic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            About::Place(path, None) => write!(f, "{path}"),
-            About::Place(path, Some(value)) => write!(f, "{path}={value}"),
-            About::Word(word) => f.write_str(word),
+            Topic::Place(path, None) => write!(f, "{path}"),
+            Topic::Place(path, Some(value)) => write!(f, "{path}={value}"),
+            Topic::Word(word) => f.write_str(word),
         }
     }
 }
 
 impl fmt::Display for Name {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&format!("{}:{}", VERBS[self.verb as usize].1, self.about))
+        f.pad(&format!("{}:{}", VERBS[self.verb as usize].1, self.topic))
     }
 }
 

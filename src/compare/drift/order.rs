@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
-use super::track::{Digest, Hunk, Track};
+use super::chunked_text::{Digest, Hunk, ChunkedText};
 use crate::capture::Side;
 use crate::protocol::path::FieldPath;
 use crate::protocol::{Body, EventBody, Message, Part, System};
@@ -28,7 +28,7 @@ enum Lane {
 }
 
 #[derive(Default)]
-struct Steps {
+struct LaneText {
     text: String,
     /// A hash of the steps past `LANE_BYTES`.
     rest: Option<Digest>,
@@ -38,7 +38,7 @@ struct Steps {
 
 #[derive(Default)]
 pub struct Order {
-    track: Track,
+    sequence: ChunkedText,
     last: String,
     /// Goes up with each model message and each result on the main thread.
     round: u64,
@@ -46,15 +46,15 @@ pub struct Order {
     open_block: String,
     /// The CLI's notes to the model, which like tool results can come inside the open message.
     notes: usize,
-    lanes: FxHashMap<(Lane, String), Steps>,
+    lanes: FxHashMap<(Lane, String), LaneText>,
     /// How many lanes have ended with each text, and how many with a text that there was no room for.
     ended: BTreeMap<String, u64>,
     uncounted: u64,
 }
 
 impl Order {
-    pub fn new(track: Track) -> Self {
-        Self { track, ..Self::default() }
+    pub fn new(sequence: ChunkedText) -> Self {
+        Self { sequence, ..Self::default() }
     }
 
     pub fn observe(&mut self, side: Side, kind: &str, message: &Message) {
@@ -181,7 +181,7 @@ impl Order {
     }
 
     fn push(&mut self, step: &str) {
-        self.track.push(step);
+        self.sequence.push(step);
         step.clone_into(&mut self.last);
     }
 
@@ -193,7 +193,7 @@ impl Order {
         if self.lanes.len() >= OPEN_LIMIT {
             self.close_lanes();
         }
-        let steps = self.lanes.entry((lane, id.into())).or_insert(Steps { round: self.round, ..Steps::default() });
+        let steps = self.lanes.entry((lane, id.into())).or_insert(LaneText { round: self.round, ..LaneText::default() });
         match steps.text.len() {
             0 => steps.text = step.into(),
             1..LANE_BYTES => steps.text.extend([" → ", step]),
@@ -208,7 +208,7 @@ impl Order {
         }
     }
 
-    fn count(&mut self, steps: Steps) {
+    fn count(&mut self, steps: LaneText) {
         let text = steps.text + &steps.rest.map(|rest| format!(" → #{}", rest.short())).unwrap_or_default();
         *self.ended.entry(text).or_default() += 1;
         // Dropping the last in sort order leaves the same ones, whichever came first.
@@ -227,14 +227,14 @@ impl Order {
         std::mem::take(&mut self.lanes).into_values().for_each(|steps| self.count(steps));
     }
 
-    pub fn finish(mut self) -> Track {
+    pub fn finish(mut self) -> ChunkedText {
         self.flush_notes();
         self.close_lanes();
         let uncounted = (self.uncounted > 0).then(|| ("others".to_owned(), self.uncounted));
         for (steps, count) in self.ended.into_iter().chain(uncounted) {
-            self.track.push(&if count == 1 { steps } else { format!("{steps} ×{count}") });
+            self.sequence.push(&if count == 1 { steps } else { format!("{steps} ×{count}") });
         }
-        self.track
+        self.sequence
     }
 }
 

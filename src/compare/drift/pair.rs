@@ -3,8 +3,8 @@
 use super::change::{Change, Example};
 use super::fields::{self, Difference, Likeness};
 use super::name::Verb;
-use super::survey::{Process, Scope, Survey};
-use super::track::{Digest, Hunk};
+use super::survey::{StartAndExit, Scope, Survey};
+use super::chunked_text::{Digest, Hunk};
 use super::{links, order};
 use crate::capture::{Capture, Exit, ReadError};
 use crate::check::config::Config;
@@ -65,7 +65,7 @@ pub fn compare(captures: [&Capture; 2], config: &Config) -> Result<Compared, Rea
     Ok(Compared { differences: fields::differences(&old.tree, &new.tree, likeness), old, new, changes, note })
 }
 
-fn processes<'a>(old: &'a Survey, new: &'a Survey) -> impl Iterator<Item = (&'a Process, &'a Process)> {
+fn processes<'a>(old: &'a Survey, new: &'a Survey) -> impl Iterator<Item = (&'a StartAndExit, &'a StartAndExit)> {
     old.processes.iter().zip(&new.processes)
 }
 
@@ -99,7 +99,7 @@ fn exits<'a>(old: &'a Survey, new: &'a Survey) -> impl Iterator<Item = Change> {
 
 /// Whether the capture was killed, or just stops, where the other ran to its end.
 fn is_cut_short(survey: &Survey, other: &Survey) -> bool {
-    let has_ended = |process: &Process| !process.is_stopped && matches!(process.exit, Some((Exit::Code(_), _)));
+    let has_ended = |process: &StartAndExit| !process.is_stopped && matches!(process.exit, Some((Exit::Code(_), _)));
     let ended = |survey: &Survey| survey.processes.iter().filter(|process| has_ended(process)).count();
     !survey.processes.is_empty() && ended(survey) < ended(other)
 }

@@ -2,8 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use crate::capture::{self, Capture};
+
+static SHIM_NAME: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?-u)\d{8}T\d{6}\.\d{3}Z-[0-9a-f]{8}$").expect("the pattern is constant, and tested")
+});
 
 /// Captures by name.
 pub type Named = BTreeMap<String, Capture>;
@@ -21,7 +28,23 @@ pub fn find(old: &Path, new: &Path) -> Result<[Named; 2], capture::FindError> {
         }
         _ => {}
     }
+    if !olds.keys().any(|name| SHIM_NAME.is_match(name) && news.contains_key(name)) {
+        return Ok([olds, news].map(in_order));
+    }
     Ok([olds, news])
+}
+
+/// The shim names a recording by its time, so two runs of a client share no name. They are paired by their order.
+fn in_order(named: Named) -> Named {
+    let mut counts = BTreeMap::<String, usize>::new();
+    let numbered = |(name, capture): (String, Capture)| {
+        let Some(time) = SHIM_NAME.find(&name) else { return (name, capture) };
+        let folder = &name[..time.start()];
+        let count = counts.entry(folder.into()).or_default();
+        *count += 1;
+        (format!("{folder}recording {count}"), capture)
+    };
+    named.into_iter().map(numbered).collect()
 }
 
 /// A name is the path below the folder, without an extension unless that is needed to tell two files apart.

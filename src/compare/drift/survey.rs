@@ -1,4 +1,4 @@
-//! All that drift needs to know of one capture, from one pass over it.
+//! All that drift needs to know of one capture, from one surveyor over it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::change::Example;
 use super::models::Models;
 use super::order::Order;
-use super::track::Track;
+use super::chunked_text::ChunkedText;
 use super::tree::{Seen, Tree};
 use crate::capture::{Capture, Entry, Exit, Form, Line, ReadError, Record, Side, Startup};
 use crate::check::config::Config;
@@ -44,7 +44,7 @@ pub struct Scope {
 }
 
 #[derive(Debug, Default)]
-pub struct Process {
+pub struct StartAndExit {
     pub startup: Startup,
     /// Its first line of stderr.
     pub complaint: Option<Example>,
@@ -53,7 +53,7 @@ pub struct Process {
     pub is_stopped: bool,
 }
 
-impl Process {
+impl StartAndExit {
     pub fn has_refused(&self) -> bool {
         self.exit.as_ref().is_some_and(|(exit, _)| self.startup.is_refusal(exit))
     }
@@ -63,22 +63,22 @@ impl Process {
 pub struct Survey {
     pub form: Form,
     pub releases: BTreeSet<String>,
-    pub processes: Vec<Process>,
+    pub processes: Vec<StartAndExit>,
     pub has_client: bool,
     pub tree: Tree,
     pub models: Models,
-    pub transcript: Track,
-    pub order: Track,
+    pub transcript: ChunkedText,
+    pub order: ChunkedText,
     /// The first finding of each rule that is broken.
     pub findings: BTreeMap<&'static str, Example>,
 }
 
 impl Survey {
     pub fn of(capture: &Capture, config: &Config, scope: Scope) -> Result<Self, ReadError> {
-        let mut pass = Pass {
+        let mut surveyor = Surveyor {
             capture,
-            survey: Self { transcript: Track::from_chunk(scope.transcript_from), ..Self::default() },
-            order: Order::new(Track::from_chunk(scope.order_from)),
+            survey: Self { transcript: ChunkedText::from_chunk(scope.transcript_from), ..Self::default() },
+            order: Order::new(ChunkedText::from_chunk(scope.order_from)),
             requests: FxHashMap::default(),
             is_model_asked_for: true,
             foreign_calls: FxHashSet::default(),
@@ -88,18 +88,18 @@ impl Survey {
         let (mut text, mut line) = (Text::new(options), String::new());
         let unknown = format!("✗ {}: ", options.language.note(Note::Unknown, ""));
         let checked = Replay::new(config).check_wire(capture, |entry| {
-            if pass.skips(entry) {
+            if surveyor.skips(entry) {
                 return;
             }
             if !scope.is_stdout_only || matches!(entry.record, Record::Line(Line { side: Side::Cli, .. })) {
-                pass.observe(entry);
-                text.push(entry, &mut |piece| pass.survey.transcribe(&mut line, piece, &unknown));
+                surveyor.observe(entry);
+                text.push(entry, &mut |piece| surveyor.survey.transcribe(&mut line, piece, &unknown));
             }
         })?;
-        let mut survey = Self { form: checked.form, order: pass.order.finish(), ..pass.survey };
+        let mut survey = Self { form: checked.form, order: surveyor.order.finish(), ..surveyor.survey };
         text.finish(&mut |piece| survey.transcribe(&mut line, piece, &unknown));
         for finding in checked.findings {
-            if finding.rule == "nothing-dropped" || pass.after_stops.iter().any(|it| it.contains(&finding.place.line)) {
+            if finding.rule == "nothing-dropped" || surveyor.after_stops.iter().any(|it| it.contains(&finding.place.line)) {
                 continue;
             }
             let file = capture.files()[finding.place.file].display().to_string();
@@ -128,7 +128,7 @@ pub fn without_port(line: &str) -> std::borrow::Cow<'_, str> {
     if LOOPBACK_PORT.is_match(line) { LOOPBACK_PORT.replace_all(line, "$1:<port>") } else { line.into() }
 }
 
-struct Pass<'a> {
+struct Surveyor<'a> {
     capture: &'a Capture,
     survey: Survey,
     order: Order,
@@ -141,7 +141,7 @@ struct Pass<'a> {
     after_stops: Vec<Range<u64>>,
 }
 
-impl Pass<'_> {
+impl Surveyor<'_> {
     /// How much the CLI still writes after a signal to end differs from run to run, so none of it is compared.
     fn skips(&mut self, entry: &Entry) -> bool {
         let has_room = self.after_stops.len() < PROCESS_LIMIT;
@@ -204,7 +204,7 @@ impl Pass<'_> {
                 self.is_model_asked_for = header.has_any(&["--model"]);
                 if self.survey.processes.len() < PROCESS_LIMIT {
                     self.survey.releases.extend(header.cli_version.as_deref().map(|it| text::clipped(it, 40)));
-                    self.survey.processes.push(Process::default());
+                    self.survey.processes.push(StartAndExit::default());
                 }
             }
             (Record::Line(Line { side: Side::Stderr, bytes, .. }), Some(process)) if !bytes.trim_ascii().is_empty() => {

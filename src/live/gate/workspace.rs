@@ -26,25 +26,36 @@ impl Workspace {
 
     /// The same, but the recordings whose names `spares` picks stay through the run.
     pub fn sparing(project: &Path, name: &str, spares: impl Fn(&str) -> bool) -> Result<Self, GateError> {
-        let root = project.join(".conform");
-        let open = || {
-            fs::create_dir_all(root.join(".locks"))?;
-            fs::write(root.join(".gitignore"), "*\n")?;
-            let lock = File::create(root.join(".locks").join(name))?;
-            lock.lock()?;
-            let mut workspace =
-                Self { folder: root.join(name), spared: Vec::new(), watch: Watch::begin(), _lock: lock };
-            fs::create_dir_all(&workspace.folder)?;
+        let mut workspace = Self::resumed(project, name)?;
+        let mut clear = || {
             for entry in workspace.folder.read_dir()? {
                 let path = entry?.path();
                 if path.file_name().and_then(|file| file.to_str()?.strip_suffix(".jsonl")).is_some_and(&spares) {
                     workspace.spared.push(path);
                 }
             }
-            workspace.keep_only(&[])?;
-            io::Result::Ok(workspace)
+            workspace.keep_only(&[])
+        };
+        clear().map_err(unwritable(&workspace.folder))?;
+        Ok(workspace)
+    }
+
+    /// With all that an earlier run left in it.
+    pub fn resumed(project: &Path, name: &str) -> Result<Self, GateError> {
+        let root = project.join(".conform");
+        let open = || {
+            fs::create_dir_all(root.join(".locks"))?;
+            fs::write(root.join(".gitignore"), "*\n")?;
+            let lock = File::create(root.join(".locks").join(name))?;
+            lock.lock()?;
+            fs::create_dir_all(root.join(name))?;
+            io::Result::Ok(Self { folder: root.join(name), spared: Vec::new(), watch: Watch::begin(), _lock: lock })
         };
         open().map_err(unwritable(&root))
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
     }
 
     pub fn path_for(&self, name: &str) -> PathBuf {

@@ -13,7 +13,7 @@ use super::{Format, Item, github, json, junit, markdown};
 use crate::check::config::FILE_NAME;
 use crate::check::replay::Outcome;
 use crate::check::rules::Severity;
-use crate::compare::drift::{About, Aspect, Change, Drift, Verdict};
+use crate::compare::drift::{Topic, Aspect, Change, Drift, Verdict};
 use crate::text;
 pub use page::Page;
 
@@ -112,8 +112,8 @@ pub(super) fn by_kind<'a>(changes: &[&'a Change]) -> BTreeMap<&'a str, Vec<Strin
             ([kind], Some(path)) => (kind.as_str(), path.as_str()),
             (_, path) => ("(several kinds)", path.as_deref().unwrap_or("")),
         };
-        let item = match &change.name.about {
-            About::Place(_, Some(value)) => format!("{item}={value}"),
+        let item = match &change.name.topic {
+            Topic::Place(_, Some(value)) => format!("{item}={value}"),
             _ => item.into(),
         };
         kinds.entry(heading).or_default().push(item);

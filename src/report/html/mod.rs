@@ -146,7 +146,7 @@ impl<'a> Sources<'a> {
             html lang="en" {
                 head {
                     meta charset="utf-8";
-                    meta http-equiv="Content-Security-Policy" content=(policy());
+                    meta http-equiv="Content-Security-Policy" content=(policy(STYLE, SCRIPT));
                     meta name="viewport" content="width=device-width, initial-scale=1";
                     title { @if let [only] = &entries[..] { (only.name) } @else { (summary) } " · conform" }
                     style { (PreEscaped(STYLE)) }
@@ -249,8 +249,8 @@ impl<'a> Sources<'a> {
 }
 
 /// Allows the page's own style and script, and nothing else.
-fn policy() -> String {
-    let [style, script] = [STYLE, SCRIPT].map(|source| BASE64_STANDARD.encode(Sha256::digest(source)));
+pub(super) fn policy(style: &str, script: &str) -> String {
+    let [style, script] = [style, script].map(|source| BASE64_STANDARD.encode(Sha256::digest(source)));
     format!(
         "default-src 'none'; style-src 'sha256-{style}'; script-src 'sha256-{script}'; base-uri 'none'; \
          form-action 'none'; require-trusted-types-for 'script'"

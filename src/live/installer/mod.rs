@@ -1,5 +1,7 @@
 //! Finds the CLI that `--cli` names, and has npm install releases.
 
+pub mod sdk;
+
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -8,7 +10,7 @@ use std::{env, io};
 
 use semver::Version;
 use serde::de::DeserializeOwned;
-use serde_json::json;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::process::Command;
 
@@ -65,14 +67,17 @@ pub fn resolve(cli: &OsStr, installing: impl FnOnce(&Version)) -> Result<Cli, Cl
 /// The release that a version or `latest` names.
 pub fn release_named(name: &str) -> Result<Version, CliError> {
     match name {
-        "latest" => view("dist-tags.latest"),
+        "latest" => {
+            let latest = view(PACKAGE, &["dist-tags.latest"])?.pop();
+            latest.ok_or_else(|| CliError::Registry("it names no latest release".into()))
+        }
         _ => Version::parse(name).map_err(|_| CliError::BadVersion(name.to_owned())),
     }
 }
 
 /// Every published release, oldest first.
 pub fn releases() -> Result<Vec<Version>, CliError> {
-    let mut releases: Vec<Version> = view("versions")?;
+    let mut releases: Vec<Version> = view(PACKAGE, &["versions"])?;
     releases.sort();
     Ok(releases)
 }
@@ -89,7 +94,7 @@ pub fn borrow(version: &Version) -> Result<Borrowed, CliError> {
     if let Some(cli) = cli_in(&cache.join(version.to_string()), version) {
         return Ok(Borrowed { cli, _install: None });
     }
-    let install = Install::new(&cache, "borrowed-", version)?;
+    let install = Install::new(&cache, "borrowed-", version, false)?;
     Ok(Borrowed { cli: install.cli.clone(), _install: Some(install) })
 }
 
@@ -123,7 +128,7 @@ fn cached(version: Version, installing: impl FnOnce(&Version)) -> Result<Cli, Cl
                 fs::remove_dir_all(entry.path()).map_err(unwritable(&cache))?;
             }
         }
-        let install = Install::new(&cache, &partial, &version)?;
+        let install = Install::new(&cache, &partial, &version, true)?;
         fs::rename(install.folder.path(), &folder).map_err(unwritable(&cache))?;
     }
     cli_in(&folder, &version).ok_or_else(|| unwritable(&cache)(io::ErrorKind::NotFound.into()))
@@ -143,7 +148,8 @@ struct Install {
 }
 
 impl Install {
-    fn new(cache: &Path, prefix: &str, version: &Version) -> Result<Self, CliError> {
+    /// Unless it `is_kept`, the download stays out of npm's own cache too, which would grow by a release each time.
+    fn new(cache: &Path, prefix: &str, version: &Version, is_kept: bool) -> Result<Self, CliError> {
         let cleanup = Cleanup::begin()?;
         fs::create_dir_all(cache).map_err(unwritable(cache))?;
         let folder = tempfile::Builder::new().prefix(prefix).tempdir_in(cache).map_err(unwritable(cache))?;
@@ -153,8 +159,11 @@ impl Install {
         fs::write(folder.path().join("package.json"), manifest.to_string()).map_err(unwritable(cache))?;
 
         let unusable = |reason| CliError::Unusable { cli: format!("npm:{version}"), reason };
-        let mut npm = npm(["install", "--no-audit", "--no-fund", "--include=optional", "--prefix"])?;
-        stdout_of(npm.arg(folder.path()), NPM_LIMIT).map_err(|reason| unusable(format!("npm failed: {reason}")))?;
+        let mut npm = npm(["install", "--no-audit", "--no-fund", "--include=optional"])?;
+        if !is_kept {
+            npm.arg("--cache").arg(folder.path().join(".npm"));
+        }
+        stdout_of(npm.arg("--prefix").arg(folder.path()), NPM_LIMIT).map_err(|reason| unusable(format!("npm failed: {reason}")))?;
         let cli = cli_in(folder.path(), version).ok_or_else(|| unusable("npm installed no `claude`".to_owned()))?;
         version_of(&cli.path, &Sandbox::new()?).map_err(|reason| {
             unusable(format!("{reason}\nIt needs its install script: check that npm's `ignore-scripts` is off."))
@@ -169,9 +178,14 @@ fn npm<const N: usize>(args: [&str; N]) -> Result<Command, CliError> {
     Ok(npm)
 }
 
-fn view<T: DeserializeOwned>(field: &str) -> Result<T, CliError> {
-    let json = stdout_of(&mut npm(["view", PACKAGE, field, "--json"])?, NPM_LIMIT).map_err(CliError::Registry)?;
-    serde_json::from_str(&json).map_err(|error| CliError::Registry(format!("its answer makes no sense: {error}")))
+/// The values that npm gives. Up to npm 11 a single one stands alone, and from npm 12 on it is in a list.
+fn view<T: DeserializeOwned>(package: &str, fields: &[&str]) -> Result<Vec<T>, CliError> {
+    fn flattened(value: Value) -> Vec<Value> {
+        if let Value::Array(items) = value { items.into_iter().flat_map(flattened).collect() } else { vec![value] }
+    }
+    let json = stdout_of(npm(["view", package, "--json"])?.args(fields), NPM_LIMIT).map_err(CliError::Registry)?;
+    let values = serde_json::from_str(&json).and_then(|value| serde_json::from_value(flattened(value).into()));
+    values.map_err(|error| CliError::Registry(format!("its answer makes no sense: {error}")))
 }
 
 fn version_of(path: &Path, sandbox: &Sandbox) -> Result<Version, String> {

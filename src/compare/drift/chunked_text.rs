@@ -41,7 +41,7 @@ impl Digest {
 }
 
 #[derive(Debug, Default)]
-pub struct Track {
+pub struct ChunkedText {
     digest: Digest,
     /// The digest as each chunk ended, and the size of the current one.
     chunks: Vec<Digest>,
@@ -65,7 +65,7 @@ pub struct Hunk {
     pub diff: Option<String>,
 }
 
-impl Track {
+impl ChunkedText {
     pub fn from_chunk(first_chunk: usize) -> Self {
         Self { first_chunk, ..Self::default() }
     }
@@ -102,7 +102,7 @@ impl Track {
         if self.is_same(new) {
             return Vec::new();
         }
-        let lines = [self, new].map(|track| track.window.lines().collect::<Vec<_>>());
+        let lines = [self, new].map(|text| text.window.lines().collect::<Vec<_>>());
         let diff = TextDiff::from_slices(&lines[0], &lines[1]);
         let groups = diff.grouped_ops(1);
         let mut hunks = Vec::<Hunk>::new();

@@ -1,0 +1,39 @@
+//! Adds recordings to the protocol's history, and answers questions from it.
+
+mod changes;
+mod entries;
+mod needs;
+mod recordings;
+
+use semver::Version;
+
+use crate::protocol::history::{History, Source};
+pub use changes::{ReleaseChanges, add_declared, between};
+pub use entries::{Entry, Lifetime, everything, kinds, look_up};
+pub use needs::{Need, needs};
+pub use recordings::{Recordings, add_behaviour, add_observed, next_to_observe};
+
+/// A release of which the history knows nothing.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}; `conform history --update` adds the releases that npm has, and takes --from and --to")]
+pub struct UnknownRelease(String);
+
+/// Reads a release as a user types it: `2.1.358`, `npm:2.1.358`, or `latest` for the newest that is recorded.
+pub fn release_named(history: &History, typed: &str) -> Result<Version, UnknownRelease> {
+    let is_recorded = |release: &&Version| Source::BOTH.iter().any(|source| history.has(*source, release));
+    let Some(newest) = history.releases.keys().rfind(is_recorded) else {
+        return Err(UnknownRelease("the history is empty".into()));
+    };
+    let name = typed.trim().trim_start_matches("npm:").trim_start_matches('v');
+    match Version::parse(name) {
+        _ if name == "latest" => Ok(newest.clone()),
+        Ok(release) if release > *newest => {
+            Err(UnknownRelease(format!("{release} is newer than the history, which ends at {newest}")))
+        }
+        Ok(release) if history.releases.contains_key(&release) => Ok(release),
+        _ => {
+            let (typed, oldest) = (crate::text::one_line(typed), history.releases.keys().next().unwrap_or(newest));
+            Err(UnknownRelease(format!("`{typed}` is unknown: the history has the published releases {oldest} to {newest}")))
+        }
+    }
+}

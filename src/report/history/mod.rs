@@ -1,0 +1,157 @@
+//! What the protocol's history answers, in each format.
+
+mod json;
+mod markdown;
+mod page;
+pub mod schema;
+mod terminal;
+
+use semver::Version;
+
+use super::drift::{headline, label, some_of};
+use crate::compare::drift::{Change, Verdict};
+use crate::compare::history::{Entry, Lifetime, Need, ReleaseChanges};
+use crate::protocol::history::{Edge, History, Source};
+use crate::text;
+pub use json::Report;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum HistoryFormat {
+    /// For people
+    #[default]
+    Text,
+    /// For programs; `conform schema history` describes it
+    Json,
+    /// Tables and lists
+    Markdown,
+    /// One searchable page of features against releases
+    Html,
+}
+
+/// What was found for one question.
+pub struct Answers<'a> {
+    pub history: &'a History,
+    pub entries: Vec<Entry<'a>>,
+    /// The two releases that were asked about, and the changes between them.
+    pub range: Option<[Version; 2]>,
+    pub changes: Vec<ReleaseChanges<'a>>,
+    /// With a client's sources.
+    pub needs: Option<Vec<Need<'a>>>,
+    /// Whether to list the changes that don't concern the client.
+    pub is_full: bool,
+}
+
+impl Answers<'_> {
+    pub fn render(&self, format: HistoryFormat) -> String {
+        match format {
+            HistoryFormat::Text => terminal::render(self),
+            HistoryFormat::Json => super::json::pretty(&Report::new(self)),
+            HistoryFormat::Markdown => markdown::render(self),
+            HistoryFormat::Html => page::render(self),
+        }
+    }
+
+    /// The sentences with which every format begins.
+    fn sentences(&self) -> Vec<String> {
+        let changes = || self.changes.iter().flat_map(|it| &it.changes);
+        let count = |verdict| changes().filter(|it| it.verdict == Some(verdict)).count();
+        let range = self.range.as_ref().map(|[from, to]| match self.needs {
+            None => format!("From {from} to {to}: {}", text::counted(changes().count(), "change")),
+            Some(_) => format!(
+                "From {from} to {to}: {} your client; {} to review; {} don't concern it",
+                match count(Verdict::Breaks) {
+                    1 => "1 change breaks".into(),
+                    count => format!("{count} changes break"),
+                },
+                count(Verdict::Review),
+                count(Verdict::Other)
+            ),
+        });
+        let oldest = self.needs.as_ref().map(|needs| match needs.first() {
+            Some(need) => format!("The oldest release that has all that your source names is {}", need.since),
+            None => "Your source names no kind of the protocol".into(),
+        });
+        range.into_iter().chain(oldest).collect()
+    }
+
+    /// Each release that has changes to show, with a row for each.
+    fn listed(&self) -> impl Iterator<Item = (String, Vec<ChangeRow>)> {
+        let is_shown = |change: &&Change| self.is_full || change.verdict != Some(Verdict::Other);
+        let rows = move |it: &ReleaseChanges| (heading(it.edge), it.changes.iter().filter(is_shown).map(ChangeRow::new).collect());
+        self.changes.iter().map(rows).filter(|(_, rows): &(_, Vec<_>)| !rows.is_empty())
+    }
+
+    /// Which releases the answers rest on.
+    fn coverage(&self) -> Vec<String> {
+        let history = self.history;
+        let of_source = |source: Source| {
+            let all: Vec<_> = history.releases.iter().collect();
+            let runs = all.chunk_by(|a, b| a.1.has(source) == b.1.has(source)).filter(|run| run[0].1.has(source));
+            let runs = runs.map(|run| match run {
+                [(first, _), .., (last, _)] => format!("{first} to {last}"),
+                _ => run[0].0.to_string(),
+            });
+            let (count, runs) = (history.recorded(source).count(), runs.collect::<Vec<_>>().join(", "));
+            format!("{} in {count} of {} published releases: {runs}", source.word(), all.len())
+        };
+        let failures = self.range.iter().flatten().filter_map(|release| {
+            let failed: Vec<_> = history.failed_scenarios(release).collect();
+            (!failed.is_empty()).then(|| format!("{release} could not play {}", some_of(&failed, 6)))
+        });
+        Source::BOTH.map(of_source).into_iter().chain(failures).collect()
+    }
+}
+
+fn heading(edge: Edge) -> String {
+    if edge.earliest == Some(edge.release) { edge.to_string() } else { format!("In {edge}") }
+}
+
+struct ChangeRow {
+    /// The verdict, if there is one.
+    label: Option<&'static str>,
+    name: String,
+    /// What changed, and how that is known.
+    text: String,
+}
+
+impl ChangeRow {
+    fn new(change: &Change) -> Self {
+        let source = change.captures.first().map_or("declared".into(), |scenario| format!("observed in {scenario}"));
+        let named = change.named_at.first().map(|it| format!("; named at {}:{}", it.file, it.line));
+        let text = format!("{} ({source}{})", headline(change), named.unwrap_or_default());
+        let [name, text] = [change.name.to_string(), text].map(|it| text::one_line(&it).into_owned());
+        Self { label: change.verdict.map(|_| label(change)), name, text }
+    }
+}
+
+fn need_line(need: &Need) -> String {
+    let named = need.named_at.as_ref().map(|it| format!(", named at {}:{}", it.file, it.line));
+    text::one_line(&format!("{} since {}{}", need.path, need.since, named.unwrap_or_default())).into_owned()
+}
+
+/// `string or null, optional`
+fn types(entry: &Entry) -> String {
+    entry.field.types.words().collect::<Vec<_>>().join(" or ") + if entry.field.is_optional { ", optional" } else { "" }
+}
+
+fn values(entry: &Entry) -> String {
+    entry.field.values.iter().map(|value| text::one_line(value)).collect::<Vec<_>>().join(", ")
+}
+
+/// `since 2.1.20, until 2.1.45`
+fn lifetime(life: &Lifetime) -> String {
+    let until = life.until.map(|until| format!(", until {until}")).unwrap_or_default();
+    format!("since {}{until}{}", life.since, if life.gaps.is_empty() { "" } else { ", with gaps" })
+}
+
+/// The same for a table, which has a column for each source.
+fn cell(entry: &Entry, source: Source) -> String {
+    entry.lifetime(source).map_or("-".into(), |life| lifetime(life).replacen("since ", "", 1))
+}
+
+const COLUMNS: [&str; 5] = ["Name", "Type", "Observed since", "Declared since", "Scenario"];
+
+fn cells(entry: &Entry) -> [String; 5] {
+    let [name, scenario] = [&*entry.path.to_string(), entry.scenario().unwrap_or("")].map(|it| text::one_line(it).into_owned());
+    [name, types(entry), cell(entry, Source::Observed), cell(entry, Source::Declared), scenario]
+}
