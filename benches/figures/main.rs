@@ -26,7 +26,7 @@ fn main() -> Result<()> {
     let filter = std::env::args().skip(1).find(|arg| !arg.starts_with('-')).unwrap_or_default();
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
     type Part = fn(&Path) -> Result<()>;
-    let parts: [(&str, Part); 9] = [
+    let parts: [(&str, Part); 10] = [
         ("peers", peers),
         ("drift", drift),
         ("growth", growth),
@@ -34,6 +34,7 @@ fn main() -> Result<()> {
         ("huge-line", huge_line),
         ("cores", cores),
         ("start-up", start_up),
+        ("history", history),
         ("proxy", live::proxy),
         ("shim", live::shim),
         ("vary", vary::cost),
@@ -168,5 +169,24 @@ fn cores(folder: &Path) -> Result<()> {
 fn start_up(_: &Path) -> Result<()> {
     let cost = measure(51, replay(Path::new("captures")).current_dir(env!("CARGO_MANIFEST_DIR")))?;
     println!("  all of captures/, with snapshots: {:.1} ms", cost.wall_ms);
+    Ok(())
+}
+
+/// A question to the history is to take under 100 ms, and 100,000 lines of a client's source under a second.
+fn history(folder: &Path) -> Result<()> {
+    let line = |at| format!("    if (message.Kind{at} == \"result\") total{} += message.TotalCostUsd;\n", at % 97);
+    fs::write(folder.join("Client.cs"), (0..100_000).map(line).collect::<String>())?;
+    fs::copy(concat!(env!("CARGO_MANIFEST_DIR"), "/captures/text.jsonl"), folder.join("text.jsonl"))?;
+    for args in [
+        "history result.result_index",
+        "history *cost*",
+        "history --from 2.1.0",
+        "history --format html",
+        "schema messages",
+        "drift text.jsonl text.jsonl --sources Client.cs",
+    ] {
+        let cost = measure(11, Command::new(CONFORM).args(args.split(' ')).current_dir(folder))?;
+        println!("  conform {args}: {:.0} ms", cost.wall_ms);
+    }
     Ok(())
 }

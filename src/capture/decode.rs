@@ -234,6 +234,7 @@ fn header(fields: &[(&str, Raw)]) -> Header {
         files: field(fields, "files"),
         env: field(fields, "env"),
         api_version: field(fields, "api_version"),
+        client: field(fields, "client"),
     }
 }
 

@@ -29,6 +29,10 @@ pub fn path_for(capture: &Capture) -> PathBuf {
     capture.path().with_file_name("snapshots").join(format!("{}.snap", capture.name()))
 }
 
+pub fn client_path(folder: &Path, kind: ClientKind, name: &str) -> PathBuf {
+    folder.join("snapshots").join(kind.name()).join(format!("{name}.snap"))
+}
+
 /// The snapshots beside these captures that belong to no file at all.
 pub fn strays(captures: &[Capture]) -> Vec<PathBuf> {
     let folders: BTreeSet<_> =
@@ -72,8 +76,7 @@ impl Snapshot {
 
     /// The snapshot of a client's own view, in a folder for each way into a client: `snapshots/driver/NAME.snap`.
     pub fn of_client(capture: &Capture, folder: &Path, kind: ClientKind, updates: bool) -> Self {
-        let path = folder.join("snapshots").join(kind.name()).join(format!("{}.snap", capture.name()));
-        Self::at(path, capture, "view", updates)
+        Self::at(client_path(folder, kind, &capture.name()), capture, "view", updates)
     }
 
     fn at(path: PathBuf, capture: &Capture, expression: &str, updates: bool) -> Self {

@@ -5,8 +5,8 @@ use std::process::ExitCode;
 
 use anyhow::{bail, ensure};
 
-use super::flags::{ConfigFlag, project_folder};
-use crate::live::bisect::{Conclusion, Bisection, Found, SearchEvent};
+use super::flags::{ConfigFlag, LiveClientFlags, TimeoutFlag, project_folder};
+use crate::live::bisect::{Bisection, Conclusion, Found, SearchEvent};
 use crate::live::gate::Workspace;
 use crate::live::installer;
 use crate::report::drift::{Page, some_of};
@@ -14,7 +14,7 @@ use crate::report::terminal::note;
 use crate::script::scenario::Scenario;
 use crate::text;
 
-/// Find the published release at which a scenario's behaviour changed
+/// Find the published release at which a scenario's behaviour changed, or your client broke
 ///
 /// It looks for the gravest way in which the two releases behave differently, and pays no heed to lesser ones, to
 /// shape or to models. Either may be the older. Each release is installed with npm and removed again. The exit
@@ -22,10 +22,11 @@ use crate::text;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   conform bisect agents-flag-broken-json --good 2.1.218 --bad 2.1.358
-  conform bisect text --good 2.1.218 --bad latest --change model:default")]
+  conform bisect text --good 2.1.218 --bad latest --change model:default
+  conform bisect --good 2.1.218 --bad latest --driver 'node test/driver.mjs'")]
 pub struct Args {
-    /// A scenario's file, or the name of one of yours or of a built-in one
-    scenario: PathBuf,
+    /// A scenario's file, or the name of one of yours or of a built-in one [default: the one that changed most gravely]
+    scenario: Option<PathBuf>,
     /// A release that behaves as you expect
     #[arg(long, value_name = "VERSION")]
     good: String,
@@ -36,25 +37,49 @@ pub struct Args {
     #[arg(long, value_name = "NAME")]
     change: Option<String>,
     #[command(flatten)]
+    client: LiveClientFlags,
+    #[command(flatten)]
+    timeout: TimeoutFlag,
+    #[command(flatten)]
     config: ConfigFlag,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let config = args.config.load()?;
     let project = project_folder(&config)?;
-    let scenario = super::scenarios::find(&args.scenario, &project)?;
+    let scenarios = match &args.scenario {
+        Some(typed) => vec![super::scenarios::find(typed, &project)?],
+        None => super::scenarios::select(&[], &project)?.0,
+    };
+    let client = args.client.find(&config, args.timeout.timeout)?;
     let release = |typed: &str| installer::release_named(typed.strip_prefix("npm:").unwrap_or(typed));
     let (good, bad) = (release(&args.good)?, release(&args.bad)?);
     ensure!(good != bad, "--good and --bad are both {good}; give two different releases");
-    let workspace = Workspace::new(&project, &format!("bisect-{}", scenario.name))?;
+    let folder = if let [only] = &scenarios[..] { format!("bisect-{}", only.name) } else { "bisect".into() };
+    let workspace = Workspace::new(&project, &folder)?;
     let change = args.change.as_deref();
     let bisection =
-        Bisection { scenario: &scenario, config: &config, workspace: &workspace, good: &good, bad: &bad, change };
+        Bisection { client: client.as_ref(), config: &config, workspace: &workspace, good: &good, bad: &bad, change };
+    let scenario = match &scenarios[..] {
+        [only] => only,
+        all => {
+            super::print(&format!("Playing {} with {good} and {bad}\n", text::counted(all.len(), "scenario")))?;
+            let Some(scenario) = bisection.gravest(all)? else {
+                workspace.finish(&[])?;
+                match change {
+                    Some(change) => bail!("no scenario shows `{}` from {good} to {bad}", text::one_line(change)),
+                    None => bail!("{good} and {bad} behave alike in every scenario, so there is nothing to search for"),
+                }
+            };
+            super::print(&format!("They differ most gravely in {}\n", text::one_line(&scenario.name)))?;
+            scenario
+        }
+    };
     // If stdout is broken, the last write says so.
-    match bisection.run(|progress| drop(super::print(&told(progress, change))))? {
+    match bisection.run(scenario, |progress| drop(super::print(&told(progress, change))))? {
         Conclusion::Found(found) => {
             workspace.finish(&found.kept)?;
-            super::print(&report(&found, &scenario))?;
+            super::print(&report(&found, scenario))?;
             Ok(if found.candidates.len() == 1 { ExitCode::SUCCESS } else { super::TROUBLE.into() })
         }
         Conclusion::Alike(drift) => {

@@ -63,6 +63,10 @@ pub struct ClientFlags {
 }
 
 impl ClientFlags {
+    pub fn is_given(&self) -> bool {
+        self.client.is_some()
+    }
+
     /// Starts the adapter of the flag, or else that of `[client]`.
     pub fn start(&self, config: &Config) -> anyhow::Result<Option<Adapter>> {
         let configured = config.client.commands().find(|(kind, _)| *kind == ClientKind::Adapter);

@@ -65,7 +65,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let range = range(&args, &history)?;
     let sources = if args.name.is_none() { args.changes.sources(&config)? } else { None };
     let usage = sources.as_ref().map(|sources| Usage::new(sources, history.paths()));
-    let mut changes = range.as_ref().map_or(Vec::new(), |[from, to]| history::between(&history, from, to, usage.as_ref()));
+    let mut changes =
+        range.as_ref().map_or(Vec::new(), |[from, to]| history::between(&history, from, to, usage.as_ref()));
     let entries = match (&args.name, &range) {
         (Some(name), _) => history::look_up(&history, name).map_err(|miss| anyhow!(miss))?,
         (None, Some(_)) if args.format == HistoryFormat::Html => history::everything(&history),
@@ -90,8 +91,8 @@ pub(super) fn load(project: &Path) -> anyhow::Result<History> {
     let path = project.join(FILE_NAME);
     match text::read(&path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(History::built_in()),
-        read => History::parse(&read.with_context(|| format!("can't read {}", path.display()))?).map_err(|line| {
-            anyhow!("{}:{line}: this is no line of a history; restore the file, or delete it", path.display())
+        read => History::parse(&read.with_context(|| format!("can't read {}", text::path(&path)))?).map_err(|line| {
+            anyhow!("{}:{line}: this is no line of a history; restore the file, or delete it", text::path(&path))
         }),
     }
 }
@@ -110,7 +111,8 @@ fn range(args: &Args, history: &History) -> anyhow::Result<Option<[Version; 2]>>
 }
 
 fn update(args: &Args, project: &Path) -> anyhow::Result<ExitCode> {
-    let release = |typed: &Option<String>| typed.as_deref().map(|it| installer::release_named(it.trim_start_matches("npm:")));
+    let release =
+        |typed: &Option<String>| typed.as_deref().map(|it| installer::release_named(it.trim_start_matches("npm:")));
     let (from, to) = (release(&args.from).transpose()?, release(&args.to).transpose()?);
     let (scenarios, _) = super::scenarios::select(&[], project)?;
     // The file is read under the lock, so that a second run takes up where the first ended.
@@ -121,7 +123,7 @@ fn update(args: &Args, project: &Path) -> anyhow::Result<ExitCode> {
     recorder.run(&mut history, |release, addition| drop(super::print(&told(release, addition))))?;
     let [observed, declared] = Source::BOTH.map(|source| history.recorded(source).count());
     let all = text::counted(history.releases.len(), "published release");
-    super::print(&format!("{}: of {all}, {observed} are observed and {declared} declared\n", file.display()))?;
+    super::print(&format!("{}: of {all}, {observed} are observed and {declared} declared\n", text::path(&file)))?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -132,6 +134,8 @@ fn told(release: &Version, addition: Addition) -> String {
         Addition::Observed { failed, left } => {
             format!("{release}: observed, and can't play {}; {left} to go\n", text::counted(failed, "scenario"))
         }
-        Addition::Skipped { source, reason } => format!("{release}: not {}: {}\n", source.word(), text::clipped(reason, 300)),
+        Addition::Skipped { source, reason } => {
+            format!("{release}: not {}: {}\n", source.word(), text::clipped(reason, 300))
+        }
     }
 }

@@ -10,9 +10,10 @@ use anyhow::{bail, ensure};
 use rayon::prelude::*;
 
 use super::{flags, scenarios};
+use crate::check::config::Config;
 use crate::live::driver::{self, Backend, Recording};
 use crate::live::installer::{self, Cli};
-use crate::report::terminal::{GREEN, RED};
+use crate::report::terminal::{GREEN, RED, note};
 use crate::script::scenario::{BUILT_IN, Scenario};
 use crate::text;
 
@@ -70,6 +71,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         bail!("to record scenarios, give both --cli CLI and --out DIR")
     };
     let scenarios = scenarios::load(&args.scenarios, &flags::nearest_project()?)?;
+    let scenarios = with_project_flags(scenarios)?;
     let cli = resolve(cli)?;
     let backend = if args.live { Backend::Live } else { Backend::Scripted };
     let record = |scenario: &Scenario| {
@@ -93,6 +95,25 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         )?;
     }
     Ok(if failed > 0 { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+/// Leaves out the scenarios that `[cli]` contradicts. A mistake in the settings does not stop a recording.
+fn with_project_flags(scenarios: Vec<Scenario>) -> anyhow::Result<Vec<Scenario>> {
+    let config = Config::find(None, &std::env::current_dir()?).unwrap_or_else(|error| {
+        let _ = write!(anstream::stderr(), "{}", note(&format!("recording without [cli], because of {error}")));
+        Config::default()
+    });
+    let mut fitting = Vec::new();
+    for scenario in scenarios {
+        match scenario.with_flags(&config.cli) {
+            Ok(scenario) => fitting.push(scenario),
+            Err(reason) => {
+                super::print(&format!(" skipped {}\n", text::one_line(&format!("{}, since {reason}", scenario.name))))?
+            }
+        }
+    }
+    ensure!(!fitting.is_empty(), "every scenario was skipped");
+    Ok(fitting)
 }
 
 fn list() -> anyhow::Result<ExitCode> {

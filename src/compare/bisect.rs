@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use crate::capture::Capture;
 use crate::check::config::Config;
-use crate::compare::drift::{self, Aspect, Change, Drift, Named};
+use crate::compare::client::Rows;
+use crate::compare::drift::{self, Aspect, Change, Drift, Named, Verb};
 
 /// What a release did with the scenario.
 #[derive(Clone)]
@@ -12,6 +13,8 @@ pub struct Trial {
     pub capture: Capture,
     /// The lines of the scenario that failed.
     pub failed_lines: BTreeSet<Option<u64>>,
+    /// What the user's client made of it, if that played the scenario.
+    pub rows: Option<Rows>,
 }
 
 /// The gravest way in which two releases behave differently. Shape and models are not behaviour here: any two
@@ -19,9 +22,12 @@ pub struct Trial {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Symptom {
     Start,
+    /// The user's client fails, breaks a rule or loses rows.
+    Client,
     Expectations,
     Exit,
     Findings,
+    View,
     Order,
     Transcript,
     /// A kind of line came into the sequence, or left it.
@@ -34,6 +40,8 @@ impl Symptom {
         match self {
             Symptom::Start => "whether the CLI starts",
             Symptom::Expectations => "which of the scenario's steps and expectations fail",
+            Symptom::Client => "whether your client works",
+            Symptom::View => "what your client shows",
             Symptom::Exit => "the exit status",
             Symptom::Findings => "which rules are broken",
             Symptom::Order | Symptom::Steps => "the sequence of lines",
@@ -51,7 +59,9 @@ impl Symptom {
             Aspect::Transcript => Symptom::Transcript,
             Aspect::Wording => Symptom::Wording,
             Aspect::Vanished | Aspect::Retyped | Aspect::Emptied | Aspect::Value | Aspect::Link => return None,
-            Aspect::Client | Aspect::Model | Aspect::Added | Aspect::Unpaired => return None,
+            Aspect::Client if change.breaking && change.name.verb != Verb::Shows => Symptom::Client,
+            Aspect::Client => Symptom::View,
+            Aspect::Model | Aspect::Added | Aspect::Unpaired => return None,
         })
     }
 }
@@ -63,6 +73,7 @@ pub enum Test<'a> {
     Change(&'a str),
 }
 
+/// The two ends of a search, by which the releases between them are judged.
 pub struct Ends<'a> {
     pub scenario: &'a str,
     pub config: &'a Config,
@@ -73,7 +84,11 @@ pub struct Ends<'a> {
 impl Ends<'_> {
     pub fn drift(&self, old: &Trial, new: &Trial) -> Drift {
         let named = |trial: &Trial| Named::from([(self.scenario.to_owned(), trial.capture.clone())]);
-        drift::compare(&named(old), &named(new), self.config, false)
+        let mut drift = drift::compare(&named(old), &named(new), self.config, false);
+        if let Some((old, new)) = old.rows.as_ref().zip(new.rows.as_ref()) {
+            drift.add(old.changes(new, self.scenario), self.config);
+        }
+        drift
     }
 
     pub fn symptom(&self, old: &Trial, new: &Trial) -> Option<Symptom> {

@@ -1,11 +1,12 @@
 //! What a gate found: the replay of new recordings, and their drift from the baseline.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use semver::Version;
 
 use crate::capture::Capture;
+use crate::check::config::ClientKind;
 use crate::check::replay::Outcome;
 use crate::check::rules::Severity;
 use crate::compare::drift::{Change, Drift, Named, Verb};
@@ -14,8 +15,12 @@ use crate::compare::drift::{Change, Drift, Named, Verb};
 pub struct Gate {
     /// The release that was recorded.
     pub release: Version,
+    /// The user's client and its command, if that played the scenarios.
+    pub client: Option<(ClientKind, String)>,
     /// By the name of their scenario.
     pub recordings: Named,
+    /// The snapshots of what that client showed, by the same names.
+    pub views: BTreeMap<String, String>,
     pub outcome: Outcome,
     pub drift: Drift,
     /// The folder of the baseline.
@@ -40,6 +45,7 @@ impl Gate {
         // A baseline that could not be read has been replaced, or else its scenario has failed.
         self.drift.troubles.clear();
         self.drift.changes.retain(|change| change.name.verb != Verb::Unpaired);
+        self.drift.notes.retain(|note| !note.starts_with("[cli]"));
         self.drift.notes.extend(update.note);
         self.outcome.troubles.extend(update.troubles);
     }

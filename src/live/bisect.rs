@@ -5,15 +5,18 @@ use std::path::PathBuf;
 
 use semver::Version;
 
-use super::gate::{self, GateError, Workspace};
+use super::client::LiveClient;
+use super::gate::{GateError, Recorded, ScenarioRecorder, Workspace};
 use super::installer::{self, CliError};
+use super::process;
 use crate::check::config::Config;
 use crate::compare::bisect::{self, Ends, Symptom, Test, Trial};
+use crate::compare::client::Rows;
 use crate::compare::drift::Drift;
 use crate::script::scenario::{Failure, Scenario};
 
 pub struct Bisection<'a> {
-    pub scenario: &'a Scenario,
+    pub client: Option<&'a LiveClient>,
     pub config: &'a Config,
     pub workspace: &'a Workspace,
     pub good: &'a Version,
@@ -50,17 +53,17 @@ pub struct Found {
 }
 
 impl Bisection<'_> {
-    pub fn run(&self, mut tell: impl FnMut(SearchEvent)) -> Result<Conclusion, GateError> {
+    pub fn run(&self, scenario: &Scenario, mut tell: impl FnMut(SearchEvent)) -> Result<Conclusion, GateError> {
         let (oldest, newest) = (self.good.min(self.bad), self.good.max(self.bad));
         let mut releases = installer::releases()?;
         releases.retain(|release| oldest < release && release < newest && release.pre.is_empty());
         let releases = [vec![oldest.clone()], releases, vec![newest.clone()]].concat();
         let mut trials = BTreeMap::new();
         for end in [self.good, self.bad] {
-            trials.insert(end, self.trial(end)?);
+            trials.insert(end, self.trial(scenario, end)?);
         }
         let (good, bad) = (trials[self.good].0.clone(), trials[self.bad].0.clone());
-        let ends = Ends { scenario: &self.scenario.name, config: self.config, good: &good, bad: &bad };
+        let ends = Ends { scenario: &scenario.name, config: self.config, good: &good, bad: &bad };
         let symptom = ends.symptom(&good, &bad).filter(|_| self.change.is_none());
         let test = self.change.map(Test::Change).or(symptom.map(Test::Symptom));
         let Some(test) = test.filter(|test| !ends.are_alike(test, &good, &bad)) else {
@@ -68,14 +71,14 @@ impl Bisection<'_> {
         };
 
         tell(SearchEvent::Searching { releases: releases.len() - 2, symptom });
-        let (before, after) = bisect::search(releases.len(), |at| match self.trial(&releases[at]) {
+        let (before, after) = bisect::search(releases.len(), |at| match self.trial(scenario, &releases[at]) {
             Ok(tried) => {
                 let is_bad = ends.are_alike(&test, &tried.0, ends.bad);
                 tell(SearchEvent::Tried { release: &releases[at], is_bad });
                 trials.insert(&releases[at], tried);
                 Ok(Some(is_bad == (self.bad == newest)))
             }
-            Err(GateError::Cli(CliError::Unusable { reason, .. })) => {
+            Err(GateError::Cli(CliError::Unusable { reason, .. }) | GateError::Skipped { reason, .. }) => {
                 tell(SearchEvent::Skipped { release: &releases[at], reason: &reason });
                 Ok(None)
             }
@@ -101,12 +104,50 @@ impl Bisection<'_> {
         }))
     }
 
-    /// Every release is held to what the scenario expects of the good one.
-    fn trial(&self, release: &Version) -> Result<(Trial, Vec<Failure>), GateError> {
+    /// The scenario in which the two ends differ most gravely, if they differ in any.
+    pub fn gravest<'s>(&self, scenarios: &'s [Scenario]) -> Result<Option<&'s Scenario>, GateError> {
+        let trials = |release: &Version| {
+            let borrowed = installer::borrow(release)?;
+            let recorder = ScenarioRecorder::new(&borrowed.cli, self.config, self.client, self.workspace)?;
+            process::side_by_side(scenarios, |it| self.play(&recorder, it, &format!("{release}-{}", it.name)))
+        };
+        let (good, bad) = (trials(self.good)?, trials(self.bad)?);
+        let symptoms = scenarios.iter().zip(good.iter().zip(&bad)).filter_map(|(scenario, (good, bad))| {
+            let ((good, _), (bad, _)) = good.as_ref().ok().zip(bad.as_ref().ok())?;
+            let ends = Ends { scenario: &scenario.name, config: self.config, good, bad };
+            let symptom = match self.change {
+                Some(name) => (!ends.are_alike(&Test::Change(name), good, bad)).then_some(Symptom::Start),
+                None => ends.symptom(good, bad),
+            };
+            // With the user's client, the question is what broke that client.
+            let concerns_client = |it: &Symptom| matches!(it, Symptom::Client | Symptom::View);
+            Some((symptom.map(|it| (self.client.is_some() && !concerns_client(&it), it))?, scenario))
+        });
+        Ok(symptoms.min_by_key(|(gravity, _)| *gravity).map(|(_, scenario)| scenario))
+    }
+
+    fn trial(&self, scenario: &Scenario, release: &Version) -> Result<(Trial, Vec<Failure>), GateError> {
         let borrowed = installer::borrow(release)?;
-        gate::check_start(&borrowed.cli, self.workspace)?;
-        let path = self.workspace.path_for(&release.to_string());
-        let gate::Recorded { capture, failures } = gate::record(&self.scenario.as_of(self.good), &borrowed.cli, &path)?;
-        Ok((Trial { capture, failed_lines: failures.iter().map(|failure| failure.line).collect() }, failures))
+        let recorder = ScenarioRecorder::new(&borrowed.cli, self.config, self.client, self.workspace)?;
+        let skipped = |reason| GateError::Skipped { scenario: scenario.name.clone(), release: release.clone(), reason };
+        self.play(&recorder, scenario, &release.to_string())?.map_err(skipped)
+    }
+
+    /// Every release is held to what the scenario expects of the good one. The inner error says why it is skipped.
+    fn play(
+        &self,
+        recorder: &ScenarioRecorder,
+        scenario: &Scenario,
+        name: &str,
+    ) -> Result<Result<(Trial, Vec<Failure>), String>, GateError> {
+        let attempt = recorder.record(&scenario.as_of(self.good), &self.workspace.path_for(name))?;
+        Ok(attempt.map(|Recorded { capture, failures, checked, view }| {
+            let rows = checked.map(|checked| {
+                let mut rows = Rows::of_snapshot(&view.unwrap_or_default());
+                rows.add_findings(&checked);
+                rows
+            });
+            (Trial { capture, failed_lines: failures.iter().map(|failure| failure.line).collect(), rows }, failures)
+        }))
     }
 }

@@ -2,14 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use atomic_write_file::AtomicWriteFile;
 use semver::Version;
 
 use super::driver::{self, Backend};
-use super::gate::{self, GateError, Workspace, unwritable};
+use super::gate::{self, GateError, Workspace, unwritable, write};
 use super::installer::{self, CliError, sdk};
 use super::process;
 use crate::capture::Capture;
@@ -94,7 +92,7 @@ impl Recorder<'_> {
         let path = self.folder(release).join("sdk.d.ts");
         let types = fs::read_to_string(&path).or_else(|_| sdk::types(sdk))?;
         if self.keeps && !path.exists() {
-            write(&path, &types).map_err(|error| error.to_string())?;
+            write(&path, types.as_bytes()).map_err(|error| error.to_string())?;
         }
         Ok(types)
     }
@@ -102,7 +100,8 @@ impl Recorder<'_> {
     /// Gives how many scenarios the release could not play.
     fn observe(&self, history: &mut History, release: &Version) -> Result<usize, GateError> {
         let own = self.recordings(release)?;
-        let recorded = |it: Option<&Version>| it.map(|it| Ok::<_, GateError>((it.clone(), self.recordings(it)?))).transpose();
+        let recorded =
+            |it: Option<&Version>| it.map(|it| Ok::<_, GateError>((it.clone(), self.recordings(it)?))).transpose();
         let [before, after] = history.neighbours(Source::Observed, release).map(recorded);
         let (before, after) = (before?, after?);
         history::add_observed(history, release, &own).map_err(driver::RecordError::from)?;
@@ -129,7 +128,9 @@ impl Recorder<'_> {
             })?;
         }
         let mut recordings = Recordings::default();
-        for (name, (path, has_passed)) in self.scenarios.iter().filter_map(|it| Some((&it.name, self.stored(release, it)?))) {
+        for (name, (path, has_passed)) in
+            self.scenarios.iter().filter_map(|it| Some((&it.name, self.stored(release, it)?)))
+        {
             let sort = if has_passed { &mut recordings.passed } else { &mut recordings.failed };
             sort.insert(name.clone(), Capture::at(&path));
         }
@@ -138,22 +139,16 @@ impl Recorder<'_> {
 
     /// A release's recordings are needed for as long as a neighbour is yet to be compared with them.
     fn remove_spent(&self, history: &History, pending: &BTreeSet<Version>) -> Result<(), GateError> {
-        let needed: BTreeSet<_> = pending.iter().flat_map(|it| history.neighbours(Source::Observed, it)).flatten().collect();
+        let needed: BTreeSet<_> =
+            pending.iter().flat_map(|it| history.neighbours(Source::Observed, it)).flatten().collect();
         let spent = history.recorded(Source::Observed).filter(|it| !self.keeps && !needed.contains(it));
         let mut folders = spent.map(|release| self.folder(release)).filter(|folder| folder.exists());
         folders.try_for_each(|folder| fs::remove_dir_all(&folder).map_err(unwritable(&folder)))
     }
 
     fn save(&self, history: &History) -> Result<(), GateError> {
-        write(self.file, &history.to_string()).map_err(unwritable(self.file))
+        write(self.file, history.to_string().as_bytes()).map_err(unwritable(self.file))
     }
-}
-
-fn write(path: &Path, text: &str) -> std::io::Result<()> {
-    fs::create_dir_all(path.with_file_name(""))?;
-    let mut file = AtomicWriteFile::open(path)?;
-    file.write_all(text.as_bytes())?;
-    file.commit()
 }
 
 /// The types that the SDK declares for a release: from the history, or else from npm. The error says why there are none.

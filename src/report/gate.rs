@@ -95,24 +95,33 @@ fn notes(gate: &Gate) -> Vec<String> {
     if changes().any(|change| gate.drift.fails(change) || change.aspect == Aspect::Unpaired) {
         notes.push("to make these recordings the baseline, run the same command with --update".into());
     }
-    let first = changes().find(|it| it.breaking && gate.drift.fails(it) && it.aspect != Aspect::Client);
-    let good = gate.drift.old_releases.iter().filter_map(|release| release.parse::<semver::Version>().ok()).max();
-    if good.as_ref().is_some_and(|good| *good > gate.release) && first.is_some() {
+    let good = gate.drift.newest_old_release();
+    if good.as_ref().is_some_and(|good| *good > gate.release) && changes().any(|it| it.breaking && gate.drift.fails(it))
+    {
         notes.insert(
             0,
             format!("{} is older than the baseline, so what was added since then counts as vanished", gate.release),
         );
     }
-    if let Some((change, good)) = first.zip(good).filter(|(_, good)| *good != gate.release) {
-        let name = change.name.to_string();
-        let [scenario, name] = [change.captures.first().map_or("", String::as_str), &name]
-            .map(|it| shlex::try_quote(it).unwrap_or_default());
-        notes.push(format!(
-            "find the release with: conform bisect {scenario} --good {good} --bad {} --change {name}",
-            gate.release
-        ));
-    }
+    let command = good.filter(|good| *good != gate.release).and_then(|good| bisect_command(gate, &good));
+    notes.extend(command.map(|command| format!("find the release with: {command}")));
     notes
+}
+
+/// For the first scenario that fails with the user's client, or else the first change that fails.
+fn bisect_command(gate: &Gate, good: &semver::Version) -> Option<String> {
+    let quoted = |word: &str| shlex::try_quote(word).unwrap_or_default().into_owned();
+    let failed = gate.recordings.iter().find(|(_, recording)| gate.client.is_some() && gate.has_failed(recording));
+    // Bisect runs no adapter.
+    let can_be_sought = |it: &&Change| it.breaking && (gate.client.is_some() || it.aspect != Aspect::Client);
+    let change = gate.drift.changes.iter().filter(can_be_sought).find(|it| gate.drift.fails(it));
+    let (scenario, sought) = match (failed, change) {
+        (Some((name, _)), _) => (name, String::new()),
+        (None, change) => (change?.captures.first()?, format!(" --change {}", quoted(&change?.name.to_string()))),
+    };
+    let client = gate.client.as_ref().map(|(kind, command)| format!(" --{} {}", kind.name(), quoted(command)));
+    let (scenario, bad) = (quoted(scenario), &gate.release);
+    Some(format!("conform bisect {scenario} --good {good} --bad {bad}{sought}{}", client.unwrap_or_default()))
 }
 
 /// `CLI 2.1.358: 66 scenarios passed; against captures (2.1.218): 2 breaking changes`
@@ -121,6 +130,7 @@ fn summary(gate: &Gate) -> String {
     let failed = outcome.captures.iter().filter(|checked| outcome.fails(checked)).count();
     let mut summary = format!("CLI {release}: {} passed", text::counted(outcome.captures.len() - failed, "scenario"));
     summary.extend((failed > 0).then(|| format!(", {failed} failed")));
+    summary.extend((!outcome.skipped.is_empty()).then(|| format!(", {} skipped", outcome.skipped.len())));
     summary.extend(
         (!outcome.troubles.is_empty())
             .then(|| format!(", {} that conform could not do", text::counted(outcome.troubles.len(), "thing"))),

@@ -82,6 +82,7 @@ fn diagnostic(checked: &Checked, finding: &Finding, explains: bool) -> String {
     group = group.element(Level::NOTE.with_name("at fault").message(finding.blame.to_string()));
     if let Some(about) = rules::named(finding.rule).ok().filter(|_| explains) {
         group = group.element(Level::NOTE.with_name("why").message(wrapped(about.why, WIDTH - 10, "")));
+        group = group.elements(super::history::since_note(about.name).map(|since| Level::NOTE.message(since)));
         group = group.element(Level::HELP.message(wrapped(about.fix, WIDTH - 11, "")));
     }
     // Excerpts are short already, and trimming them again would hide the part that matters.

@@ -5,7 +5,9 @@ use std::path::Path;
 
 use crate::check::config::Config;
 use crate::check::replay::Replay;
+use crate::protocol::history::History;
 use crate::protocol::kinds;
+use crate::protocol::path::FieldPath;
 use crate::report::catalogue;
 
 fn assert_current(page: &str, part: &str, text: &str) {
@@ -31,14 +33,17 @@ fn the_table_of_kinds() {
     let mut checked = Replay { has_coverage: true, ..Replay::new(&Config::default()) }.run(&captures, None).captures;
     checked.retain(|checked| !checked.capture.path().ends_with("tool-heartbeat.jsonl"));
     checked.sort_by_key(|checked| checked.lines);
+    let history = History::built_in();
     let row = |(kind, meaning): (String, &str)| {
         let shortest = checked.iter().find(|checked| checked.kinds.contains(&kind));
         let name = shortest.and_then(|checked| checked.capture.path().file_stem()?.to_str());
         let link = name.map(|name| format!("[{name}](../scenarios/{name}.yaml) ")).unwrap_or_default();
-        format!("| `{kind}` | {meaning} | {link}|\n")
+        let since = history.since(&FieldPath::of_kind(&kind)).map(|since| format!("{since} ")).unwrap_or_default();
+        format!("| `{kind}` | {meaning} | {since}| {link}|\n")
     };
     let heading = "These are the kinds that conform knows from the CLI. Those with no scenario come from the SDK, from the CLI's own\n\
-                   declarations, or from other projects' reports and captures.\n\n| Kind | What it tells a client | Scenario |\n|---|---|---|\n";
+                   declarations, or from other projects' reports and captures. *Since* is from [the history](history.md).\n\n\
+                   | Kind | What it tells a client | Since | Scenario |\n|---|---|---|---|\n";
     assert_current("docs/protocol.md", "kinds", &(heading.to_owned() + &kinds::all().map(row).collect::<String>()));
 }
 

@@ -57,6 +57,8 @@ fn the_schemas_describe_the_real_files() {
     describes("report", [report], json!({ "captures": [] }));
     let drift = run(&repo(""), ["drift", "captures/text.jsonl", "captures/subagent.jsonl", "--format", "json"]).json();
     describes("drift", [drift], json!({}));
+    let history = run(&repo(""), ["history", "result", "--from", "2.1.218", "--format", "json"]).json();
+    describes("history", [history], json!({}));
     let docs = fs::read_to_string(repo("docs/clients.md")).unwrap();
     let exchange =
         docs.lines().filter_map(|line| line.strip_prefix(['→', '←'])).map(|line| serde_json::from_str(line).unwrap());

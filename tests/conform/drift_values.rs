@@ -3,7 +3,8 @@
 use serde_json::json;
 
 use crate::drift::{INIT, TASK_ENDED, TASK_STARTED, TOOL_RESULT, changes, drift, names, names_in, suite, without};
-use crate::edit::{ASSISTANT, Edit, RESULT};
+use crate::edit::{ASSISTANT, Edit, RESULT, folder_with};
+use crate::support::run;
 
 const NONE: [&str; 0] = [];
 
@@ -116,4 +117,24 @@ fn a_renamed_value_is_not_told_again_as_order() {
     let (old, new) = (Edit::of("text"), Edit::of("text").replace_all(r#""requesting""#, r#""asking""#));
     assert_eq!(names(&old, &new), ["value:system/status.status"]);
     drift(&old, &new, "[accepted]\n'order:*' = 'From before values were compared.'", &[]).exits(0);
+}
+
+#[test]
+fn two_folders_of_shim_recordings_are_paired_in_order() {
+    let (text, tools) = (Edit::of("text").text(), Edit::of("subagent").text());
+    let changed = without(Edit::of("subagent"), RESULT, "usage").text();
+    let folder = folder_with(&[
+        ("old/20260101T100000.000Z-ffffffff.jsonl", text.as_bytes()),
+        ("old/20260101T100001.000Z-00000000.jsonl", tools.as_bytes()),
+        ("new/20260202T100000.000Z-0000abcd.jsonl", text.as_bytes()),
+        ("new/20260202T100000.500Z-ffff0000.jsonl", changed.as_bytes()),
+    ]);
+    let report = run(folder.path(), ["drift", "old", "new"]).exits(1);
+    report.says("in recording 2\n").says("2 captures compared").says(": 1 breaking change\n");
+}
+
+#[test]
+fn the_scripted_apis_port_is_no_change() {
+    let with_port = |port: &str| Edit::of("text").replace_all("Good morning", &format!("See 127.0.0.1:{port} for"));
+    drift(&with_port("40001"), &with_port("51234"), "", &["--strict"]).exits(0);
 }

@@ -55,32 +55,8 @@ fn bisect_finds_where_broken_agents_began_to_be_refused() {
 #[cfg(unix)]
 mod stand_ins {
     use super::*;
-    use crate::fakes::Bench;
+    use crate::releases::{SCENARIO, cli, conform, project, publish};
     use crate::support::Ran;
-
-    const SCENARIO: &str = "description: Mine.\nsteps: [prompt: Hi., wait: result]\n";
-
-    /// A CLI that answers one prompt with `$words`, adds `$more` to its result and exits with `$status`.
-    fn cli(bench: &Bench, settings: &str) {
-        let turn = r#"read -r prompt || exit 0
-            flat=$(printf %s "$PWD" | tr -c 'A-Za-z0-9' -)
-            echo '{"type":"system","subtype":"init","cwd":"'"$PWD"'","memory":"'"$flat"'","path":"'"$0"'"}'
-            echo '{"type":"assistant","message":{"content":[{"type":"text","text":"'"$words"'"}]}}'
-            echo '{"type":"result","subtype":"success"'"$more"'}'; cat > /dev/null; exit $status"#;
-        bench.cli(&format!("words=Hello. status=0\n{settings}\n{turn}"));
-    }
-
-    fn conform(bench: &Bench, args: &str) -> Ran {
-        bench.conform(args).output().unwrap().into()
-    }
-
-    fn project() -> Bench {
-        let bench = Bench::new();
-        fs::create_dir(bench.path("scenarios")).unwrap();
-        cli(bench.write("scenarios/one.yaml", SCENARIO).write("scenarios/two.yaml", SCENARIO), "");
-        conform(&bench, "gate --cli fake-cli --update").exits(0).says("wrote 2 captures");
-        bench
-    }
 
     #[test]
     fn an_update_writes_only_what_changed_and_passed() {
@@ -175,21 +151,6 @@ mod stand_ins {
         let bench = project();
         bench.cli("refuse; echo No. >&2; exit 1");
         conform(&bench, "gate --cli fake-cli").exits(2).says("can't be installed or started");
-    }
-
-    /// npm has releases 2.1.1 to 2.1.12, which know their number as `$n`, and can't install the `broken` ones.
-    fn publish(bench: &Bench, settings: &str, broken: &str) {
-        cli(bench, &format!("n=@N@\n{settings}"));
-        let releases: Vec<_> = (1..=12).map(|n| format!("2.1.{n}")).collect();
-        let npm = format!(
-            r#"[ "$2" = view ] && {{ echo '{releases:?}'; exit; }}
-            for prefix; do :; done
-            n=$(sed 's/.*"2\.1\.\([0-9]*\)".*/\1/' "$prefix/package.json")
-            case " {broken} " in *" $n "*) echo Gone. >&2; exit 1;; esac
-            mkdir -p "$prefix/node_modules/.bin"; claude="$prefix/node_modules/.bin/claude"
-            sed "s/@N@/$n/" "$BENCH/bin/fake-cli" > "$claude"; chmod +x "$claude""#
-        );
-        bench.program("npm", &npm);
     }
 
     #[test]

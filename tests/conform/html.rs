@@ -314,3 +314,9 @@ fn in_chromium_a_gate_leads_from_its_drift_to_its_recordings() {
     }
     in_chromium("gate.mjs", run(dir.path(), ["gate", "--cli", PINNED_CLI, "--format", "html"]).exits(1));
 }
+
+#[test]
+#[ignore = "needs Chromium, and installs playwright-core with npm"]
+fn in_chromium_the_history_can_be_searched() {
+    in_chromium("history.mjs", run(&repo("tests"), ["history", "--format", "html"]).exits(0));
+}

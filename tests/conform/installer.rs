@@ -93,3 +93,36 @@ fn without_npm_the_error_says_what_to_do() {
     let output = command(bench.write("mine.yaml", "description: Mine."), "npm:2.1.300").env("PATH", "").output();
     Ran::from(output.unwrap()).exits(2).says("install Node.js");
 }
+
+#[test]
+fn a_single_value_may_come_in_a_list_as_from_npm_12() {
+    let bench = Bench::new();
+    bench.write("mine.yaml", "description: Mine.").fake("npm", |npm| match npm.has_arg("view") {
+        true => npm.say(r#"["2.1.301"]"#).exit(0),
+        false => npm.exit(1),
+    });
+    record(&bench, "npm:latest").exits(2).says("npm:2.1.301 can't be installed");
+}
+
+#[cfg(unix)]
+mod slow {
+    use super::*;
+    use crate::support::conform;
+
+    #[test]
+    #[ignore = "needs Node.js 22, and installs three releases of npm and with each the real CLI and SDK"]
+    fn npm_10_11_and_12_all_list_install_and_pack() {
+        for npm in ["10.9.4", "11.19.1", "12.2.3"] {
+            let bench = Bench::new();
+            let mut install = Command::new("npm");
+            install.args(["install", "--ignore-scripts", &format!("npm@{npm}"), "--prefix"]).arg(bench.path(""));
+            Ran::from(install.output().unwrap()).exits(0);
+            fs::create_dir(bench.path("scenarios")).unwrap();
+            bench.write("scenarios/mine.yaml", "description: Mine.").write("protocol-history.tsv", "");
+            let path = format!("{}:{}", bench.path("node_modules/.bin").display(), std::env::var("PATH").unwrap());
+            let mut update = conform(&bench.path(""), ["history", "--update", "--from", "latest"]);
+            let updated = update.env("PATH", path).env("CONFORM_CACHE", bench.path("cache")).output();
+            Ran::from(updated.unwrap()).exits(0).says("1 are observed and 1 declared");
+        }
+    }
+}

@@ -16,11 +16,14 @@ mod fakes;
 mod forms;
 mod gate;
 mod histories;
+mod gate_clients;
+mod history;
 mod html;
 mod installer;
 mod leftovers;
 #[cfg(unix)]
 mod live_client;
+mod message_schema;
 mod output_files;
 mod portable;
 mod promises;
@@ -28,6 +31,7 @@ mod proxy;
 #[cfg(unix)]
 mod proxy_on_unix;
 mod real_cli;
+mod releases;
 mod replay;
 mod scenario_driver;
 mod scenario_files;

@@ -79,3 +79,17 @@ steps: [prompt: Hi., wait: result]",
     });
     assert_eq!(bench.list("tmp"), [""; 0]);
 }
+
+mod slow {
+    use super::*;
+
+    #[test]
+    #[ignore = "installs the real CLI with npm, and records every scenario twice with each of five releases"]
+    fn two_recordings_of_one_release_never_differ() {
+        for cli in ["npm:2.1.218", "npm:2.1.260", "npm:2.1.290", "npm:2.1.330", PINNED_CLI] {
+            let dir = tempfile::tempdir().unwrap();
+            run(dir.path(), ["gate", "--cli", cli, "--update"]).exits(0);
+            run(dir.path(), ["gate", "--cli", cli, "--strict"]).exits(0).says("no drift");
+        }
+    }
+}

@@ -1,5 +1,6 @@
 //! `conform.toml`.
 
+mod cli;
 mod client;
 mod mistakes;
 
@@ -16,6 +17,7 @@ use crate::check::rules::{self, CATALOGUE, Finding, Severity};
 use crate::protocol::kinds;
 use crate::protocol::release::{self, Releases};
 use crate::text;
+pub use cli::CliTable;
 pub use client::ClientKind;
 
 pub const FILE_NAME: &str = "conform.toml";
@@ -39,6 +41,7 @@ pub struct Config {
     #[schemars(with = "Vec<String>")]
     scrub: Vec<Pattern>,
     pub client: client::ClientTable,
+    pub cli: CliTable,
     #[serde(skip)]
     path: PathBuf,
 }

@@ -116,4 +116,3 @@ pub(super) fn failure(capture: &str, why: &str) -> Change {
     let change = Change::new(Verb::Client.of("failed"), format!("your client now fails: {first}"));
     Change { captures: vec![capture.into()], diff, ..change }
 }
-

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::sources::{Sources, Spot};
-use crate::compare::drift::{Topic, Change, Drift, Mention, Verb, Verdict};
+use crate::compare::drift::{Change, Drift, Mention, Topic, Verb, Verdict};
 use crate::protocol::path::FieldPath;
 use crate::protocol::shape::Shape;
 

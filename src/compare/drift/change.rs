@@ -200,10 +200,15 @@ impl Change {
 }
 
 impl Drift {
+    pub fn newest_old_release(&self) -> Option<semver::Version> {
+        self.old_releases.iter().filter_map(|release| release.parse().ok()).max()
+    }
+
     pub fn fails(&self, change: &Change) -> bool {
         !self.is_adopted
             && change.accepted.is_none()
-            && (change.breaking || (self.is_strict && change.verdict.map_or(!change.is_declared, |it| it != Verdict::Other)))
+            && (change.breaking
+                || (self.is_strict && change.verdict.map_or(!change.is_declared, |it| it != Verdict::Other)))
     }
 
     pub fn exit_status(&self) -> u8 {

@@ -1,6 +1,7 @@
 //! What changed between two sets of captures: their shape, and the behaviour of those with the same name.
 
 mod change;
+mod chunked_text;
 mod fields;
 mod links;
 mod merge;
@@ -10,7 +11,6 @@ mod order;
 mod pair;
 mod sides;
 mod survey;
-mod chunked_text;
 mod tree;
 mod values;
 
@@ -23,14 +23,14 @@ use crate::check::config::Config;
 use crate::protocol::shape::Shape;
 use crate::text;
 pub use change::{Aspect, Change, Drift, Example, Mention, Verdict};
+pub use chunked_text::ChunkedText;
 use fields::{Differences, Likeness, Totals};
 pub use merge::across_kinds;
-pub use name::{Topic, Name, Verb};
+pub use name::{Name, Topic, Verb};
 use pair::Compared;
 pub use pair::{gist, of_hunk};
 pub use sides::{Named, find};
 use survey::{Scope, Survey};
-pub use chunked_text::ChunkedText;
 use tree::{NODE_LIMIT, Tree};
 
 /// How many captures are surveyed at a time, so that memory does not grow with a folder.

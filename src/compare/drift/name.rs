@@ -90,7 +90,10 @@ impl Name {
     pub fn parse(name: &str) -> Option<Self> {
         let (verb, topic) = name.split_once(':')?;
         let (verb, _, aspect) = VERBS.iter().find(|(_, word, _)| *word == verb)?;
-        if !matches!(aspect, Aspect::Vanished | Aspect::Retyped | Aspect::Emptied | Aspect::Value | Aspect::Link | Aspect::Added) {
+        if !matches!(
+            aspect,
+            Aspect::Vanished | Aspect::Retyped | Aspect::Emptied | Aspect::Value | Aspect::Link | Aspect::Added
+        ) {
             return Some(verb.of(topic));
         }
         let (path, value) = topic.split_once('=').map_or((topic, None), |(path, value)| (path, Some(value)));

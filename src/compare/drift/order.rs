@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
-use super::chunked_text::{Digest, Hunk, ChunkedText};
+use super::chunked_text::{ChunkedText, Digest, Hunk};
 use crate::capture::Side;
 use crate::protocol::path::FieldPath;
 use crate::protocol::{Body, EventBody, Message, Part, System};
@@ -193,7 +193,8 @@ impl Order {
         if self.lanes.len() >= OPEN_LIMIT {
             self.close_lanes();
         }
-        let steps = self.lanes.entry((lane, id.into())).or_insert(LaneText { round: self.round, ..LaneText::default() });
+        let steps =
+            self.lanes.entry((lane, id.into())).or_insert(LaneText { round: self.round, ..LaneText::default() });
         match steps.text.len() {
             0 => steps.text = step.into(),
             1..LANE_BYTES => steps.text.extend([" → ", step]),

@@ -1,10 +1,10 @@
 //! Compares two captures of the same session.
 
 use super::change::{Change, Example};
+use super::chunked_text::{Digest, Hunk};
 use super::fields::{self, Difference, Likeness};
 use super::name::Verb;
-use super::survey::{StartAndExit, Scope, Survey};
-use super::chunked_text::{Digest, Hunk};
+use super::survey::{Scope, StartAndExit, Survey};
 use super::{links, order};
 use crate::capture::{Capture, Exit, ReadError};
 use crate::check::config::Config;

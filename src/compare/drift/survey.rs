@@ -8,9 +8,9 @@ use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::change::Example;
+use super::chunked_text::ChunkedText;
 use super::models::Models;
 use super::order::Order;
-use super::chunked_text::ChunkedText;
 use super::tree::{Seen, Tree};
 use crate::capture::{Capture, Entry, Exit, Form, Line, ReadError, Record, Side, Startup};
 use crate::check::config::Config;
@@ -99,7 +99,9 @@ impl Survey {
         let mut survey = Self { form: checked.form, order: surveyor.order.finish(), ..surveyor.survey };
         text.finish(&mut |piece| survey.transcribe(&mut line, piece, &unknown));
         for finding in checked.findings {
-            if finding.rule == "nothing-dropped" || surveyor.after_stops.iter().any(|it| it.contains(&finding.place.line)) {
+            if finding.rule == "nothing-dropped"
+                || surveyor.after_stops.iter().any(|it| it.contains(&finding.place.line))
+            {
                 continue;
             }
             let file = capture.files()[finding.place.file].display().to_string();

@@ -18,7 +18,12 @@ pub struct ReleaseChanges<'a> {
 }
 
 /// The changes that can have come after `from` and no later than `to`, oldest first.
-pub fn between<'a>(history: &'a History, from: &Version, to: &Version, usage: Option<&Usage>) -> Vec<ReleaseChanges<'a>> {
+pub fn between<'a>(
+    history: &'a History,
+    from: &Version,
+    to: &Version,
+    usage: Option<&Usage>,
+) -> Vec<ReleaseChanges<'a>> {
     let is_wanted = |edge: Edge| edge.release > from && edge.earliest.is_some_and(|earliest| earliest <= to);
     let behaviour = history.behaviour.iter().filter_map(|it| {
         let change = Change::new(Name::parse(&it.name)?, it.message.clone());
@@ -50,7 +55,8 @@ pub fn add_declared(drift: &mut Drift, shapes: [&Shape; 2], config: &Config) {
     }
     let is_news = |change: &Change| {
         let Topic::Place(path, value) = &change.name.topic else { return true };
-        let is_seen = |shape: &Shape| shape.get(path).is_some_and(|it| value.iter().all(|word| it.values.contains(word)));
+        let is_seen =
+            |shape: &Shape| shape.get(path).is_some_and(|it| value.iter().all(|word| it.values.contains(word)));
         match change.name.verb {
             Verb::Added | Verb::Vanished if !change.is_partial => !drift.shapes.iter().any(is_seen),
             _ => !drift.changes.iter().any(|told| told.answers_to(&change.name.to_string())),
@@ -84,11 +90,15 @@ fn of_shapes<'a>(history: &'a History, source: Source, is_wanted: &dyn Fn(Edge) 
         for (detail, fact) in [(None, &record.presence)].into_iter().chain(own) {
             for switch in switches(history, source, fact).filter(|switch| is_wanted(switch.edge)) {
                 // What comes or goes with the thing that holds it is no news.
-                let holder = if detail.is_some() { Some(record) } else { path.parent().and_then(|it| records.get(&it)) };
+                let holder =
+                    if detail.is_some() { Some(record) } else { path.parent().and_then(|it| records.get(&it)) };
                 let stays = |holder: &Record| {
-                    [switch.before, switch.edge.release].iter().all(|it| history.holds(source, &holder.presence, it) == Some(true))
+                    [switch.before, switch.edge.release]
+                        .iter()
+                        .all(|it| history.holds(source, &holder.presence, it) == Some(true))
                 };
-                if let Some(change) = change(path, record, detail, &switch, source).filter(|_| holder.is_none_or(stays)) {
+                if let Some(change) = change(path, record, detail, &switch, source).filter(|_| holder.is_none_or(stays))
+                {
                     let captures = (!is_declared).then(|| fact.scenario.clone()).into_iter().collect();
                     let breaking = change.breaking && !is_declared;
                     changes.push((switch.edge, Change { is_declared, breaking, captures, ..change }));
@@ -99,7 +109,13 @@ fn of_shapes<'a>(history: &'a History, source: Source, is_wanted: &dyn Fn(Edge) 
     changes
 }
 
-fn change(path: &FieldPath, record: &Record, detail: Option<&Detail>, switch: &Switch, source: Source) -> Option<Change> {
+fn change(
+    path: &FieldPath,
+    record: &Record,
+    detail: Option<&Detail>,
+    switch: &Switch,
+    source: Source,
+) -> Option<Change> {
     let is_declared = source == Source::Declared;
     let gone = if is_declared { "is no longer declared" } else { "is no longer sent" };
     Some(match (detail, switch.holds) {

@@ -37,7 +37,8 @@ impl<'a> Lifetime<'a> {
         let periods = history.periods(source, fact);
         let (first, last) = periods.first().zip(periods.last())?;
         let gap = |pair: &[Period<'a>]| Some([pair[0].until?, pair[1].since]);
-        let follows_failure = first.before.is_some_and(|it| history.failed_scenarios(it).any(|name| name == fact.scenario));
+        let follows_failure =
+            first.before.is_some_and(|it| history.failed_scenarios(it).any(|name| name == fact.scenario));
         let gaps = periods.windows(2).filter_map(gap).collect();
         Some(Self { source, fact, since: first.since, until: last.until, gaps, follows_failure, last: last.last })
     }

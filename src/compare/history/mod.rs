@@ -33,7 +33,9 @@ pub fn release_named(history: &History, typed: &str) -> Result<Version, UnknownR
         Ok(release) if history.releases.contains_key(&release) => Ok(release),
         _ => {
             let (typed, oldest) = (crate::text::one_line(typed), history.releases.keys().next().unwrap_or(newest));
-            Err(UnknownRelease(format!("`{typed}` is unknown: the history has the published releases {oldest} to {newest}")))
+            Err(UnknownRelease(format!(
+                "`{typed}` is unknown: the history has the published releases {oldest} to {newest}"
+            )))
         }
     }
 }

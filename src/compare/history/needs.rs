@@ -21,7 +21,7 @@ pub struct Need<'a> {
 pub fn needs<'a>(history: &'a History, usage: &Usage<'a>) -> Vec<Need<'a>> {
     let mut by_word = BTreeMap::<&str, Need>::new();
     for path in usage.whole.iter().copied() {
-        let Some((word, (_, since))) = path.words().last().zip(history.since(path)) else { continue };
+        let Some((word, since)) = path.words().last().zip(history.since(path)) else { continue };
         if by_word.get(word).is_none_or(|need| since < need.since) {
             by_word.insert(word, Need { path, since, named_at: None });
         }

@@ -8,6 +8,8 @@ use crate::capture::ReadError;
 use crate::check::config::Config;
 use crate::compare::drift::{self, Aspect, Named};
 use crate::protocol::history::{Behaviour, History, Observation, Source};
+use crate::protocol::path::{CLIENT, FieldPath};
+use crate::protocol::shape::Field;
 
 /// How many of the newest releases are recorded before the gaps between older ones are filled.
 const RECENT: usize = 20;
@@ -20,9 +22,18 @@ pub struct Recordings {
 
 pub fn add_observed(history: &mut History, release: &Version, recordings: &Recordings) -> Result<(), ReadError> {
     let all: Named = recordings.passed.clone().into_iter().chain(recordings.failed.clone()).collect();
-    let (shape, each) = drift::shapes(&all)?;
+    let (mut shape, each) = drift::shapes(&all)?;
+    // A scenario can send a request that the release does not have.
+    let is_refused = |(path, field): &(&FieldPath, &Field)| {
+        path.inside().as_deref() == Some("response.subtype") && field.values.iter().eq(["error"])
+    };
+    let refused = shape.iter().filter(is_refused).filter_map(|(path, _)| path.kind.strip_prefix("control_response/"));
+    let refused: Vec<_> =
+        refused.flat_map(|it| [format!("control_response/{it}"), format!("{CLIENT}control_request/{it}")]).collect();
+    shape.retain(|path, _| !refused.contains(&path.kind));
     let observations = all.into_keys().zip(each).map(|(scenario, shape)| Observation {
         has_passed: recordings.passed.contains_key(&scenario),
+        has_run: recordings.passed.contains_key(&scenario) || shape.contains_key(&FieldPath::of_kind("result")),
         scenario,
         shape,
     });

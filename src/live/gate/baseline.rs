@@ -1,60 +1,87 @@
 //! The folder of captures that a gate compares with. Nothing else in the gate writes to it.
 
 use std::fs;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use atomic_write_file::AtomicWriteFile;
-
-use super::{GateError, unwritable};
-use crate::capture::Capture;
-use crate::check::config::{Config, FILE_NAME};
+use super::{GateError, unwritable, write};
+use crate::capture::{Capture, Header};
+use crate::check::config::{ClientKind, Config, FILE_NAME};
 use crate::check::replay::{Outcome, Replay, Snapshots};
+use crate::check::snapshot;
 use crate::compare::drift::Named;
 use crate::compare::gate::{Gate, Update};
 use crate::script::scenario::{ApiVersion, Scenario};
 use crate::text;
 
-/// The baseline's captures of these scenarios. Any others in the folder are not the gate's business.
-pub fn baseline_of(scenarios: &[Scenario], folder: &Path) -> Named {
-    let paths = scenarios.iter().map(|scenario| (scenario.name.clone(), capture_in(folder, &scenario.name)));
-    paths.filter(|(_, path)| path.exists()).map(|(name, path)| (name, Capture::at(&path))).collect()
+pub struct Baseline {
+    pub folder: PathBuf,
+    /// The way into the user's client, if that plays the scenarios.
+    pub client: Option<ClientKind>,
 }
 
-/// Has each scenario answered by the version of the scripted API that its baseline was recorded with, so that only
-/// the CLI differs.
-pub fn match_api_versions(scenarios: &mut [Scenario], folder: &Path) {
-    for scenario in scenarios {
-        let header = Capture::at(&capture_in(folder, &scenario.name)).first_header();
-        if header.is_some_and(|header| header.api_version.is_none()) {
-            scenario.script.api_version = ApiVersion::First;
+impl Baseline {
+    /// A capture of another client's traffic is no baseline for this one.
+    fn capture(&self, name: &str) -> Option<Capture> {
+        let capture =
+            Some(capture_in(&self.folder, name)).filter(|path| path.exists()).map(|path| Capture::at(&path))?;
+        let client = capture.first_header().and_then(|header| header.client).filter(|it| !it.starts_with("conform"));
+        (client.as_deref() == self.client.map(ClientKind::name)).then_some(capture)
+    }
+
+    /// The captures of these scenarios. Any others in the folder are not the gate's business.
+    pub fn captures<'a>(&self, scenarios: impl IntoIterator<Item = &'a Scenario>) -> Named {
+        scenarios.into_iter().filter_map(|it| Some((it.name.clone(), self.capture(&it.name)?))).collect()
+    }
+
+    fn header(&self, scenario: &Scenario) -> Option<Header> {
+        self.capture(&scenario.name)?.first_header()
+    }
+
+    /// Whether the scenario has a baseline that was recorded with what `[cli]` holds now.
+    pub fn has_flags_of(&self, scenario: &Scenario, config: &Config) -> bool {
+        let is_same =
+            |header: Header| scenario.with_flags(&config.cli).is_ok_and(|it| it.script.client == header.client);
+        self.client.is_some() || self.header(scenario).is_some_and(is_same)
+    }
+
+    /// Has each scenario answered by the version of the scripted API that its baseline was recorded with, so that only
+    /// the CLI differs.
+    pub fn match_api_versions(&self, scenarios: &mut [Scenario]) {
+        for scenario in scenarios {
+            if self.header(scenario).is_some_and(|header| header.api_version.is_none()) {
+                scenario.script.api_version = ApiVersion::First;
+            }
         }
+    }
+
+    /// The snapshot of what the user's client showed.
+    pub fn view(&self, name: &str) -> Option<String> {
+        text::read(&snapshot::client_path(&self.folder, self.client?, name)).ok()
+    }
+
+    /// Copies each recording that passed and differs into the baseline, and writes the snapshots.
+    pub fn update(&self, gate: &Gate, config: &Config) -> Result<Update, GateError> {
+        let passed: Vec<_> = gate.recordings.iter().filter(|(_, capture)| !gate.has_failed(capture)).collect();
+        let mut written = Vec::new();
+        for (name, capture) in &passed {
+            if gate.drift.differing.contains(*name) {
+                let path = capture_in(&self.folder, name);
+                fs::read(capture.path()).and_then(|bytes| write(&path, &bytes)).map_err(unwritable(&path))?;
+                written.push((*name).clone());
+            }
+            if let Some((kind, view)) = self.client.zip(gate.views.get(*name)) {
+                let path = snapshot::client_path(&self.folder, kind, name);
+                write(&path, view.as_bytes()).map_err(unwritable(&path))?;
+            }
+        }
+        let captures: Vec<_> = passed.iter().map(|(name, _)| Capture::at(&capture_in(&self.folder, name))).collect();
+        let replayed = Replay { snapshots: Snapshots::Update, ..Replay::new(config) }.run(&captures, None);
+        Ok(Update { written, note: unexpected_in(&replayed, &self.folder), troubles: replayed.troubles })
     }
 }
 
 pub(super) fn capture_in(folder: &Path, name: &str) -> PathBuf {
     folder.join(format!("{name}.jsonl"))
-}
-
-/// Copies each recording that passed and differs into the baseline, and writes the snapshots.
-pub fn update_baseline(gate: &Gate, config: &Config) -> Result<Update, GateError> {
-    let passed: Vec<_> = gate.recordings.iter().filter(|(_, capture)| !gate.has_failed(capture)).collect();
-    let mut written = Vec::new();
-    for (name, capture) in passed.iter().filter(|(name, _)| gate.drift.differing.contains(*name)) {
-        let path = capture_in(&gate.baseline, name);
-        copy(capture.path(), &path).map_err(unwritable(&path))?;
-        written.push((*name).clone());
-    }
-    let captures: Vec<_> = passed.iter().map(|(name, _)| Capture::at(&capture_in(&gate.baseline, name))).collect();
-    let replayed = Replay { snapshots: Snapshots::Update, ..Replay::new(config) }.run(&captures, None);
-    Ok(Update { written, note: unexpected_in(&replayed, &gate.baseline), troubles: replayed.troubles })
-}
-
-fn copy(recording: &Path, baseline: &Path) -> io::Result<()> {
-    fs::create_dir_all(baseline.with_file_name(""))?;
-    let mut file = AtomicWriteFile::open(baseline)?;
-    file.write_all(&fs::read(recording)?)?;
-    file.commit()
 }
 
 /// Warns that the new baseline passes the gate and would fail a replay.

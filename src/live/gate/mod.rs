@@ -2,29 +2,32 @@
 
 mod baseline;
 pub mod local_paths;
+mod recording;
 mod workspace;
 
+use std::collections::BTreeMap;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::{fs, io, thread};
 
-use rayon::prelude::*;
+use atomic_write_file::AtomicWriteFile;
 
-use super::driver::{self, Backend, RecordError};
-use super::installer::{Cli, CliError};
-use crate::capture::Capture;
+use super::client::TestError;
+use super::driver::RecordError;
+use super::installer::CliError;
+use super::process;
 use crate::check::config::{Config, Expected};
-use crate::check::replay::{Failure, Outcome, Replay, Subject};
+use crate::check::replay::{Failure, Outcome, Replay, Skipped, Subject};
 use crate::check::rules;
-use crate::compare::client::{self, Sources};
-use crate::compare::drift::{self, Named};
+use crate::compare::client::{self, Rows, Sources};
+use crate::compare::drift::{self, Drift, Named};
 use crate::compare::gate::Gate;
-use crate::script::scenario::{self, Scenario};
+use crate::compare::history::add_declared;
+use crate::protocol::history::History;
+use crate::script::scenario::Scenario;
 use crate::text;
-pub use baseline::{baseline_of, match_api_versions, update_baseline};
+pub use baseline::Baseline;
+pub use recording::{Attempt, Recorded, ScenarioRecorder, check_start};
 pub use workspace::Workspace;
-
-/// Each CLI takes much memory, so many cores don't all get one.
-const MOST_AT_ONCE: usize = 12;
 
 #[derive(Debug, thiserror::Error)]
 pub enum GateError {
@@ -32,96 +35,148 @@ pub enum GateError {
     Cli(#[from] CliError),
     #[error(transparent)]
     Record(#[from] RecordError),
+    #[error(transparent)]
+    Client(#[from] TestError),
     #[error("{0}")]
     Scenario(String),
+    #[error("{} is skipped on {release}, since {reason}", text::one_line(.scenario))]
+    Skipped { scenario: String, release: semver::Version, reason: String },
     #[error("can't write {}", text::path(.path))]
     Write { path: PathBuf, source: io::Error },
     #[error(transparent)]
-    Threads(#[from] rayon::ThreadPoolBuildError),
+    Io(#[from] io::Error),
 }
 
-fn unwritable(path: &Path) -> impl Fn(io::Error) -> GateError {
+pub(super) fn unwritable(path: &Path) -> impl Fn(io::Error) -> GateError {
     |source| GateError::Write { path: path.to_owned(), source }
 }
 
-pub struct Recorded {
-    pub capture: Capture,
-    pub failures: Vec<scenario::Failure>,
+/// Replaces the file whole, or not at all.
+pub(super) fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    std::fs::create_dir_all(path.with_file_name(""))?;
+    let mut file = AtomicWriteFile::open(path)?;
+    file.write_all(bytes)?;
+    file.commit()
 }
 
-/// Records to `path`, whether the scenario fails or not, with nothing in the capture that names this machine's user.
-pub fn record(scenario: &Scenario, cli: &Cli, path: &Path) -> Result<Recorded, GateError> {
-    let recording = driver::record(scenario, cli, Backend::Scripted, path)?;
-    let moved = fs::rename(&recording.path, path).and_then(|()| local_paths::remove(path, cli));
-    moved.map_err(unwritable(path))?;
-    Ok(Recorded { capture: Capture::at(path), failures: recording.failures })
-}
-
-/// A CLI that can't hold the barest session would fail every scenario, and tell nothing about any.
-pub fn check_start(cli: &Cli, workspace: &Workspace) -> Result<(), GateError> {
-    let bare = Scenario::parse("bare", "", "description: A session with nothing in it.");
-    let bare = bare.map_err(|error| GateError::Scenario(error.to_string()))?;
-    let recording = driver::record(&bare, cli, Backend::Scripted, &workspace.path_for(".start"))?;
-    fs::remove_file(&recording.path).map_err(unwritable(&recording.path))?;
-    let unusable = |reason| CliError::Unusable { cli: format!("CLI {}", cli.version), reason };
-    recording.failures.into_iter().next().map_or(Ok(()), |failure| Err(unusable(failure.message).into()))
-}
-
-pub struct Plan<'a> {
+pub struct GateRun<'a> {
     pub scenarios: &'a [Scenario],
     /// Those that a filter leaves out.
     pub unselected: &'a [Scenario],
-    pub cli: &'a Cli,
+    pub recorder: &'a ScenarioRecorder<'a>,
     pub config: &'a Config,
-    pub baseline: &'a Path,
+    pub baseline: &'a Baseline,
     pub workspace: &'a Workspace,
     pub sources: Option<&'a Sources>,
+    pub history: &'a History,
     pub is_strict: bool,
 }
 
-impl Plan<'_> {
-    /// Gives a recording for each scenario, and calls `done` after each.
-    pub fn record(&self, done: impl Fn() + Sync) -> Result<Vec<Recorded>, GateError> {
+impl GateRun<'_> {
+    /// Gives an attempt for each scenario, and calls `done` after each.
+    pub fn record(&self, done: impl Fn() + Sync) -> Result<Vec<Attempt>, GateError> {
         for scenario in self.scenarios {
-            for expected in scenario.expected_findings(&self.cli.version) {
+            for expected in scenario.expected_findings(&self.recorder.cli.version) {
                 let mistake = |error| GateError::Scenario(format!("{}:{}: {error}", scenario.origin, expected.line));
                 rules::named(expected.rule).map_err(mistake)?;
             }
         }
-        check_start(self.cli, self.workspace)?;
-        // A CLI spends part of its time waiting, so one more than there are cores keeps them busy.
-        let threads = MOST_AT_ONCE.min(thread::available_parallelism().map_or(1, usize::from) + 1);
-        let one = |it: &Scenario| record(it, self.cli, &self.workspace.path_for(&it.name)).inspect(|_| done());
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
-        pool.install(|| self.scenarios.par_iter().with_max_len(1).map(one).collect())
+        process::side_by_side(self.scenarios, |scenario| {
+            let path = self.workspace.path_for(&scenario.name);
+            // Once a scenario has passed with the project's flags, a failure with them is the release's doing.
+            let attempt = match self.baseline.has_flags_of(scenario, self.config) {
+                true => self.recorder.record(scenario, &path),
+                false => self.recorder.record_if_fitting(scenario, &path),
+            };
+            attempt.inspect(|_| done())
+        })
     }
 
-    /// Replays the recordings and compares them with the baseline. It writes nothing.
-    pub fn judge(&self, recorded: &[Recorded], mut client: Option<&mut dyn Subject>) -> Gate {
-        let names = self.scenarios.iter().map(|scenario| scenario.name.clone());
-        let recordings: Named = names.zip(recorded.iter().map(|it| it.capture.clone())).collect();
-        let [old, rest] = [self.scenarios, self.unselected].map(|scenarios| baseline_of(scenarios, self.baseline));
+    /// Checks the recordings and compares them with the baseline. It writes nothing.
+    pub fn judge(&self, attempts: Vec<Attempt>, mut adapter: Option<&mut dyn Subject>) -> Gate {
+        let (mut played, mut skipped) = (Vec::new(), Vec::new());
+        for (scenario, attempt) in self.scenarios.iter().zip(attempts) {
+            match attempt {
+                Ok(recorded) => played.push((scenario, recorded)),
+                Err(reason) => skipped.push(Skipped { scenario: scenario.name.clone(), reason }),
+            }
+        }
+        let recordings: Named =
+            played.iter().map(|(it, recorded)| (it.name.clone(), recorded.capture.clone())).collect();
+        let views =
+            played.iter_mut().filter_map(|(it, recorded)| Some((it.name.clone(), recorded.view.take()?))).collect();
+        // A session that the user's client once had and now lacks is a change. One that `[cli]` rules out is not.
+        let is_due = |it: &&Scenario| self.baseline.client.is_some() || recordings.contains_key(&it.name);
+        let (due, ruled_out): (Vec<_>, Vec<_>) = self.scenarios.iter().partition(is_due);
+        let (old, rest) =
+            (self.baseline.captures(due), self.baseline.captures(self.unselected.iter().chain(ruled_out)));
+
         let mut drift = drift::compare_part(&old, &recordings, &rest, self.config, self.is_strict);
-        let has_client = client.is_some();
-        // A client that has died is asked no more.
-        client.take_if(|it| !client::replay_both(&mut drift, [&old, &recordings], self.config, *it));
+        self.note_other_flags(&mut drift, &old);
+        self.compare_views(&mut drift, &old, &views);
+        self.compare_declared(&mut drift);
+        let has_client = adapter.is_some() || self.baseline.client.is_some();
+        // An adapter that has died is asked no more.
+        adapter.take_if(|it| !client::replay_both(&mut drift, [&old, &recordings], self.config, *it));
         client::judge(&mut drift, self.sources, has_client);
-        let outcome = self.replay(recorded, client);
-        let (release, baseline) = (self.cli.version.clone(), self.baseline.into());
-        Gate { release, recordings, outcome, drift, baseline, updated: None }
+
+        let mut outcome = Outcome { skipped, ..self.check(played, adapter) };
+        outcome
+            .troubles
+            .extend(recordings.is_empty().then(|| "nothing was judged, since every scenario was skipped".into()));
+        let client = self.recorder.runner.as_ref().map(|it| (it.client.kind, it.client.command.clone()));
+        let (release, baseline) = (self.recorder.cli.version.clone(), self.baseline.folder.clone());
+        Gate { release, client, recordings, views, outcome, drift, baseline, updated: None }
+    }
+
+    fn note_other_flags(&self, drift: &mut Drift, old: &Named) {
+        let is_stale = |it: &&Scenario| old.contains_key(&it.name) && !self.baseline.has_flags_of(it, self.config);
+        let stale: Vec<_> = self.scenarios.iter().filter(is_stale).map(|it| it.name.clone()).collect();
+        if !stale.is_empty() && drift.troubles.is_empty() {
+            let captures = text::counted(stale.len(), "capture");
+            drift.notes.push(format!("[cli] has changed since {captures} of the baseline, which may cause changes"));
+        }
+        drift.differing.extend(stale);
+    }
+
+    fn compare_views(&self, drift: &mut Drift, old: &Named, views: &BTreeMap<String, String>) {
+        let mut changes = Vec::new();
+        for (name, view) in views.iter().filter(|(name, _)| old.contains_key(*name)) {
+            match self.baseline.view(name) {
+                Some(before) => changes.extend(Rows::of_snapshot(&before).changes(&Rows::of_snapshot(view), name)),
+                None => drift.notes.push(format!("{name}: the baseline has no snapshot of your client's view")),
+            }
+        }
+        drift.add(changes, self.config);
+    }
+
+    /// The SDK's types tell of kinds that no scenario provokes.
+    fn compare_declared(&self, drift: &mut Drift) {
+        let (old, new) = (drift.newest_old_release(), &self.recorder.cli.version);
+        let Some(old) = old.filter(|old| old != new) else { return };
+        let shape = |release| super::history::declared_shape(self.history, release);
+        match shape(&old).and_then(|before| Ok((before, shape(new)?))) {
+            Ok((before, after)) => add_declared(drift, [&before, &after], self.config),
+            Err(why) => drift.notes.push(format!("the declared types were not compared: {why}")),
+        }
     }
 
     /// A scenario knows what to expect of each release, where conform.toml knows only the baseline.
-    fn replay(&self, recorded: &[Recorded], client: Option<&mut dyn Subject>) -> Outcome {
+    fn check(&self, played: Vec<(&Scenario, Recorded)>, adapter: Option<&mut dyn Subject>) -> Outcome {
         let config = self.config.expecting_nothing();
-        let captures: Vec<_> = recorded.iter().map(|it| it.capture.clone()).collect();
-        let mut outcome = Replay { is_strict: self.is_strict, ..Replay::new(&config) }.run(&captures, client);
-        for (scenario, Recorded { capture, failures }) in self.scenarios.iter().zip(recorded) {
+        let replay = Replay { is_strict: self.is_strict, ..Replay::new(&config) };
+        if let Some(runner) = &self.recorder.runner {
+            let captures = played.into_iter().filter_map(|(_, recorded)| recorded.checked).collect();
+            return Outcome { captures, ..replay.empty_outcome(Some(runner.features.profile.clone())) };
+        }
+        let captures: Vec<_> = played.iter().map(|(_, recorded)| recorded.capture.clone()).collect();
+        let mut outcome = replay.run(&captures, adapter);
+        for (scenario, Recorded { capture, failures, .. }) in played {
             let Some(checked) = outcome.captures.iter_mut().find(|it| it.capture.path() == capture.path()) else {
                 continue;
             };
             // One that is missing is among the failures already.
-            let mut expected = scenario.expected_findings(&self.cli.version);
+            let mut expected = scenario.expected_findings(&self.recorder.cli.version);
             expected.retain(|expected| checked.findings.iter().any(|finding| finding.rule == expected.rule));
             let origin = &scenario.origin;
             let expected = expected.iter().map(|it| Expected {

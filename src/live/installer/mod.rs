@@ -163,7 +163,8 @@ impl Install {
         if !is_kept {
             npm.arg("--cache").arg(folder.path().join(".npm"));
         }
-        stdout_of(npm.arg("--prefix").arg(folder.path()), NPM_LIMIT).map_err(|reason| unusable(format!("npm failed: {reason}")))?;
+        stdout_of(npm.arg("--prefix").arg(folder.path()), NPM_LIMIT)
+            .map_err(|reason| unusable(format!("npm failed: {reason}")))?;
         let cli = cli_in(folder.path(), version).ok_or_else(|| unusable("npm installed no `claude`".to_owned()))?;
         version_of(&cli.path, &Sandbox::new()?).map_err(|reason| {
             unusable(format!("{reason}\nIt needs its install script: check that npm's `ignore-scripts` is off."))

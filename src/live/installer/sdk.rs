@@ -32,8 +32,9 @@ pub fn releases() -> Result<BTreeMap<Version, Version>, CliError> {
 
 /// The text of `sdk.d.ts`. The error says why it can't be had.
 pub fn types(sdk: &Version) -> Result<String, String> {
-    let _cleanup = Cleanup::begin().map_err(|error| error.to_string())?;
+    let cleanup = Cleanup::begin().map_err(|error| error.to_string())?;
     let folder = tempfile::tempdir().map_err(|error| error.to_string())?;
+    cleanup.cover(folder.path());
     let mut npm = npm(["pack", &format!("{PACKAGE}@{sdk}"), "--ignore-scripts"]).map_err(|error| error.to_string())?;
     npm.arg("--cache").arg(folder.path().join(".npm")).arg("--pack-destination").arg(folder.path());
     stdout_of(&mut npm, NPM_LIMIT).map_err(|reason| format!("npm failed: {reason}"))?;

@@ -146,6 +146,9 @@ impl Declarations {
                 field.values.insert(word.clone());
             }
         }
+        if field.types.has(Types::ANY) {
+            field.types = Types::ANY;
+        }
         // A response can list whole requests, which have their own entries.
         let is_whole_line = matches!(written, Type::Named(name) if name == "SDKControlRequest");
         if holds.is_opaque() || is_whole_line || path.segments.len() >= DEPTH_LIMIT {

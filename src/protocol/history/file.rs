@@ -13,7 +13,7 @@ const HEADING: &str = "\
 # A..B is the recorded releases from A up to, and without, B. It says nothing of a release that was not recorded.
 #
 # release    VERSION  observed or -  the SDK whose types were read, or -
-# scenario   NAME  where it was run  where it failed
+# scenario   NAME  where it ran  where it failed
 # behaviour  BEFORE  AFTER  NAME  SCENARIO  MESSAGE  KINDS AND FIELDS...
 # observed   NAME  where it is, and a scenario  each type, =value and `optional`, with its own releases if they differ
 # declared   the same, with no scenario
@@ -38,14 +38,16 @@ impl History {
             ["scenario", name, all, failed] => {
                 self.scenarios.insert(name.into(), Runs { all: Spans::parse(all)?, failed: Spans::parse(failed)? });
             }
-            ["behaviour", before, release, name, scenario, message, ref places @ ..] => self.behaviour.push(Behaviour {
-                before: before.parse().ok()?,
-                release: release.parse().ok()?,
-                name: name.into(),
-                scenario: scenario.into(),
-                message: message.into(),
-                places: places.iter().map(|place| FieldPath::parse(place)).collect(),
-            }),
+            ["behaviour", before, release, name, scenario, message, ref places @ ..] => {
+                self.behaviour.push(Behaviour {
+                    before: before.parse().ok()?,
+                    release: release.parse().ok()?,
+                    name: name.into(),
+                    scenario: scenario.into(),
+                    message: message.into(),
+                    places: places.iter().map(|place| FieldPath::parse(place)).collect(),
+                })
+            }
             [source, name, presence, ref details @ ..] => {
                 let source = Source::BOTH.into_iter().find(|it| it.word() == source)?;
                 let presence = fact(presence)?;

@@ -59,7 +59,7 @@ impl Release {
     }
 }
 
-/// The releases on which a scenario was run, and those of them that could not play it.
+/// The releases on which a scenario ran, and those on which it failed, whether it ran or could not even start.
 #[derive(Clone, Debug, Default, PartialEq)]
 struct Runs {
     all: Spans,

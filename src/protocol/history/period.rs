@@ -68,10 +68,12 @@ impl History {
         periods
     }
 
-    /// When a kind or field first came, by whichever source has it first.
-    pub fn since(&self, path: &FieldPath) -> Option<(Source, Edge<'_>)> {
-        let first = |source| Some((source, self.periods(source, &self.records(source).get(path)?.presence).first()?.since));
+    /// When a kind or field first came, by whichever source has it first. That conform's client sent a release
+    /// something does not show that the release understood it.
+    pub fn since(&self, path: &FieldPath) -> Option<Edge<'_>> {
+        let first = |source| Some(self.periods(source, &self.records(source).get(path)?.presence).first()?.since);
         let width = |edge: &Edge| std::cmp::Reverse(edge.earliest.cloned());
-        Source::BOTH.into_iter().filter_map(first).min_by_key(|(_, edge)| (edge.release, width(edge)))
+        let sources = Source::BOTH.into_iter().filter(|source| *source == Source::Declared || !path.is_from_client());
+        sources.filter_map(first).min_by_key(|edge| (edge.release, width(edge)))
     }
 }

@@ -17,7 +17,8 @@ fn history(runs: &[(u64, &str, bool)]) -> History {
     let mut history = History::default();
     history.releases.extend((1..10).map(|patch| (release(patch), Release::default())));
     for (patch, scenario, has_field) in runs {
-        let run = Observation { scenario: (*scenario).into(), has_passed: true, shape: shape(*has_field) };
+        let run =
+            Observation { scenario: (*scenario).into(), has_passed: true, has_run: true, shape: shape(*has_field) };
         history.observe(&release(*patch), &shape(*has_field), vec![run]);
     }
     history
@@ -44,7 +45,10 @@ fn only_neighbours_give_an_exact_release() {
 #[test]
 fn a_release_that_never_ran_the_scenario_is_not_known_to_lack_what_it_shows() {
     assert_eq!(periods(&[(4, "other", false), (5, "a", true)]), ["2.1.5 or before"]);
-    assert_eq!(periods(&[(4, "a", true), (5, "other", false), (6, "a", true), (7, "other", false)]), ["2.1.4 or before"]);
+    assert_eq!(
+        periods(&[(4, "a", true), (5, "other", false), (6, "a", true), (7, "other", false)]),
+        ["2.1.4 or before"]
+    );
 }
 
 proptest! {
@@ -68,12 +72,20 @@ fn the_built_in_file_is_small_and_as_conform_writes_it() {
 }
 
 #[test]
-fn the_catalogue_has_every_kind_that_the_sdk_declares_or_the_cli_sent() {
+fn the_catalogue_has_every_kind_that_the_newest_sdk_declares_or_cli_sent() {
     let (history, known) = (History::built_in(), kinds::all().map(|(kind, _)| kind).collect::<Vec<_>>());
     for source in Source::BOTH {
-        let paths = history.records(source).keys().filter(|path| path.segments.is_empty() && !path.is_from_client());
+        let newest = history.shape(source, history.recorded(source).next_back().unwrap()).unwrap();
+        let paths = newest.keys().filter(|path| path.segments.is_empty() && !path.is_from_client());
         let kinds: Vec<_> = paths.map(|path| &path.kind).filter(|it| !it.starts_with("control_response/")).collect();
         let lacking: Vec<_> = kinds.iter().filter(|kind| !known.contains(kind)).collect();
         assert!(kinds.len() > 20 && lacking.is_empty(), "add a row to kinds.rs for each of {lacking:?}");
     }
+}
+
+#[test]
+fn the_release_that_a_rule_names_is_one_in_which_the_behaviour_changed() {
+    let (history, named) = (History::built_in(), crate::protocol::release::STOPS_INTERRUPTED_STREAMS);
+    let mut changes = history.behaviour.iter().filter(|it| it.before < named && named <= it.release);
+    assert!(changes.any(|it| it.scenario.starts_with("interrupt-") && it.message.contains("_stop")));
 }

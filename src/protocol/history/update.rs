@@ -12,6 +12,8 @@ use crate::protocol::shape::{Field, Shape};
 pub struct Observation {
     pub scenario: String,
     pub has_passed: bool,
+    /// It passed, or at least came to the end of a turn. One that did not says nothing of what a release lacks.
+    pub has_run: bool,
     pub shape: Shape,
 }
 
@@ -28,11 +30,11 @@ impl History {
         observations.iter().for_each(|it| _ = self.scenarios.entry(it.scenario.clone()).or_default());
         for (name, runs) in &mut self.scenarios {
             let run = observations.iter().find(|it| it.scenario == *name);
-            runs.all.set(release, run.is_some(), &recorded);
+            runs.all.set(release, run.is_some_and(|it| it.has_run), &recorded);
             runs.failed.set(release, run.is_some_and(|it| !it.has_passed), &recorded);
         }
-        // The simplest scenario is the best example.
-        observations.sort_by_key(|it| (!it.has_passed, it.shape.len()));
+        // The simplest scenario is the best example, and it has the shortest name: `text`, and not `text-no-partials`.
+        observations.sort_by_key(|it| (!it.has_passed, !it.has_run, it.scenario.len()));
         self.add(Source::Observed, release, shape, &observations);
     }
 
@@ -44,7 +46,7 @@ impl History {
             fact.spans.set(release, holds, &recorded);
             let shows = |it: &&Observation| it.shape.get(path).is_some_and(has);
             // An example must have been run on as many releases as can be, and still show the fact on the newest.
-            let example = observations.iter().find(|it| it.scenario == fact.scenario);
+            let example = observations.iter().find(|it| it.has_run && it.scenario == fact.scenario);
             if holds && example.is_none_or(|example| is_newest && !shows(&example)) {
                 fact.scenario = observations.iter().find(shows).map(|it| it.scenario.clone()).unwrap_or_default();
             }

@@ -61,6 +61,8 @@ struct Interval {
     until_earliest: Option<String>,
     /// Some recorded releases in between lack it.
     has_gaps: bool,
+    /// The scenario that shows it fails on the release before `since`, which may have it elsewhere.
+    follows_failure: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -101,6 +103,7 @@ fn interval(life: &Lifetime) -> Interval {
         until: life.until.map(|until| until.release.to_string()),
         until_earliest: life.until.and_then(earliest),
         has_gaps: !life.gaps.is_empty(),
+        follows_failure: life.follows_failure,
     }
 }
 
@@ -137,7 +140,8 @@ impl<'a> Report<'a> {
             named_at: need.named_at.as_ref(),
         });
         let needs: Vec<_> = needs.collect();
-        let [observed, declared] = Source::BOTH.map(|it| answers.history.recorded(it).map(ToString::to_string).collect());
+        let [observed, declared] =
+            Source::BOTH.map(|it| answers.history.recorded(it).map(ToString::to_string).collect());
         Self {
             answer: Some(answers.sentences().join(". ")).filter(|answer| !answer.is_empty()),
             entries: answers.entries.iter().map(entry).collect(),

@@ -6,9 +6,12 @@ use crate::report::markdown::{code, remarks};
 pub fn render(answers: &Answers) -> String {
     let mut out = String::from("## The protocol's history\n\n");
     out.extend(answers.sentences().iter().map(|sentence| format!("**{sentence}**\n\n")));
-    out.extend(answers.needs.iter().map(|needs| {
-        needs.iter().map(|need| format!("- {}\n", code(&need_line(need)))).collect::<String>() + "\n"
-    }));
+    out.extend(
+        answers
+            .needs
+            .iter()
+            .map(|needs| needs.iter().map(|need| format!("- {}\n", code(&need_line(need)))).collect::<String>() + "\n"),
+    );
     for (heading, rows) in answers.listed() {
         out += &format!("### {heading}\n\n");
         for row in rows {

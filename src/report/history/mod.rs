@@ -6,12 +6,15 @@ mod page;
 pub mod schema;
 mod terminal;
 
+use std::sync::LazyLock;
+
 use semver::Version;
 
 use super::drift::{headline, label, some_of};
 use crate::compare::drift::{Change, Verdict};
 use crate::compare::history::{Entry, Lifetime, Need, ReleaseChanges};
 use crate::protocol::history::{Edge, History, Source};
+use crate::protocol::path::FieldPath;
 use crate::text;
 pub use json::Report;
 
@@ -77,7 +80,9 @@ impl Answers<'_> {
     /// Each release that has changes to show, with a row for each.
     fn listed(&self) -> impl Iterator<Item = (String, Vec<ChangeRow>)> {
         let is_shown = |change: &&Change| self.is_full || change.verdict != Some(Verdict::Other);
-        let rows = move |it: &ReleaseChanges| (heading(it.edge), it.changes.iter().filter(is_shown).map(ChangeRow::new).collect());
+        let rows = move |it: &ReleaseChanges| {
+            (heading(it.edge), it.changes.iter().filter(is_shown).map(ChangeRow::new).collect())
+        };
         self.changes.iter().map(rows).filter(|(_, rows): &(_, Vec<_>)| !rows.is_empty())
     }
 
@@ -102,6 +107,17 @@ impl Answers<'_> {
     }
 }
 
+/// For a finding of a rule about a part of the protocol that older releases lack: since when that part exists.
+pub fn since_note(rule: &str) -> Option<String> {
+    static HISTORY: LazyLock<History> = LazyLock::new(History::built_in);
+    let name = match rule {
+        "thinking-preserved" | "empty-thinking-indicator" => "system/thinking_tokens",
+        "tasks-shown" => "system/task_started",
+        _ => return None,
+    };
+    Some(format!("`{name}` exists since {}", HISTORY.since(&FieldPath::of_kind(name))?))
+}
+
 fn heading(edge: Edge) -> String {
     if edge.earliest == Some(edge.release) { edge.to_string() } else { format!("In {edge}") }
 }
@@ -118,7 +134,11 @@ impl ChangeRow {
     fn new(change: &Change) -> Self {
         let source = change.captures.first().map_or("declared".into(), |scenario| format!("observed in {scenario}"));
         let named = change.named_at.first().map(|it| format!("; named at {}:{}", it.file, it.line));
-        let text = format!("{} ({source}{})", headline(change), named.unwrap_or_default());
+        // The name says where the change is, so the message need not.
+        let place = change.path.as_ref().filter(|_| change.kinds.len() == 1).map(|path| format!("`{path}` "));
+        let what =
+            place.and_then(|place| change.message.strip_prefix(&place)).map_or_else(|| headline(change), str::to_owned);
+        let text = format!("{what} ({source}{})", named.unwrap_or_default());
         let [name, text] = [change.name.to_string(), text].map(|it| text::one_line(&it).into_owned());
         Self { label: change.verdict.map(|_| label(change)), name, text }
     }
@@ -152,6 +172,7 @@ fn cell(entry: &Entry, source: Source) -> String {
 const COLUMNS: [&str; 5] = ["Name", "Type", "Observed since", "Declared since", "Scenario"];
 
 fn cells(entry: &Entry) -> [String; 5] {
-    let [name, scenario] = [&*entry.path.to_string(), entry.scenario().unwrap_or("")].map(|it| text::one_line(it).into_owned());
+    let [name, scenario] =
+        [&*entry.path.to_string(), entry.scenario().unwrap_or("")].map(|it| text::one_line(it).into_owned());
     [name, types(entry), cell(entry, Source::Observed), cell(entry, Source::Declared), scenario]
 }

@@ -15,8 +15,12 @@ const SCRIPT: &str = include_str!("page.js");
 const COLUMNS: usize = 12;
 
 /// Each state of a cell: its class, its sign and its meaning.
-const STATES: [(&str, &str, &str); 4] =
-    [("o", "●", "observed"), ("d", "○", "declared, and not observed"), ("n", "–", "absent"), ("u", "?", "not recorded")];
+const STATES: [(&str, &str, &str); 4] = [
+    ("o", "●", "observed"),
+    ("d", "○", "declared, and not observed"),
+    ("n", "–", "absent"),
+    ("u", "?", "not recorded"),
+];
 
 pub fn render(answers: &Answers) -> String {
     let releases = columns(answers);

@@ -27,7 +27,8 @@ pub fn messages(history: &History, release: &Version) -> Value {
         true => vec![release],
         false => history.neighbours(source, release).into_iter().flatten().collect(),
     });
-    let shapes = Source::BOTH.map(|it| used[it as usize].iter().filter_map(|release| history.shape(it, release)).collect());
+    let shapes =
+        Source::BOTH.map(|it| used[it as usize].iter().filter_map(|release| history.shape(it, release)).collect());
     let mut kinds = trees(&shapes);
     let mut definitions = payloads(&mut kinds);
     let answers: Vec<_> = definitions.keys().map(|name| reference(name)).chain([json!({"type": "object"})]).collect();
@@ -36,7 +37,9 @@ pub fn messages(history: &History, release: &Version) -> Value {
         let mut selector = SchemaNode::default();
         [&mut tree, &mut selector].into_iter().for_each(|node| node.fix_kind(&kind));
         let mut schema = tree.schema("");
-        if let Some(payload) = schema.pointer_mut("/properties/response/properties/response").filter(|_| kind == RESPONSE) {
+        if let Some(payload) =
+            schema.pointer_mut("/properties/response/properties/response").filter(|_| kind == RESPONSE)
+        {
             *payload = json!({"anyOf": answers});
         }
         let name = type_name(&kind) + "Line";
@@ -71,6 +74,10 @@ fn trees([observed, declared]: &[Vec<Shape>; 2]) -> BTreeMap<String, SchemaNode>
         let from_client = FieldPath::of_kind(&format!("{CLIENT}{kind}"));
         let node = kinds.entry(kind.into()).or_default().at(&path.segments);
         node.field.widen(field);
+        // The Python SDK sends null for some fields that it has no value for.
+        if path.is_from_client() && field.is_optional {
+            node.field.types = node.field.types.with(Types::NULL);
+        }
         node.is_declared |= declared.iter().any(|shape| shape.contains_key(path));
         node.is_required = node.is_declared
             && declared.iter().all(|shape| is_always_in(shape) && !shape.contains_key(&from_client))

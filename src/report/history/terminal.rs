@@ -23,7 +23,9 @@ pub fn render(answers: &Answers) -> String {
         out.push('\n');
     }
     out += &match &answers.entries[..] {
-        [kind, fields @ ..] if !fields.is_empty() && fields.iter().all(|it| it.path.parent().as_ref() == Some(kind.path)) => {
+        [kind, fields @ ..]
+            if !fields.is_empty() && fields.iter().all(|it| it.path.parent().as_ref() == Some(kind.path)) =>
+        {
             in_full(kind) + &table(fields)
         }
         all if all.len() <= FEW || answers.is_full => all.iter().map(in_full).collect(),
@@ -42,12 +44,15 @@ fn in_full(entry: &Entry) -> String {
         rows.push((source.word(), entry.lifetime(source).map_or("never".into(), with_scenario)));
         let gaps = entry.lifetime(source).into_iter().flat_map(|life| &life.gaps);
         rows.extend(gaps.map(|[gone, back]| ("", format!("gone in {gone}, and back in {back}"))));
-        rows.extend(entry.details.iter().filter(|(_, life)| life.source == source).map(|(detail, life)| match detail {
-            Detail::Value(value) => ("", format!("`{value}` {}", lifetime(life))),
-            other => ("", format!("as {other} {}", lifetime(life))),
-        }));
+        rows.extend(entry.details.iter().filter(|(_, life)| life.source == source).map(
+            |(detail, life)| match detail {
+                Detail::Value(value) => ("", format!("`{value}` {}", lifetime(life))),
+                other => ("", format!("as {other} {}", lifetime(life))),
+            },
+        ));
     }
-    let row = |(key, text): &(&str, String)| format!("  {key:9} {}\n", wrapped(&text::one_line(text), 98, &" ".repeat(12)));
+    let row =
+        |(key, text): &(&str, String)| format!("  {key:9} {}\n", wrapped(&text::one_line(text), 98, &" ".repeat(12)));
     format!("{BOLD}{}{BOLD:#}\n{}\n", text::one_line(&name), rows.iter().map(row).collect::<String>())
 }
 

@@ -75,6 +75,12 @@ impl Stage {
         self.0.iter().find(|flag| !flag.sets_the_stage() && !flag.is_passed_in(command)).map(|flag| &*flag.name)
     }
 
+    /// A flag to which both give a value, and not the same.
+    pub fn at_odds_with(&self, other: &Self) -> Option<&str> {
+        let differs = |flag: &&Flag| other.0.iter().any(|it| it.name == flag.name && it.values != flag.values);
+        self.0.iter().filter(|flag| !LISTS.contains(&&*flag.name)).find(differs).map(|flag| &*flag.name)
+    }
+
     /// A flag to which the client gives a value of its own. `mode` is one that it has chosen since the start.
     pub fn overridden_in(&self, command: &Header, mode: Option<&str>) -> Option<&str> {
         let is_overridden = |flag: &&Flag| match mode {

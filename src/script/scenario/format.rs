@@ -57,8 +57,14 @@ pub struct Script {
     /// How many seconds each step may take.
     #[serde(default = "half_a_minute")]
     pub timeout: NonZeroU32,
+    /// Whether to add what conform.toml has under `[cli]`.
+    #[serde(default = "yes")]
+    pub project_flags: bool,
     #[serde(skip)]
     pub api_version: ApiVersion,
+    /// What the header of a recording is to say of its client.
+    #[serde(skip)]
+    pub client: Option<String>,
 }
 
 /// What the scripted API sends shows in the CLI's lines, so the gate records with the version that its baseline had.

@@ -5,6 +5,7 @@ mod format;
 mod load;
 mod nearest;
 mod pattern;
+mod project_flags;
 mod reply;
 mod shortage;
 mod spelling;
@@ -49,6 +50,7 @@ impl Scenario {
             cli_version: Some(release.to_string()),
             scenario: Some(self.name.clone()),
             api_version,
+            client: self.script.client.clone(),
             ..Header::default()
         }
     }

@@ -1,0 +1,115 @@
+//! The gate and bisect with the project's flags, its own client, and the SDK's types.
+#![cfg(unix)]
+
+use crate::fakes::Bench;
+use crate::releases::{SCENARIO, cli, conform, project, publish, publish_sdks};
+
+const FLAGS: &str =
+    "[cli]\nargs = ['--model', 'haiku']\nenv = { MINE = 'yes' }\ninitialize = { promptSuggestions = true }";
+
+/// Has the CLI say which of the project's flags reached it.
+const ECHO: &str = r#"words="$MINE"; case $* in *haiku*) words="$words haiku";; esac
+    case $line in *promptSuggestions*) words="$words suggestions";; esac"#;
+
+#[test]
+fn the_projects_flags_reach_every_scenario_that_does_not_opt_out() {
+    let bench = project();
+    cli(
+        bench.write("conform.toml", FLAGS).write("scenarios/two.yaml", &format!("{SCENARIO}project_flags: false")),
+        ECHO,
+    );
+    conform(&bench, "gate --cli fake-cli").exits(1).says("[cli] has changed since 1 capture of the baseline");
+    conform(&bench, "gate --cli fake-cli --update").exits(0);
+    conform(&bench, "gate --cli fake-cli --strict").exits(0);
+    conform(&bench, "record one --cli fake-cli --out out").exits(0);
+    assert!(
+        ["captures", "out"].iter().all(|it| bench.read(&format!("{it}/one.jsonl")).contains("yes haiku suggestions"))
+    );
+    assert!(!bench.read("captures/two.jsonl").contains("haiku"));
+
+    publish(&bench, r#"[ $n -ge 4 ] && [ -n "$MINE" ] && status=3"#, "");
+    conform(&bench, "bisect one --good 2.1.1 --bad 2.1.12").exits(0).says("First changed in 2.1.4\n");
+}
+
+#[test]
+fn a_scenario_that_the_flags_contradict_is_skipped_with_the_reason() {
+    let bench = project();
+    cli(bench.write("conform.toml", FLAGS), r#"[ -n "$MINE" ] && status=3"#);
+    for (own, reason) in [
+        ("args: [--model=opus]", "gives `--model` another value"),
+        ("env: {MINE: 'no'}", "gives `MINE` another value"),
+        ("initialize: {promptSuggestions: false}", "gives `promptSuggestions` another value"),
+        ("expect: [exit: 0]", "it passes only without [cli]"),
+    ] {
+        bench.write("scenarios/two.yaml", &format!("{SCENARIO}{own}"));
+        conform(&bench, "gate --cli fake-cli --update").exits(0).says(reason).says("1 scenario passed, 1 skipped");
+        conform(&bench, "gate --cli fake-cli --strict").exits(0);
+    }
+    conform(&bench, "gate --cli fake-cli two").exits(2).says("every scenario was skipped");
+    conform(bench.write("conform.toml", "cli.args = ['--model opus']"), "gate --cli fake-cli").exits(2).says("own: [");
+}
+
+#[test]
+fn a_scenario_that_once_passed_with_the_flags_fails_and_is_not_skipped() {
+    let bench = project();
+    bench.write("conform.toml", FLAGS).write("scenarios/two.yaml", &format!("{SCENARIO}expect: [exit: 0]"));
+    conform(&bench, "gate --cli fake-cli --update").exits(0);
+    cli(&bench, r#"[ -n "$MINE" ] && status=3"#);
+    conform(&bench, "gate --cli fake-cli two").exits(1).says("1 failed");
+}
+
+/// Its client prints the text, and then the result's `x`, without which it crashes.
+fn project_with_client() -> Bench {
+    let bench = project();
+    let client = r#"lines=$(printf '%s\n' '{"type":"control_request","request_id":"r","request":{"subtype":"initialize"}}' \
+            '{"type":"user","message":{"role":"user","content":"'"$CONFORM_PROMPT"'"}}' |
+            claude -p --input-format stream-json --output-format stream-json --verbose --name mine)
+        echo "$lines" | sed -n 's/.*"text":"\([^"]*\)".*/\1/p'
+        echo "$lines" | grep -o '"x":[0-9]' || { echo No x. >&2; exit 1; }"#;
+    bench.program("mine", client).write("conform.toml", "client.run = 'mine'");
+    bench
+}
+
+#[test]
+fn with_a_live_client_the_baseline_is_its_traffic_and_only_what_it_shows_counts() {
+    let bench = project_with_client();
+    let gate = |more: &str, flags: &str| {
+        cli(&bench, &format!(r#"more=',"result":"Hello."{more}'"#));
+        conform(&bench, &format!("gate --cli fake-cli{flags}"))
+    };
+    gate(r#","x":1,"y":1"#, "").exits(2).says("no baseline for these scenarios that your client played");
+    gate(r#","x":1,"y":1"#, " --update").exits(0).says("wrote 2 captures");
+    assert_eq!(bench.records("captures/one.jsonl")[0]["client"], "run");
+    assert!(bench.read("captures/one.jsonl").contains(r#""--name","mine""#));
+    conform(&bench, "test --cli fake-cli --require-snapshots").exits(0);
+
+    gate(r#","x":1"#, " --strict").exits(0).says("2.1.300 does not break your client; 1 doesn't concern it");
+    gate(r#","x":2,"y":1"#, "").exits(0).says("1 to review").says("review[shows:").says(r#"+"x":2"#);
+    gate(r#","x":2,"y":1"#, " --strict").exits(1);
+    gate(r#","y":1"#, "").exits(1).says("2.1.300 breaks your client in 1 way").says("No x.");
+}
+
+#[test]
+fn bisect_finds_the_release_that_broke_a_live_client() {
+    let bench = project_with_client();
+    // The exit status changes first, which is no concern of this client.
+    publish(&bench, r#"more=',"result":"Hello."'; [ $n -ge 3 ] && status=4; [ $n -lt 8 ] && more="$more"',"x":1'"#, "");
+    let found = conform(&bench, "bisect --good 2.1.1 --bad 2.1.12").exits(0).says("whether your client works");
+    found.says("client:failed").says("No x.").says("First changed in 2.1.8\n");
+}
+
+#[test]
+fn the_gate_compares_the_types_of_the_two_sdks() {
+    let bench = project();
+    publish(&bench, "", "");
+    let (old, new) =
+        ("{ type: 'auth_status'; state: 'a' | 'b'; error: string }", "{ type: 'auth_status'; state: 'a' | 'c' }");
+    publish_sdks(&bench, &[(1, old), (2, new)]);
+    std::fs::remove_dir_all(bench.path("captures")).unwrap();
+    conform(&bench, "gate --cli npm:2.1.1 --update").exits(0);
+    let report = conform(&bench, "gate --cli npm:2.1.2 --strict").exits(0).says("3 changes in the SDK's types");
+    report.says("vanished:auth_status.error").says("added:auth_status.state=c").says("vanished:auth_status.state=b");
+    bench.write("client.ts", "if (line.type === 'auth_status')\n  show(line.error);");
+    conform(&bench, "gate --cli npm:2.1.2 --sources client.ts").exits(0).says("1 to review").says("client.ts:2");
+    conform(&bench, "gate --cli npm:2.1.3").exits(0).says("not compared: no release of the SDK matches 2.1.3");
+}
