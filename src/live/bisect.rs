@@ -120,7 +120,7 @@ impl Bisection<'_> {
                 None => ends.symptom(good, bad),
             };
             // With the user's client, the question is what broke that client.
-            let concerns_client = |it: &Symptom| matches!(it, Symptom::Client | Symptom::View);
+            let concerns_client = |it: &Symptom| matches!(it, Symptom::Start | Symptom::Client | Symptom::View);
             Some((symptom.map(|it| (self.client.is_some() && !concerns_client(&it), it))?, scenario))
         });
         Ok(symptoms.min_by_key(|(gravity, _)| *gravity).map(|(_, scenario)| scenario))

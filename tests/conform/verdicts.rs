@@ -132,3 +132,17 @@ fn a_client_is_run_on_both_sides() {
     with_client(|it| it.remove(r#""type":"text","text":"Three"#)).exits(1).says("breaks[lost:");
     with_client(|it| without(it, INIT, "session_id")).exits(1).says("breaks[client:failed]").says("KeyError");
 }
+
+#[test]
+fn a_refusal_to_start_is_told_once_and_not_again_as_lost_rows() {
+    let adapter = format!("python3 \"{}\"", repo("examples/python/adapter.py").display());
+    let project = project(&Edit::of("text"), &Edit::of("resume-missing"));
+    drift(&project, &[]).exits(1).says("[refused:").says(": 1 breaking change\n");
+    drift(&project, &["--client", &adapter]).exits(1).says("breaks your client in 1 way\n");
+}
+
+#[test]
+fn the_name_of_a_kind_is_not_taken_for_a_key_in_another_spelling() {
+    let found = verdicts(|it| it.set(TASK_STARTED, "/taskNotification", 1));
+    assert_eq!(found, ["added:system/task_started.taskNotification other null"]);
+}

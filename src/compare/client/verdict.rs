@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::sources::{Sources, Spot};
+use super::sources::{Sources, Spot, plain};
 use crate::compare::drift::{Change, Drift, Mention, Topic, Verb, Verdict};
 use crate::protocol::path::FieldPath;
 use crate::protocol::shape::Shape;
@@ -66,13 +66,13 @@ pub struct Usage<'a> {
     names_kinds: bool,
     /// The places whose whole path it names, and their keys.
     pub whole: Vec<&'a FieldPath>,
-    keys: FxHashSet<&'a str>,
+    keys: FxHashSet<Vec<u8>>,
 }
 
 impl<'a> Usage<'a> {
     pub fn new(sources: &'a Sources, places: impl Iterator<Item = &'a FieldPath>) -> Self {
         let whole: Vec<_> = places.filter(|path| path.words().all(|word| sources.has(word))).collect();
-        let keys = whole.iter().filter_map(|path| path.words().last()).collect();
+        let keys = whole.iter().filter_map(|path| Some(plain(path.words().last()?.as_bytes()).collect())).collect();
         let names_kinds = whole.iter().any(|path| path.segments.is_empty() && !path.is_from_client());
         Self { sources, whole, names_kinds, keys }
     }
@@ -87,7 +87,7 @@ impl<'a> Usage<'a> {
         let Some(key) = path.words().last().filter(|key| self.sources.has(key)) else { return false };
         let is_plain_word = key.bytes().all(|byte| byte.is_ascii_lowercase());
         path.words().all(|word| self.sources.has(word))
-            || !(self.keys.contains(key) || (is_plain_word && self.names_kinds))
+            || !(self.keys.contains(&plain(key.as_bytes()).collect::<Vec<_>>()) || (is_plain_word && self.names_kinds))
     }
 
     fn named(&self, change: &Change) -> Naming {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::change::{Change, Drift};
+use super::change::{Aspect, Change, Drift};
 use super::name::Verb;
 use crate::check::config::Config;
 
@@ -21,6 +21,9 @@ impl Change {
 impl Drift {
     /// Entries are matched before anything is merged, so that one which names only a part goes on working.
     pub fn add(&mut self, mut changes: Vec<Change>, config: &Config) {
+        // A refusal to start explains all that the client does not show.
+        let starts = || self.changes.iter().filter(|change| change.aspect == Aspect::Start);
+        changes.retain(|it| it.aspect != Aspect::Client || !starts().any(|start| start.shows_wherever(it)));
         for change in &mut changes {
             for (key, reason) in &config.accepted {
                 if change.answers_to(key) {

@@ -118,7 +118,9 @@ impl GateRun<'_> {
         let has_client = adapter.is_some() || self.baseline.client.is_some();
         // An adapter that has died is asked no more.
         adapter.take_if(|it| !client::replay_both(&mut drift, [&old, &recordings], self.config, *it));
-        client::judge(&mut drift, self.sources, has_client);
+        // With no baseline, sources alone give no answer.
+        client::judge(&mut drift, self.sources.filter(|_| !old.is_empty()), has_client);
+        drift.new_releases.extend(old.is_empty().then(|| self.recorder.cli.version.to_string()));
 
         let mut outcome = Outcome { skipped, ..self.check(played, adapter) };
         outcome

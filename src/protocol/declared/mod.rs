@@ -237,10 +237,10 @@ mod tests {
     #[test]
     fn types_become_the_places_that_drift_names() {
         let shape = shape(SOURCE).unwrap();
-        let told = |name| {
+        let told = |name: &str| -> Option<String> {
             let field = shape.get(&FieldPath::parse(name))?;
-            let words = field.types.words().chain(field.values.iter().map(String::as_str));
-            Some(words.chain(field.is_optional.then_some("optional")).collect::<Vec<_>>().join(" "))
+            let words = field.types.words().map(str::to_owned).chain(field.values.iter().cloned());
+            Some(words.chain(field.is_optional.then(|| "optional".into())).collect::<Vec<_>>().join(" "))
         };
         for (name, expected) in [
             ("result.subtype", Some("string error_a error_b success")),
