@@ -21,7 +21,7 @@ fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
 }
 
 /// With conform first on `PATH`, and then the folder's `fake`, so that `claude` is never a real one.
-fn shell(folder: &Path, line: &str) -> Ran {
+pub fn shell(folder: &Path, line: &str) -> Ran {
     let built = Path::new(env!("CARGO_BIN_EXE_conform")).parent().unwrap();
     let path = format!("{}:{}:{}", built.display(), folder.join("fake").display(), std::env::var("PATH").unwrap());
     let mut shell = Command::new("sh");

@@ -26,6 +26,8 @@ mod live_client;
 mod message_schema;
 mod output_files;
 mod portable;
+#[cfg(unix)]
+mod outputs;
 mod promises;
 mod proxy;
 #[cfg(unix)]
@@ -46,6 +48,8 @@ mod shrink;
 mod subjects;
 mod support;
 mod vary;
+#[cfg(unix)]
+mod tutorial;
 mod verdicts;
 mod wire;
 mod wire_answers;
