@@ -112,7 +112,7 @@ impl<'a> Runner<'a> {
         let scenario = Scenario::bare().map_err(io::Error::other)?;
         let greeted = interruptible(async {
             let mut run = Run::new(&runner, &scenario).await?;
-            run.greet().await.map(|()| run.program.as_mut().and_then(|program| program.features.take()))
+            run.greet(client.timeout).await.map(|()| run.program.as_mut().and_then(|program| program.features.take()))
         });
         match greeted? {
             Ok(features) => Ok(Self { features: features.unwrap_or_default(), ..runner }),

@@ -21,6 +21,9 @@ const DELIVERY: Duration = Duration::from_millis(300);
 /// How long after the end the view is looked at once more, for what goes wrong late.
 const AFTERMATH: Duration = Duration::from_millis(500);
 
+/// How many times slower a client that has started once may be to start beside other scenarios.
+const CROWDED_START: u32 = 6;
+
 pub struct Person<'a, 'r> {
     pub run: &'r mut Run<'a>,
     pub plan: &'r Plan,
@@ -115,7 +118,7 @@ impl<'a, 'r> Person<'a, 'r> {
             return Ok(());
         }
         if !self.is_resuming {
-            run.greet().await?;
+            run.greet(run.timeout().saturating_mul(CROWDED_START)).await?;
         }
         let (cli, cwd) = (run.setting.stand_in(), run.setting.sandbox.project());
         run.tell(&Action::Open { cli, cwd, resume: self.is_resuming });
@@ -218,10 +221,10 @@ impl<'a, 'r> Person<'a, 'r> {
 
 impl Run<'_> {
     /// Starts a client that has an exchange, and waits for what it says of itself.
-    pub async fn greet(&mut self) -> Result<(), Stop> {
+    pub async fn greet(&mut self, patience: Duration) -> Result<(), Stop> {
         self.start(Some(self.runner.client.exchange(self.setting.stage.permission_mode())), None)?;
         self.tell(&Action::Hello { version: exchange::VERSION });
-        let greeted = self.until(Run::timeout, |run| run.program.as_ref()?.features.as_ref().map(drop)).await?;
+        let greeted = self.until(|_| patience, |run| run.program.as_ref()?.features.as_ref().map(drop)).await?;
         greeted.ok_or_else(|| self.blame_delay("answer the first line (end each answer with a newline, and flush)"))
     }
 
