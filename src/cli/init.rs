@@ -7,15 +7,17 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 
-use crate::cli::starter;
+use crate::check::config::FILE_NAME;
+use crate::cli::starter::Start;
 use crate::report::terminal::{GREEN, YELLOW};
 use crate::text;
 
 /// Write conform.toml, the built-in scenarios and a workflow for GitHub Actions into a project
 ///
-/// It overwrites nothing, so after an upgrade it adds only the scenarios that are new.
+/// It sees what kind of project this is, names your client and its sources in the settings, and writes a driver to
+/// fill in where one is needed. It overwrites nothing, so after an upgrade it adds only the scenarios that are new.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  conform init && conform gate --cli npm:2.1.358 --update")]
+#[command(after_help = "Example:\n  conform init && conform test --cli npm:2.1.358 && conform gate --cli npm:2.1.358 --update")]
 pub struct Args {
     /// The project's folder [default: this one]
     #[arg(value_name = "DIR")]
@@ -26,7 +28,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     crate::live::platform::signals::survive_file_size_limit()?;
     let folder = args.folder.unwrap_or_default();
     let (mut written, mut kept) = (Vec::new(), Vec::new());
-    for (name, content) in starter::files()? {
+    let executable = std::env::current_exe().and_then(fs::canonicalize).context("can't tell where conform is")?;
+    let (start, has_settings) = (Start::new(&folder, &executable), folder.join(FILE_NAME).exists());
+    for (name, content) in start.files(has_settings)? {
         let path = folder.join(&name);
         let is_new = create(&path, &content).with_context(|| format!("can't write {}", text::path(&path)))?;
         if is_new { &mut written } else { &mut kept }.push(name);
@@ -45,9 +49,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
                 .map(|what| format!("{style}{verb}{style:#} {what}{why}\n")),
         );
     }
-    let place = if folder.as_os_str().is_empty() { "" } else { " in that folder" };
-    out += &format!("\nNext, record a baseline{place}, with the release that your client works with today, as in:\n");
-    super::print(&(out + "  conform gate --cli npm:2.1.358 --update\n"))?;
+    let place = if folder.as_os_str().is_empty() { "" } else { "Work in that folder from here on.\n" };
+    super::print(&format!("{out}\n{place}{}", start.next_steps(has_settings)))?;
     Ok(ExitCode::SUCCESS)
 }
 

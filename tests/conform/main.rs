@@ -19,15 +19,16 @@ mod histories;
 mod gate_clients;
 mod history;
 mod html;
+mod init;
 mod installer;
 mod leftovers;
 #[cfg(unix)]
 mod live_client;
 mod message_schema;
 mod output_files;
-mod portable;
 #[cfg(unix)]
 mod outputs;
+mod portable;
 mod promises;
 mod proxy;
 #[cfg(unix)]

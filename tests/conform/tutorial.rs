@@ -17,7 +17,8 @@ fn follow(page: &str, client: &str) -> Vec<i32> {
         match language {
             "toml" => fs::write(dir.path().join("conform.toml"), block).unwrap(),
             "diff" => {
-                let side = |other| block.split_inclusive('\n').filter(move |it| !it.starts_with(other)).map(|it| &it[1..]);
+                let side =
+                    |other| block.split_inclusive('\n').filter(move |it| !it.starts_with(other)).map(|it| &it[1..]);
                 let (code, old) = (fs::read_to_string(&client).unwrap(), side('+').collect::<String>());
                 assert!(code.contains(&old), "{old}");
                 fs::write(&client, code.replace(&old, &side('-').collect::<String>())).unwrap();

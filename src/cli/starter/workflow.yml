@@ -15,25 +15,23 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v6
         with:
-          node-version: 22
-      # To install from a git repository instead: cargo install --git URL claude-conform --locked
-      - name: Install conform
-        run: cargo install claude-conform --locked
+          submodules: true
+      - uses: actions/setup-node@v6
+        with:
+          node-version: 24
+      # INSTALL
 
-      # To judge your own client too, add --client 'COMMAND' to both commands.
-      - name: Replay the baseline
-        run: conform replay captures --require-snapshots --format github
+      - name: CHECK
       # A new release is no fault of a pull request, so only the other runs try it.
       - name: Gate the newest release
         if: github.event_name != 'pull_request'
-        run: conform gate --cli npm:latest --format markdown >> "$GITHUB_STEP_SUMMARY"
+        run: CONFORM gate --cli npm:latest --format markdown >> "$GITHUB_STEP_SUMMARY"
 
       - name: Keep the recordings of what failed
         if: failure()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: conform-recordings
           path: .conform/*/*.jsonl
