@@ -1,18 +1,23 @@
 //! Whether the CLI started, or refused to.
 
 use super::format::Exit;
-use super::line;
+use super::{Header, line};
 use crate::protocol::{Body, Message, System};
 
 /// Follows the first lines of one process.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Startup {
+    answers_in_text: bool,
     has_written: bool,
     has_begun: bool,
     was_signalled: bool,
 }
 
 impl Startup {
+    pub fn of(header: &Header) -> Self {
+        Self { answers_in_text: header.is_session() && header.prints_text(), ..Self::default() }
+    }
+
     #[inline]
     pub fn cli_sent(&mut self, message: &Message) {
         self.has_written = true;
@@ -41,9 +46,10 @@ impl Startup {
         self.has_begun
     }
 
-    /// Whether a process that ended so had started. A run that prints plain text and exits with 0 has.
+    /// Whether a process that ended so had started. One that prints only its answer also prints a turn's failure there,
+    /// and gives its reason for not starting on stderr.
     pub fn succeeded(self, exit: &Exit) -> bool {
-        self.has_begun || (self.has_written && *exit == Exit::Code(0))
+        self.has_begun || (self.has_written && (self.answers_in_text || *exit == Exit::Code(0)))
     }
 
     /// Whether the CLI refused to start. It did not if the client stopped it first.
@@ -75,5 +81,13 @@ mod tests {
             startup.client_signalled();
             assert!(!startup.is_refusal(&Exit::Code(code)));
         }
+    }
+
+    #[test]
+    fn a_failed_turn_in_plain_text_is_no_refusal() {
+        let mut startup = Startup::of(&Header { argv: vec!["claude".into(), "-p".into()], ..Header::default() });
+        assert!(startup.is_refusal(&Exit::Code(1)));
+        startup.cli_wrote(b"API Error: 400");
+        assert!(!startup.is_refusal(&Exit::Code(1)));
     }
 }

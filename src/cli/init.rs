@@ -17,7 +17,9 @@ use crate::text;
 /// It sees what kind of project this is, names your client and its sources in the settings, and writes a driver to
 /// fill in where one is needed. It overwrites nothing, so after an upgrade it adds only the scenarios that are new.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  conform init && conform test --cli npm:2.1.358 && conform gate --cli npm:2.1.358 --update")]
+#[command(
+    after_help = "Example:\n  conform init && conform test --cli npm:2.1.358 && conform gate --cli npm:2.1.358 --update"
+)]
 pub struct Args {
     /// The project's folder [default: this one]
     #[arg(value_name = "DIR")]

@@ -206,7 +206,9 @@ impl Surveyor<'_> {
                 self.is_model_asked_for = header.has_any(&["--model"]);
                 if self.survey.processes.len() < PROCESS_LIMIT {
                     self.survey.releases.extend(header.cli_version.as_deref().map(|it| text::clipped(it, 40)));
-                    self.survey.processes.push(StartAndExit::default());
+                    self.survey
+                        .processes
+                        .push(StartAndExit { startup: Startup::of(header), ..StartAndExit::default() });
                 }
             }
             (Record::Line(Line { side: Side::Stderr, bytes, .. }), Some(process)) if !bytes.trim_ascii().is_empty() => {

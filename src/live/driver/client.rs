@@ -66,7 +66,7 @@ impl<'a> Client<'a> {
 
     pub fn attach(&mut self, process: Piped, header: &Header) -> Result<(), Stop> {
         self.process = Some(process);
-        self.startup = Startup::default();
+        self.startup = Startup::of(header);
         self.started = Instant::now();
         self.first = (self.observed.messages.len(), self.observed.stderr.len());
         self.open_requests.clear();

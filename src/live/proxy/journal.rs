@@ -112,6 +112,7 @@ impl Scribe {
 
 fn transcribe(header: &Header, inbox: Receiver<(u64, Entry)>, out: Destination, shared: &Shared) -> io::Result<()> {
     let mut lines = Lines::new(out, LINE_LIMIT, shared.warn);
+    lines.startup = Startup::of(header);
     lines.writer.header(header)?;
     for (time, entry) in inbox {
         let size = entry.size();

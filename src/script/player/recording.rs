@@ -168,8 +168,9 @@ pub fn load(captures: &[Capture]) -> Result<Vec<Process>, LoadError> {
                     return Err(LoadError::Broken(place, flaw.kind));
                 }
                 Record::Start(header) => {
-                    let (version, header) = (header.cli_version.clone(), Some((*header).clone()));
-                    processes.push(std::mem::replace(&mut process, Process { header, version, ..Process::default() }));
+                    let (version, startup) = (header.cli_version.clone(), Startup::of(header));
+                    let next = Process { header: Some((*header).clone()), version, startup, ..Process::default() };
+                    processes.push(std::mem::replace(&mut process, next));
                     None
                 }
                 Record::Line(line) => process.add_line(line, entry.form),

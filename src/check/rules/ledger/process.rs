@@ -159,6 +159,7 @@ impl Ledger {
                 resent,
                 version,
                 setup: Setup::new(header),
+                startup: Startup::of(header),
                 header: header.clone(),
                 ..Self::default()
             };
