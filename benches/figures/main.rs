@@ -2,6 +2,7 @@
 //!
 //! `cargo bench` needs jq, node, npm and python3. `cargo bench -- WORD` runs the parts whose names hold the word.
 
+mod client;
 mod live;
 mod vary;
 mod workload;
@@ -26,7 +27,7 @@ fn main() -> Result<()> {
     let filter = std::env::args().skip(1).find(|arg| !arg.starts_with('-')).unwrap_or_default();
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
     type Part = fn(&Path) -> Result<()>;
-    let parts: [(&str, Part); 10] = [
+    let parts: &[(&str, Part)] = &[
         ("peers", peers),
         ("drift", drift),
         ("growth", growth),
@@ -39,8 +40,9 @@ fn main() -> Result<()> {
         ("shim", live::shim),
         ("vary", vary::cost),
         ("bugs", vary::bugs),
+        ("client", client::test),
     ];
-    for (name, part) in parts.into_iter().filter(|(name, _)| name.contains(&filter)) {
+    for (name, part) in parts.iter().filter(|(name, _)| name.contains(&filter)) {
         println!("\n{name}");
         part(folder.path())?;
     }

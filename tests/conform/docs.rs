@@ -60,29 +60,6 @@ fn console_blocks_print_what_they_show() {
 }
 
 #[test]
-#[ignore = "installs the real CLI with npm, and needs Python"]
-fn commands_run() {
-    let mut count = 0;
-    for (path, page) in pages() {
-        let folder = project(&page);
-        for line in blocks(&page, "sh").iter().flat_map(|block| block.lines()) {
-            // What the newest release does is not for this test to say.
-            let ran = shell(folder.path(), &line.replace("latest", "2.1.358"));
-            let may_find_drift = line.contains("2.1.218") && ran.status == Some(1);
-            assert!(
-                ran.status == Some(0) || may_find_drift,
-                "{}: {line}\n{}\n{}",
-                path.display(),
-                ran.stdout,
-                ran.stderr
-            );
-            count += 1;
-        }
-    }
-    assert!(count >= 20);
-}
-
-#[test]
 fn settings_are_valid_and_links_lead_somewhere() {
     for (path, page) in pages() {
         for settings in blocks(&page, "toml") {
@@ -101,4 +78,31 @@ fn settings_are_valid_and_links_lead_somewhere() {
 fn the_readme_counts_the_rules() {
     let rules = run(&repo(""), ["rules", "--format", "markdown"]).stdout.matches("\n### ").count();
     assert!(fs::read_to_string(repo("README.md")).unwrap().contains(&format!(" {rules} rules")));
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    #[ignore = "installs the real CLI with npm, and needs Python"]
+    fn commands_run() {
+        let mut count = 0;
+        for (path, page) in pages() {
+            let folder = project(&page);
+            for line in blocks(&page, "sh").iter().flat_map(|block| block.lines()) {
+                // What the newest release does is not for this test to say.
+                let ran = shell(folder.path(), &line.replace("latest", "2.1.358"));
+                let may_find_drift = line.contains("2.1.218") && ran.status == Some(1);
+                assert!(
+                    ran.status == Some(0) || may_find_drift,
+                    "{}: {line}\n{}\n{}",
+                    path.display(),
+                    ran.stdout,
+                    ran.stderr
+                );
+                count += 1;
+            }
+        }
+        assert!(count >= 20);
+    }
 }

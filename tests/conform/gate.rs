@@ -45,13 +45,6 @@ fn the_pinned_release_shows_no_drift_from_the_captures() {
     run(&repo(""), ["gate", "--cli", PINNED_CLI, "--strict"]).exits(0).says("no drift");
 }
 
-#[test]
-#[ignore = "installs the real CLI with npm"]
-fn bisect_finds_where_broken_agents_began_to_be_refused() {
-    let args = ["bisect", "agents-flag-broken-json", "--good", "2.1.218", "--bad", "2.1.358"];
-    assert!(run(folder_with(&[]).path(), args).exits(0).stdout.ends_with("\nFirst changed in 2.1.242\n"));
-}
-
 #[cfg(unix)]
 mod stand_ins {
     use super::*;
@@ -191,5 +184,16 @@ mod stand_ins {
         range.says("2.1.6 is skipped").says("First changed in one of 2.1.6, 2.1.7\n");
         let alike = conform(&bench, "bisect one --good 2.1.1 --bad 2.1.5").exits(2);
         assert_eq!(alike.says("behave alike").says("added:result.x").stdout, "");
+    }
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    #[ignore = "installs the real CLI with npm"]
+    fn bisect_finds_where_broken_agents_began_to_be_refused() {
+        let args = ["bisect", "agents-flag-broken-json", "--good", "2.1.218", "--bad", "2.1.358"];
+        assert!(run(folder_with(&[]).path(), args).exits(0).stdout.ends_with("\nFirst changed in 2.1.242\n"));
     }
 }

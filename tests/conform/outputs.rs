@@ -57,6 +57,7 @@ outputs! {
     bisect: "bisect text --good 2.1.358 --bad 2.1.358";
     shrink: "shrink lost.jsonl --rule tool-unanswered -o small.jsonl";
     scrub: "scrub --check mail.jsonl", "scrub mail.jsonl -o clean.jsonl";
+    history: "history result.total_cost_usd", "history total_cost";
     rules: "rules tool-unanswered";
     schema: "schema driver";
     completions: "completions elvish --help";

@@ -6,17 +6,6 @@ use crate::support::{PINNED_CLI, Ran, conform, repo, run};
 
 #[test]
 #[ignore = "installs the real CLI with npm"]
-fn the_suite_passes_on_the_pinned_release_and_the_oldest() {
-    let count = fs::read_dir(repo("scenarios")).unwrap().count();
-    for cli in [PINNED_CLI, "npm:2.1.218"] {
-        let dir = tempfile::tempdir().unwrap();
-        let output = conform(dir.path(), ["record", "--cli", cli, "--out", "out"]).arg(repo("scenarios")).output();
-        Ran::from(output.unwrap()).exits(0).says(&format!("Recorded {count} scenarios with CLI {}.", &cli[4..]));
-    }
-}
-
-#[test]
-#[ignore = "installs the real CLI with npm"]
 fn a_new_recording_renders_as_the_committed_one() {
     let dir = tempfile::tempdir().unwrap();
     run(dir.path(), ["record", "compact-manual", "--cli", PINNED_CLI, "--out", "out"]).exits(0);
@@ -82,6 +71,16 @@ steps: [prompt: Hi., wait: result]",
 
 mod slow {
     use super::*;
+
+    #[test]
+    #[ignore = "installs the real CLI with npm"]
+    fn the_suite_passes_on_the_oldest_release() {
+        let count = fs::read_dir(repo("scenarios")).unwrap().count();
+        let dir = tempfile::tempdir().unwrap();
+        let output =
+            conform(dir.path(), ["record", "--cli", "npm:2.1.218", "--out", "out"]).arg(repo("scenarios")).output();
+        Ran::from(output.unwrap()).exits(0).says(&format!("Recorded {count} scenarios with CLI 2.1.218."));
+    }
 
     #[test]
     #[ignore = "installs the real CLI with npm, and records every scenario twice with each of five releases"]
