@@ -1,6 +1,7 @@
 //! What a header's command line says of the process.
 
 use super::Header;
+use crate::protocol::is_uuid;
 
 /// A command line with one of these starts a session, whatever other words it has.
 const SESSION_FLAGS: [&str; 4] = ["-p", "--print", "--output-format", "--input-format"];
@@ -45,6 +46,11 @@ impl Header {
 
     pub fn resumes(&self) -> bool {
         self.has_any(&["--resume", "-r", "--continue", "-c"])
+    }
+
+    /// `--resume` also takes a title or a path, which gives no id.
+    pub fn resumed_id(&self) -> Option<&str> {
+        self.flag("--resume").or_else(|| self.flag("-r")).filter(|id| is_uuid(id))
     }
 
     /// Whether the CLI loads the project's `.claude/agents`.

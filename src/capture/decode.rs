@@ -9,7 +9,7 @@ use super::format::{Exit, Header, Side};
 use super::frames::Frame;
 use super::history::was_typed;
 use super::line::{self, Object};
-use crate::protocol::{Message, Parser, Raw, Span, Str, SyntaxError, without_lone_surrogates};
+use crate::protocol::{Message, Parser, Raw, Span, Str, SyntaxError, unindented, without_lone_surrogates};
 
 pub type Visit<'v> = &'v mut dyn FnMut(&Entry) -> ControlFlow<()>;
 
@@ -90,9 +90,7 @@ impl Decoder<'_> {
     fn inline(&self, side: Side, span: Span, newline: bool, content: Content, visit: Visit) -> ControlFlow<()> {
         let bytes = self.entry.raw.get(span.range()).unwrap_or_default();
         if self.frame.is_value {
-            let unindented: Vec<u8> =
-                bytes.split(|byte| *byte == b'\n').flat_map(<[u8]>::trim_ascii).copied().collect();
-            return self.emit(Record::Line(Line { side, bytes: &unindented, newline, content }), visit);
+            return self.emit(Record::Line(Line { side, bytes: &unindented(bytes), newline, content }), visit);
         }
         self.emit(Record::Line(Line { side, bytes, newline, content }), visit)
     }

@@ -141,8 +141,7 @@ pub fn check_version(theirs: u64) -> Result<(), String> {
 /// A line of a client's stdout. One in JavaScript or Python passes on the lone surrogates that it was sent.
 pub fn parsed(line: &[u8]) -> Result<serde_json::Value, String> {
     let line = str::from_utf8(line).map_err(|_| "it is not UTF-8")?.trim_start_matches('\u{feff}');
-    let json = serde_json::from_str(&protocol::without_lone_surrogates(line));
-    json.map_err(|_| "it is not JSON; keep stdout for answers, and log to stderr".into())
+    protocol::value(line).ok_or_else(|| "it is not JSON; keep stdout for answers, and log to stderr".into())
 }
 
 pub fn typed<T: DeserializeOwned>(json: &serde_json::Value) -> Result<T, String> {

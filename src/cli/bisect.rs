@@ -52,8 +52,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         None => super::scenarios::select(&[], &project)?.0,
     };
     let client = args.client.find(&config, args.timeout.timeout)?;
-    let release = |typed: &str| installer::release_named(typed.strip_prefix("npm:").unwrap_or(typed));
-    let (good, bad) = (release(&args.good)?, release(&args.bad)?);
+    let (good, bad) = (installer::release_named(&args.good)?, installer::release_named(&args.bad)?);
     ensure!(good != bad, "--good and --bad are both {good}; give two different releases");
     let folder = if let [only] = &scenarios[..] { format!("bisect-{}", only.name) } else { "bisect".into() };
     let workspace = Workspace::new(&project, &folder)?;

@@ -54,7 +54,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     if let Some(adapter) = &mut adapter {
         client::replay_both(&mut drift, [&old, &new], &config, adapter);
     }
-    client::judge(&mut drift, sources.as_ref(), adapter.take().is_some());
+    // The client is run only on captures that are on both sides.
+    let has_run = adapter.take().is_some() && drift.compared > 0;
+    client::judge(&mut drift, sources.as_ref(), has_run);
     super::print(&render(&drift, args.report.format, args.changes.full))?;
     drift.troubles.iter().for_each(|trouble| super::complain(trouble));
     Ok(drift.exit_status().into())

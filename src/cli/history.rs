@@ -111,8 +111,7 @@ fn range(args: &Args, history: &History) -> anyhow::Result<Option<[Version; 2]>>
 }
 
 fn update(args: &Args, project: &Path) -> anyhow::Result<ExitCode> {
-    let release =
-        |typed: &Option<String>| typed.as_deref().map(|it| installer::release_named(it.trim_start_matches("npm:")));
+    let release = |typed: &Option<String>| typed.as_deref().map(installer::release_named);
     let (from, to) = (release(&args.from).transpose()?, release(&args.to).transpose()?);
     let (scenarios, _) = super::scenarios::select(&[], project)?;
     // The file is read under the lock, so that a second run takes up where the first ended.

@@ -7,12 +7,12 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use anyhow::{bail, ensure};
-use rayon::prelude::*;
 
 use super::{flags, scenarios};
 use crate::check::config::Config;
 use crate::live::driver::{self, Backend, Recording};
 use crate::live::installer::{self, Cli};
+use crate::live::process;
 use crate::report::terminal::{GREEN, RED, note};
 use crate::script::scenario::{BUILT_IN, Scenario};
 use crate::text;
@@ -82,7 +82,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     };
     // One at a time spares an account's rate limit.
     let passed: Vec<bool> = match backend {
-        Backend::Scripted => scenarios.par_iter().with_max_len(1).map(record).collect::<Result<_, _>>()?,
+        Backend::Scripted => process::side_by_side(&scenarios, record)?,
         Backend::Live => scenarios.iter().map(record).collect::<Result<_, _>>()?,
     };
     let failed = passed.iter().filter(|passed| !**passed).count();

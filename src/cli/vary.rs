@@ -7,6 +7,7 @@ use super::progress;
 use crate::check::config::Config;
 use crate::check::replay::Outcome;
 use crate::check::vary::{FOLDER, Target, Vary};
+use crate::text::shell_word;
 
 /// The flags that a saved failure needs again, since they say which client is judged and how.
 const REPEATED: [&str; 7] = ["--cli", "--client", "--run", "--acp", "--driver", "--timeout", "--config"];
@@ -35,17 +36,10 @@ pub fn rerun(command: &'static str) -> Box<dyn Fn(&Path) -> String> {
         let name = typed[*at].split('=').next().unwrap_or_default();
         REPEATED.contains(&name) || REPEATED.contains(&&*typed[at - 1]) || name == "--strict"
     };
-    let flags: Vec<_> = (1..typed.len()).filter(is_repeated).map(|at| quoted(&typed[at])).collect();
+    let flags: Vec<_> = (1..typed.len()).filter(is_repeated).map(|at| shell_word(&typed[at])).collect();
     Box::new(move |saved| {
-        [&["conform".into(), command.into(), quoted(&saved.to_string_lossy())], &flags[..]].concat().join(" ")
+        [&["conform".into(), command.into(), shell_word(&saved.to_string_lossy())], &flags[..]].concat().join(" ")
     })
-}
-
-fn quoted(word: &str) -> String {
-    match shlex::try_quote(word) {
-        Ok(quoted) if cfg!(windows) && quoted != word => format!("\"{}\"", word.replace('"', "\\\"")),
-        quoted => quoted.unwrap_or_default().into_owned(),
-    }
 }
 
 pub fn run(vary: &Vary, config: &Config, outcome: &mut Outcome, target: &mut dyn Target) {

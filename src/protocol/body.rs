@@ -69,11 +69,15 @@ impl<'a> User<'a> {
     }
 }
 
+/// What stands between `<tag>` and `</tag>`.
+pub fn in_tag<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
+    Some(text.split_once(&format!("<{tag}>"))?.1.rsplit_once(&format!("</{tag}>"))?.0)
+}
+
 /// A slash command as it was typed, from the tags in which the CLI echoes it.
 pub fn typed_command(text: &str) -> Option<String> {
-    let inside = |tag| Some(text.split_once(&format!("<{tag}>"))?.1.rsplit_once(&format!("</{tag}>"))?.0);
-    let name = text.starts_with("<command-").then(|| inside("command-name"))??;
-    Some(format!("{name} {}", inside("command-args").unwrap_or("")).trim_end().into())
+    let name = text.starts_with("<command-").then(|| in_tag(text, "command-name"))??;
+    Some(format!("{name} {}", in_tag(text, "command-args").unwrap_or("")).trim_end().into())
 }
 
 #[derive(Clone, Debug)]

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ops::{Deref, Range};
 
 use jiter::{JiterErrorType, JsonErrorType};
+use serde_json::Value;
 
 use super::parser::{Parser, SyntaxError};
 
@@ -140,4 +141,20 @@ pub fn escape(raw: &[u8]) -> Option<(usize, Option<char>)> {
         }
     };
     Some((2, Some(plain)))
+}
+
+/// A line as a value, with `\ufffd` for each lone surrogate.
+pub fn value(line: impl AsRef<[u8]>) -> Option<Value> {
+    serde_json::from_str(&without_lone_surrogates(simdutf8::basic::from_utf8(line.as_ref()).ok()?)).ok()
+}
+
+/// The text as it stands between the quotes of a JSON string.
+pub fn in_json(text: &str) -> String {
+    let quoted = Value::from(text).to_string();
+    quoted[1..quoted.len() - 1].into()
+}
+
+/// An element of an indented array as one line.
+pub fn unindented(json: &[u8]) -> Vec<u8> {
+    json.split(|byte| *byte == b'\n').flat_map(<[u8]>::trim_ascii).copied().collect()
 }

@@ -22,9 +22,9 @@ mod summary;
 mod turn;
 pub mod wording;
 
-pub use body::{Assistant, Body, Request, Response, System, TurnResult, User, typed_command};
+pub use body::{Assistant, Body, Request, Response, System, TurnResult, User, in_tag, typed_command};
 pub use content::{Part, ToolResult, ToolUse};
-pub use json::{Raw, Span, Str, escape, mend_surrogates, without_lone_surrogates};
+pub use json::{Raw, Span, Str, escape, in_json, mend_surrogates, unindented, value, without_lone_surrogates};
 pub use message::{Message, Oddity};
 pub use parser::{NESTING_LIMIT, Parser, SyntaxError};
 pub use prompts::{PromptUuid, ResentLines, WaitingPrompts, fingerprint};
@@ -47,3 +47,11 @@ pub fn finalizable(count: usize) -> impl Iterator<Item = usize> {
 
 /// The model that the CLI names on messages which it wrote itself.
 pub const SYNTHETIC_MODEL: &str = "<synthetic>";
+
+/// The slash commands after which the session has another id.
+pub const SESSION_COMMANDS: [&str; 6] = ["/clear", "/reset", "/new", "/resume", "/fork", "/branch"];
+
+/// Whether the text has the form of a session's or a line's id.
+pub fn is_uuid(text: impl AsRef<[u8]>) -> bool {
+    text.as_ref().len() == 36 && text.as_ref().iter().all(|byte| byte.is_ascii_hexdigit() || *byte == b'-')
+}

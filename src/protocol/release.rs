@@ -18,6 +18,11 @@ pub const STOPS_INTERRUPTED_STREAMS: Version = Version::new(2, 1, 290);
 
 pub const EMPTY_RANGE: &str = "holds for no release: `since` must be before `until`";
 
+/// The version or `latest` in what a user typed, such as `npm:2.1.358` or `v2.1.358`.
+pub fn name_in(typed: &str) -> &str {
+    typed.trim().trim_start_matches("npm:").trim_start_matches('v')
+}
+
 pub fn bound<'de, D: Deserializer<'de>>(source: D) -> Result<Option<Version>, D::Error> {
     let typed = String::deserialize(source)?;
     let advice = |_| D::Error::custom(format!("`{typed}` is not a release such as 2.1.358"));

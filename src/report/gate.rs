@@ -52,7 +52,7 @@ pub fn render(gate: &Gate, format: Format, is_full: bool) -> String {
             passed: gate.exit_status() == 0,
             release: gate.release.to_string(),
             replay: json::Report::new(outcome),
-            drift: drift::Report::new(drift),
+            drift: drift::Report::new(drift, gate.other_faults()),
             updated: gate.updated.as_deref().unwrap_or_default(),
             kept: gate.kept().iter().map(|path| path.display().to_string()).collect(),
         }),
@@ -110,17 +110,19 @@ fn notes(gate: &Gate) -> Vec<String> {
 
 /// For the first scenario that fails with the user's client, or else the first change that fails.
 fn bisect_command(gate: &Gate, good: &semver::Version) -> Option<String> {
-    let quoted = |word: &str| shlex::try_quote(word).unwrap_or_default().into_owned();
     let failed = gate.recordings.iter().find(|(_, recording)| gate.client.is_some() && gate.has_failed(recording));
     // Bisect runs no adapter.
     let can_be_sought = |it: &&Change| it.breaking && (gate.client.is_some() || it.aspect != Aspect::Client);
     let change = gate.drift.changes.iter().filter(can_be_sought).find(|it| gate.drift.fails(it));
     let (scenario, sought) = match (failed, change) {
         (Some((name, _)), _) => (name, String::new()),
-        (None, change) => (change?.captures.first()?, format!(" --change {}", quoted(&change?.name.to_string()))),
+        (None, change) => {
+            (change?.captures.first()?, format!(" --change {}", text::shell_word(&change?.name.to_string())))
+        }
     };
-    let client = gate.client.as_ref().map(|(kind, command)| format!(" --{} {}", kind.name(), quoted(command)));
-    let (scenario, bad) = (quoted(scenario), &gate.release);
+    let client =
+        gate.client.as_ref().map(|(kind, command)| format!(" --{} {}", kind.name(), text::shell_word(command)));
+    let (scenario, bad) = (text::shell_word(scenario), &gate.release);
     Some(format!("conform bisect {scenario} --good {good} --bad {bad}{sought}{}", client.unwrap_or_default()))
 }
 

@@ -83,6 +83,14 @@ pub fn clipped(text: &str, limit: usize) -> String {
     }
 }
 
+/// The word as this system's shell needs it, in a command that a person will copy.
+pub fn shell_word(word: &str) -> String {
+    match shlex::try_quote(word) {
+        Ok(quoted) if cfg!(windows) && quoted != word => format!("\"{}\"", word.replace('"', "\\\"")),
+        quoted => quoted.unwrap_or_default().into_owned(),
+    }
+}
+
 /// `1 capture`, `2 captures`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

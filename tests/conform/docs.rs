@@ -67,6 +67,7 @@ fn settings_are_valid_and_links_lead_somewhere() {
             fs::write(folder.path().join("conform.toml"), settings).unwrap();
             run(folder.path(), ["replay", "a.jsonl"]).exits(0);
         }
+        assert!(!page.lines().any(|line| line.starts_with('@')), "{} has a placeholder", path.display());
         let links = page.split("](").skip(1).map(|rest| rest.split([')', '#']).next().unwrap());
         for link in links.filter(|link| !link.starts_with("https://")) {
             assert!(path.parent().unwrap().join(link).exists(), "{}: {link}", path.display());

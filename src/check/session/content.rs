@@ -9,7 +9,7 @@ use super::detail::{Call, Detail, Note, Permission};
 use super::store::Serial;
 use crate::check::view::{Block, BlockKind};
 use crate::protocol::{
-    Assistant, Message, Part, PromptUuid, SYNTHETIC_MODEL, ToolResult, ToolUse, User, typed_command,
+    Assistant, Message, Part, PromptUuid, SYNTHETIC_MODEL, ToolResult, ToolUse, User, in_tag, typed_command,
 };
 
 impl Session {
@@ -184,12 +184,8 @@ fn typed(user: &User) -> String {
     pieces.collect::<Vec<_>>().join("\n")
 }
 
-fn inside<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
-    Some(text.split_once(&format!("<{tag}>"))?.1.rsplit_once(&format!("</{tag}>"))?.0)
-}
-
 /// A local command's output, without its tags.
 pub(super) fn unwrapped(text: &str) -> &str {
-    let output = || inside(text, "local-command-stdout").or_else(|| inside(text, "local-command-stderr"));
+    let output = || in_tag(text, "local-command-stdout").or_else(|| in_tag(text, "local-command-stderr"));
     text.starts_with("<local-command-").then(output).flatten().unwrap_or(text)
 }

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use serde_json::{Value, json};
 
 use crate::capture::{ApiRequest, Content, Entry, Exit, Header, Record, Side, Writer};
-use crate::protocol::without_lone_surrogates;
+use crate::protocol;
 
 /// It reads as its message's JSON, or as null if it is no message.
 #[derive(Clone)]
@@ -40,8 +40,8 @@ impl Line {
         let event = match &entry.record {
             Record::Start(header) => Event::Start((*header).clone()),
             Record::Line(line) => {
-                if let (Content::Message(_), Ok(text)) = (&line.content, str::from_utf8(line.bytes)) {
-                    json = serde_json::from_str(&without_lone_surrogates(text)).unwrap_or_default();
+                if let Content::Message(_) = line.content {
+                    json = protocol::value(line.bytes).unwrap_or_default();
                 }
                 // An element of an indented array has line breaks, which the wire never had.
                 let bytes = if entry.is_value { json.to_string().into_bytes() } else { line.bytes.to_vec() };

@@ -176,10 +176,12 @@ impl Run<'_> {
         let mut base = self.generator.base(session);
         for _ in 0..self.vary.count {
             let mut next = self.generator.next(&mut base);
-            self.tried.variants += usize::from(next.is_some());
+            let mut was_played = false;
             // A failure can hide another, so what is left of the variant is tried too.
             while let Some((mut steps, variant)) = next.take() {
                 let checked = self.target.check(&variant.capture(), Pace::Patient)?;
+                // A live client may lack an action that the variant needs.
+                was_played |= checked.lines > 0 || !checked.failures.is_empty();
                 let Some(symptom) = Symptom::all(&checked).into_iter().find(|it| !self.known.contains(it)) else {
                     break;
                 };
@@ -191,6 +193,7 @@ impl Run<'_> {
                     self.generator.apply(&base.session, &steps).filter(|it| !steps.is_empty() && base.allows(it));
                 next = rest.map(|rest| (steps, rest));
             }
+            self.tried.variants += usize::from(was_played);
             tick();
         }
         Ok(())

@@ -26,7 +26,7 @@ pub fn replay_both(drift: &mut Drift, [old, new]: [&Named; 2], config: &Config, 
                 is_alive = false;
             }
             Err(ReplayError::Client(error)) => {
-                drift.troubles.push(format!("{}: {error}", before.path().display()));
+                drift.troubles.push(format!("{}: {error}", crate::text::path(before.path())));
                 is_alive = false;
             }
             // The comparison of the wire has told of it.

@@ -28,7 +28,7 @@ pub enum SourcesError {
     NoMatch(String),
     #[error(transparent)]
     Find(FindError),
-    #[error("can't read the source file {}", .path.display())]
+    #[error("can't read the source file {}", crate::text::path(.path))]
     Read { path: PathBuf, source: io::Error },
 }
 

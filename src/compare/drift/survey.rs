@@ -1,4 +1,4 @@
-//! All that drift needs to know of one capture, from one surveyor over it.
+//! All that drift needs to know of one capture, from one pass over it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;

@@ -24,7 +24,7 @@ pub fn release_named(history: &History, typed: &str) -> Result<Version, UnknownR
     let Some(newest) = history.releases.keys().rfind(is_recorded) else {
         return Err(UnknownRelease("the history is empty".into()));
     };
-    let name = typed.trim().trim_start_matches("npm:").trim_start_matches('v');
+    let name = crate::protocol::release::name_in(typed);
     match Version::parse(name) {
         _ if name == "latest" => Ok(newest.clone()),
         Ok(release) if release > *newest => {

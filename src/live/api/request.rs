@@ -5,7 +5,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::capture::ApiRequest;
-use crate::protocol::without_lone_surrogates;
+use crate::protocol;
 use crate::text;
 
 const EXCERPT_CHARACTERS: usize = 60;
@@ -35,8 +35,7 @@ struct Thinking {
 impl Request {
     /// Whether the conversation's first message holds the text.
     pub fn opens_with(&self, text: &str) -> bool {
-        let quoted = Value::from(text).to_string();
-        self.first_message().contains(&quoted[1..quoted.len() - 1])
+        self.first_message().contains(&protocol::in_json(text))
     }
 
     /// Old releases prime the cache for their subagents as they start, and ignore the answer.
@@ -88,7 +87,7 @@ impl Request {
 }
 
 fn parsed(json: &RawValue) -> Value {
-    serde_json::from_str(&without_lone_surrogates(json.get())).unwrap_or_default()
+    protocol::value(json.get()).unwrap_or_default()
 }
 
 /// Content is a string or a list of blocks.

@@ -1,5 +1,6 @@
 //! Runs the user's client, as it is, against the real CLI behind a recording stand-in.
 
+mod lifetime;
 mod person;
 mod playback;
 mod program;
@@ -130,7 +131,7 @@ impl<'a> Runner<'a> {
         let mut played = interruptible(async { self.perform(Run::new(self, scenario).await?, &plan, path).await })??;
         if let Played::Recorded(recording) = &mut played {
             recording.save()?;
-            super::gate::local_paths::remove(path, self.cli)?;
+            super::gate::local_paths::remove(path, self.cli, Some(&Path::new(".").join(&self.client.folder)))?;
         }
         Ok(played)
     }
@@ -160,7 +161,7 @@ impl<'a> Runner<'a> {
     }
 
     fn recording(&self, run: &Run, mut failures: Vec<Failure>, path: &Path) -> Recording {
-        let shortage = run.scenario.script.reply_shortage(&run.api_requests).filter(|_| run.deserted.is_none());
+        let shortage = run.scenario.script.reply_shortage(&run.api_requests).filter(|_| run.closed_process.is_none());
         let program = run.program.as_ref().filter(|_| self.client.kind == ClientKind::Run && failures.is_empty());
         let shown = match program {
             Some(program) => {

@@ -6,8 +6,6 @@ use serde_json::Value;
 
 use super::run::{Run, Stop};
 use crate::check::config::ClientKind;
-use crate::check::exchange;
-use crate::check::replay::Failure;
 use crate::check::rules::Shows;
 use crate::check::view::View;
 use crate::script::client::{Ability, Action, Decision, Move, Plan, Process};
@@ -19,10 +17,10 @@ pub const BRIEF_WAIT: Duration = Duration::from_secs(4);
 const DELIVERY: Duration = Duration::from_millis(300);
 
 /// How long after the end the view is looked at once more, for what goes wrong late.
-const AFTERMATH: Duration = Duration::from_millis(500);
+const FINAL_LOOK_DELAY: Duration = Duration::from_millis(500);
 
 /// How many times slower a client that has started once may be to start beside other scenarios.
-const CROWDED_START: u32 = 6;
+const START_TIMEOUT_FACTOR: u32 = 6;
 
 pub struct Person<'a, 'r> {
     pub run: &'r mut Run<'a>,
@@ -54,7 +52,7 @@ impl<'a, 'r> Person<'a, 'r> {
             return exited.ok_or_else(|| self.run.blame_delay("exit after the turn"));
         }
         self.look().await?;
-        self.run.pause(AFTERMATH).await?;
+        self.run.pause(FINAL_LOOK_DELAY).await?;
         self.look().await
     }
 
@@ -63,10 +61,10 @@ impl<'a, 'r> Person<'a, 'r> {
             self.look().await?;
         }
         match next {
-            Move::Open { stage, env, files, resume } => {
+            Move::Open { flags, env, files, resume } => {
                 self.run.setting.sandbox.lay_down(files)?;
-                (self.run.setting.stage, self.run.setting.env, self.is_resuming) =
-                    (stage.clone(), env.clone(), *resume);
+                (self.run.setting.flags, self.run.setting.env, self.is_resuming) =
+                    (flags.clone(), env.clone(), *resume);
                 self.open().await
             }
             Move::Prompt(text) => self.prompt(text).await,
@@ -118,7 +116,7 @@ impl<'a, 'r> Person<'a, 'r> {
             return Ok(());
         }
         if !self.is_resuming {
-            run.greet(run.timeout().saturating_mul(CROWDED_START)).await?;
+            run.greet(run.timeout().saturating_mul(START_TIMEOUT_FACTOR)).await?;
         }
         let (cli, cwd) = (run.setting.stand_in(), run.setting.sandbox.project());
         run.tell(&Action::Open { cli, cwd, resume: self.is_resuming });
@@ -158,7 +156,7 @@ impl<'a, 'r> Person<'a, 'r> {
         let missing = self.plan.missing_option(&process.own_command, &initialize);
         self.run.runner.first_start.get_or_init(|| (process.own_command.clone(), initialize));
         let chosen_mode = process.request("set_permission_mode").and_then(|request| request["mode"].as_str());
-        let overridden = self.run.setting.stage.overridden_in(&process.command, chosen_mode);
+        let overridden = self.run.setting.flags.overridden_in(&process.command, chosen_mode);
         if let Some(reason) = missing.or(overridden.map(|flag| format!("the client passes a {flag} of its own"))) {
             return Err(Stop::Skipped(reason));
         }
@@ -183,7 +181,7 @@ impl<'a, 'r> Person<'a, 'r> {
         self.has_stopped = true;
         let has_stopped = |it: &Process| interrupts(it) > before || it.is_closing || it.is_resting();
         let stopped = self.run.until(Run::timeout, |run| has_stopped(run.traffic.current()?.1).then_some(())).await?;
-        self.run.deserted = self.run.traffic.current().filter(|(_, it)| it.is_closing).map(|(index, _)| index);
+        self.run.closed_process = self.run.traffic.current().filter(|(_, it)| it.is_closing).map(|(index, _)| index);
         stopped.ok_or_else(|| self.run.blame_delay("interrupt or end the CLI"))
     }
 
@@ -216,38 +214,5 @@ impl<'a, 'r> Person<'a, 'r> {
             }
             _ => Ok(()),
         }
-    }
-}
-
-impl Run<'_> {
-    /// Starts a client that has an exchange, and waits for what it says of itself.
-    pub async fn greet(&mut self, patience: Duration) -> Result<(), Stop> {
-        self.start(Some(self.runner.client.exchange(self.setting.stage.permission_mode())), None)?;
-        self.tell(&Action::Hello { version: exchange::VERSION });
-        let greeted = self.until(|_| patience, |run| run.program.as_ref()?.features.as_ref().map(drop)).await?;
-        greeted.ok_or_else(|| self.blame_delay("answer the first line (end each answer with a newline, and flush)"))
-    }
-
-    /// Lets the client end the session in its own way, unless that takes long, and then ends whatever is left.
-    pub async fn close(&mut self, is_gentle: bool) -> Result<(), Stop> {
-        let is_over = |run: &Run| run.traffic.processes.iter().all(|process| process.exit.is_some());
-        if is_gentle {
-            self.tell(&Action::Close);
-            let is_ending = |process: &Process| process.is_closing && process.exit.is_none();
-            let patience =
-                |run: &Run| if run.traffic.processes.iter().any(is_ending) { run.timeout() } else { BRIEF_WAIT / 2 };
-            self.until(patience, |run| (run.has_exited() && is_over(run)).then_some(())).await?;
-        }
-        self.program.iter_mut().for_each(|program| program.kill());
-        let ended = |run: &mut Run| {
-            run.running.clear();
-            is_over(run).then_some(())
-        };
-        self.until(|_| BRIEF_WAIT, ended).await.map(drop)
-    }
-
-    /// What the scenario needed of the CLI, and did not get.
-    pub fn failure(&self, message: &str) -> Stop {
-        Stop::Failed(Failure { kind: "scenario", message: format!("{}: {message}", self.scenario.origin) })
     }
 }

@@ -40,8 +40,8 @@ pub struct Run<'a> {
     pub setting: Setting,
     pub api: Api,
     /// The API of the client itself. A request to it comes from a CLI other than the stand-in.
-    decoy: Api,
-    pub has_used_decoy: bool,
+    refusing_api: Api,
+    pub has_bypassed_stand_in: bool,
     events: mpsc::Receiver<Event>,
     /// The stand-in's connections, by process. To drop one is to kill that CLI.
     pub running: BTreeMap<usize, OwnedWriteHalf>,
@@ -53,7 +53,7 @@ pub struct Run<'a> {
     /// How long a view may break a rule before that counts.
     pub view_patience: Duration,
     /// The process that the client closed to stop a turn. What that CLI still says or asks for is not judged.
-    pub deserted: Option<usize>,
+    pub closed_process: Option<usize>,
     looks: Vec<(Position, View)>,
     /// How many faults the looks so far have found.
     faults: usize,
@@ -73,8 +73,8 @@ impl<'a> Run<'a> {
             program: None,
             setting: Setting::new(&runner.shim, listener)?,
             api: Api::start(&scenario.script).await?,
-            decoy: Api::start(&no_replies).await?,
-            has_used_decoy: false,
+            refusing_api: Api::start(&no_replies).await?,
+            has_bypassed_stand_in: false,
             events,
             running: BTreeMap::new(),
             traffic: Traffic::default(),
@@ -82,7 +82,7 @@ impl<'a> Run<'a> {
             held: BTreeSet::new(),
             profile: runner.features.profile.clone(),
             view_patience: runner.client.timeout,
-            deserted: None,
+            closed_process: None,
             looks: Vec::new(),
             faults: 0,
             views_asked: 0,
@@ -90,9 +90,14 @@ impl<'a> Run<'a> {
         })
     }
 
+    /// What the scenario needed of the CLI, and did not get.
+    pub fn failure(&self, message: &str) -> Stop {
+        Stop::Failed(Failure { kind: "scenario", message: format!("{}: {message}", self.scenario.origin) })
+    }
+
     /// Starts the client, with an exchange or else with its one prompt.
     pub fn start(&mut self, exchange: Option<Box<dyn Exchange>>, prompt: Option<&str>) -> io::Result<()> {
-        let mut command = self.setting.client_command(self.runner.client, self.decoy.address)?;
+        let mut command = self.setting.client_command(self.runner.client, self.refusing_api.address)?;
         command.envs(prompt.map(|prompt| ("CONFORM_PROMPT", prompt)));
         self.program = Some(Program::start(&mut command, exchange)?);
         self.setting.inherit_marks(&command);
@@ -109,7 +114,7 @@ impl<'a> Run<'a> {
 
     /// The client's fault ends the scenario.
     pub fn blame(&self, fault: &str) -> Stop {
-        if self.has_used_decoy && self.traffic.prompts == 0 {
+        if self.has_bypassed_stand_in && self.traffic.prompts == 0 {
             return Stop::Trouble(TestError::OtherCli);
         }
         let message = self.program.as_ref().map_or_else(|| fault.into(), |program| program.blamed_for(fault));
@@ -167,7 +172,7 @@ impl<'a> Run<'a> {
                 Notice::Held(name) => drop(self.held.insert(name)),
                 Notice::Asked(request) => self.traffic.api_request(self.api_requests.push_mut(request)),
             },
-            Some(_) = self.decoy.notices.recv() => self.has_used_decoy = true,
+            Some(_) = self.refusing_api.notices.recv() => self.has_bypassed_stand_in = true,
             Some(outcome) = client => outcome.map_err(|fault| self.blame(&fault))?,
             () = sleep_until(deadline) => {}
         }
@@ -205,7 +210,7 @@ impl<'a> Run<'a> {
     /// until it breaks no rule anew and `is_ready` holds, or time is up. Only the last view counts.
     pub async fn look(&mut self, is_ready: impl Fn(&Self, &View) -> bool) -> Result<(), Stop> {
         let (began, mut interval) = (Instant::now(), Duration::from_millis(10));
-        while self.traffic.current().is_some_and(|(index, _)| self.deserted != Some(index)) {
+        while self.traffic.current().is_some_and(|(index, _)| self.closed_process != Some(index)) {
             let view = self.view().await?;
             let is_ready = is_ready(self, &view);
             self.looks.extend(self.traffic.position().map(|position| (position, view)));

@@ -14,7 +14,7 @@ use crate::capture::Header;
 use crate::live::platform::children;
 use crate::live::process::Sandbox;
 use crate::live::shim::{Settings, Shim};
-use crate::script::client::Stage;
+use crate::script::client::ScenarioFlags;
 use crate::script::player::Options;
 
 /// What would lead the CLI to an account or another provider, if a client passed it on from a file of its own.
@@ -41,7 +41,7 @@ pub struct Setting {
     /// What takes the place of the real CLI in a session, if a capture is played back.
     pub player: Option<Shim>,
     /// What the next CLI process gets from the scenario.
-    pub stage: Stage,
+    pub flags: ScenarioFlags,
     pub env: BTreeMap<String, String>,
     /// conform's own variables of the client's, by which the CLI's tools are found and ended.
     marks: BTreeMap<String, String>,
@@ -53,7 +53,14 @@ impl Setting {
     pub fn new(original: &Shim, listener: SocketAddr) -> io::Result<Self> {
         let sandbox = Sandbox::new()?;
         let shim = original.link(&sandbox.bin(), &Settings::Test { listener })?;
-        Ok(Self { shim, player: None, stage: Stage::default(), env: BTreeMap::new(), marks: BTreeMap::new(), sandbox })
+        Ok(Self {
+            shim,
+            player: None,
+            flags: ScenarioFlags::default(),
+            env: BTreeMap::new(),
+            marks: BTreeMap::new(),
+            sandbox,
+        })
     }
 
     pub fn play_back(&mut self, original: &Shim, capture: &[u8]) -> io::Result<()> {
@@ -70,10 +77,10 @@ impl Setting {
         self.shim.path().into()
     }
 
-    /// `decoy` is the API of whatever else the client starts.
-    pub fn client_command(&self, client: &LiveClient, decoy: SocketAddr) -> io::Result<Command> {
+    /// `refusing_api` is the API of whatever else the client starts.
+    pub fn client_command(&self, client: &LiveClient, refusing_api: SocketAddr) -> io::Result<Command> {
         let mut command = children::shell(&client.command);
-        self.sandbox.confine_client(&mut command, decoy)?;
+        self.sandbox.confine_client(&mut command, refusing_api)?;
         let path = env::var_os("PATH").unwrap_or_default();
         let path = env::join_paths([self.sandbox.bin()].into_iter().chain(env::split_paths(&path)));
         command
@@ -93,7 +100,7 @@ impl Setting {
         let cli = self.player.as_ref().filter(|_| start.command.is_session()).map_or(cli, Shim::path);
         let mut confined = Command::new(cli);
         self.sandbox.confine(&mut confined);
-        // The settings in the client's home would lead to the decoy.
+        // The settings in the client's home would lead to the API that refuses.
         confined.env("CLAUDE_CONFIG_DIR", self.sandbox.bin().with_file_name("config"));
         Sandbox::connect(confined.env_remove("PATH").envs(&self.env).envs(&self.marks), api);
         let removed = ACCOUNT_VARIABLES.map(|name| (name.to_owned(), None));
@@ -101,7 +108,7 @@ impl Setting {
         let (cwd, mut argv) = (self.sandbox.project(), start.command.argv.clone());
         if start.command.is_session() {
             let args = with_absolute_paths(argv.split_off(argv.len().min(1)), &start.cwd);
-            argv.extend(self.stage.apply(args));
+            argv.extend(self.flags.apply(args));
         }
         Launch { cli: cli.into(), header: Header { argv, ..header }, cwd, env }
     }

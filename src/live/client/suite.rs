@@ -5,7 +5,7 @@ use std::path::Path;
 use super::{Played, Recording, Runner, TestError};
 use crate::capture::Capture;
 use crate::check::config::Expected;
-use crate::check::replay::{Checked, Outcome, Replay, Skipped, Snapshots};
+use crate::check::replay::{Checked, Failure, Outcome, Replay, Skipped, Snapshots};
 use crate::check::rules;
 use crate::check::snapshot::Snapshot;
 use crate::check::vary::Pace;
@@ -16,16 +16,20 @@ use crate::script::scenario::Scenario;
 impl Recording {
     /// With nothing expected yet.
     pub(super) fn checked(&self, replay: &Replay, snapshot: Option<Snapshot>) -> Checked {
-        let checked = self.has_session.then(|| replay.check_live(&self.capture, &self.shown, snapshot).ok()).flatten();
-        let mut checked = checked.unwrap_or_else(|| replay.unjudged(&self.capture));
+        let mut checked = replay.unjudged(&self.capture);
+        match self.has_session.then(|| replay.check_live(&self.capture, &self.shown, snapshot)) {
+            Some(Ok(judged)) => checked = judged,
+            Some(Err(error)) => checked.failures.push(Failure { kind: "scenario", message: error.to_string() }),
+            None => {}
+        }
         checked.failures.extend(self.failures.iter().cloned());
         checked
     }
 }
 
 impl Runner<'_> {
-    /// `captures` are played back.
-    /// `baseline` is the folder of captures, which also holds the snapshots. `done` hears of each scenario as it ends.
+    /// Plays the scenarios with the real CLI, and plays the captures back. `baseline` is the folder that holds the
+    /// snapshots. `done` is called as each scenario ends.
     pub fn test(
         &self,
         scenarios: &[Scenario],
@@ -52,7 +56,10 @@ impl Runner<'_> {
         }
         for capture in captures {
             match self.play_back(capture, Pace::Patient)? {
-                Ok(checked) => outcome.add(checked),
+                Ok(mut checked) => {
+                    checked.expect(&self.config.expected_for(capture.path(), checked.release.as_ref()), true);
+                    outcome.add(checked);
+                }
                 Err(reason) => outcome.skipped.push(Skipped { scenario: capture.name(), reason }),
             }
         }

@@ -86,7 +86,7 @@ impl Person<'_, '_> {
             let mut candidates = lines[..passed.min(lines.len())].last().into_iter().chain(lines);
             candidates.find(|line| asks_permission(line) && !answered.contains(&line["request_id"])).cloned()
         };
-        // It is the plan's to answer, and no longer ahead.
+        // Requests are not answered by default during this wait, since the plan says how to answer this one.
         let request = self.wait_answering("a permission request", Awaited::Request, false, next).await?;
         match request {
             Some(request) => self.answer(&request, decision).await,

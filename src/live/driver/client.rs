@@ -12,7 +12,7 @@ use super::RecordError;
 use crate::capture::{Header, Side, Startup, Writer};
 use crate::live::api::{Api, Notice};
 use crate::live::process::piped::{Output, Piped};
-use crate::protocol::without_lone_surrogates;
+use crate::protocol;
 use crate::script::scenario::{Json, Observed, Script, kind_of};
 use crate::text;
 
@@ -88,7 +88,7 @@ impl<'a> Client<'a> {
 
     pub fn send(&mut self, line: impl ToString) -> Result<(), Stop> {
         let Some(process) = &self.process else {
-            return Err(Stop::Failed(format!("can't send: {}", self.last_words())));
+            return Err(Stop::Failed(format!("can't send: {}", self.state_summary())));
         };
         let line = line.to_string() + "\n";
         process.send(line.clone());
@@ -126,16 +126,17 @@ impl<'a> Client<'a> {
                 match found(self) {
                     Some(value) => return Ok(value),
                     None if self.is_running() => self.listen().await?,
-                    None => return Err(Stop::Failed(format!("waited for {what}, but {}", self.last_words()))),
+                    None => return Err(Stop::Failed(format!("waited for {what}, but {}", self.state_summary()))),
                 }
             }
         };
         let outcome = tokio::time::timeout(Duration::from_secs(seconds.into()), listen).await;
-        outcome.unwrap_or_else(|_| Err(Stop::Failed(format!("waited {seconds} s for {what}; {}", self.last_words()))))
+        outcome
+            .unwrap_or_else(|_| Err(Stop::Failed(format!("waited {seconds} s for {what}; {}", self.state_summary()))))
     }
 
     /// How things stand with the process, for a failure's message.
-    pub fn last_words(&self) -> String {
+    pub fn state_summary(&self) -> String {
         let state = match (&self.observed.exit, self.open_requests.front(), self.messages().last()) {
             (Some(exit), ..) if !self.is_running() => format!("the CLI ended with {exit}"),
             (_, Some(request), _) => format!("the CLI is waiting for an answer to `{}`", kind_of(request)),
@@ -183,7 +184,7 @@ impl<'a> Client<'a> {
             return Ok(());
         }
         self.startup.cli_wrote(line.as_bytes());
-        let Some(message) = parsed(&line) else { return Ok(()) };
+        let Some(message) = protocol::value(&*line) else { return Ok(()) };
         if message["type"] == "control_cancel_request" {
             self.open_requests.retain(|request| request["request_id"] != message["request_id"]);
         } else if message["type"] == "control_request" {
@@ -202,10 +203,6 @@ impl<'a> Client<'a> {
         Ok(record(&mut self.writer, time)
             .map_err(|source| RecordError::Capture { path: self.path.to_owned(), source })?)
     }
-}
-
-fn parsed(line: &str) -> Option<Value> {
-    serde_json::from_str(&without_lone_surrogates(line)).ok()
 }
 
 /// Adds to an answer what a scenario can't know beforehand.

@@ -1,14 +1,16 @@
 //! Takes the folders of this machine out of a recording, since they can hold its user's name.
 
-use std::path::Path;
+use std::path::{MAIN_SEPARATOR, Path};
 use std::{env, fs, io};
 
 use regex::{Captures, Regex};
 
 use crate::live::installer::Cli;
+use crate::protocol::in_json;
 
-/// A scripted session knows of two places only: its sandbox in the temporary folder, and the CLI itself.
-pub fn remove(capture: &Path, cli: &Cli) -> io::Result<()> {
+/// A scripted session knows of its sandbox in the temporary folder, of the CLI itself, and of the files that the
+/// user's client names in its own folder.
+pub fn remove(capture: &Path, cli: &Cli, client_folder: Option<&Path>) -> io::Result<()> {
     let mut text = fs::read_to_string(capture)?;
     for temp in spellings(&env::temp_dir()) {
         text = without_temp(text, &temp);
@@ -16,6 +18,9 @@ pub fn remove(capture: &Path, cli: &Cli) -> io::Result<()> {
     let install = cli.path.ancestors().find(|folder| folder.ends_with("node_modules")).unwrap_or(&cli.path);
     for install in spellings(install) {
         text = text.replace(&in_json(&install), "/opt/claude");
+    }
+    for folder in client_folder.into_iter().flat_map(spellings) {
+        text = without_client_folder(text, &folder);
     }
     fs::write(capture, text)
 }
@@ -37,6 +42,14 @@ fn without_temp(mut text: String, temp: &str) -> String {
     text.replace(&sandbox.replace(|c: char| !c.is_ascii_alphanumeric(), "-"), "-tmp-conform-")
 }
 
+/// A folder at the root, such as `/tmp`, names nobody, and other paths begin in the same way.
+fn without_client_folder(text: String, folder: &str) -> String {
+    match Path::new(folder).ancestors().nth(2) {
+        Some(_) => text.replace(&in_json(&format!("{folder}{MAIN_SEPARATOR}")), "/opt/client/"),
+        None => text,
+    }
+}
+
 /// With its links followed, and as it is given. The longer comes first, since it can hold the other.
 fn spellings(path: &Path) -> Vec<String> {
     let paths = [path.canonicalize(), std::path::absolute(path)].into_iter().flatten();
@@ -46,16 +59,20 @@ fn spellings(path: &Path) -> Vec<String> {
     spellings
 }
 
-fn in_json(text: &str) -> String {
-    let quoted = serde_json::Value::from(text).to_string();
-    quoted[1..quoted.len() - 1].into()
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    #[cfg(unix)]
+    fn the_clients_own_files_lose_its_folder() {
+        let line = r#"["--settings=/home/zoe/app/a.json","/home/zoe/apple","/tmp/conform-a1"]"#;
+        let expected = line.replace("/home/zoe/app/", "/opt/client/");
+        assert_eq!(without_client_folder(line.into(), "/home/zoe/app"), expected);
+        assert_eq!(without_client_folder(line.into(), "/tmp"), line);
+    }
 
     #[test]
     fn a_sandbox_on_windows_reads_as_one_on_linux() {

@@ -67,7 +67,7 @@ impl<'a> ScenarioRecorder<'a> {
 
     fn record_own(&self, scenario: &Scenario, path: &Path) -> Result<Recorded, GateError> {
         let recording = driver::record(scenario, self.cli, Backend::Scripted, path)?;
-        let moved = fs::rename(&recording.path, path).and_then(|()| local_paths::remove(path, self.cli));
+        let moved = fs::rename(&recording.path, path).and_then(|()| local_paths::remove(path, self.cli, None));
         moved.map_err(unwritable(path))?;
         Ok(Recorded { capture: Capture::at(path), failures: recording.failures, checked: None, view: None })
     }

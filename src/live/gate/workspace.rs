@@ -1,12 +1,13 @@
 //! `.conform/NAME/`, for recordings that are not a baseline. It is hidden, so no search for captures enters it.
 
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::baseline::capture_in;
 use super::{GateError, unwritable};
 use crate::live::process::watchdog::Watch;
+use crate::text;
 
 pub struct Workspace {
     folder: PathBuf,
@@ -47,7 +48,10 @@ impl Workspace {
             fs::create_dir_all(root.join(".locks"))?;
             fs::write(root.join(".gitignore"), "*\n")?;
             let lock = File::create(root.join(".locks").join(name))?;
-            lock.lock()?;
+            if lock.try_lock().is_err() {
+                let _ = writeln!(io::stderr(), "Waiting for another run that uses {}…", text::path(root.join(name)));
+                lock.lock()?;
+            }
             fs::create_dir_all(root.join(name))?;
             io::Result::Ok(Self { folder: root.join(name), spared: Vec::new(), watch: Watch::begin(), _lock: lock })
         };
@@ -76,7 +80,7 @@ impl Workspace {
         }
         for entry in self.folder.read_dir()? {
             let path = entry?.path();
-            if !kept.contains(&path) && !self.spared.contains(&path) {
+            if !path.is_dir() && !kept.contains(&path) && !self.spared.contains(&path) {
                 fs::remove_file(path)?;
             }
         }

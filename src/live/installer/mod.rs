@@ -16,6 +16,7 @@ use tokio::process::Command;
 
 use super::process::{self, Cleanup, Sandbox};
 use crate::live::platform::{children, signals};
+use crate::protocol::release;
 use crate::text;
 
 const PACKAGE: &str = "@anthropic-ai/claude-code";
@@ -66,6 +67,7 @@ pub fn resolve(cli: &OsStr, installing: impl FnOnce(&Version)) -> Result<Cli, Cl
 
 /// The release that a version or `latest` names.
 pub fn release_named(name: &str) -> Result<Version, CliError> {
+    let name = release::name_in(name);
     match name {
         "latest" => {
             let latest = view(PACKAGE, &["dist-tags.latest"])?.pop();

@@ -58,17 +58,17 @@ pub struct Journal {
 }
 
 /// The thread that writes a journal.
-pub struct Scribe {
+pub struct WriterThread {
     done: Receiver<()>,
     shared: Arc<Shared>,
 }
 
 impl Journal {
-    pub fn open(header: Header, destination: Destination, warn: Warn) -> (Self, Scribe) {
+    pub fn open(header: Header, destination: Destination, warn: Warn) -> (Self, WriterThread) {
         let path = destination.path().display().to_string();
         let shared = Arc::new(Shared { started: Instant::now(), backlog: 0.into(), stopped: false.into(), path, warn });
         let ((entries, inbox), (finished, done)) = (mpsc::channel(), mpsc::channel());
-        let scribe = Scribe { done, shared: shared.clone() };
+        let writer_thread = WriterThread { done, shared: shared.clone() };
         let journal = Self { entries, shared: shared.clone() };
         thread::spawn(move || {
             if let Err(error) = transcribe(&header, inbox, destination, &shared) {
@@ -76,7 +76,7 @@ impl Journal {
             }
             let _ = finished.send(());
         });
-        (journal, scribe)
+        (journal, writer_thread)
     }
 
     pub fn note(&self, entry: Entry) {
@@ -95,7 +95,7 @@ impl Journal {
     }
 }
 
-impl Scribe {
+impl WriterThread {
     /// Waits for the exit to be written, as long as the disk keeps working.
     pub fn finish(self) {
         while !self.shared.stopped.load(Relaxed) {

@@ -78,7 +78,7 @@ pub fn record(mut cli: Command, header: Header, destination: Destination) -> Res
     signals::catch(&signals::CATCHABLE, move |signal| drop(signalled.send(Event::Signal(signal))))?;
     signals::survive_file_size_limit()?;
 
-    let (journal, scribe) = Journal::open(header, destination, warn);
+    let (journal, writer_thread) = Journal::open(header, destination, warn);
     if let Some(stdin) = child.stdin.take() {
         pass_input(stdin, journal.clone())?;
     }
@@ -107,7 +107,7 @@ pub fn record(mut cli: Command, header: Header, destination: Destination) -> Res
     }
     let exit = exit.ok_or_else(|| io::Error::other("the CLI's exit status was lost"))?;
     journal.note(Entry::Exit(exit.clone()));
-    scribe.finish();
+    writer_thread.finish();
     Ok(exit)
 }
 

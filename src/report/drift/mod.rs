@@ -35,7 +35,7 @@ pub fn render(drift: &Drift, format: Format, is_full: bool) -> String {
                 + &notes
                 + &verdict(drift.exit_status(), &summary(drift))
         }
-        Format::Json => json::pretty(&Report::new(drift)),
+        Format::Json => json::pretty(&Report::new(drift, 0)),
         Format::Junit => junit::with_cases(&Outcome::default(), answer(drift, 0), junit_cases(drift, file_of)),
         Format::Github => {
             github::opening(answer(drift, 0))
@@ -72,11 +72,12 @@ pub struct Report<'a> {
 }
 
 impl<'a> Report<'a> {
-    pub fn new(drift: &'a Drift) -> Self {
+    /// `other_faults` are the ways in which the release breaks the client that are no change.
+    pub fn new(drift: &'a Drift, other_faults: usize) -> Self {
         let Drift { old_releases, new_releases, changes, unused_acceptances, notes, troubles, .. } = drift;
         let (passed, compared) = (drift.exit_status() == 0, drift.compared);
         Self {
-            answer: answer(drift, 0),
+            answer: answer(drift, other_faults),
             passed,
             old_releases,
             new_releases,
@@ -145,9 +146,12 @@ pub fn answer(drift: &Drift, more: usize) -> Option<String> {
     };
     let (review, other) = (count(Verdict::Review), count(Verdict::Other));
     answer.extend((review > 0).then(|| format!("; {review} to review")));
-    answer
-        .extend((other > 0).then(|| format!("; {other} {} concern it", if other == 1 { "doesn't" } else { "don't" })));
+    answer.extend((other > 0).then(|| format!("; {}", of_no_concern(other))));
     drift.has_verdicts.then(|| text::one_line(&answer).into_owned())
+}
+
+pub(super) fn of_no_concern(count: usize) -> String {
+    format!("{count} {} concern it", if count == 1 { "doesn't" } else { "don't" })
 }
 
 pub(super) fn opening(answer: Option<String>) -> String {

@@ -61,13 +61,13 @@ impl Answers<'_> {
         let range = self.range.as_ref().map(|[from, to]| match self.needs {
             None => format!("From {from} to {to}: {}", text::counted(changes().count(), "change")),
             Some(_) => format!(
-                "From {from} to {to}: {} your client; {} to review; {} don't concern it",
+                "From {from} to {to}: {} your client; {} to review; {}",
                 match count(Verdict::Breaks) {
                     1 => "1 change breaks".into(),
                     count => format!("{count} changes break"),
                 },
                 count(Verdict::Review),
-                count(Verdict::Other)
+                super::drift::of_no_concern(count(Verdict::Other))
             ),
         });
         let oldest = self.needs.as_ref().map(|needs| match needs.first() {

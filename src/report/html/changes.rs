@@ -57,7 +57,7 @@ impl<'a> Changes<'a> {
     }
 
     /// The captures in which a change can be opened. The one with its example is first, and enough for a minor change.
-    fn homes(&self, change: &'a Change) -> Vec<&'a str> {
+    fn linked_captures(&self, change: &'a Change) -> Vec<&'a str> {
         let named = self.drift.sides.iter().flatten();
         let holds_example = |(name, capture): (&'a String, &Capture)| {
             let example = change.example.as_ref()?;
@@ -75,7 +75,7 @@ impl<'a> Changes<'a> {
         changes.sort_by_key(|it| (self.is_minor(it), !self.drift.fails(it), it.captures.len(), Concern::of(it)));
         let mut captures = BTreeMap::<_, Vec<_>>::new();
         for change in changes {
-            self.homes(change).into_iter().for_each(|name| captures.entry(name).or_default().push(change));
+            self.linked_captures(change).into_iter().for_each(|name| captures.entry(name).or_default().push(change));
         }
         captures
     }
@@ -193,14 +193,15 @@ impl<'a> Changes<'a> {
     }
 
     fn in_full(&self, change: &'a Change, ids: &Ids, shows_diff: bool) -> Markup {
-        let homes = self.homes(change);
-        let others = change.captures.iter().map(String::as_str).filter(|it| !it.is_empty() && !homes.contains(it));
-        let names: Vec<_> = homes.iter().copied().filter(|name| !name.is_empty()).chain(others).collect();
+        let linked_captures = self.linked_captures(change);
+        let others =
+            change.captures.iter().map(String::as_str).filter(|it| !it.is_empty() && !linked_captures.contains(it));
+        let names: Vec<_> = linked_captures.iter().copied().filter(|name| !name.is_empty()).chain(others).collect();
         let links = |names: &[&str]| {
             html! {
                 @for name in names {
                     " "
-                    @match ids.get(name).filter(|_| homes.contains(name)) {
+                    @match ids.get(name).filter(|_| linked_captures.contains(name)) {
                         Some(id) => a data-entry=(id) data-target=(anchor(change)) { (one_line(name)) },
                         None => span { (one_line(name)) },
                     }
@@ -218,7 +219,7 @@ impl<'a> Changes<'a> {
                     p { (one_line(&example.file)) ":" (example.line) " " code.example { (one_line(&example.text)) } }
                 }
                 (difference(change, shows_diff))
-                @if !first.is_empty() { p.names { @if homes.is_empty() { "In" } @else { "Compare in" } (links(first)) } }
+                @if !first.is_empty() { p.names { @if linked_captures.is_empty() { "In" } @else { "Compare in" } (links(first)) } }
                 @if !rest.is_empty() { details { summary { "and " (rest.len()) " more" } p.names { (links(rest)) } } }
             }
         }

@@ -2,10 +2,10 @@
 
 mod acp;
 mod driver;
+mod flags;
 mod output;
 mod plan;
 mod playback;
-mod stage;
 mod traffic;
 
 use std::path::PathBuf;
@@ -16,8 +16,8 @@ use serde_json::Value;
 
 pub use acp::Acp;
 pub use driver::{AnyLine, Driver};
+pub use flags::ScenarioFlags;
 pub use plan::{Move, Plan};
-pub use stage::Stage;
 pub use traffic::{Position, Process, Traffic};
 
 use crate::check::rules::Profile;

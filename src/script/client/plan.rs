@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use semver::Version;
 use serde_json::{Value, json};
 
-use super::{Ability, Decision, Features, Stage};
+use super::{Ability, Decision, Features, ScenarioFlags};
 use crate::capture::Header;
 use crate::protocol::ToolUse;
 use crate::script::scenario::{Files, Json, Part, Pattern, Prompt, Scenario, Script, Step};
@@ -13,9 +13,9 @@ use crate::script::scenario::{Files, Json, Part, Pattern, Prompt, Scenario, Scri
 /// What conform does next, as the person or behind the scenes.
 #[derive(Clone, Debug)]
 pub enum Move {
-    /// Lays down the files, sets the stage for the next CLI process, and has the client open a session.
+    /// Lays down the files, sets the flags of the next CLI process, and has the client open a session.
     Open {
-        stage: Stage,
+        flags: ScenarioFlags,
         env: BTreeMap<String, String>,
         files: Files,
         resume: bool,
@@ -54,8 +54,8 @@ impl Plan {
         if scenario.expected_findings(release).iter().any(|finding| finding.rule == "start-failed") {
             return Err("the CLI refuses to start with its flags".into());
         }
-        let (stage, env, files) = (Stage::new(&script.args), script.env.clone(), script.files.clone());
-        let mut moves = vec![Move::Open { stage, env, files, resume: false }];
+        let (flags, env, files) = (ScenarioFlags::new(&script.args), script.env.clone(), script.files.clone());
+        let mut moves = vec![Move::Open { flags, env, files, resume: false }];
         for (at, step) in script.steps.iter().enumerate() {
             let is_last = at + 1 == script.steps.len();
             let next = next_move(&step.value, script, &moves, is_last)?;
@@ -75,8 +75,8 @@ impl Plan {
         one_text(&line["message"]["content"]).filter(|_| line["type"] == "user")
     }
 
-    fn stages(&self) -> impl Iterator<Item = &Stage> {
-        self.moves.iter().filter_map(|it| if let Move::Open { stage, .. } = it { Some(stage) } else { None })
+    fn flag_sets(&self) -> impl Iterator<Item = &ScenarioFlags> {
+        self.moves.iter().filter_map(|it| if let Move::Open { flags, .. } = it { Some(flags) } else { None })
     }
 
     /// Says what the person would have to do that this client does not offer.
@@ -112,7 +112,7 @@ impl Plan {
 
     /// Says what the client would have to ask of the CLI, in its command line or its `initialize` request.
     pub fn missing_option(&self, command: &Header, initialize: &Value) -> Option<String> {
-        if let Some(flag) = self.stages().find_map(|stage| stage.missing_from(command)) {
+        if let Some(flag) = self.flag_sets().find_map(|flags| flags.missing_from(command)) {
             return Some(format!("the client does not pass the scenario's {flag}"));
         }
         self.initialize.iter().find_map(|(key, wanted)| match (&**key, wanted) {
@@ -169,9 +169,9 @@ fn next_move(step: &Step, script: &Script, earlier: &[Move], is_last: bool) -> R
             _ => return Err("it closes the CLI's stdin during a turn".into()),
         },
         Step::Resume(resume) => {
-            let stage = Stage::new(resume.args.as_ref().unwrap_or(&script.args));
+            let flags = ScenarioFlags::new(resume.args.as_ref().unwrap_or(&script.args));
             let env = resume.env.as_ref().unwrap_or(&script.env).clone();
-            Some(Move::Open { stage, env, files: resume.files.clone(), resume: true })
+            Some(Move::Open { flags, env, files: resume.files.clone(), resume: true })
         }
     })
 }
@@ -184,34 +184,5 @@ fn one_text(content: &Value) -> Option<&str> {
     match content.as_array().map(Vec::as_slice) {
         Some([block]) => block["text"].as_str(),
         _ => content.as_str(),
-    }
-}
-
-/// What a wait is for decides what it means when the line does not come.
-impl Pattern {
-    pub fn is_for_result(&self) -> bool {
-        self.is_for("result", None)
-    }
-
-    pub fn is_for_stream(&self) -> bool {
-        self.is_for("stream_event", Some("event"))
-    }
-
-    pub fn is_for_request(&self) -> bool {
-        self.is_for("control_request", Some("request"))
-    }
-
-    fn is_for_cancel(&self) -> bool {
-        self.is_for("control_cancel_request", None)
-    }
-
-    /// `body` is a field that only messages of this type have.
-    fn is_for(&self, kind: &str, body: Option<&str>) -> bool {
-        match self {
-            Pattern::Kind(name) => name.split('/').next() == Some(kind),
-            Pattern::Fields(fields) => {
-                fields.iter().any(|(path, value)| (path == "type" && value == kind) || path.split('.').next() == body)
-            }
-        }
     }
 }

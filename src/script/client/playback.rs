@@ -2,13 +2,13 @@
 
 use serde_json::Value;
 
-use super::{Ability, Decision, Features, Move, Plan, Process, Stage};
+use super::{Ability, Decision, Features, Move, Plan, Process, ScenarioFlags};
 use crate::capture::{Capture, Entry, ReadError, Record, Side};
-use crate::protocol::without_lone_surrogates;
+use crate::protocol;
 
 impl Plan {
     pub fn of_capture(capture: &Capture, features: &Features) -> Result<Self, ReadError> {
-        let open = |resume| Move::Open { stage: Stage::default(), env: [].into(), files: [].into(), resume };
+        let open = |resume| Move::Open { flags: ScenarioFlags::default(), env: [].into(), files: [].into(), resume };
         let (mut moves, mut process) = (vec![open(false)], Process::default());
         let (mut has_prompt, mut is_in_turn) = (false, false);
         capture.read(|entry: &Entry| {
@@ -53,7 +53,7 @@ impl Plan {
 }
 
 fn parsed(line: &[u8]) -> Value {
-    serde_json::from_str(&without_lone_surrogates(&String::from_utf8_lossy(line))).unwrap_or_default()
+    protocol::value(line).unwrap_or_default()
 }
 
 /// What the person did to make the client send this line, if anything.

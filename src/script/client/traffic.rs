@@ -3,13 +3,13 @@
 use serde_json::Value;
 
 use crate::capture::{ApiRequest, Exit, Header, Writer};
-use crate::protocol::without_lone_surrogates;
+use crate::protocol;
 
 #[derive(Default)]
 pub struct Process {
     /// The command line as the client gave it.
     pub own_command: Header,
-    /// The same with the stage set.
+    /// The same with the scenario's flags added.
     pub command: Header,
     /// The client's messages, and the CLI's.
     pub sent: Vec<Value>,
@@ -114,8 +114,7 @@ impl Traffic {
         let process = &mut self.processes[index];
         process.records.extend_from_slice(bytes);
         process.lines += 1;
-        let json = without_lone_surrogates(str::from_utf8(bytes).unwrap_or_default());
-        let mut record: Value = serde_json::from_str(&json).unwrap_or_default();
+        let mut record = protocol::value(bytes).unwrap_or_default();
         process.time = record["t"].as_u64().unwrap_or(process.time);
         match (record.get_mut("msg").map(Value::take), record["from"].as_str()) {
             (Some(message), Some("client")) => {

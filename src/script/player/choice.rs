@@ -5,7 +5,6 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::departure::Departure;
-use super::ids::is_uuid;
 use super::recording::Process;
 use crate::capture::Header;
 
@@ -26,23 +25,19 @@ impl Choice {
     }
 }
 
-fn resumed_id(command: &Header) -> Option<&str> {
-    command.flag("--resume").or_else(|| command.flag("-r")).filter(|id| is_uuid(id))
-}
-
 fn words(command: &Header) -> HashSet<&str> {
     command.argv.iter().skip(1).flat_map(|arg| arg.splitn(if arg.starts_with("--") { 2 } else { 1 }, '=')).collect()
 }
 
 /// `earlier` holds the choices that mattered, oldest first.
 pub fn choose(processes: &[Process], live: &Header, earlier: &[Choice]) -> Result<Choice, Departure> {
-    let wanted = resumed_id(live);
+    let wanted = live.resumed_id();
     let renamed = earlier.iter().rfind(|choice| wanted.is_none() || choice.session_id.as_deref() == wanted);
     let recorded_id = renamed.filter(|_| wanted.is_some()).and_then(|choice| processes.get(choice.process));
     let recorded_id = recorded_id.and_then(|process| process.session_id.as_deref()).or(wanted);
     let may_play = |process: &Process| match &process.header {
         Some(header) if live.resumes() => {
-            header.resumes() && resumed_id(header).zip(recorded_id).is_none_or(|(recorded, live)| recorded == live)
+            header.resumes() && header.resumed_id().zip(recorded_id).is_none_or(|(recorded, live)| recorded == live)
         }
         _ => true,
     };

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::json::replace;
 use super::recording::Role;
 use super::sent::{Kind, Sent};
+use crate::protocol::{in_json, is_uuid};
 
 /// Each table leads from a recorded id to a live one.
 #[derive(Default)]
@@ -25,13 +26,13 @@ pub struct Ids {
 impl Ids {
     pub fn with_session(recorded: Option<&str>, live: Option<&str>) -> Self {
         let session = recorded.zip(live).filter(|(recorded, live)| recorded != live && !recorded.is_empty());
-        Self { session: session.map(|(recorded, live)| (escaped(recorded), escaped(live))), ..Self::default() }
+        Self { session: session.map(|(recorded, live)| (in_json(recorded), in_json(live))), ..Self::default() }
     }
 
     pub fn learn(&mut self, recorded: &Sent, live: &Sent) {
         match (recorded.kind, &recorded.id, &live.id) {
             (Kind::Prompt, Value::String(old), Value::String(new)) if old != new && !old.is_empty() => {
-                self.uuids.insert(escaped(old).into(), escaped(new).into());
+                self.uuids.insert(in_json(old).into(), in_json(new).into());
             }
             (Kind::Initialize | Kind::Request, old, new) => {
                 self.requests.insert(old.clone(), new.clone());
@@ -88,13 +89,4 @@ impl Ids {
             _ => line,
         }
     }
-}
-
-pub fn is_uuid(text: &str) -> bool {
-    text.len() == 36 && text.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-')
-}
-
-fn escaped(text: &str) -> String {
-    let quoted = Value::from(text).to_string();
-    quoted[1..quoted.len() - 1].to_owned()
 }

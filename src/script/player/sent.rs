@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::json::value;
 use super::likeness::{difference, fits};
+use crate::protocol::value;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {

@@ -45,6 +45,35 @@ impl fmt::Display for Pattern {
     }
 }
 
+/// What a wait is for decides what it means when the line does not come.
+impl Pattern {
+    pub fn is_for_result(&self) -> bool {
+        self.is_for("result", None)
+    }
+
+    pub fn is_for_stream(&self) -> bool {
+        self.is_for("stream_event", Some("event"))
+    }
+
+    pub fn is_for_request(&self) -> bool {
+        self.is_for("control_request", Some("request"))
+    }
+
+    pub fn is_for_cancel(&self) -> bool {
+        self.is_for("control_cancel_request", None)
+    }
+
+    /// `body` is a field that only messages of this type have.
+    fn is_for(&self, kind: &str, body: Option<&str>) -> bool {
+        match self {
+            Pattern::Kind(name) => name.split('/').next() == Some(kind),
+            Pattern::Fields(fields) => {
+                fields.iter().any(|(path, value)| (path == "type" && value == kind) || path.split('.').next() == body)
+            }
+        }
+    }
+}
+
 /// The message's type, with its subtype after a slash if it has one.
 pub fn kind_of(message: &Value) -> String {
     let kind = message["type"].as_str().unwrap_or("?");

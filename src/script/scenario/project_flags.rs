@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 
 use super::{Scenario, Step};
 use crate::check::config::CliTable;
-use crate::script::client::Stage;
+use crate::script::client::ScenarioFlags;
 
 const PARTIAL_MESSAGES: &str = "--include-partial-messages";
 
@@ -46,7 +46,7 @@ fn other_value(name: &str) -> String {
 }
 
 fn add_args(args: &mut Vec<String>, flags: &CliTable) -> Result<(), String> {
-    if let Some(flag) = Stage::new(args).at_odds_with(&Stage::new(&flags.args)) {
+    if let Some(flag) = ScenarioFlags::new(args).at_odds_with(&ScenarioFlags::new(&flags.args)) {
         return Err(other_value(flag));
     }
     args.extend(flags.args.iter().cloned());

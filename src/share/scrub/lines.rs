@@ -118,7 +118,7 @@ impl Editor {
 
     fn value(&mut self, location: &Location, text: &[u8]) -> Vec<Edit> {
         let is_kept = || {
-            let is_flag_value = location.key == b"argv" && location.depth == 2 && vocabulary::is_uuid(text);
+            let is_flag_value = location.key == b"argv" && location.depth == 2 && crate::protocol::is_uuid(text);
             vocabulary::is_handle(location, text) || is_flag_value
         };
         let placeholders = &mut self.secrets.placeholders;
@@ -148,7 +148,7 @@ impl Editor {
         let value = &text[start..];
         let edits = match flag {
             b"--agents" if value.trim_ascii_start().starts_with(b"{") => self.json(value),
-            b"--resume" | b"--session-id" if vocabulary::is_uuid(value) => self.secrets.in_text(value),
+            b"--resume" | b"--session-id" if crate::protocol::is_uuid(value) => self.secrets.in_text(value),
             _ => prose::name(value, &mut self.secrets.placeholders),
         };
         edits.into_iter().map(|edit| edit.shifted(start)).collect()

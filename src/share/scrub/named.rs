@@ -9,7 +9,8 @@ use super::names::{self, Hint};
 use super::plausible::{self, Syntax};
 use super::shapes::run_before;
 use super::values;
-use super::vocabulary::{is_among, is_uuid, pattern};
+use super::vocabulary::{is_among, pattern};
+use crate::protocol::is_uuid;
 
 /// A name is judged by this many bytes after it, so that a long line of names takes linear time.
 const LOOKAHEAD: usize = 400;

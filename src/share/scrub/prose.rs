@@ -29,7 +29,7 @@ pub fn part(text: &[u8], range: Range<usize>, placeholders: &mut Placeholders) -
 /// Keeps the command or the marker that tells a client what sort of text it is.
 pub fn text(text: &[u8], placeholders: &mut Placeholders) -> Vec<Edit> {
     static MARKS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-        let command = r"\s*/(?:compact|clear|reset|new|resume|fork|branch)(?:\s|$)";
+        let command = format!(r"\s*(?:/compact|{})(?:\s|$)", crate::protocol::SESSION_COMMANDS.join("|"));
         let tag = "(?:local-command-(?:stdout|stderr|caveat)|command-(?:name|message|args))>";
         let interrupted = r"\[Request interrupted(?: by user(?: for tool use)?\])?";
         [format!("^(?:{command}|<{tag}|{interrupted})"), format!("</{tag}$")].map(|source| pattern(&source))

@@ -41,10 +41,6 @@ pub fn names_model(key: &[u8]) -> bool {
     key.ends_with(b"model") || key.ends_with(b"Model")
 }
 
-pub fn is_uuid(text: &[u8]) -> bool {
-    text.len() == 36 && text.iter().all(|byte| byte.is_ascii_hexdigit() || *byte == b'-')
-}
-
 pub fn is_flag(text: &[u8]) -> bool {
     match text {
         [b'-', b'-', name @ ..] => {

@@ -55,8 +55,3 @@ pub fn without(line: &[u8], cut: &Cut) -> Vec<u8> {
     let is_first = cut.range.start <= cut.value.start && matches!(before.last(), Some(b'{' | b'['));
     [before, after.trim_ascii_start().strip_prefix(b",").filter(|_| is_first).unwrap_or(after)].concat()
 }
-
-/// An element of an indented array as one line.
-pub fn unindented(line: &[u8]) -> Vec<u8> {
-    line.split(|byte| *byte == b'\n').flat_map(<[u8]>::trim_ascii).copied().collect()
-}

@@ -32,10 +32,10 @@ pub enum ShrinkError {
     NotACapture(PathBuf),
     #[error("{file}:{1}: the line {limit}; delete it and shrink again", file = text::path(.0), limit = FlawKind::TooLong)]
     TooLong(PathBuf, u64),
-    #[error("{path}: no `{rule}` finding to keep; {}", match &broken[..] {
+    #[error("{file}: no `{rule}` finding to keep; {}", match &broken[..] {
         [] => "the capture breaks no rule".to_owned(),
         rules => format!("give --rule one that it breaks: `{}`", rules.join("`, `")),
-    })]
+    }, file = text::path(.path))]
     NotBroken { path: PathBuf, rule: &'static str, broken: Vec<&'static str> },
     #[error(transparent)]
     Read(#[from] ReadError),
@@ -148,7 +148,7 @@ impl Search<'_> {
     fn cut_fields(&mut self) -> Result<(), ShrinkError> {
         for at in 0..self.records.len() {
             if self.records[at].bytes.contains(&b'\n') {
-                self.attempt_as(at, fields::unindented(&self.records[at].bytes))?;
+                self.attempt_as(at, crate::protocol::unindented(&self.records[at].bytes))?;
             }
             let (mut cut_from, mut tries) = (usize::MAX, 0);
             for cut in fields::cuts(&self.records[at].bytes) {

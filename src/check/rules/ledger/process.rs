@@ -114,10 +114,6 @@ impl Ledger {
         !self.header.argv.is_empty()
     }
 
-    pub fn is_resumed(&self) -> bool {
-        self.header.has_any(&["--resume", "-r", "--continue", "-c"])
-    }
-
     /// Whether this entry is a `result` with no other line of its turn before it.
     pub fn is_lone_result(&self) -> bool {
         self.ended.as_ref().is_some_and(|turn| turn.since == self.now)

@@ -90,7 +90,7 @@ impl HollowSuccess {
         } else if ledger.setup.wants_structured_output && stop_reason.is_some() && !result.answers_no_prompt() {
             Some(("subtype", "with none of the `structured_output` that was asked for"))
         } else {
-            let is_explained = self.has_other_prompts || self.has_notice || self.has_hook || ledger.is_resumed();
+            let is_explained = self.has_other_prompts || self.has_notice || self.has_hook || ledger.header.resumes();
             // A null `stop_reason` says that the API was never asked. Older releases lack the field.
             let was_swallowed = ledger.client_spoke && result.get("stop_reason").is_some() && !is_explained;
             let was_asked = stop_reason.is_some() || was_swallowed;

@@ -1,6 +1,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::check::rules::prelude::*;
+use crate::protocol::{SESSION_COMMANDS, is_uuid};
 
 #[derive(Default)]
 pub struct SessionIdChanged {
@@ -24,18 +25,15 @@ impl Rule for SessionIdChanged {
     #[inline]
     fn entry(&mut self, entry: &Entry, _: &Ledger, _: &mut Tally) {
         let Record::Start(header) = entry.record else { return };
-        let resumed = header.flag("--resume").or(header.flag("-r")).filter(|_| !header.has_any(&["--fork-session"]));
-        // `--resume` also takes a title or a path.
-        let is_uuid = |id: &&str| id.len() == 36 && id.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
-        self.current =
-            header.flag("--session-id").or(resumed).filter(is_uuid).map(|id| (id.to_lowercase(), Place::of(entry)));
+        let resumed = header.resumed_id().filter(|_| !header.has_any(&["--fork-session"]));
+        let id = header.flag("--session-id").or(resumed).filter(|id| is_uuid(id));
+        self.current = id.map(|id| (id.to_lowercase(), Place::of(entry)));
     }
 
     #[inline]
     fn message(&mut self, side: Side, message: &Message, entry: &Entry, ledger: &Ledger, tally: &mut Tally) {
         if let (Side::Client, Body::User(user)) = (side, &message.body) {
-            self.may_change |=
-                matches!(user.command(), Some("/clear" | "/reset" | "/new" | "/resume" | "/fork" | "/branch"));
+            self.may_change |= user.command().is_some_and(|command| SESSION_COMMANDS.contains(&command));
         }
         self.may_change |= matches!(message.body, Body::Reset);
         let Some(id) = message.session_id.as_ref().filter(|id| side == Side::Cli && !id.is_empty()) else { return };

@@ -22,7 +22,7 @@ impl Rule for ToolOrphan {
         for part in message.parts().iter().filter(|_| side == Side::Cli && !message.is_true("isReplay")) {
             let Part::ToolResult(result) = part else { continue };
             let may_be_trimmed = !self.has_reply || matches!(message.body, Body::Assistant(_));
-            let may_be_resumed = || ledger.is_resumed() || (!ledger.is_whole() && may_be_trimmed);
+            let may_be_resumed = || ledger.header.resumes() || (!ledger.is_whole() && may_be_trimmed);
             let since = ledger.turn.as_ref().map_or(0, |turn| turn.since);
             if !tally.passes(ledger.has_called(&result.id)) && !may_be_resumed() && !ledger.is_damaged(side, since) {
                 tally

@@ -30,7 +30,7 @@ impl Rule for UnknownId {
     fn message(&mut self, side: Side, message: &Message, entry: &Entry, ledger: &Ledger, tally: &mut Tally) {
         match &message.body {
             Body::Stream(_) => {}
-            _ if !ledger.is_whole() || ledger.is_resumed() => {}
+            _ if !ledger.is_whole() || ledger.header.resumes() => {}
             Body::User(user) if side == Side::Client => self.has_command |= user.command().is_some(),
             _ if side == Side::Client => {}
             Body::Assistant(_) | Body::User(_) if !self.has_command && !ledger.header.reads_plain_prompt() => {

@@ -4,24 +4,24 @@ use super::*;
 
 #[test]
 fn each_line_waits_for_what_the_client_sent_before_it() {
-    let mut stage = Stage::new(&one_turn());
-    assert_eq!(stage.seen(), NOTHING);
-    assert_eq!(stage.send(ask("mine", "initialize")), [ok("mine")]);
-    assert_eq!(stage.send("\r"), NOTHING);
+    let mut rig = Rig::new(&one_turn());
+    assert_eq!(rig.seen(), NOTHING);
+    assert_eq!(rig.send(ask("mine", "initialize")), [ok("mine")]);
+    assert_eq!(rig.send("\r"), NOTHING);
     let respelt = r#"{"session_id":"", "message":{"content":[{"text":"Hi","type":"text"}]}, "type":"user"}"#;
-    assert_eq!(stage.send(format!("{respelt}\r")), [INIT, RESULT]);
-    assert_eq!(stage.take(Input::Eof), ["exit status 0"]);
+    assert_eq!(rig.send(format!("{respelt}\r")), [INIT, RESULT]);
+    assert_eq!(rig.take(Input::Eof), ["exit status 0"]);
 }
 
 #[test]
 fn initialize_may_be_left_out_or_come_late_or_be_missing_from_the_capture() {
-    let mut stage = Stage::new(&one_turn());
-    assert_eq!(stage.send(prompt("Hi")), [INIT, RESULT]);
-    assert_eq!(stage.send(ask("late", "initialize")), [ok("late")]);
+    let mut rig = Rig::new(&one_turn());
+    assert_eq!(rig.send(prompt("Hi")), [INIT, RESULT]);
+    assert_eq!(rig.send(ask("late", "initialize")), [ok("late")]);
 
-    let mut stage = Stage::new(&one_turn()[2..]);
-    assert!(stage.send(ask("new", "initialize"))[0].contains(r#""request_id":"new","response":{"commands":[]"#));
-    assert_eq!(stage.send(prompt("Hi")), [INIT, RESULT]);
+    let mut rig = Rig::new(&one_turn()[2..]);
+    assert!(rig.send(ask("new", "initialize"))[0].contains(r#""request_id":"new","response":{"commands":[]"#));
+    assert_eq!(rig.send(prompt("Hi")), [INIT, RESULT]);
 }
 
 #[test]
@@ -29,30 +29,30 @@ fn a_client_may_wait_for_a_handshake_that_the_recorded_one_did_not() {
     let mcp = request("m", json!({"subtype": "mcp_message", "message": {"method": "initialize"}}));
     let records =
         [client(ask("1", "initialize")), client(prompt("Hi")), cli(&mcp), client(ok("m")), cli(ok("1")), cli(INIT)];
-    let mut stage = Stage::new(&records);
-    assert_eq!(stage.send(ask("1", "initialize")), [mcp]);
-    assert_eq!(stage.send(ok("m")), [ok("1")]);
-    assert_eq!(stage.send(prompt("Hi")), [INIT]);
+    let mut rig = Rig::new(&records);
+    assert_eq!(rig.send(ask("1", "initialize")), [mcp]);
+    assert_eq!(rig.send(ok("m")), [ok("1")]);
+    assert_eq!(rig.send(prompt("Hi")), [INIT]);
 }
 
 #[test]
 fn independent_requests_and_answers_go_in_either_order() {
-    let mut stage = Stage::new(&[client(ask("1", "a")), cli(ok("1")), client(ask("2", "b")), cli(ok("2"))]);
-    assert_eq!(stage.send(ask("1", "b")), [ok("1")]);
-    assert_eq!(stage.send(ask("2", "a")), [ok("2")]);
+    let mut rig = Rig::new(&[client(ask("1", "a")), cli(ok("1")), client(ask("2", "b")), cli(ok("2"))]);
+    assert_eq!(rig.send(ask("1", "b")), [ok("1")]);
+    assert_eq!(rig.send(ask("2", "a")), [ok("2")]);
 
     let [a, b] = ["a", "b"].map(|id| ask(id, "can_use_tool"));
-    let mut stage = Stage::new(&[cli(&a), cli(&b), client(ok("a")), client(ok("b")), cli(RESULT)]);
-    assert_eq!(stage.send(ok("b")), [a, b]);
-    assert_eq!(stage.send(ok("a")), [RESULT]);
-    assert_departs(stage.send(ok("a")), "a control response in place of the end of stdin");
+    let mut rig = Rig::new(&[cli(&a), cli(&b), client(ok("a")), client(ok("b")), cli(RESULT)]);
+    assert_eq!(rig.send(ok("b")), [a, b]);
+    assert_eq!(rig.send(ok("a")), [RESULT]);
+    assert_departs(rig.send(ok("a")), "a control response in place of the end of stdin");
 }
 
 #[test]
 fn a_request_is_not_answered_before_the_prompt_that_it_followed() {
-    let mut stage = Stage::new(&[client(prompt("Hi")), cli(INIT), client(ask("1", "interrupt")), cli(ok("1"))]);
-    assert_eq!(stage.send(ask("x", "interrupt")), NOTHING);
-    assert_departs(stage.after(TIMEOUT), "(line 4, a control request, came early)");
+    let mut rig = Rig::new(&[client(prompt("Hi")), cli(INIT), client(ask("1", "interrupt")), cli(ok("1"))]);
+    assert_eq!(rig.send(ask("x", "interrupt")), NOTHING);
+    assert_departs(rig.after(TIMEOUT), "(line 4, a control request, came early)");
 }
 
 #[test]
@@ -73,12 +73,12 @@ fn hook_callbacks_mcp_ids_and_uuids_become_the_live_clients() {
         [client(mcp(1)), cli(pong(1))],
         [client(cancel("u1")), cli(ok("3"))],
     ];
-    let mut stage = Stage::new(&records.concat());
-    assert_eq!(stage.send(initialize(hooks("b", "a"))), [callback("b")]);
-    assert_eq!(stage.send(named("u2")), [result("u2")]);
-    assert_eq!(stage.send(mcp(7)), [pong(7)]);
-    assert_eq!(stage.send(cancel("u2")), [ok("3")]);
-    assert_departs(Stage::new(&records.concat()).send(ask("1", "initialize")), "differs in `request.hooks`");
+    let mut rig = Rig::new(&records.concat());
+    assert_eq!(rig.send(initialize(hooks("b", "a"))), [callback("b")]);
+    assert_eq!(rig.send(named("u2")), [result("u2")]);
+    assert_eq!(rig.send(mcp(7)), [pong(7)]);
+    assert_eq!(rig.send(cancel("u2")), [ok("3")]);
+    assert_departs(Rig::new(&records.concat()).send(ask("1", "initialize")), "differs in `request.hooks`");
 }
 
 #[test]
@@ -88,9 +88,9 @@ fn an_echo_carries_the_live_uuid_and_a_response_keeps_its_lone_surrogate() {
         format!(r#"{{"type":"control_response", "x":"\udc00", "response":{{"request_id": {id},"subtype":"success"}}}}"#)
     };
     let unnamed = r#"{"type":"user","message":{"content":"\ud83d"}}"#;
-    let mut stage = Stage::new(&[client(unnamed), cli(echo("cli")), client(ask("1", "a")), cli(odd("\"1\""))]);
-    assert_eq!(stage.send(echo("mine")), [echo("mine")]);
-    assert_eq!(stage.send(r#"{"type":"control_request","request_id":5,"request":{"subtype":"a"}}"#), [odd("5")]);
+    let mut rig = Rig::new(&[client(unnamed), cli(echo("cli")), client(ask("1", "a")), cli(odd("\"1\""))]);
+    assert_eq!(rig.send(echo("mine")), [echo("mine")]);
+    assert_eq!(rig.send(r#"{"type":"control_request","request_id":5,"request":{"subtype":"a"}}"#), [odd("5")]);
 }
 
 #[test]
@@ -98,16 +98,16 @@ fn an_answer_is_ignored_only_once_its_request_is_cancelled() {
     let cancel = r#"{"type":"control_cancel_request","request_id":"p"}"#;
     let records =
         [cli(ask("p", "can_use_tool")), client(ask("1", "interrupt")), cli(cancel), client(ok("p")), cli(RESULT)];
-    let mut stage = Stage::new(&records);
-    assert_eq!(stage.send(ask("1", "interrupt"))[1..], [cancel, RESULT]);
-    assert_eq!(stage.send(ok("p")), NOTHING);
-    assert_departs(Stage::new(&records).send(ok("p")), "a control response in place of a control request");
+    let mut rig = Rig::new(&records);
+    assert_eq!(rig.send(ask("1", "interrupt"))[1..], [cancel, RESULT]);
+    assert_eq!(rig.send(ok("p")), NOTHING);
+    assert_departs(Rig::new(&records).send(ok("p")), "a control response in place of a control request");
 }
 
 #[test]
 fn a_departure_shows_both_sides_where_they_differ() {
     let long = |end| prompt(&format!("{}\u{1b} {end}", "word ".repeat(40)));
-    let seen = Stage::new(&[client(long("日本")), cli(RESULT)]).send(long("Japan"));
+    let seen = Rig::new(&[client(long("日本")), cli(RESULT)]).send(long("Japan"));
     insta::assert_snapshot!(seen[0], @r#"
     the client sent a prompt that differs in `message.content[0].text`
       --> c.jsonl:2
@@ -129,44 +129,44 @@ fn a_departure_shows_both_sides_where_they_differ() {
 
 #[test]
 fn silence_and_an_early_end_say_what_was_awaited() {
-    let mut stage = Stage::new(&one_turn());
-    stage.send(ask("1", "initialize"));
-    assert_eq!(stage.after(TIMEOUT / 2), NOTHING);
-    stage.send(r#"{"type":"keep_alive"}"#);
-    assert_departs(stage.after(TIMEOUT / 2), "waited 10 s for a prompt");
-    assert_departs(Stage::new(&one_turn()).take(Input::Eof), "closed stdin without sending a prompt");
-    assert_departs(Stage::new(&one_turn()).send("Hi"), "a line that is no message in place of a prompt");
+    let mut rig = Rig::new(&one_turn());
+    rig.send(ask("1", "initialize"));
+    assert_eq!(rig.after(TIMEOUT / 2), NOTHING);
+    rig.send(r#"{"type":"keep_alive"}"#);
+    assert_departs(rig.after(TIMEOUT / 2), "waited 10 s for a prompt");
+    assert_departs(Rig::new(&one_turn()).take(Input::Eof), "closed stdin without sending a prompt");
+    assert_departs(Rig::new(&one_turn()).send("Hi"), "a line that is no message in place of a prompt");
 }
 
 #[test]
 fn no_line_waits_for_stdin_to_close() {
-    let mut stage = Stage::new(&[client(prompt("Hi")), EOF.into(), cli(RESULT)]);
-    assert_eq!(stage.send(prompt("Hi")), [RESULT]);
-    assert_departs(stage.after(TIMEOUT), "waited 10 s for the end of stdin");
+    let mut rig = Rig::new(&[client(prompt("Hi")), EOF.into(), cli(RESULT)]);
+    assert_eq!(rig.send(prompt("Hi")), [RESULT]);
+    assert_departs(rig.after(TIMEOUT), "waited 10 s for the end of stdin");
 }
 
 #[test]
 fn the_recorded_pace_leaves_out_the_recorded_clients_delays() {
     let gap = Duration::from_millis(100);
-    let mut stage = Stage::with(&one_turn()[2..], STREAMING, Options { pace: true, ..options() });
-    stage.after(gap * 30);
-    assert_eq!(stage.send(prompt("Hi")), NOTHING);
-    assert_eq!(stage.after(gap / 2), NOTHING);
-    assert_eq!(stage.after(gap), [INIT]);
-    assert_eq!(stage.after(gap / 2), [RESULT]);
+    let mut rig = Rig::with(&one_turn()[2..], STREAMING, Options { pace: true, ..options() });
+    rig.after(gap * 30);
+    assert_eq!(rig.send(prompt("Hi")), NOTHING);
+    assert_eq!(rig.after(gap / 2), NOTHING);
+    assert_eq!(rig.after(gap), [INIT]);
+    assert_eq!(rig.after(gap / 2), [RESULT]);
 }
 
 #[test]
 fn a_recorded_signal_is_awaited_and_an_early_one_ends_the_process() {
     let records = [client(prompt("Hi")), r#""from":"client","signal":"SIGINT""#.into(), cli(RESULT)];
-    let mut stage = Stage::new(&records);
-    assert_eq!(stage.player.signals().collect::<Vec<_>>(), ["SIGINT"]);
-    assert_eq!(stage.send(prompt("Hi")), NOTHING);
-    assert_eq!(stage.take(Input::Signal("SIGINT".into())), [RESULT]);
+    let mut rig = Rig::new(&records);
+    assert_eq!(rig.player.signals().collect::<Vec<_>>(), ["SIGINT"]);
+    assert_eq!(rig.send(prompt("Hi")), NOTHING);
+    assert_eq!(rig.take(Input::Signal("SIGINT".into())), [RESULT]);
 
-    let mut stage = Stage::new(&records);
-    assert_eq!(stage.take(Input::Signal("SIGINT".into())), NOTHING);
-    assert_eq!(stage.after(GRACE), ["signal SIGINT"]);
+    let mut rig = Rig::new(&records);
+    assert_eq!(rig.take(Input::Signal("SIGINT".into())), NOTHING);
+    assert_eq!(rig.after(GRACE), ["signal SIGINT"]);
 }
 
 #[test]
@@ -174,9 +174,9 @@ fn a_refusal_needs_nothing_from_the_client() {
     let (stderr, failed) = (r#""from":"stderr","text":"no""#, r#"{"type":"result","is_error":true}"#);
     for (record, line) in [(stderr.into(), "no"), (cli(failed), failed)] {
         let records = ["$claude".into(), client(prompt("Hi")), record, EOF.into(), r#""from":"cli","exit":1"#.into()];
-        let mut stage = Stage::playing(capture(&records).remove(0), STREAMING, options());
-        assert_eq!(stage.seen(), NOTHING);
-        assert_eq!(stage.after(GRACE * 2), [line, "exit status 1"]);
+        let mut rig = Rig::playing(capture(&records).remove(0), STREAMING, options());
+        assert_eq!(rig.seen(), NOTHING);
+        assert_eq!(rig.after(GRACE * 2), [line, "exit status 1"]);
     }
 }
 
@@ -184,29 +184,29 @@ fn a_refusal_needs_nothing_from_the_client() {
 fn plain_stdout_plays_a_turn_for_each_prompt() {
     let (permission, failed) = (ask("p", "can_use_tool"), r#"{"type":"result","is_error":true}"#);
     let lines = [INIT, &permission, RESULT, INIT, &ok("theirs"), failed];
-    let mut stage = Stage::plain(&lines, STREAMING);
-    assert_eq!(stage.send(ask("1", "initialize")).len(), 1);
-    assert_eq!(stage.send(ask("2", "set_model")), [ok("2")]);
-    assert_eq!(stage.send(prompt("Any")), [INIT, &permission]);
-    assert_eq!(stage.send(ok("p")), [RESULT]);
-    assert_eq!(stage.send(prompt("Other")), [INIT]);
-    assert_eq!(stage.send(ask("3", "interrupt")), [&ok("3"), failed]);
-    assert_eq!(stage.take(Input::Eof), ["exit status 1"]);
+    let mut rig = Rig::plain(&lines, STREAMING);
+    assert_eq!(rig.send(ask("1", "initialize")).len(), 1);
+    assert_eq!(rig.send(ask("2", "set_model")), [ok("2")]);
+    assert_eq!(rig.send(prompt("Any")), [INIT, &permission]);
+    assert_eq!(rig.send(ok("p")), [RESULT]);
+    assert_eq!(rig.send(prompt("Other")), [INIT]);
+    assert_eq!(rig.send(ask("3", "interrupt")), [&ok("3"), failed]);
+    assert_eq!(rig.take(Input::Eof), ["exit status 1"]);
 
-    assert_eq!(Stage::plain(&lines, STREAMING).take(Input::Eof), ["exit status 0"]);
+    assert_eq!(Rig::plain(&lines, STREAMING).take(Input::Eof), ["exit status 0"]);
 }
 
 #[test]
 fn print_mode_takes_its_prompt_from_the_arguments_or_from_stdin() {
-    let mut stage = Stage::plain(&[INIT, RESULT], "claude -p Any");
-    assert_eq!(stage.seen(), [INIT, RESULT]);
-    assert_eq!(stage.after(GRACE), ["exit status 0"]);
-    assert_eq!(Stage::with(&one_turn(), "claude -p Hi", options()).seen(), [INIT, RESULT]);
-    assert_departs(Stage::with(&one_turn(), "claude -p Bye", options()).take(Input::Eof), "Bye");
+    let mut rig = Rig::plain(&[INIT, RESULT], "claude -p Any");
+    assert_eq!(rig.seen(), [INIT, RESULT]);
+    assert_eq!(rig.after(GRACE), ["exit status 0"]);
+    assert_eq!(Rig::with(&one_turn(), "claude -p Hi", options()).seen(), [INIT, RESULT]);
+    assert_departs(Rig::with(&one_turn(), "claude -p Bye", options()).take(Input::Eof), "Bye");
 
-    let mut stage = Stage::with(&[client(prompt("Hi\n\n you")), cli(INIT), cli(RESULT)], "claude -p", options());
-    assert_eq!(["Hi\r", "", " you"].map(|line| stage.send(line)).concat(), NOTHING);
-    assert_eq!(stage.take(Input::Eof), [INIT, RESULT, "exit status 0"]);
+    let mut rig = Rig::with(&[client(prompt("Hi\n\n you")), cli(INIT), cli(RESULT)], "claude -p", options());
+    assert_eq!(["Hi\r", "", " you"].map(|line| rig.send(line)).concat(), NOTHING);
+    assert_eq!(rig.take(Input::Eof), [INIT, RESULT, "exit status 0"]);
 }
 
 #[test]
@@ -227,7 +227,7 @@ fn a_start_chooses_its_process_by_its_arguments_and_then_in_turn() {
     assert_eq!(start(&format!("claude -r {mine}")), Some((2, Some(mine.clone()))));
 
     let player = Player::new(processes[0].clone(), command("claude -p"), Some(&mine), options());
-    assert_eq!(Stage { player, now: Duration::ZERO }.seen(), [INIT.replace(&recorded, &mine)]);
+    assert_eq!(Rig { player, now: Duration::ZERO }.seen(), [INIT.replace(&recorded, &mine)]);
 }
 
 proptest::proptest! {

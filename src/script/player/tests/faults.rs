@@ -2,17 +2,17 @@
 
 use super::*;
 
-fn with_fault(fault: &str, seed: u64, lines: &[&str]) -> Stage {
+fn with_fault(fault: &str, seed: u64, lines: &[&str]) -> Rig {
     let options = Options { faults: vec![fault.parse().unwrap()], seed, ..options() };
-    Stage::playing(processes(lines.join("\n")).remove(0), "claude -p", options)
+    Rig::playing(processes(lines.join("\n")).remove(0), "claude -p", options)
 }
 
 #[test]
 fn a_split_falls_inside_a_character_and_depends_only_on_the_seed() {
     let line = r#"{"type":"result","result":"é"}"#;
     let pieces = |seed| {
-        let mut stage = with_fault("split", seed, &[line]);
-        let pieces: Vec<_> = (0..3).map(|_| stage.after(Duration::from_millis(2))).collect();
+        let mut rig = with_fault("split", seed, &[line]);
+        let pieces: Vec<_> = (0..3).map(|_| rig.after(Duration::from_millis(2))).collect();
         assert!(pieces.iter().all(|at_once| at_once.len() < 2));
         pieces.concat()
     };
@@ -36,9 +36,13 @@ fn the_other_faults_strike_at_their_line() {
     assert_eq!(stalled.after(Duration::from_secs(1)), [RESULT]);
 
     let seen = with_fault("unknown@2", 0, &lines).seen();
-    assert!(seen[1].contains("conform_unknown_") && json::value(seen[1].as_bytes()).is_some() && seen[2] == RESULT);
+    assert!(
+        seen[1].contains("conform_unknown_")
+            && crate::protocol::value(seen[1].as_bytes()).is_some()
+            && seen[2] == RESULT
+    );
     let seen = with_fault("huge=0.1@2", 0, &lines).seen();
-    assert!(seen[1].len() > 100_000 && json::value(seen[1].as_bytes()).unwrap()["type"] == "result");
+    assert!(seen[1].len() > 100_000 && crate::protocol::value(seen[1].as_bytes()).unwrap()["type"] == "result");
 
     for mistake in ["", "die=1", "die@x", "huge=0", "huge=1e9", "stall=-1", "stall=nan"] {
         assert!(mistake.parse::<Fault>().is_err(), "{mistake}");

@@ -66,12 +66,12 @@ const RESULT: &str = r#"{"type":"result"}"#;
 const EOF: &str = r#""from":"client","eof":true"#;
 const EXIT: &str = r#""from":"cli","exit":0"#;
 
-struct Stage {
+struct Rig {
     player: Player,
     now: Duration,
 }
 
-impl Stage {
+impl Rig {
     fn new(records: &[String]) -> Self {
         Self::with(records, STREAMING, options())
     }

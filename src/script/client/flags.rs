@@ -1,6 +1,5 @@
 //! The two kinds of flag in a scenario: those that the stand-in adds, and those that the client must pass itself.
 
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::capture::Header;
@@ -32,14 +31,14 @@ const LISTS: &[&str] = &["--allowedTools", "--allowed-tools", "--disallowedTools
 /// The same, but their values are JSON objects that can be merged.
 const OBJECTS: &[&str] = &["--settings", "--agents"];
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 struct Flag {
     name: String,
     values: Vec<String>,
 }
 
 impl Flag {
-    fn sets_the_stage(&self) -> bool {
+    fn is_setting(&self) -> bool {
         [SETTINGS, LISTS, OBJECTS].iter().any(|names| names.contains(&&*self.name))
     }
 
@@ -50,10 +49,10 @@ impl Flag {
 }
 
 /// A scenario's flags.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Stage(Vec<Flag>);
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ScenarioFlags(Vec<Flag>);
 
-impl Stage {
+impl ScenarioFlags {
     pub fn new(args: &[String]) -> Self {
         let mut flags: Vec<Flag> = Vec::new();
         for arg in args {
@@ -72,7 +71,7 @@ impl Stage {
 
     /// A flag that the stand-in may not add, and that the client does not pass.
     pub fn missing_from(&self, command: &Header) -> Option<&str> {
-        self.0.iter().find(|flag| !flag.sets_the_stage() && !flag.is_passed_in(command)).map(|flag| &*flag.name)
+        self.0.iter().find(|flag| !flag.is_setting() && !flag.is_passed_in(command)).map(|flag| &*flag.name)
     }
 
     /// A flag to which both give a value, and not the same.
@@ -85,12 +84,14 @@ impl Stage {
     pub fn overridden_in(&self, command: &Header, mode: Option<&str>) -> Option<&str> {
         let is_overridden = |flag: &&Flag| match mode {
             Some(_) if flag.name == MODE => mode != self.permission_mode(),
+            // One in a file can't be merged with the scenario's.
+            _ if OBJECTS.contains(&&*flag.name) => command.flag(&flag.name).is_some_and(|it| object(it).is_none()),
             _ => SETTINGS.contains(&&*flag.name) && !flag.is_passed_in(command),
         };
         self.0.iter().find(is_overridden).map(|flag| &*flag.name)
     }
 
-    /// The client's arguments with the flags that set the stage. As with a person's settings, the client's own
+    /// The client's arguments with the flags that settings could stand for. As with a person's settings, the client's own
     /// choice wins, unless it is `default`.
     pub fn apply(&self, mut args: Vec<String>) -> Vec<String> {
         let client = Header { argv: args.clone(), ..Header::default() };
@@ -98,7 +99,7 @@ impl Stage {
         let asking = Flag { name: MODE.into(), values: vec!["default".into()] };
         let flags = self.0.iter().chain(self.permission_mode().is_none().then_some(&asking));
         let mut added = Vec::new();
-        for Flag { name, values } in flags.filter(|flag| flag.sets_the_stage()) {
+        for Flag { name, values } in flags.filter(|flag| flag.is_setting()) {
             let ours = values.first().map_or("", String::as_str);
             let replacement = match client.flag(name) {
                 _ if name == MODE && client.has_any(&["--dangerously-skip-permissions"]) => continue,
@@ -154,7 +155,7 @@ mod tests {
     }
 
     #[test]
-    fn the_stage_is_set_under_the_clients_own_choices() {
+    fn settings_are_added_under_the_clients_own_choices() {
         for (scenario, client, expected) in [
             ("", "-p hi", "--permission-mode=default -p hi"),
             ("", "--dangerously-skip-permissions", "--dangerously-skip-permissions"),
@@ -173,20 +174,24 @@ mod tests {
                 r#"--permission-mode=default --settings={"a":{"b":1,"c":2}}"#,
             ),
         ] {
-            assert_eq!(Stage::new(&words(scenario)).apply(words(client)).join(" "), expected, "{scenario}");
+            assert_eq!(ScenarioFlags::new(&words(scenario)).apply(words(client)).join(" "), expected, "{scenario}");
         }
     }
 
     #[test]
     fn a_flag_that_changes_the_lines_must_be_the_clients_own() {
-        let stage = Stage::new(&words(r#"--model sonnet --replay-user-messages --json-schema {"a":1,"b":2}"#));
+        let flags = ScenarioFlags::new(&words(r#"--model sonnet --replay-user-messages --json-schema {"a":1,"b":2}"#));
         let command = |line| Header { argv: words(line), ..Header::default() };
-        assert_eq!(stage.missing_from(&command("-p")), Some("--replay-user-messages"));
-        assert_eq!(stage.missing_from(&command("--replay-user-messages --json-schema {}")), Some("--json-schema"));
-        assert_eq!(stage.missing_from(&command(r#"--replay-user-messages --json-schema={"b":2,"a":1}"#)), None);
-        assert_eq!(stage.overridden_in(&command("--model opus"), None), Some("--model"));
-        assert_eq!(stage.overridden_in(&command("--model=sonnet"), None), None);
-        let (planning, auto) = (Stage::new(&words("--permission-mode plan")), command("--permission-mode auto"));
+        assert_eq!(flags.missing_from(&command("-p")), Some("--replay-user-messages"));
+        assert_eq!(flags.missing_from(&command("--replay-user-messages --json-schema {}")), Some("--json-schema"));
+        assert_eq!(flags.missing_from(&command(r#"--replay-user-messages --json-schema={"b":2,"a":1}"#)), None);
+        assert_eq!(flags.overridden_in(&command("--model opus"), None), Some("--model"));
+        assert_eq!(flags.overridden_in(&command("--model=sonnet"), None), None);
+        let with_settings = ScenarioFlags::new(&words("--settings {}"));
+        assert_eq!(with_settings.overridden_in(&command("--settings mine.json"), None), Some("--settings"));
+        assert_eq!(with_settings.overridden_in(&command(r#"--settings {"a":1}"#), None), None);
+        let (planning, auto) =
+            (ScenarioFlags::new(&words("--permission-mode plan")), command("--permission-mode auto"));
         assert_eq!(planning.overridden_in(&auto, None), Some("--permission-mode"));
         assert_eq!(planning.overridden_in(&auto, Some("plan")), None);
     }
