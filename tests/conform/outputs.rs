@@ -19,6 +19,12 @@ fn project() -> TempDir {
     write("renamed.jsonl", &Edit::of("text").text().replace("total_cost_usd", "cost"));
     write("mail.jsonl", &Edit::of("text").text().replace("Greet me.", "Greet ann@example.com."));
     write("client.py", "cost = line['total_cost_usd']\n");
+    // The built-in history grows with each release.
+    write(
+        "protocol-history.tsv",
+        "release\t2.1.357\tobserved\t0.3.357\nrelease\t2.1.358\tobserved\t-\n\
+         observed\tresult\t2.1.357.. text\tobject\nobserved\tresult.total_cost_usd\t2.1.358.. text\tnumber\n",
+    );
     run(dir.path(), ["shim", "bin", "--lenient", "--play", "text.jsonl"]).exits(0);
     dir
 }

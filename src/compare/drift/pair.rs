@@ -8,6 +8,8 @@ use super::survey::{Scope, StartAndExit, Survey};
 use super::{links, order};
 use crate::capture::{Capture, Exit, ReadError};
 use crate::check::config::Config;
+use crate::check::session::Note;
+use crate::check::transcript::Language;
 use crate::text;
 
 /// Larger captures are read one after the other, since each may be one line that has to be held whole.
@@ -92,7 +94,10 @@ fn exits<'a>(old: &'a Survey, new: &'a Survey) -> impl Iterator<Item = Change> {
             };
             let name = Verb::Exit.of(format!("{}-to-{}", short(before), short(after)));
             let change = Change::new(name, format!("the CLI ended with {before}, and now ends with {after}"));
-            (before != after).then(|| Change { example: Some(example.clone()), ..change })
+            // The transcript's row about the exit is no second change.
+            let row = format!("· {} {after}", Language::En.note(Note::Exit, &before.to_string()));
+            let words = row.split(' ').map(str::to_owned).collect();
+            (before != after).then(|| Change { example: Some(example.clone()), words, ..change })
         },
     )
 }

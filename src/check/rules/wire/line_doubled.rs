@@ -6,6 +6,8 @@ pub struct LineDoubled {
     /// The last line of the main thread and of any subagent that belongs to a turn, with its number.
     main: Option<(Identity, u64)>,
     subagent: Option<(Identity, u64)>,
+    /// How many streamed blocks of the main thread's message still wait for their `assistant` lines.
+    streamed: usize,
 }
 
 /// What a line and its double have in common, though their uuids may differ.
@@ -38,6 +40,18 @@ impl Rule for LineDoubled {
             return;
         }
         let last = if message.parent.is_some() { &mut self.subagent } else { &mut self.main };
+        if side == Side::Cli && message.parent.is_none() {
+            match &message.body {
+                Body::Stream(event) if matches!(event.body, EventBody::MessageStart { .. }) => self.streamed = 0,
+                Body::Stream(event) if matches!(event.body, EventBody::BlockStart { .. }) => self.streamed += 1,
+                // Two streamed blocks may hold the same text, and their lines may come late.
+                Body::Assistant(assistant) if self.streamed > 0 => {
+                    self.streamed = self.streamed.saturating_sub(assistant.parts.len());
+                    *last = None;
+                }
+                _ => {}
+            }
+        }
         let json = |key| fingerprint(message.get(key).map_or("", |value| value.json));
         let identity = match &message.body {
             // A prompt explains another `init`, but not another `result` or `assistant` line.

@@ -23,6 +23,9 @@ fn cases() -> Vec<Case> {
         let lines = || session[message.clone()].iter();
         let is_streamed = lines().any(|line| line["event"]["delta"]["thinking"].as_str().is_some_and(|it| !it.is_empty()));
         require(!is_streamed || lines().flat_map(Line::blocks).all(|block| block["thinking"] != ""))?;
+        // With no events between them, two equal blocks look like one line that came twice.
+        let blocks: Vec<_> = lines().flat_map(Line::blocks).collect();
+        require(blocks.windows(2).all(|pair| pair[0] != pair[1]))?;
         Some(Edit::default().remove(message.filter(is_streaming)))
     });
     [("a text block", "text"), ("a tool call", "partial_json")].into_iter().map(block).chain([message]).collect()

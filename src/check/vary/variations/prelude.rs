@@ -72,6 +72,9 @@ pub fn with_result_text(session: &Variant, at: usize, edit: Edit, old: &Value, n
 /// Keeps the echo of the prompt at `at` in step with it.
 pub fn retyped(session: &Variant, at: usize, text: &str) -> Option<Edit> {
     require(session[at].is("client/user"))?;
+    // A prompt that is sent again with its uuid must keep its text.
+    let is_twin = |line: &&Line| line.is("client/user") && line["uuid"] == session[at]["uuid"];
+    require(session[at]["uuid"].is_null() || session.iter().filter(is_twin).count() == 1)?;
     let old = session[at].only_text()?;
     let is_echo = |line: &Line| line.is("user") && line["isReplay"] == true && line.only_text() == Some(old);
     let pointer = |line: &Line| if line.blocks().is_empty() { "/message/content" } else { "/message/content/0/text" };

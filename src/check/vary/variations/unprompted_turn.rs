@@ -3,7 +3,7 @@ use super::prelude::*;
 pub const VARIATION: Variation = Variation {
     name: "unprompted-turn",
     family: Family::Traffic,
-    summary: "The end of an old task starts a turn: between turns, or after a prompt and before the prompt's own turn",
+    summary: "The end of a task starts a turn: between turns, or after a prompt and before the prompt's own turn",
     source: "The scenario `subagent-background`; anthropics/claude-agent-sdk-typescript#383",
     cases,
 };
@@ -49,10 +49,13 @@ fn turn(session: &Variant, at: usize, reply: Reply, is_before_prompt: bool) -> O
         "total_cost_usd": earlier.map_or(&json!(0), |at| &session[at]["total_cost_usd"]), "usage": model["usage"],
         "modelUsage": {}, "permission_denials": [], "session_id": init["session_id"],
     });
-    // The task began in an earlier process, so this one has not announced it.
-    let news = json!({"task_id": session.id("task"), "status": "completed", "output_file": "", "summary": "Done."});
-    let news = system("task_notification", news).with(|line| _ = set(line, "/session_id", init["session_id"].clone()));
-    let mut lines = vec![news, Line::cli(Value::clone(init)).with(|init| _ = remove(init, "/uuid"))];
+    let task = session.id("task");
+    let news = |subtype, fields| system(subtype, fields).with(|it| _ = set(it, "/session_id", init["session_id"].clone()));
+    let mut lines = vec![
+        news("task_started", json!({"task_id": task, "description": "Watch the log", "task_type": "local_bash"})),
+        news("task_notification", json!({"task_id": task, "status": "completed", "output_file": "", "summary": "Done."})),
+        Line::cli(Value::clone(init)).with(|init| _ = remove(init, "/uuid")),
+    ];
     match reply {
         Reply::Text => lines.push(assistant(session.new_message(at, json!([{"type": "text", "text": TEXT}]))).with(|line| {
             set(line, "/message/model", init["model"].clone());
