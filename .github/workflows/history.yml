@@ -27,7 +27,7 @@ jobs:
       # The file is whole at every moment, and the next run goes on from there. 124 is the status of a timeout.
       - run: timeout 90m target/release/conform history --update || [ $? = 124 ]
       - run: UPDATE_DOCS=1 cargo test --locked --lib docs
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: history
           path: |
@@ -42,7 +42,7 @@ jobs:
       pull-requests: write
     steps:
       - uses: actions/checkout@v6
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           name: history
       - uses: peter-evans/create-pull-request@v7

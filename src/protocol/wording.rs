@@ -1,5 +1,26 @@
 //! The CLI's own words, for the things that it reports only as prose.
 
+const TASK_NOTE: &str = "<task-notification>";
+const FAILED_HOOK: &str = "Error in hook callback";
+const WRONG_SHAPE: [&str; 2] = ["ZodError", "invalid_"];
+const WRONG_INPUT: &str = "permission handler returned updatedInput";
+const CLOSED_STDIN: [&str; 3] = ["Tool permission request failed", "closed its connection", "Stream closed"];
+const WRONG_ARGUMENTS: [&str; 8] = [
+    "unknown option",
+    "error: option ",
+    "--print",
+    "--settings",
+    "No conversation found",
+    "MCP config",
+    "Invalid session ID",
+    "Settings file",
+];
+
+/// The phrases on which a finding can depend, and which scrubbing therefore keeps.
+pub fn phrases() -> impl Iterator<Item = &'static str> {
+    [TASK_NOTE, FAILED_HOOK, WRONG_INPUT].into_iter().chain(WRONG_SHAPE).chain(CLOSED_STDIN).chain(WRONG_ARGUMENTS)
+}
+
 /// Whether the text of a `user` line is the note that follows an interrupt.
 pub fn is_interrupt_note(text: &str) -> bool {
     text.starts_with("[Request interrupted")
@@ -7,48 +28,38 @@ pub fn is_interrupt_note(text: &str) -> bool {
 
 /// Whether the text of a `user` line tells the model that a background task has ended.
 pub fn is_task_note(text: &str) -> bool {
-    text.starts_with("<task-notification>")
+    text.starts_with(TASK_NOTE)
 }
 
 /// Whether a line of stderr says that a hook failed, for whatever reason.
 pub fn tells_of_failed_hook(line: &[u8]) -> bool {
-    line.starts_with(b"Error in hook callback")
+    line.starts_with(FAILED_HOOK.as_bytes())
 }
 
 /// Whether that line goes on to say that the hook's answer had the wrong shape. Older releases say so lines later.
 pub fn rejects_hook_answer(line: &[u8]) -> bool {
-    has_any(&String::from_utf8_lossy(line), &["ZodError", "invalid_"])
+    has_any(&String::from_utf8_lossy(line), &WRONG_SHAPE)
 }
 
 /// Whether a tool's error says that the `updatedInput` of its permission did not fit the tool.
 pub fn rejects_updated_input(error: &str) -> bool {
-    error.contains("permission handler returned updatedInput")
+    error.contains(WRONG_INPUT)
 }
 
 /// Whether a tool's error says that the client could not be asked, because stdin was closed.
 pub fn tells_of_closed_stdin(error: &str) -> bool {
-    has_any(error, &["Tool permission request failed", "closed its connection", "Stream closed"])
+    has_any(error, &CLOSED_STDIN)
 }
 
 /// Whether the CLI's reason for not starting is about its arguments. `argv` begins with the program.
 pub fn blames_arguments(reason: &str, argv: &[String]) -> bool {
-    let complaints = [
-        "unknown option",
-        "error: option ",
-        "--print",
-        "--settings",
-        "No conversation found",
-        "MCP config",
-        "Invalid session ID",
-        "Settings file",
-    ];
     // A short value, or one that every session has, could be in any message by chance.
     let is_telling = |arg: &&str| arg.len() > 4 && arg.contains(['-', '.', '/', '\\']) && *arg != "stream-json";
     let mut passed = argv.iter().skip(1).flat_map(|arg| arg.splitn(2, '=')).filter(is_telling);
     let words: Vec<_> = reason.split(|c: char| c.is_whitespace() || "'\"`=,".contains(c)).collect();
     let is_named =
         |arg: &str| words.iter().any(|word| word.trim_end_matches(['.', ':']).ends_with(arg.trim_start_matches("./")));
-    has_any(reason, &complaints) || passed.any(is_named)
+    has_any(reason, &WRONG_ARGUMENTS) || passed.any(is_named)
 }
 
 fn has_any(text: &str, phrases: &[&str]) -> bool {

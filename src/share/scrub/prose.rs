@@ -9,7 +9,7 @@ use super::escapes::Edit;
 use super::placeholders::{self, Kind, Placeholders};
 use super::vocabulary::{self, MODEL, pattern};
 use crate::capture::FlawKind;
-use crate::protocol::NESTING_LIMIT;
+use crate::protocol::{NESTING_LIMIT, SESSION_COMMANDS, wording};
 
 /// Whether nothing is left of the text but placeholders, white space and lone surrogates.
 fn is_spent(text: &[u8]) -> bool {
@@ -21,15 +21,22 @@ fn is_spent(text: &[u8]) -> bool {
         && is_blank(&text[from..])
 }
 
+/// Replaces the range, but for the CLI's own phrases that the rules read.
 pub fn part(text: &[u8], range: Range<usize>, placeholders: &mut Placeholders) -> Vec<Edit> {
-    let part = &text[range.clone()];
-    if is_spent(part) { Vec::new() } else { vec![Edit::new(range, placeholders.of(Kind::Text, part))] }
+    static PHRASE: LazyLock<Regex> =
+        LazyLock::new(|| pattern(&wording::phrases().map(regex::escape).collect::<Vec<_>>().join("|")));
+    let (offset, text, mut from) = (range.start, &text[range], 0);
+    let kept = PHRASE.find_iter(text).map(|phrase| phrase.range()).chain(std::iter::once(text.len()..text.len()));
+    let pieces = kept.map(|phrase| std::mem::replace(&mut from, phrase.end)..phrase.start);
+    let edit =
+        |piece: Range<usize>| Edit::new(piece.clone(), placeholders.of(Kind::Text, &text[piece])).shifted(offset);
+    pieces.filter(|piece| !is_spent(&text[piece.clone()])).map(edit).collect()
 }
 
 /// Keeps the command or the marker that tells a client what sort of text it is.
 pub fn text(text: &[u8], placeholders: &mut Placeholders) -> Vec<Edit> {
     static MARKS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-        let command = format!(r"\s*(?:/compact|{})(?:\s|$)", crate::protocol::SESSION_COMMANDS.join("|"));
+        let command = format!(r"\s*(?:/compact|{})(?:\s|$)", SESSION_COMMANDS.join("|"));
         let tag = "(?:local-command-(?:stdout|stderr|caveat)|command-(?:name|message|args))>";
         let interrupted = r"\[Request interrupted(?: by user(?: for tool use)?\])?";
         [format!("^(?:{command}|<{tag}|{interrupted})"), format!("</{tag}$")].map(|source| pattern(&source))

@@ -37,8 +37,9 @@ pub fn is_model(text: &[u8]) -> bool {
     MODEL.find(text).is_some_and(|found| found.start() == 0)
 }
 
-pub fn names_model(key: &[u8]) -> bool {
-    key.ends_with(b"model") || key.ends_with(b"Model")
+/// In a tool's data, an unknown key is replaced, and its value goes with it.
+pub fn names_model(Location { key, is_data, .. }: &Location) -> bool {
+    (key.ends_with(b"model") || key.ends_with(b"Model")) && (!is_data || is_known(key))
 }
 
 pub fn is_flag(text: &[u8]) -> bool {
@@ -67,7 +68,7 @@ pub fn is_structure(location: &Location, text: &[u8]) -> bool {
         text.first().is_some_and(u8::is_ascii_lowercase) && is_made_of(text, u8::is_ascii_lowercase, others)
     };
     match location.key {
-        key if names_model(key) => is_known(text) || is_model(text),
+        _ if names_model(location) => is_known(text) || is_model(text),
         _ if location.is_data => false,
         b"from" | b"dir" | b"direction" | b"role" => is_known(text),
         b"argv" => is_known(text) || is_flag(text) || is_model(text),
