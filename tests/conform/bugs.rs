@@ -58,12 +58,12 @@ const REPORTED: &str = "
 
 /// The same for the rest.
 const SEEDED: &str = "
-    StreamedTextWins          text                  final-text          nothing-dropped
+    StreamedTextWins          text                  interrupt           nothing-dropped
     OnlyRestartDropsDrafts    text                  retry               text-duplicated
     SkipsRepeatedText         text                  extra-block         nothing-dropped
-    OnlyFirstBlock            thinking-summarized   late-blocks         nothing-dropped
+    OnlyFirstBlock            text-no-partials      late-blocks         nothing-dropped
     OnlyFirstResult           tools-parallel        result-order        nothing-dropped
-    ClosesDraftAtStop         text                  late-blocks         text-duplicated
+    ClosesDraftAtStop         thinking-summarized   late-blocks         text-duplicated
     SubagentEndsDraft         subagent-background   subagent-order      text-duplicated
     CompactAsPrefix           text                  near-command        compacting-shown
     CompactWithoutArguments   compact-manual        near-command        compacting-shown
@@ -76,13 +76,13 @@ const SEEDED: &str = "
     StaleStructuredOutput     queued-messages       structured-output   structured-output-shown
     ErrorByItsWords           text                  awkward-text        outcome-shown
     KnowsTwoErrors            text                  failed-turn         outcome-shown
-    NeedsTerminalReason       text                  field-left-out      client
+    NeedsTerminalReason       text                  unprompted-turn     client
     NeedsCacheTokens          text                  field-null          client
     NeedsNullParent           text                  null-left-out       subagent-nested
     RefusesUnknownFields      text                  unknown-fields      client
     DiesOnServerTool          text                  other-blocks        client
     SplitsAtLineSeparator     text                  awkward-text        nothing-dropped
-    DropsAstralCharacters     text                  awkward-text        nothing-dropped
+    DropsAstralCharacters     thinking-summarized   awkward-text        nothing-dropped
     HangsOnEmptyDelta         text                  delta-split         hang
 ";
 

@@ -276,7 +276,7 @@ fn in_chromium_a_change_opens_both_recordings_at_its_lines() {
 #[ignore = "needs Chromium and Python, and installs playwright-core with npm"]
 fn in_chromium_a_variants_failure_has_its_cause_and_the_clients_view() {
     let (dir, capture) = (tempdir().unwrap(), repo("captures/text.jsonl"));
-    let flags = ["--client", &client_with("StreamedTextWins"), "--vary", "12", "--format", "html"];
+    let flags = ["--client", &client_with("StreamedTextWins"), "--vary", "50", "--format", "html"];
     in_chromium("views.mjs", run(dir.path(), ["replay", capture.to_str().unwrap()].iter().chain(&flags)).exits(1));
 }
 

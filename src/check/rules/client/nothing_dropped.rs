@@ -1,8 +1,13 @@
+use rustc_hash::FxHashSet;
+
 use crate::check::rules::prelude::*;
 use crate::protocol::Oddity;
 
 #[derive(Default)]
-pub struct NothingDropped;
+pub struct NothingDropped {
+    /// The permission requests of the last view.
+    asked: Vec<String>,
+}
 
 impl Rule for NothingDropped {
     const ABOUT: About = About {
@@ -40,6 +45,7 @@ impl Rule for NothingDropped {
                 tally.report(Blame::Client, moment.place.clone(), "a permission request is missing from the view");
             finding.label("the view should have its `request_id` in `permissions`, and has none");
         }
+        self.judge_earlier_permissions(moment, tally);
         for mismatch in
             moment.check(tally, |expected| matches!(expected.class, Class::Prompt | Class::Text | Class::Tool))
         {
@@ -53,6 +59,28 @@ impl Rule for NothingDropped {
                 (MismatchKind::Missing(_), _) => moment.report(tally, mismatch, "a tool call is missing from the view"),
                 (MismatchKind::NoResult, _) => moment.report(tally, mismatch, "a tool result is missing from the view"),
                 _ => {}
+            }
+        }
+    }
+}
+
+impl NothingDropped {
+    /// A request that was shown must outlast the coming and going of others.
+    fn judge_earlier_permissions(&mut self, moment: &Moment, tally: &mut Tally) {
+        let Moment { view, ledger, profile, .. } = moment;
+        let before = std::mem::replace(&mut self.asked, view.permissions.clone());
+        let is_due = (ledger.is_asking || ledger.withdrawn.is_some()) && moment.line_kind.is_some();
+        // A client may close its dialogs as soon as it stops the turn.
+        let is_stopping = ledger.eof.is_some() || ledger.turn.as_ref().is_none_or(|turn| turn.is_interrupted);
+        if !is_due || is_stopping || !profile.shows(Shows::Permissions) || !profile.shows_summary() {
+            return;
+        }
+        let now: FxHashSet<_> = view.permissions.iter().collect();
+        for id in before.iter().filter(|id| ledger.cli_requests.contains_key(*id)) {
+            if !tally.passes(now.contains(id)) {
+                tally
+                    .report(Blame::Client, moment.place.clone(), "a permission request that still waits left the view")
+                    .label(format!("after this line, {} is gone from `permissions`", quoted(id)));
             }
         }
     }

@@ -57,6 +57,10 @@ impl Rule for LineLost {
         if side != Side::Cli || message.parent.is_some() || !ledger.is_whole() || ledger.same_uuid.is_some() {
             return;
         }
+        // With `--output-format json`, the result is all that is printed.
+        if matches!(message.body, Body::Result(_)) && ledger.header.prints_text() {
+            return;
+        }
         let turn = &mut self.turn;
         turn.is_irregular |= !message.oddities.is_empty();
         match &message.body {
