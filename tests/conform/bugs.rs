@@ -135,21 +135,25 @@ fn recordings_expose_their_bugs() {
 
 #[test]
 #[ignore = "needs Python 3.10 or later"]
-fn variants_expose_the_known_bugs() {
-    assert_variants_expose(REPORTED);
-}
-
-#[test]
-#[ignore = "needs Python 3.10 or later"]
-fn variants_expose_the_other_bugs() {
-    assert_variants_expose(SEEDED);
-}
-
-#[test]
-#[ignore = "needs Python 3.10 or later"]
 fn no_bug_is_left_out() {
     let listed =
         Ran::from(Command::new("python3").arg(repo("tests/bugs/adapter.py")).output().unwrap()).exits(0).stdout;
     let tested: BTreeSet<_> = [RECORDED, REPORTED, SEEDED].into_iter().flat_map(rows).map(|row| row[0]).collect();
     assert_eq!(rows(&listed).map(|row| row[1]).collect::<BTreeSet<_>>(), tested);
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs Python 3.10 or later"]
+    fn variants_expose_the_known_bugs() {
+        assert_variants_expose(REPORTED);
+    }
+
+    #[test]
+    #[ignore = "needs Python 3.10 or later"]
+    fn variants_expose_the_other_bugs() {
+        assert_variants_expose(SEEDED);
+    }
 }
