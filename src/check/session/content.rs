@@ -108,12 +108,9 @@ impl Session {
     }
 
     pub(super) fn retract(&mut self, message: &Message) {
-        for uuid in message.retracted() {
-            for serial in self.by_uuid.remove(&*uuid).unwrap_or_default() {
-                if let Some(block) = self.store.remove(serial) {
-                    self.running.remove(&block.id);
-                }
-            }
+        let serials = message.retracted().into_iter().filter_map(|uuid| self.by_uuid.remove(&*uuid)).flatten();
+        for block in self.store.remove(serials) {
+            self.running.remove(&block.id);
         }
     }
 

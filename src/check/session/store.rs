@@ -56,10 +56,17 @@ impl Store {
         Some((block, detail))
     }
 
-    pub fn remove(&mut self, serial: Serial) -> Option<Block> {
-        let at = self.position(serial)?;
-        self.details.remove(at);
-        Some(self.view.blocks.remove(at))
+    /// Takes many at once, since each removal moves all later blocks. Gives them in the view's order.
+    pub fn remove(&mut self, serials: impl IntoIterator<Item = Serial>) -> Vec<Block> {
+        let mut serials = Vec::from_iter(serials);
+        serials.sort_unstable();
+        let Some(first) = serials.iter().find_map(|serial| self.position(*serial)) else { return Vec::new() };
+        let is_removed = |serial: &Serial| serials.binary_search(serial).is_ok();
+        let mut details = self.details[first..].iter();
+        let blocks = self.view.blocks.extract_if(first.., |_| details.next().is_some_and(|it| is_removed(&it.0)));
+        let blocks = blocks.collect();
+        self.details.extract_if(first.., |(serial, _)| is_removed(serial)).for_each(drop);
+        blocks
     }
 
     pub fn take(&mut self) -> impl Iterator<Item = (Block, Detail)> {

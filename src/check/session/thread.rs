@@ -113,7 +113,7 @@ impl Thread {
             self.abandon(store);
         }
         match counted {
-            Some(draft) if !has_thinking => drop(store.remove(draft.serial)),
+            Some(draft) if !has_thinking => drop(store.remove([draft.serial])),
             _ => self.drafts.extend(counted),
         }
         (self.message, self.is_streamed) = (Some(id.into()), false);
@@ -147,24 +147,21 @@ impl Thread {
     /// Another message follows, so what was never finalized was a failed attempt.
     fn abandon(&mut self, store: &mut Store) {
         self.fold_leftover_thinking(store);
-        for draft in self.drafts.drain(..).rev() {
-            store.remove(draft.serial);
-        }
+        store.remove(self.drafts.drain(..).map(|draft| draft.serial));
     }
 
     /// The turn is over, and partial text stays.
     pub fn end(&mut self, store: &mut Store) {
         self.fold_leftover_thinking(store);
-        // The latest first, since a block is cheapest to remove from the end.
-        for draft in self.drafts.drain(..).rev() {
+        let mut empty = Vec::new();
+        for draft in self.drafts.drain(..) {
             match store.get_mut(draft.serial) {
-                Some((block, _)) if block.kind == BlockKind::Text && block.text.is_empty() => {
-                    drop(store.remove(draft.serial))
-                }
+                Some((block, _)) if block.kind == BlockKind::Text && block.text.is_empty() => empty.push(draft.serial),
                 Some((_, detail)) => detail.streaming = false,
                 None => {}
             }
         }
+        store.remove(empty);
         (self.message, self.is_streamed) = (None, false);
     }
 
@@ -173,9 +170,9 @@ impl Thread {
         let has_text = |draft: &StreamedBlock| store.get(draft.serial).is_some_and(|block| block.foldout);
         let (leftovers, others): (VecDeque<_>, _) = self.drafts.drain(..).partition(has_text);
         self.drafts = others;
-        let removed: Vec<Block> = leftovers.iter().rev().filter_map(|draft| store.remove(draft.serial)).collect();
+        let removed = store.remove(leftovers.iter().map(|draft| draft.serial));
         let Some((block, _)) = store.get_mut(target) else { return };
-        for leftover in removed.iter().rev() {
+        for leftover in removed {
             block.text.push_str(if block.text.is_empty() { "" } else { "\n\n" });
             block.text.push_str(&leftover.text);
             block.foldout = true;
