@@ -55,7 +55,16 @@ struct OwnRecord<'a> {
 
 impl<'a> Object<'a> for OwnRecord<'a> {
     fn read(&mut self, json: &mut Parser<'a>) -> Result<bool, SyntaxError> {
-        json.object(|json, key| {
+        // The commonest record begins so, and is quicker to compare than to read key by key.
+        let is_begun = json.attempt(|json| {
+            let time = json.after(r#"{"t":"#)?.count().ok()?;
+            let from = json.after(r#","from":"#)?.exact("cli")?;
+            json.after(r#","msg":"#).map(|_| (self.time, self.from) = (time, Some(from)))
+        });
+        if is_begun {
+            self.msg = Some(json.spanned(|json| self.message.read(json))?);
+        }
+        json.rest_of_object(is_begun, |json, key| {
             match key {
                 "t" => self.time = json.count()?,
                 "from" => self.from = json.string()?,
@@ -68,7 +77,18 @@ impl<'a> Object<'a> for OwnRecord<'a> {
     }
 }
 
-impl Decoder<'_> {
+impl<'a> Decoder<'a> {
+    #[inline]
+    fn parse<'o>(&self, object: &mut impl Object<'o>, spare: &'o mut String) -> Result<Option<Span>, Flaw>
+    where
+        'a: 'o,
+    {
+        match self.frame.text {
+            Some(text) => line::parse_text(text, self.start, object, spare),
+            None => line::parse(self.frame.bytes, self.start, object, spare),
+        }
+    }
+
     fn emit(&self, record: Record, visit: Visit) -> ControlFlow<()> {
         visit(&Entry { record, ..self.entry })
     }
@@ -112,7 +132,7 @@ impl Decoder<'_> {
     fn own_record(mut self, visit: Visit) -> ControlFlow<()> {
         let mut spare = String::new();
         let mut record = OwnRecord::default();
-        match line::parse(self.entry.raw, self.start, &mut record, &mut spare) {
+        match self.parse(&mut record, &mut spare) {
             Ok(lone_surrogate) => self.entry.lone_surrogate = lone_surrogate,
             Err(flaw) => return self.broken(flaw, visit),
         }
@@ -160,7 +180,7 @@ impl Decoder<'_> {
     fn wrapper(mut self, visit: Visit) -> ControlFlow<()> {
         let mut spare = String::new();
         let mut wrapper = Message::default();
-        match line::parse(self.entry.raw, self.start, &mut wrapper, &mut spare) {
+        match self.parse(&mut wrapper, &mut spare) {
             Ok(lone_surrogate) => self.entry.lone_surrogate = lone_surrogate,
             Err(flaw) => return self.broken(flaw, visit),
         }
@@ -194,7 +214,7 @@ impl Decoder<'_> {
         let mut spare = String::new();
         let mut message = Message::default();
         let mut side = if self.entry.file == super::pair::OUTBOUND { Side::Client } else { Side::Cli };
-        let content = match line::parse(self.entry.raw, self.start, &mut message, &mut spare) {
+        let content = match self.parse(&mut message, &mut spare) {
             Ok(_) if self.above_first && is_header(&message) => {
                 return self.emit(Record::Aside, visit);
             }

@@ -53,6 +53,7 @@ pub struct Entry<'a> {
 }
 
 #[derive(Clone, Debug)]
+#[repr(u8)]
 pub enum Record<'a> {
     Start(&'a Header),
     Line(Line<'a>),
@@ -79,6 +80,7 @@ pub struct Line<'a> {
 }
 
 #[derive(Clone, Debug)]
+#[repr(u8)]
 pub enum Content<'a> {
     Message(&'a Message<'a>),
     /// A blank line, one of stderr, or one of a prompt that was sent as plain text.

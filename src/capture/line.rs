@@ -37,7 +37,18 @@ pub fn parse<'a>(
         };
         Flaw { kind, span: Span::new(at, at + 1) }
     })?;
-    let mut lone_surrogate = None;
+    parse_text(text, start, object, spare)
+}
+
+/// The same, for a line that is known to be UTF-8.
+#[inline]
+pub fn parse_text<'a>(
+    text: &'a str,
+    start: usize,
+    object: &mut impl Object<'a>,
+    spare: &'a mut String,
+) -> Result<Option<Span>, Flaw> {
+    let (line, mut lone_surrogate) = (text.as_bytes(), None);
     let mut outcome = attempt(text, start, object);
     if let Err(error) = &outcome
         && let Some((mended, span)) = mend_surrogates(text, error)
@@ -96,7 +107,7 @@ fn diagnose(line: &[u8], start: usize, error: &SyntaxError) -> Flaw {
 }
 
 /// Where a line's text starts after a log's timestamp, and the time if it can be read.
-#[inline]
+#[inline(always)]
 pub fn timestamp(line: &[u8]) -> (usize, Option<u64>) {
     if line.starts_with(b"{") {
         return (0, None);

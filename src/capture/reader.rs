@@ -145,11 +145,13 @@ impl Capture {
                 }
                 _ => None,
             };
-            failure = match corrected {
-                Some(line) => visit(&Entry { record: Record::Line(line), ..*entry }).err(),
-                None => visit(entry).err(),
+            let outcome = match corrected {
+                Some(line) => visit(&Entry { record: Record::Line(line), ..*entry }),
+                None => visit(entry),
             };
-            if failure.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            let Err(error) = outcome else { return ControlFlow::Continue(()) };
+            failure = Some(error);
+            ControlFlow::Break(())
         };
         let failed = |file: usize, problem| ReadError { path: self.files[file].clone(), problem };
         if self.files.len() > 1 {

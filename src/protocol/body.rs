@@ -6,7 +6,9 @@ use super::kinds;
 use super::message::{Inner, Message, Oddity};
 use super::stream::StreamEvent;
 
+// Every rule asks for the variant, and a tag of its own is quicker to read than one packed into a field.
 #[derive(Clone, Debug, Default)]
+#[repr(u8)]
 pub enum Body<'a> {
     Stream(StreamEvent<'a>),
     Assistant(Box<Assistant<'a>>),

@@ -118,7 +118,7 @@ fn mended(text: &str) -> Option<(String, Span)> {
 }
 
 /// The escape that `raw` starts with: its length, and its character unless it is half a surrogate pair.
-#[inline]
+#[inline(always)]
 pub fn escape(raw: &[u8]) -> Option<(usize, Option<char>)> {
     let unit = |at: usize| {
         let digits = raw.get(at..at + 6)?.strip_prefix(b"\\u")?;

@@ -46,7 +46,8 @@ impl<'a> Message<'a> {
     pub fn read(&mut self, json: &mut Parser<'a>) -> Parsed<bool> {
         let mut inner = None;
         let (is_object, whole) = json.spanned(|json| {
-            json.object(|json, key| {
+            let is_begun = json.attempt(|json| self.begin_delta(json));
+            json.rest_of_object(is_begun, |json, key| {
                 match key {
                     "type" => self.kind = json.string()?,
                     "uuid" => self.uuid = json.string()?,
@@ -117,6 +118,10 @@ impl<'a> Message<'a> {
     /// For how many milliseconds the line says that the CLI will be silent, before it asks the API again.
     #[inline]
     pub fn announced_wait(&self) -> Option<u64> {
+        if let Body::Stream(_) = self.body { None } else { self.read_wait() }
+    }
+
+    fn read_wait(&self) -> Option<u64> {
         let milliseconds = |value: Option<Raw>| Some(value?.json.parse::<f64>().ok()? as u64);
         match self.body {
             Body::System(body::System::ApiRetry) => {

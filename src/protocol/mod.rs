@@ -6,6 +6,7 @@ pub mod answers;
 mod body;
 mod content;
 pub mod declared;
+mod delta;
 pub mod fields;
 pub mod history;
 mod json;

@@ -43,7 +43,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Steps over the byte, if it is next.
-    #[inline]
+    #[inline(always)]
     fn take(&mut self, byte: u8) -> Parsed<bool> {
         let is_next = self.text.as_bytes().get(self.at) == Some(&byte) || self.peek()? == byte;
         self.at += usize::from(is_next);
@@ -102,28 +102,49 @@ impl<'a> Parser<'a> {
     }
 
     /// Steps over the number that starts here, if it is whole and surely fits.
-    #[inline]
+    #[inline(always)]
     fn plain_integer(&mut self) -> Option<u64> {
         let (rest, mut number) = (self.rest(), 0);
         for (length, byte) in rest.iter().take(19).enumerate() {
-            match byte {
-                b'0'..=b'9' if length == 0 || number > 0 => number = number * 10 + u64::from(byte - b'0'),
-                b',' | b'}' => {
-                    self.at += length;
-                    return Some(number);
-                }
-                _ => break,
+            if !byte.is_ascii_digit() {
+                let is_plain = matches!(byte, b',' | b'}') && (length == 1 || (length > 1 && rest[0] != b'0'));
+                self.at += if is_plain { length } else { 0 };
+                return is_plain.then_some(number);
             }
+            number = number * 10 + u64::from(byte - b'0');
         }
         None
     }
 
-    /// Steps over `null`, if it is next.
-    #[inline]
-    fn null(&mut self) -> bool {
-        let is_next = self.rest().starts_with(b"null");
-        self.at += if is_next { 4 } else { 0 };
-        is_next
+    /// Steps over exactly this text, if it is next.
+    #[inline(always)]
+    pub fn after(&mut self, text: &str) -> Option<&mut Self> {
+        self.rest().starts_with(text.as_bytes()).then(|| self.at += text.len())?;
+        Some(self)
+    }
+
+    /// The next value, if it is this string, written with no escape.
+    #[inline(always)]
+    pub fn exact(&mut self, text: &'static str) -> Option<Str<'a>> {
+        let (start, rest) = (self.at, self.rest().strip_prefix(b"\"")?.strip_prefix(text.as_bytes())?);
+        rest.starts_with(b"\"").then(|| self.at += text.len() + 2)?;
+        Some(Str { text: text.into(), span: self.since(start) })
+    }
+
+    /// The next value, if it is a string with no escape.
+    #[inline(always)]
+    pub fn plain(&mut self) -> Option<Str<'a>> {
+        let start = self.rest().starts_with(b"\"").then_some(self.at)?;
+        Some(Str { text: self.plain_string()?.into(), span: self.since(start) })
+    }
+
+    /// Tells whether `read` succeeded, and goes back if it did not.
+    #[inline(always)]
+    pub fn attempt(&mut self, read: impl FnOnce(&mut Self) -> Option<()>) -> bool {
+        let start = self.at;
+        let is_read = read(self).is_some();
+        self.at = if is_read { self.at } else { start };
+        is_read
     }
 
     #[cfg(any(test, fuzzing))]
@@ -131,6 +152,7 @@ impl<'a> Parser<'a> {
         self.at
     }
 
+    #[inline]
     pub fn finish(&mut self) -> Parsed<()> {
         if self.rest().iter().all(|byte| b" \t\r\n".contains(byte)) { Ok(()) } else { Err(self.error()) }
     }
@@ -139,7 +161,7 @@ impl<'a> Parser<'a> {
         let is_done = match self.peek()? {
             b'"' => self.plain_string().is_some(),
             b'0'..=b'9' => self.plain_integer().is_some(),
-            _ => self.null(),
+            _ => self.after("null").is_some(),
         };
         if is_done { Ok(()) } else { self.by_jiter(Jiter::next_skip) }
     }
@@ -161,7 +183,7 @@ impl<'a> Parser<'a> {
         Ok(self.spanned(Self::skip)?.1)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn string(&mut self) -> Parsed<Option<Str<'a>>> {
         if self.peek()? != b'"' {
             return self.skip().map(|()| None);
@@ -175,12 +197,14 @@ impl<'a> Parser<'a> {
     }
 
     /// A number that is not negative, without its fraction.
+    #[inline(always)]
     pub fn count(&mut self) -> Parsed<Option<u64>> {
+        self.plain_integer().map_or_else(|| self.other_count(), |number| Ok(Some(number)))
+    }
+
+    fn other_count(&mut self) -> Parsed<Option<u64>> {
         if !self.peek()?.is_ascii_digit() {
             return self.skip().map(|()| None);
-        }
-        if let Some(number) = self.plain_integer() {
-            return Ok(Some(number));
         }
         let start = self.at;
         self.by_jiter(|jiter| jiter.next_number_bytes().map(drop))?;
@@ -190,8 +214,18 @@ impl<'a> Parser<'a> {
 
     /// Hands each key to `field`, which must read or skip its value. Tells whether the value was an object.
     #[inline]
-    pub fn object(&mut self, mut field: impl FnMut(&mut Self, &'a str) -> Parsed<()>) -> Parsed<bool> {
-        self.list(b'{', b'}', |json| {
+    pub fn object(&mut self, field: impl FnMut(&mut Self, &'a str) -> Parsed<()>) -> Parsed<bool> {
+        self.rest_of_object(false, field)
+    }
+
+    /// The same, for an object of which some entries have been read if `is_begun`.
+    #[inline(always)]
+    pub fn rest_of_object(
+        &mut self,
+        is_begun: bool,
+        mut field: impl FnMut(&mut Self, &'a str) -> Parsed<()>,
+    ) -> Parsed<bool> {
+        self.list(*b"{}", is_begun, |json| {
             if json.peek()? != b'"' {
                 return Err(json.error());
             }
@@ -207,23 +241,25 @@ impl<'a> Parser<'a> {
 
     /// Has `item` read or skip each element. Tells whether the value was an array.
     pub fn array(&mut self, item: impl FnMut(&mut Self) -> Parsed<()>) -> Parsed<bool> {
-        self.list(b'[', b']', item)
+        self.list(*b"[]", false, item)
     }
 
     #[inline]
-    fn list(&mut self, open: u8, close: u8, mut item: impl FnMut(&mut Self) -> Parsed<()>) -> Parsed<bool> {
-        if !self.take(open)? {
+    fn list(
+        &mut self,
+        [open, close]: [u8; 2],
+        is_begun: bool,
+        mut item: impl FnMut(&mut Self) -> Parsed<()>,
+    ) -> Parsed<bool> {
+        if !is_begun && !self.take(open)? {
             return self.skip().map(|()| false);
         }
-        if self.take(close)? {
-            return Ok(true);
-        }
-        loop {
+        let mut has_item = if is_begun { self.take(b',')? } else { self.peek()? != close };
+        while has_item {
             item(self)?;
-            if !self.take(b',')? {
-                return self.expect(close).map(|()| true);
-            }
+            has_item = self.take(b',')?;
         }
+        self.expect(close).map(|()| true)
     }
 }
 
@@ -231,12 +267,14 @@ impl<'a> Parser<'a> {
 #[inline(always)]
 fn split_at_special(text: &str) -> Option<(&str, &str)> {
     let each = |byte: u8| u64::from_ne_bytes([byte; 8]);
-    let below = |word: u64, limit: u8| word.wrapping_sub(each(limit)) & !word & each(0x80);
     let (words, tail) = text.as_bytes().as_chunks::<8>();
     for (number, word) in words.iter().enumerate() {
         // Eight bytes at a time. A flag above the lowest may be false, but only the lowest counts.
         let word = u64::from_le_bytes(*word);
-        let flags = below(word ^ each(b'"'), 1) | below(word ^ each(b'\\'), 1) | below(word, b' ');
+        let backslashes = (word ^ each(b'\\')).wrapping_sub(each(1));
+        // With this bit flipped, the quote is the byte just above the control characters.
+        let others = (word ^ each(2)).wrapping_sub(each(b' ' + 1));
+        let flags = (backslashes | others) & !word & each(0x80);
         if flags != 0 {
             return text.split_at_checked(number * 8 + flags.trailing_zeros() as usize / 8);
         }

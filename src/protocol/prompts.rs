@@ -60,9 +60,11 @@ impl WaitingPrompts {
                 self.waiting = FxHashSet::default();
             }
         }
-        if self.waiting.is_empty() {
-            return false;
-        }
+        !self.waiting.is_empty() && self.finish(message)
+    }
+
+    #[cold]
+    fn finish(&mut self, message: &Message) -> bool {
         for uuid in finished_prompts(message) {
             self.waiting.remove(&Some(fingerprint(&uuid)));
         }

@@ -13,6 +13,7 @@ pub struct StreamEvent<'a> {
 }
 
 #[derive(Clone, Debug)]
+#[repr(u8)]
 pub enum EventBody<'a> {
     MessageStart { id: Option<Str<'a>> },
     BlockStart { index: u64, part: Option<Part<'a>> },
@@ -23,6 +24,7 @@ pub enum EventBody<'a> {
 }
 
 #[derive(Clone, Debug)]
+#[repr(u8)]
 pub enum Delta<'a> {
     Text(Str<'a>),
     Thinking { text: Str<'a>, tokens: u64 },

@@ -20,7 +20,10 @@ pub enum TaskNews<'a> {
 impl<'a> Message<'a> {
     #[inline]
     pub fn task_news(&self) -> Option<TaskNews<'a>> {
-        let Body::System(_) = self.body else { return None };
+        if let Body::System(_) = self.body { self.read_task_news() } else { None }
+    }
+
+    fn read_task_news(&self) -> Option<TaskNews<'a>> {
         let id = || self.string("task_id");
         Some(match &*self.string("subtype")? {
             "task_started" => {

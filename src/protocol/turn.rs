@@ -18,7 +18,7 @@ pub enum TurnRole {
 }
 
 impl Message<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn turn_role(&self) -> TurnRole {
         let role = match &self.body {
             Body::Result(_) => return TurnRole::Ends,

@@ -90,6 +90,7 @@ impl Judge {
     }
 
     /// Whether a long silence came before this entry.
+    #[inline]
     pub fn is_silent_before(&mut self, entry: &Entry) -> bool {
         let silence = self.silences.before(entry);
         self.ledger.silence = silence.filter(|_| self.ledger.turn.is_some() && !self.ledger.awaits_client());

@@ -76,8 +76,14 @@ macro_rules! catalogue {
             fn entry(&mut self, entry: &Entry, ledger: &Ledger) {
                 $(self.$module.0.entry(entry, ledger, &mut self.$module.1);)*
                 if let Some((side, message)) = entry.message() {
-                    $(self.$module.0.message(side, message, entry, ledger, &mut self.$module.1);)*
+                    self.message(side, message, entry, ledger);
                 }
+            }
+
+            /// As an argument, `message` is known to stay the same, so the rules share their tests of its kind.
+            #[inline(never)]
+            fn message(&mut self, side: Side, message: &Message, entry: &Entry, ledger: &Ledger) {
+                $(self.$module.0.message(side, message, entry, ledger, &mut self.$module.1);)*
             }
 
             fn end(&mut self, ledger: &Ledger) {

@@ -300,15 +300,15 @@ impl Session {
     fn result(&mut self, message: &Message, result: &TurnResult) {
         let has_text = self.turn.as_ref().is_some_and(|turn| turn.has_text);
         self.end_turn();
-        let text = message.string("result").unwrap_or_default();
+        let text = || message.string("result").filter(|text| !text.is_empty());
         if result.failed() && !result.was_aborted() {
             let errors = message.get("errors").map(|errors| errors.items()).unwrap_or_default();
             let mut reasons: Vec<_> = errors.into_iter().filter_map(|error| error.string()).collect();
-            reasons.extend([text].into_iter().filter(|text| !text.is_empty()));
+            reasons.extend(text());
             reasons.extend(result.subtype.clone().filter(|_| reasons.is_empty()));
             self.note(Note::Error, reasons.iter().map(|reason| &**reason).collect::<Vec<_>>().join("\n"));
             self.resting = State::Errored;
-        } else if !has_text && !text.is_empty() {
+        } else if !has_text && let Some(text) = text() {
             self.note(Note::Info, text.text);
         }
     }

@@ -291,7 +291,8 @@ impl ExpectedBlocks {
                     // The final text replaces what was streamed, also where they differ.
                     let is_replaced = |draft: &&Draft| {
                         let is_certain = !draft.is_inexact && draft.since > streams.forgotten_at;
-                        is_certain && streamed.is_none() && !text.contains(draft.text.trim())
+                        // They are nearly always equal, which is far quicker to find out.
+                        is_certain && streamed.is_none() && draft.text != **text && !text.contains(draft.text.trim())
                     };
                     if let Some(draft) = draft.filter(is_replaced) {
                         self.add(class, parent, &draft.text, draft.place.clone()).need = Need::MustNot;

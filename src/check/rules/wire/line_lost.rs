@@ -107,7 +107,9 @@ impl TurnLines {
     fn stream(&mut self, kind: &str, event: &EventBody, entry: &Entry) {
         let message = &mut self.message;
         match event {
-            EventBody::BlockDelta { delta: Delta::Text(text), .. } if !text.trim().is_empty() => {
+            EventBody::BlockDelta { delta: Delta::Text(text), .. }
+                if message.blank.is_some() && !text.trim().is_empty() =>
+            {
                 message.blocks.extend(message.blank.take());
             }
             // A block that starts twice is `stream-order`'s to report.
@@ -155,10 +157,12 @@ impl LineLost {
         tally.checks += 1;
         let needs_init = is_first || ledger.is_before(release::INITS_EVERY_TURN) == Some(false);
         let is_regular = is_clean && !ended.is_interrupted && !turn.is_irregular && !ledger.setup.replaces_text;
-        let has_text = result.string("result").is_some_and(|text| !text.trim().is_empty());
-        let ends_with_text = has_text
-            && !ledger.setup.wants_structured_output
-            && result.string("stop_reason").as_deref() == Some("end_turn");
+        let has_text = || result.string("result").is_some_and(|text| !text.trim().is_empty());
+        let ends_with_text = || {
+            has_text()
+                && !ledger.setup.wants_structured_output
+                && result.string("stop_reason").as_deref() == Some("end_turn")
+        };
         let is_api_error = result.string("terminal_reason").as_deref() == Some("api_error");
         let here = Place::of(entry);
         let (place, message, label) = match turn {
@@ -175,10 +179,10 @@ impl LineLost {
             TurnLines { unfinalized: Some(block), .. } if is_regular => {
                 (block, "a streamed block never got its `assistant` line", "a block of that message starts here")
             }
-            TurnLines { has_final_text: false, .. } if is_regular && ends_with_text && !self.has_tasks => {
+            TurnLines { has_final_text: false, .. } if is_regular && ends_with_text() && !self.has_tasks => {
                 (here.clone(), "the result's text never came as an `assistant` line", "the result")
             }
-            TurnLines { has_error_text: false, .. } if is_api_error && has_text => {
+            TurnLines { has_error_text: false, .. } if is_api_error && has_text() => {
                 (here.clone(), "the API's error never came as an `assistant` line", "the result")
             }
             _ => return,
