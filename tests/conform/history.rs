@@ -5,11 +5,6 @@ use serde_json::{Value, json};
 use crate::edit::folder_with;
 use crate::support::{Ran, run};
 
-const BLIND_ADAPTER: &str = r#"while read -r line; do case $line in
-  '{"type":"hello"'*) echo '{"version":1,"shows":["thinking"]}' ;;
-  '{"type":"view"'*) id=${line##*:}; echo '{"id":'${id%\}}',"view":{"blocks":[]}}' ;;
-esac; done"#;
-
 fn history(args: &str) -> Ran {
     let source = b"switch (line.Type) {\n  case \"result\": Show(line.ResultIndex, line.TotalCostUsd);\n}";
     run(folder_with(&[("Client.cs", source)]).path(), ["history"].into_iter().chain(args.split_whitespace()))
@@ -77,9 +72,17 @@ fn a_range_has_shapes_and_behaviour_and_sources_narrow_it() {
 #[test]
 fn a_finding_says_since_when_the_kind_that_it_is_about_exists() {
     let since = entries("system/thinking_tokens")[0]["declared"]["since"].as_str().unwrap().to_owned();
-    let adapter = folder_with(&[("adapter.sh", BLIND_ADAPTER.as_bytes())]);
-    let capture = crate::support::repo("captures/thinking-summarized.jsonl");
-    let report = run(adapter.path(), ["replay", capture.to_str().unwrap(), "--client", "sh adapter.sh"]).exits(1);
+    let bench = crate::fakes::Bench::new();
+    bench.write("a.jsonl", &crate::desk::capture("thinking-summarized")).fake("blind", |adapter| {
+        adapter.read_json();
+        adapter.say(json!({"version": 1, "shows": ["thinking"]}));
+        while let Some(event) = adapter.read_json() {
+            if event["type"] == "view" {
+                adapter.say(json!({"id": event["id"], "view": {"blocks": []}}));
+            }
+        }
+    });
+    let report = Ran::from(bench.conform("replay a.jsonl --client blind").output().unwrap()).exits(1);
     report.says("error[thinking-preserved]").says(&format!("`system/thinking_tokens` exists since {since}"));
 }
 

@@ -110,6 +110,9 @@ fn drive(driver: &mut Process, shows_answers: bool) {
 fn a_driver_is_judged() {
     let bench = project("steps: [prompt: Hi., wait: result]");
     let mut test = bench.fake_cli(name_a_file).conform("test mine --cli fake-cli --driver driver");
+    // As on macOS, the sandbox's path then differs from the one that the capture keeps.
+    fs::create_dir(bench.path("T")).unwrap();
+    test.env("TMPDIR", bench.path("T"));
     bench.fake("driver", |driver| drive(driver, true));
     run(&mut test).exits(0);
     bench.fake("driver", |driver| drive(driver, false));

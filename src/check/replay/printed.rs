@@ -5,7 +5,7 @@ use crate::check::rules::{Blame, Place, Verdict};
 use crate::protocol::Body;
 use crate::text;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Printed {
     /// With no colour codes.
     pub stdout: String,

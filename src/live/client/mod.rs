@@ -20,6 +20,7 @@ use serde_json::Value;
 use self::person::Person;
 pub use self::playback::Playback;
 use self::run::{Run, Stop};
+use super::gate::local_paths::LocalPaths;
 use super::installer::Cli;
 use super::process::{self, Cleanup, Sandbox};
 use super::shim::Shim;
@@ -131,7 +132,12 @@ impl<'a> Runner<'a> {
         let mut played = interruptible(async { self.perform(Run::new(self, scenario).await?, &plan, path).await })??;
         if let Played::Recorded(recording) = &mut played {
             recording.save()?;
-            super::gate::local_paths::remove(path, self.cli, Some(&Path::new(".").join(&self.client.folder)))?;
+            let paths = LocalPaths { cli: self.cli, client_folder: Some(&Path::new(".").join(&self.client.folder)) };
+            paths.remove_from_file(path)?;
+            match &mut recording.shown {
+                Shown::Views(_, looks) => looks.iter_mut().try_for_each(|look| paths.remove_from(&mut look.view))?,
+                Shown::Printed(printed) => paths.remove_from(printed)?,
+            }
         }
         Ok(played)
     }

@@ -4,25 +4,47 @@ use std::path::{MAIN_SEPARATOR, Path};
 use std::{env, fs, io};
 
 use regex::{Captures, Regex};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use crate::live::installer::Cli;
 use crate::protocol::in_json;
 
 /// A scripted session knows of its sandbox in the temporary folder, of the CLI itself, and of the files that the
 /// user's client names in its own folder.
-pub fn remove(capture: &Path, cli: &Cli, client_folder: Option<&Path>) -> io::Result<()> {
-    let mut text = fs::read_to_string(capture)?;
-    for temp in spellings(&env::temp_dir()) {
-        text = without_temp(text, &temp);
+pub struct LocalPaths<'a> {
+    pub cli: &'a Cli,
+    pub client_folder: Option<&'a Path>,
+}
+
+impl LocalPaths<'_> {
+    pub fn remove_from_file(&self, capture: &Path) -> io::Result<()> {
+        fs::write(capture, self.without(fs::read_to_string(capture)?))
     }
-    let install = cli.path.ancestors().find(|folder| folder.ends_with("node_modules")).unwrap_or(&cli.path);
-    for install in spellings(install) {
-        text = text.replace(&in_json(&install), "/opt/claude");
+
+    /// What a client showed must change as its capture does, or the two would differ.
+    pub fn remove_from<T: Serialize + DeserializeOwned>(&self, value: &mut T) -> io::Result<()> {
+        let json = serde_json::to_string(value)?;
+        let portable = self.without(json.clone());
+        if portable != json {
+            *value = serde_json::from_str(&portable)?;
+        }
+        Ok(())
     }
-    for folder in client_folder.into_iter().flat_map(spellings) {
-        text = without_client_folder(text, &folder);
+
+    fn without(&self, mut json: String) -> String {
+        for temp in spellings(&env::temp_dir()) {
+            json = without_temp(json, &temp);
+        }
+        let cli = &self.cli.path;
+        for install in spellings(cli.ancestors().find(|folder| folder.ends_with("node_modules")).unwrap_or(cli)) {
+            json = json.replace(&in_json(&install), "/opt/claude");
+        }
+        self.client_folder
+            .into_iter()
+            .flat_map(spellings)
+            .fold(json, |json, folder| without_client_folder(json, &folder))
     }
-    fs::write(capture, text)
 }
 
 /// Gives the sandbox the path that it would have on Linux, so that a baseline is the same from any system.

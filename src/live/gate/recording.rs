@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use super::{GateError, Workspace, local_paths, unwritable};
+use super::local_paths::LocalPaths;
+use super::{GateError, Workspace, unwritable};
 use crate::capture::Capture;
 use crate::check::config::Config;
 use crate::check::replay::{Checked, Replay, Snapshots};
@@ -67,7 +68,8 @@ impl<'a> ScenarioRecorder<'a> {
 
     fn record_own(&self, scenario: &Scenario, path: &Path) -> Result<Recorded, GateError> {
         let recording = driver::record(scenario, self.cli, Backend::Scripted, path)?;
-        let moved = fs::rename(&recording.path, path).and_then(|()| local_paths::remove(path, self.cli, None));
+        let moved = fs::rename(&recording.path, path)
+            .and_then(|()| LocalPaths { cli: self.cli, client_folder: None }.remove_from_file(path));
         moved.map_err(unwritable(path))?;
         Ok(Recorded { capture: Capture::at(path), failures: recording.failures, checked: None, view: None })
     }
