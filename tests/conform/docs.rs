@@ -90,7 +90,8 @@ mod slow {
     #[ignore = "installs the real CLI with npm, and needs Python"]
     fn commands_run() {
         let mut count = 0;
-        for (path, page) in pages() {
+        // `packaging/check` runs the installs, in folders of their own.
+        for (path, page) in pages().into_iter().filter(|(path, _)| !path.ends_with("install.md")) {
             let folder = project(&page);
             for line in blocks(&page, "sh").iter().flat_map(|block| block.lines()) {
                 // What the newest release does is not for this test to say.
