@@ -108,6 +108,12 @@ pub fn is_word(text: &str) -> bool {
         && text.bytes().filter(u8::is_ascii_digit).count() <= 3
 }
 
+/// Whether one release sends this word in some runs and not in others. The CLI lists this capability for as long as
+/// its plugins are still loading.
+pub fn depends_on_timing(word: &str) -> bool {
+    word == "prompts_screened_v1"
+}
+
 /// Whether a key is a model, an id, a path or prose, in a map that the table does not know.
 pub fn is_data_key(key: &str) -> bool {
     let (mut has_dash, mut has_digit) = (false, false);

@@ -38,7 +38,8 @@ fn project(page: &str) -> TempDir {
     }
     shell(folder.path(), "cp -R captures new-captures && cp examples/python/adapter.py .").exits(0);
     let client = fs::read_to_string(repo("examples/python/client.py")).unwrap();
-    write("client.py", &client.replace("draft.text = text or draft.text", "draft.text, draft.tokens = text, 0"));
+    let with_bug = client.replace("draft.text = text or draft.text", "draft.text, draft.tokens = text, 0");
+    write("client.py", if page.contains("conform shrink") { &with_bug } else { &client });
     write("my_client.py", "import os\nassert os.environ['ANTHROPIC_BASE_URL']\n");
     write("denied.yaml", blocks(page, "yaml").first().unwrap_or(&""));
     write("session.jsonl", &Edit::of("thinking-interleaved").remove(r#""type":"tool_result""#).text());

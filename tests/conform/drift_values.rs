@@ -21,6 +21,15 @@ fn a_value_from_a_closed_set_is_compared_and_prose_is_not() {
 }
 
 #[test]
+fn a_capability_that_is_listed_only_while_plugins_load_is_no_change() {
+    let listing = |name: &str| {
+        changes("plugin-install", |it| it.replace_all(r#""capabilities":["#, &format!(r#""capabilities":["{name}","#)))
+    };
+    assert_eq!(listing("prompts_screened_v1"), NONE);
+    assert_eq!(listing("prompts_sorted_v1").len(), 2);
+}
+
+#[test]
 fn a_value_that_another_line_still_has_is_seen_to_change() {
     let swapped = changes("permission-allow", |it| it.set("message_delta", "/event/delta/stop_reason", "end_turn"));
     assert_eq!(swapped, ["value:stream_event/message_delta.event.delta.stop_reason"]);

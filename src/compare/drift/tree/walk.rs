@@ -104,6 +104,7 @@ impl Walk<'_> {
     fn string(&self, node: &mut Node, raw: Raw) {
         let text = raw.json.trim_matches('"');
         match node.meaning {
+            Meaning::Choice if fields::depends_on_timing(text) => {}
             Meaning::Choice | Meaning::Name => self.word(node, if fields::is_word(text) { text } else { NO_WORD }, raw),
             Meaning::Id if node.ids.len() < KEPT && text.len() < 100 && node.ids.iter().all(|id| id.text != text) => {
                 let is_in_subagent = self.seen.message.parent.is_some();
