@@ -63,6 +63,10 @@ fn median(mut values: Vec<f64>) -> f64 {
 
 /// The median of each cost.
 fn measure(runs: usize, command: &mut Command) -> Result<Cost> {
+    // On Linux a child's peak memory starts at its parent's, which writing a workload has raised. This resets it.
+    if cfg!(target_os = "linux") {
+        fs::write("/proc/self/clear_refs", "5")?;
+    }
     let mut costs = Vec::new();
     for _ in 0..runs {
         let started = Instant::now();

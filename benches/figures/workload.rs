@@ -73,9 +73,10 @@ pub fn write(path: &Path, shape: Shape, megabytes: usize) -> io::Result<()> {
             Shape::OpenCalls => session.open_calls(size)?,
             Shape::OpenBlocks => session.open_blocks(size)?,
         };
-        session.say(
-            json!({ "type": "result", "subtype": "success", "is_error": false, "result": answer, "duration_ms": 900 }),
-        )?;
+        session.say(json!({
+            "type": "result", "subtype": "success", "is_error": false, "result": answer,
+            "duration_ms": 900, "total_cost_usd": 0.25,
+        }))?;
     }
     session.record("client", "eof", true.into())?;
     session.record("cli", "exit", 0.into())?;
