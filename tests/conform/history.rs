@@ -27,7 +27,7 @@ fn a_field_has_its_types_values_and_releases() {
     let status = &entries("system/task_notification.status")[0];
     assert_eq!(status["values"], json!(["completed", "failed", "stopped"]));
     // No scenario provokes this.
-    assert_eq!(entries("auth_status")[0]["observed"], Value::Null);
+    assert_eq!(entries("system/mirror_error")[0]["observed"], Value::Null);
 }
 
 #[test]
