@@ -46,9 +46,10 @@ pub fn bugs(folder: &Path) -> Result<()> {
         for (_, bug) in group {
             let fails = |count| {
                 let mut command = replay(folder, &captures, &format!("python3 \"{adapter}\" {bug}"), count);
-                let status = command.stdout(Stdio::null()).status()?.code();
-                ensure!(matches!(status, Some(0 | 1)), "{bug} could not be judged");
-                Ok(status == Some(1))
+                let ran = command.stdout(Stdio::null()).output()?;
+                let has_crashed = String::from_utf8_lossy(&ran.stderr).contains("before it answered `view`");
+                ensure!(has_crashed || matches!(ran.status.code(), Some(0 | 1)), "{bug} could not be judged");
+                Ok(!ran.status.success())
             };
             if fails(None)? {
                 recorded += 1;
