@@ -78,17 +78,6 @@ impl<'a> Object<'a> for OwnRecord<'a> {
 }
 
 impl<'a> Decoder<'a> {
-    #[inline]
-    fn parse<'o>(&self, object: &mut impl Object<'o>, spare: &'o mut String) -> Result<Option<Span>, Flaw>
-    where
-        'a: 'o,
-    {
-        match self.frame.text {
-            Some(text) => line::parse_text(text, self.start, object, spare),
-            None => line::parse(self.frame.bytes, self.start, object, spare),
-        }
-    }
-
     fn emit(&self, record: Record, visit: Visit) -> ControlFlow<()> {
         visit(&Entry { record, ..self.entry })
     }
@@ -132,7 +121,7 @@ impl<'a> Decoder<'a> {
     fn own_record(mut self, visit: Visit) -> ControlFlow<()> {
         let mut spare = String::new();
         let mut record = OwnRecord::default();
-        match self.parse(&mut record, &mut spare) {
+        match line::parse(self.frame.bytes, self.start, &mut record, &mut spare) {
             Ok(lone_surrogate) => self.entry.lone_surrogate = lone_surrogate,
             Err(flaw) => return self.broken(flaw, visit),
         }
@@ -180,7 +169,7 @@ impl<'a> Decoder<'a> {
     fn wrapper(mut self, visit: Visit) -> ControlFlow<()> {
         let mut spare = String::new();
         let mut wrapper = Message::default();
-        match self.parse(&mut wrapper, &mut spare) {
+        match line::parse(self.frame.bytes, self.start, &mut wrapper, &mut spare) {
             Ok(lone_surrogate) => self.entry.lone_surrogate = lone_surrogate,
             Err(flaw) => return self.broken(flaw, visit),
         }
@@ -214,7 +203,7 @@ impl<'a> Decoder<'a> {
         let mut spare = String::new();
         let mut message = Message::default();
         let mut side = if self.entry.file == super::pair::OUTBOUND { Side::Client } else { Side::Cli };
-        let content = match self.parse(&mut message, &mut spare) {
+        let content = match line::parse(self.frame.bytes, self.start, &mut message, &mut spare) {
             Ok(_) if self.above_first && is_header(&message) => {
                 return self.emit(Record::Aside, visit);
             }

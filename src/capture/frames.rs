@@ -17,8 +17,6 @@ pub struct Frame<'a> {
     pub offset: u64,
     /// Without the line ending.
     pub bytes: &'a [u8],
-    /// The same bytes, if they are already known to be UTF-8.
-    pub text: Option<&'a str>,
     pub newline: bool,
     /// `bytes` is only the start of it.
     pub too_long: bool,
@@ -31,7 +29,7 @@ pub struct HeldFrame(Frame<'static>, Vec<u8>);
 
 impl From<Frame<'_>> for HeldFrame {
     fn from(frame: Frame) -> Self {
-        Self(Frame { bytes: &[], text: None, ..frame }, frame.bytes.to_vec())
+        Self(Frame { bytes: &[], ..frame }, frame.bytes.to_vec())
     }
 }
 
@@ -81,7 +79,7 @@ impl Partial {
 
 fn line(line: u64, offset: u64, bytes: &[u8], newline: bool, too_long: bool) -> Frame<'_> {
     let bytes = bytes.strip_suffix(b"\r").unwrap_or(bytes);
-    Frame { line, offset, bytes, text: None, newline, too_long, is_value: false }
+    Frame { line, offset, bytes, newline, too_long, is_value: false }
 }
 
 fn lines(mut input: impl BufRead, mut visit: impl FnMut(Frame) -> ControlFlow<()>) -> io::Result<()> {
@@ -95,10 +93,6 @@ fn lines(mut input: impl BufRead, mut visit: impl FnMut(Frame) -> ControlFlow<()
             }
             return Ok(());
         }
-        // Checking all whole lines at once is quicker than checking each.
-        let first = memchr::memchr(b'\n', chunk).unwrap_or(chunk.len());
-        let last = memchr::memrchr(b'\n', &chunk[first..]).unwrap_or(0);
-        let whole = simdutf8::basic::from_utf8(&chunk[first..first + last]).ok();
         let mut start = 0;
         for end in memchr::memchr_iter(b'\n', chunk) {
             let mut bytes = &chunk[start..end];
@@ -106,9 +100,7 @@ fn lines(mut input: impl BufRead, mut visit: impl FnMut(Frame) -> ControlFlow<()
                 partial.push(bytes);
                 bytes = &partial.bytes;
             }
-            let frame = line(number, offset, bytes, true, partial.too_long);
-            let text = whole.filter(|_| start > first).and_then(|it| it.get(start - first..)?.get(..frame.bytes.len()));
-            if visit(Frame { text, ..frame }).is_break() {
+            if visit(line(number, offset, bytes, true, partial.too_long)).is_break() {
                 return Ok(());
             }
             partial.clear();
@@ -130,7 +122,6 @@ fn values(mut input: impl BufRead, mut visit: impl FnMut(Frame) -> ControlFlow<(
             line,
             offset,
             bytes: partial.bytes.trim_ascii_end(),
-            text: None,
             newline: true,
             too_long: partial.too_long,
             is_value: true,

@@ -117,7 +117,7 @@ impl History {
         let is_rewound = self.rewound.last().is_some_and(|lines| lines.contains(&frame.line));
         let change = if is_rewound { Some(Rewrite::Skip) } else { with_message(frame, |it| self.change(it, frame)) };
         let bytes = if let Some(Rewrite::Replace(line)) = &change { line.as_bytes() } else { frame.bytes };
-        decode(Form::History, 0, Frame { bytes, text: None, ..frame }, true, &mut |entry| {
+        decode(Form::History, 0, Frame { bytes, ..frame }, true, &mut |entry| {
             let record = if matches!(change, Some(Rewrite::Skip)) { Record::Aside } else { entry.record.clone() };
             visit(&Entry { raw: frame.bytes, record, ..*entry })
         })

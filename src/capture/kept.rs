@@ -26,15 +26,8 @@ impl KeptEntry {
     }
 
     fn with(entry: &Entry, form: Form, bytes: &[u8]) -> Self {
-        let frame = Frame {
-            line: entry.line,
-            offset: 0,
-            bytes,
-            text: None,
-            newline: true,
-            too_long: false,
-            is_value: entry.is_value,
-        };
+        let frame =
+            Frame { line: entry.line, offset: 0, bytes, newline: true, too_long: false, is_value: entry.is_value };
         let side = entry.message().map(|(side, _)| side).filter(|_| form == Form::Wrapped);
         Self { form, file: entry.file, frame: frame.into(), side }
     }

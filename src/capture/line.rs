@@ -37,18 +37,7 @@ pub fn parse<'a>(
         };
         Flaw { kind, span: Span::new(at, at + 1) }
     })?;
-    parse_text(text, start, object, spare)
-}
-
-/// The same, for a line that is known to be UTF-8.
-#[inline]
-pub fn parse_text<'a>(
-    text: &'a str,
-    start: usize,
-    object: &mut impl Object<'a>,
-    spare: &'a mut String,
-) -> Result<Option<Span>, Flaw> {
-    let (line, mut lone_surrogate) = (text.as_bytes(), None);
+    let mut lone_surrogate = None;
     let mut outcome = attempt(text, start, object);
     if let Err(error) = &outcome
         && let Some((mended, span)) = mend_surrogates(text, error)

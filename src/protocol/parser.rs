@@ -3,8 +3,6 @@
 //! A line is mostly punctuation, short strings and small numbers, and a call into jiter for each costs more than
 //! the step itself. So those are read here. jiter skips every other value, and words every error.
 
-use std::borrow::Cow;
-
 use jiter::{Jiter, JiterError, JiterErrorType, JiterResult, JsonErrorType};
 
 use super::json::{Raw, Span, Str, escape};
@@ -188,12 +186,11 @@ impl<'a> Parser<'a> {
         if self.peek()? != b'"' {
             return self.skip().map(|()| None);
         }
+        if let Some(plain) = self.plain() {
+            return Ok(Some(plain));
+        }
         let start = self.at;
-        let text = match self.plain_string() {
-            Some(text) => Cow::Borrowed(text),
-            None => Cow::Owned(self.escaped_string()?),
-        };
-        Ok(Some(Str { text, span: self.since(start) }))
+        Ok(Some(Str { text: self.escaped_string()?.into(), span: self.since(start) }))
     }
 
     /// A number that is not negative, without its fraction.

@@ -40,6 +40,8 @@ fn every_form_reads_alike() {
     let own = Edit::of("permission-allow");
     reads_like(&own.text(), "conform", &own);
     reads_like(&own.text().replace(r#""exit":0"#, r#""exit":0.0"#), "conform", &own);
+    // With the space, no record begins as the reader's shortcut expects.
+    reads_like(&own.text().replace(r#"{"t":"#, r#"{ "t":"#), "conform", &own);
     let directed = own.messages().into_iter().map(
         |(from, message)| json!({ "message": message, "direction": if from == "cli" { "received" } else { "sent" } }),
     );
