@@ -25,4 +25,4 @@ pub use kept::KeptEntry;
 pub use reader::{Capture, ReadError};
 pub use schema::AnyLine;
 pub use startup::Startup;
-pub use writer::Writer;
+pub use writer::{LONGEST_LINE, Writer};

@@ -9,6 +9,9 @@ use serde_json::json;
 use super::format::{ApiRequest, Exit, Header, Side, VERSION};
 use crate::protocol::Message;
 
+/// A longer line is recorded in pieces. Escaping at most doubles it, which keeps its record readable.
+pub const LONGEST_LINE: usize = 100 << 20;
+
 /// Times are milliseconds since the process of the last header started.
 pub struct Writer<W> {
     out: W,

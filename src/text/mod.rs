@@ -39,6 +39,11 @@ pub fn place_of(error: &io::Error, file: &str) -> String {
     }
 }
 
+/// The front matter of a Markdown file, and what follows it.
+pub fn front_matter(file: &str) -> Option<(&str, &str)> {
+    file.trim_start_matches('\u{feff}').strip_prefix("---")?.split_once("\n---")
+}
+
 /// Whether a terminal would act on the character instead of showing it.
 fn is_control(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')

@@ -9,11 +9,8 @@ use tokio::process::Command;
 use tokio::sync::mpsc;
 
 use super::Family;
-use crate::capture::{Exit, Side};
+use crate::capture::{Exit, LONGEST_LINE, Side};
 use crate::live::platform::signals;
-
-/// A longer line is recorded in pieces.
-const LONGEST_LINE: u64 = 100 << 20;
 
 pub enum Output {
     /// With its newline, if it had one. The side of stdout is `Cli`.
@@ -102,7 +99,7 @@ async fn read_lines(pipe: impl AsyncRead + Unpin, side: Side, lines: mpsc::Sende
     let mut pipe = BufReader::new(pipe);
     loop {
         let mut line = Vec::new();
-        let read = (&mut pipe).take(LONGEST_LINE).read_until(b'\n', &mut line).await;
+        let read = (&mut pipe).take(LONGEST_LINE as u64).read_until(b'\n', &mut line).await;
         if line.is_empty() || lines.send(Output::Line(side, line)).await.is_err() || read.is_err() {
             return;
         }

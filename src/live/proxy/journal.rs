@@ -9,10 +9,8 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::{Destination, Warn};
-use crate::capture::{Exit, Header, Side, Startup, Writer};
+use crate::capture::{Exit, Header, LONGEST_LINE, Side, Startup, Writer};
 
-/// A longer line is recorded in pieces. Escaping at most doubles it, which keeps its record readable.
-const LINE_LIMIT: usize = 100 << 20;
 /// With more than this waiting for the disk, a flood is slowed to 8 MB/s so that memory stays flat.
 const BACKLOG_BRAKE: usize = 8 << 20;
 const BRAKE_PER_BYTE: Duration = Duration::from_nanos(125);
@@ -111,7 +109,7 @@ impl WriterThread {
 }
 
 fn transcribe(header: &Header, inbox: Receiver<(u64, Entry)>, out: Destination, shared: &Shared) -> io::Result<()> {
-    let mut lines = Lines::new(out, LINE_LIMIT, shared.warn);
+    let mut lines = Lines::new(out, LONGEST_LINE, shared.warn);
     lines.startup = Startup::of(header);
     lines.writer.header(header)?;
     for (time, entry) in inbox {

@@ -79,7 +79,7 @@ pub fn file(text: &[u8], placeholders: &mut Placeholders) -> Vec<Edit> {
         model: String,
     }
     let whole = String::from_utf8_lossy(text);
-    let halves = whole.trim_start_matches('\u{feff}').strip_prefix("---").and_then(|rest| rest.split_once("\n---"));
+    let halves = crate::text::front_matter(&whole);
     let parsed = halves.and_then(|(front, body)| Some((serde_saphyr::from_str::<FrontMatter>(front).ok()?, body)));
     let Some((front, body)) = parsed else { return part(text, 0..text.len(), placeholders) };
     let mut scrubbed = |text: &str| {

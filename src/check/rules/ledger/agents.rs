@@ -83,7 +83,7 @@ impl AgentModels {
 fn agent_file(path: &str, text: &str) -> Option<(String, String)> {
     let path = path.replace('\\', "/");
     let stem = path.split_once(".claude/agents/")?.1.strip_suffix(".md")?.rsplit('/').next()?;
-    let (front, _) = text.trim_start_matches('\u{feff}').strip_prefix("---")?.split_once("\n---")?;
+    let (front, _) = crate::text::front_matter(text)?;
     let value = |key| serde_saphyr::from_str::<String>(front.lines().find_map(|line| line.strip_prefix(key))?).ok();
     Some((value("name:").unwrap_or_else(|| stem.into()), value("model:")?))
 }
