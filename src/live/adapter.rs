@@ -12,7 +12,7 @@ use tokio::process::{ChildStdin, ChildStdout};
 use tokio::runtime::Runtime;
 use tokio::task::JoinHandle;
 
-use super::process::{Cleanup, Family};
+use super::process::{Cleanup, Family, StderrTail};
 use crate::check::exchange::{self, Answer, Ask, Event, Greeting};
 use crate::check::replay::{ClientError, Subject};
 use crate::check::rules::Profile;
@@ -26,13 +26,10 @@ const BATCH_BYTES: usize = 1 << 20;
 /// An answer may be this long, and a few times what the adapter has been sent since it last forgot.
 const ANSWER_BYTES: usize = 32 << 20;
 
-/// How much of the end of its stderr is shown.
-const STDERR_BYTES: usize = 2000;
-
 pub struct Adapter {
     stdin: Option<ChildStdin>,
     stdout: BufReader<ChildStdout>,
-    stderr: Arc<Mutex<Vec<u8>>>,
+    stderr: Arc<Mutex<StderrTail>>,
     stderr_reader: JoinHandle<()>,
     family: Family,
     runtime: Runtime,
@@ -81,15 +78,12 @@ impl Adapter {
         })?;
         let child = &mut family.child;
         let (stdout, mut pipe) = child.stdout.take().zip(child.stderr.take()).ok_or(io::ErrorKind::BrokenPipe)?;
-        let stderr = Arc::new(Mutex::new(Vec::new()));
+        let stderr = Arc::new(Mutex::new(StderrTail::default()));
         let tail = Arc::clone(&stderr);
         let stderr_reader = runtime.spawn(async move {
             let mut chunk = vec![0; 1 << 16];
             while let Ok(count @ 1..) = pipe.read(&mut chunk).await {
-                let mut tail = tail.lock().unwrap_or_else(PoisonError::into_inner);
-                tail.extend_from_slice(&chunk[..count]);
-                let excess = tail.len().saturating_sub(STDERR_BYTES);
-                tail.drain(..excess);
+                tail.lock().unwrap_or_else(PoisonError::into_inner).push(&chunk[..count]);
             }
         });
         Ok(Self {
@@ -187,9 +181,7 @@ impl Adapter {
             let _ = self.runtime.block_on(async { tokio::time::timeout(Duration::from_secs(1), reader).await });
         }
         let stderr = self.stderr.lock().unwrap_or_else(PoisonError::into_inner);
-        let stderr: String = String::from_utf8_lossy(&stderr).lines().flat_map(|line| ["\n  ", line]).collect();
-        let stderr = if stderr.is_empty() { "is empty.".into() } else { format!("ends with:{stderr}") };
-        ClientError(format!("the adapter {fault}\nIts stderr {stderr}"))
+        ClientError(format!("the adapter {fault}\n{stderr}"))
     }
 }
 

@@ -1,6 +1,5 @@
 //! The user's client as a process: what it is told, what it answers, and how it went wrong.
 
-use std::collections::VecDeque;
 use std::io;
 
 use serde_json::Value;
@@ -9,12 +8,10 @@ use tokio::process::Command;
 use crate::capture::{Exit, Side};
 use crate::check::exchange;
 use crate::check::view::View;
+use crate::live::process::StderrTail;
 use crate::live::process::piped::{Output, Piped};
 use crate::script::client::{Action, Effects, Exchange, Features};
 use crate::text;
-
-/// How many of the last lines of its stderr are shown.
-const STDERR_LINES: usize = 20;
 
 /// How much a program that takes one prompt may print.
 const STDOUT_BYTES: usize = 64 << 20;
@@ -28,7 +25,7 @@ pub struct Program {
     pub view: Option<View>,
     /// What it printed, if it has no exchange.
     pub stdout: Vec<u8>,
-    stderr: VecDeque<String>,
+    stderr: StderrTail,
     pub exit: Option<Exit>,
     /// It has been told to end, so nothing that it does now is a fault.
     is_closed: bool,
@@ -68,11 +65,7 @@ impl Program {
             return std::future::pending().await;
         }
         match self.child.next().await.map_err(|error| format!("can't be read: {error}"))? {
-            Output::Line(Side::Stderr, line) => {
-                self.stderr.drain(..self.stderr.len().saturating_sub(STDERR_LINES - 1));
-                let line = anstream::adapter::strip_str(String::from_utf8_lossy(&line).trim_end()).to_string();
-                self.stderr.push_back(text::clipped(&line, 300));
-            }
+            Output::Line(Side::Stderr, line) => self.stderr.push(&line),
             Output::Line(_, line) if self.exchange.is_none() => {
                 self.stdout.extend(line);
                 if self.stdout.len() > STDOUT_BYTES {
@@ -103,9 +96,7 @@ impl Program {
 
     /// The fault as a sentence about the client, with the end of its stderr.
     pub fn blamed_for(&self, fault: &str) -> String {
-        let stderr: String = self.stderr.iter().flat_map(|line| ["\n  ", line]).collect();
-        let stderr = if stderr.is_empty() { "is empty.".into() } else { format!("ends with:{stderr}") };
-        format!("the client {fault}\nIts stderr {stderr}")
+        format!("the client {fault}\n{}", self.stderr)
     }
 
     pub fn kill(&mut self) {

@@ -4,6 +4,7 @@ mod interrupt;
 mod members;
 pub mod piped;
 mod sandbox;
+mod stderr;
 mod tether;
 mod toolchain;
 pub mod watchdog;
@@ -18,6 +19,7 @@ use tokio::process::{Child, Command};
 
 pub use self::interrupt::Cleanup;
 pub use self::sandbox::Sandbox;
+pub use self::stderr::StderrTail;
 pub use self::tether::Tether;
 use crate::live::platform::children;
 

@@ -1,0 +1,47 @@
+//! The end of what a user's program wrote to stderr, which often says why it failed.
+
+use std::collections::VecDeque;
+use std::fmt;
+
+use crate::text;
+
+const KEPT_BYTES: usize = 64 << 10;
+const SHOWN_LINES: usize = 20;
+const SHOWN_COLUMNS: usize = 300;
+
+#[derive(Default)]
+pub struct StderrTail(VecDeque<u8>);
+
+impl StderrTail {
+    pub fn push(&mut self, bytes: &[u8]) {
+        self.0.extend(bytes);
+        self.0.drain(..self.0.len().saturating_sub(KEPT_BYTES));
+    }
+}
+
+impl fmt::Display for StderrTail {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let bytes = Vec::from(self.0.clone());
+        let plain = anstream::adapter::strip_str(&String::from_utf8_lossy(&bytes)).to_string();
+        let lines: Vec<_> = plain.lines().rev().take(SHOWN_LINES).collect();
+        out.write_str(if lines.is_empty() { "Its stderr is empty." } else { "Its stderr ends with:" })?;
+        lines.iter().rev().try_for_each(|line| write!(out, "\n  {}", text::clipped(line.trim_end(), SHOWN_COLUMNS)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_last_lines_are_shown_as_plain_text() {
+        let mut tail = StderrTail::default();
+        assert_eq!(tail.to_string(), "Its stderr is empty.");
+        (0..100_000).for_each(|number| tail.push(format!("{number}\n").as_bytes()));
+        tail.push(b"\x1b[31mError\x1b[0m: a\rb\r\n");
+        tail.push("x".repeat(1000).as_bytes());
+        let numbers: String = (99_982..100_000).map(|number| format!("\n  {number}")).collect();
+        assert_eq!(tail.to_string(), format!("Its stderr ends with:{numbers}\n  Error: a\\rb\n  {}…", "x".repeat(300)));
+        assert_eq!(tail.0.len(), KEPT_BYTES);
+    }
+}
