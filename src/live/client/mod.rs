@@ -78,13 +78,16 @@ pub struct Recording {
 }
 
 impl Recording {
-    /// Moves its capture from memory to the disk.
-    fn save(&mut self) -> io::Result<()> {
+    /// Moves its capture from memory to the disk. Neither that nor what the client showed keeps the paths.
+    fn save(&mut self, paths: &LocalPaths) -> io::Result<()> {
         let path = self.capture.path();
         fs::create_dir_all(path.with_file_name(""))?;
-        fs::write(path, self.capture.content()?)?;
+        fs::write(path, paths.without(String::from_utf8_lossy(&self.capture.content()?).into_owned()))?;
         self.capture = Capture::at(path);
-        Ok(())
+        match &mut self.shown {
+            Shown::Views(_, looks) => looks.iter_mut().try_for_each(|look| paths.remove_from(&mut look.view)),
+            Shown::Printed(printed) => paths.remove_from(printed),
+        }
     }
 }
 
@@ -131,13 +134,7 @@ impl<'a> Runner<'a> {
         };
         let mut played = interruptible(async { self.perform(Run::new(self, scenario).await?, &plan, path).await })??;
         if let Played::Recorded(recording) = &mut played {
-            recording.save()?;
-            let paths = LocalPaths { cli: self.cli, client_folder: Some(&Path::new(".").join(&self.client.folder)) };
-            paths.remove_from_file(path)?;
-            match &mut recording.shown {
-                Shown::Views(_, looks) => looks.iter_mut().try_for_each(|look| paths.remove_from(&mut look.view))?,
-                Shown::Printed(printed) => paths.remove_from(printed)?,
-            }
+            recording.save(&LocalPaths::new(self.cli, Some(&Path::new(".").join(&self.client.folder))))?;
         }
         Ok(played)
     }

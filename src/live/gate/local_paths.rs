@@ -1,7 +1,7 @@
 //! Takes the folders of this machine out of a recording, since they can hold its user's name.
 
 use std::path::{MAIN_SEPARATOR, Path};
-use std::{env, fs, io};
+use std::{env, io};
 
 use regex::{Captures, Regex};
 use serde::Serialize;
@@ -12,14 +12,20 @@ use crate::protocol::in_json;
 
 /// A scripted session knows of its sandbox in the temporary folder, of the CLI itself, and of the files that the
 /// user's client names in its own folder.
-pub struct LocalPaths<'a> {
-    pub cli: &'a Cli,
-    pub client_folder: Option<&'a Path>,
+pub struct LocalPaths {
+    sandboxes: Vec<SandboxPath>,
+    installs: Vec<String>,
+    client_folders: Vec<String>,
 }
 
-impl LocalPaths<'_> {
-    pub fn remove_from_file(&self, capture: &Path) -> io::Result<()> {
-        fs::write(capture, self.without(fs::read_to_string(capture)?))
+impl LocalPaths {
+    pub fn new(cli: &Cli, client_folder: Option<&Path>) -> Self {
+        let install = cli.path.ancestors().find(|folder| folder.ends_with("node_modules"));
+        Self {
+            sandboxes: spellings(&env::temp_dir()).iter().map(|temp| SandboxPath::under(temp)).collect(),
+            installs: spellings(install.unwrap_or(&cli.path)),
+            client_folders: client_folder.into_iter().flat_map(spellings).collect(),
+        }
     }
 
     /// What a client showed must change as its capture does, or the two would differ.
@@ -32,36 +38,46 @@ impl LocalPaths<'_> {
         Ok(())
     }
 
-    fn without(&self, mut json: String) -> String {
-        for temp in spellings(&env::temp_dir()) {
-            json = without_temp(json, &temp);
-        }
-        let cli = &self.cli.path;
-        for install in spellings(cli.ancestors().find(|folder| folder.ends_with("node_modules")).unwrap_or(cli)) {
-            json = json.replace(&in_json(&install), "/opt/claude");
-        }
-        self.client_folder
-            .into_iter()
-            .flat_map(spellings)
-            .fold(json, |json, folder| without_client_folder(json, &folder))
+    pub fn without(&self, json: String) -> String {
+        let json = self.sandboxes.iter().fold(json, |json, sandbox| sandbox.as_on_linux(json));
+        let json = self.installs.iter().fold(json, |json, install| json.replace(&in_json(install), "/opt/claude"));
+        self.client_folders.iter().fold(json, |json, folder| without_client_folder(json, folder))
     }
 }
 
-/// Gives the sandbox the path that it would have on Linux, so that a baseline is the same from any system.
-fn without_temp(mut text: String, temp: &str) -> String {
-    let separator = if temp.starts_with('/') { "/" } else { "\\" };
-    let sandbox = format!("{}{separator}conform-", temp.trim_end_matches(separator));
-    // A path stands in JSON, in JSON inside a string, or as a POSIX shell on Windows writes it.
-    let spelt = |path: &str| [in_json(&in_json(path)), in_json(path), in_json(&path.replace(separator, "/"))];
-    let spellings = spelt(&sandbox).into_iter().zip(spelt(separator));
-    for (sandbox, separator) in spellings.skip(if separator == "/" { 2 } else { 0 }) {
-        let [start, between] = [&sandbox, &separator].map(|text| regex::escape(text));
-        let Ok(path) = Regex::new(&format!(r"{start}((?:{between}|[\w.~-])*)")) else { continue };
-        let portable = |found: &Captures| format!("/tmp/conform-{}", found[1].replace(&separator, "/"));
-        text = path.replace_all(&text, portable).into_owned();
+/// The ways in which a recording can name a sandbox.
+struct SandboxPath {
+    /// Each pattern, with the separator as it is written there.
+    patterns: Vec<(Regex, String)>,
+    /// The CLI also names folders after the project's path.
+    as_folder_name: String,
+}
+
+impl SandboxPath {
+    fn under(temp: &str) -> Self {
+        let separator = if temp.starts_with('/') { "/" } else { "\\" };
+        let sandbox = format!("{}{separator}conform-", temp.trim_end_matches(separator));
+        // A path stands in JSON, in JSON inside a string, or as a POSIX shell on Windows writes it.
+        let spelt = |path: &str| [in_json(&in_json(path)), in_json(path), in_json(&path.replace(separator, "/"))];
+        let spellings = spelt(&sandbox).into_iter().zip(spelt(separator)).skip(if separator == "/" { 2 } else { 0 });
+        let patterns = spellings.filter_map(|(sandbox, separator)| {
+            let [start, between] = [&sandbox, &separator].map(|text| regex::escape(text));
+            Some((Regex::new(&format!(r"{start}((?:{between}|[\w.~-])*)")).ok()?, separator))
+        });
+        Self {
+            patterns: patterns.collect(),
+            as_folder_name: sandbox.replace(|c: char| !c.is_ascii_alphanumeric(), "-"),
+        }
     }
-    // The CLI also names folders after the project's path.
-    text.replace(&sandbox.replace(|c: char| !c.is_ascii_alphanumeric(), "-"), "-tmp-conform-")
+
+    /// Gives the sandbox the path that it would have on Linux, so that a baseline is the same from any system.
+    fn as_on_linux(&self, mut text: String) -> String {
+        for (path, separator) in &self.patterns {
+            let portable = |found: &Captures| format!("/tmp/conform-{}", found[1].replace(separator, "/"));
+            text = path.replace_all(&text, portable).into_owned();
+        }
+        text.replace(&self.as_folder_name, "-tmp-conform-")
+    }
 }
 
 /// A folder at the root, such as `/tmp`, names nobody, and other paths begin in the same way.
@@ -105,7 +121,10 @@ mod tests {
         let linux = line("/tmp/conform-a1B2c3/project/list.txt", "-tmp-conform-a1B2c3-project").to_string();
         let windows =
             line(r"C:\Users\Zoë K\Temp\conform-a1B2c3\project\list.txt", "C--Users-Zo--K-Temp-conform-a1B2c3-project");
-        assert_eq!(without_temp(windows.to_string(), r"C:\Users\Zoë K\Temp\"), linux);
-        assert_eq!(without_temp(linux.replace("/tmp", "/x/tmp").replace("-tmp", "-x-tmp"), "/x/tmp"), linux);
+        assert_eq!(SandboxPath::under(r"C:\Users\Zoë K\Temp\").as_on_linux(windows.to_string()), linux);
+        assert_eq!(
+            SandboxPath::under("/x/tmp").as_on_linux(linux.replace("/tmp", "/x/tmp").replace("-tmp", "-x-tmp")),
+            linux
+        );
     }
 }

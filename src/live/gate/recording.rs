@@ -69,7 +69,7 @@ impl<'a> ScenarioRecorder<'a> {
     fn record_own(&self, scenario: &Scenario, path: &Path) -> Result<Recorded, GateError> {
         let recording = driver::record(scenario, self.cli, Backend::Scripted, path)?;
         let moved = fs::rename(&recording.path, path)
-            .and_then(|()| LocalPaths { cli: self.cli, client_folder: None }.remove_from_file(path));
+            .and_then(|()| fs::write(path, LocalPaths::new(self.cli, None).without(fs::read_to_string(path)?)));
         moved.map_err(unwritable(path))?;
         Ok(Recorded { capture: Capture::at(path), failures: recording.failures, checked: None, view: None })
     }
