@@ -79,7 +79,7 @@ impl Gate {
         for checked in &self.outcome.captures {
             let errors = checked.findings.iter().filter(|finding| finding.severity == Severity::Error);
             faults.extend(errors.map(|finding| finding.rule));
-            faults.extend(checked.failures.iter().map(|failure| failure.kind));
+            faults.extend(checked.failures.iter().map(|failure| failure.kind.name()));
         }
         let told = self.drift.changes.iter().filter(|change| change.breaking && change.accepted.is_none());
         let told: Vec<_> = told.map(|change| &change.name).collect();

@@ -7,7 +7,7 @@ use super::adapter::Adapter;
 use crate::capture::Capture;
 use crate::check::config::Config;
 use crate::check::exchange::Event;
-use crate::check::replay::{Checked, ClientError, Subject};
+use crate::check::replay::{Checked, ClientError, FailureKind, Subject};
 use crate::check::rules::Profile;
 use crate::check::vary::{self, Pace, Target};
 use crate::check::view::View;
@@ -76,7 +76,7 @@ impl Target for Restarting<'_> {
         }
         match &mut checked.failures[..] {
             [] => self.slowest = self.slowest.max(began.elapsed()),
-            [failure, ..] if self.adapter.has_timed_out => failure.kind = "hang",
+            [failure, ..] if self.adapter.has_timed_out => failure.kind = FailureKind::Hang,
             _ => {}
         }
         Ok(checked)

@@ -80,7 +80,7 @@ fn other_items(outcome: &Outcome, checked: &Checked) -> Vec<Item> {
     let path = checked.capture.path().display().to_string();
     let error = |title, message| Item { severity: Severity::Error, title, file: path.clone(), line: None, message };
     let mut items: Vec<_> =
-        checked.failures.iter().map(|failure| error(failure.kind, failure.message.clone())).collect();
+        checked.failures.iter().map(|failure| error(failure.kind.name(), failure.message.clone())).collect();
     items.extend(checked.snapshots().filter_map(|(snapshot, status)| {
         let is_transcript = *snapshot == snapshot::path_for(&checked.capture);
         let (what, snapshot) =

@@ -20,7 +20,7 @@ use crate::check::transcript::{self, Text};
 use crate::protocol::{Body, System};
 use crate::text;
 pub use live::{Look, Shown};
-pub use outcome::{Checked, Failure, Outcome, Skipped};
+pub use outcome::{Checked, Failure, FailureKind, Outcome, Skipped};
 pub use printed::Printed;
 use probes::Probes;
 use subject::Pass;
@@ -239,7 +239,7 @@ impl Checked {
             if (has_client || !needs_client) && !self.expected.iter().any(|(finding, _)| finding.rule == rule) {
                 let reason = text::one_line(reason);
                 let message = format!("`{rule}` was expected ({reason}) and no longer occurs; remove it from {origin}");
-                self.failures.push(Failure { kind: "unmet-expectation", message });
+                self.failures.push(Failure { kind: FailureKind::UnmetExpectation, message });
             }
         }
     }

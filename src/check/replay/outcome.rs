@@ -70,8 +70,39 @@ pub struct Skipped {
 #[derive(Clone, Debug, serde::Serialize, schemars::JsonSchema)]
 pub struct Failure {
     /// What sort of failure it is, such as `unmet-expectation`.
-    pub kind: &'static str,
+    #[schemars(with = "String")]
+    pub kind: FailureKind,
     pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FailureKind {
+    /// The session did not go as its scenario says.
+    Scenario,
+    /// A finding that was expected is missing.
+    UnmetExpectation,
+    /// The client ended, or said something that can't be used.
+    Client,
+    /// The client did not answer in time.
+    Hang,
+}
+
+impl FailureKind {
+    /// What the reports call it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Scenario => "scenario",
+            Self::UnmetExpectation => "unmet-expectation",
+            Self::Client => "client",
+            Self::Hang => "hang",
+        }
+    }
+}
+
+impl serde::Serialize for FailureKind {
+    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.serialize_str(self.name())
+    }
 }
 
 impl Checked {

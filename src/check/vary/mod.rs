@@ -18,7 +18,7 @@ use sha2::{Digest, Sha256};
 
 use crate::capture::Capture;
 use crate::check::config::Config;
-use crate::check::replay::{Checked, ClientError, Failure, Outcome, Replay, ReplayError, Subject};
+use crate::check::replay::{Checked, ClientError, Failure, FailureKind, Outcome, Replay, ReplayError, Subject};
 use crate::check::rules::{Blame, Finding};
 use crate::text;
 use generator::{Base, Generator, Step};
@@ -65,7 +65,7 @@ pub fn replayed(config: &Config, session: &Capture, client: &mut dyn Subject) ->
     match Replay::new(config).check(session, Some(client)) {
         Err(ReplayError::Client(ClientError(message))) => {
             let mut checked = Replay::new(config).check_wire(session, |_| {}).map_err(|error| error.to_string())?;
-            checked.failures.push(Failure { kind: "client", message });
+            checked.failures.push(Failure { kind: FailureKind::Client, message });
             Ok(checked)
         }
         checked => checked.map_err(|error| error.to_string()),
@@ -102,7 +102,7 @@ pub struct Cause {
 /// What tells one failure from another.
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum Symptom {
-    Failure(&'static str),
+    Failure(FailureKind),
     Finding(&'static str, String),
 }
 
@@ -152,7 +152,8 @@ impl Vary {
             tried: Tried { seed: self.seed, ..Tried::default() },
         };
         // A client that crashes on a recording would crash on its variants too.
-        let mut sound = outcome.captures.iter().filter(|checked| checked.failures.iter().all(|it| it.kind != "client"));
+        let mut sound =
+            outcome.captures.iter().filter(|checked| checked.failures.iter().all(|it| it.kind != FailureKind::Client));
         let trouble = sound.try_for_each(|checked| run.capture(&checked.capture, tick)).err();
         let is_empty = trouble.is_none() && run.tried.variants == 0;
         outcome.troubles.extend(trouble);
@@ -162,7 +163,7 @@ impl Vary {
         outcome.tried = Some(Tried { unused: run.generator.unused(), ..run.tried });
         for (_, mut checked) in run.found {
             checked.expect(&config.expected_for(checked.capture.path(), checked.release.as_ref()), true);
-            checked.failures.retain(|failure| failure.kind != "unmet-expectation");
+            checked.failures.retain(|failure| failure.kind != FailureKind::UnmetExpectation);
             outcome.captures.push(checked);
         }
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::check::replay::Checked;
+use crate::check::replay::{Checked, FailureKind};
 use crate::check::rules::Severity;
 use crate::check::transcript::Mask;
 use crate::check::view::{Block, View};
@@ -62,7 +62,7 @@ impl Rows {
             let example = Example { file, line: finding.place.line, text: finding.message.clone() };
             self.broken.entry(finding.rule).or_insert((finding.severity, example));
         }
-        self.failure = checked.failures.iter().find(|it| it.kind == "client").map(|it| it.message.clone());
+        self.failure = checked.failures.iter().find(|it| it.kind == FailureKind::Client).map(|it| it.message.clone());
     }
 
     fn text(&self) -> ChunkedText {

@@ -13,7 +13,7 @@ use super::setting::Setting;
 use super::stand_ins::{self, Event};
 use super::{Runner, TestError};
 use crate::capture::{ApiRequest, Capture};
-use crate::check::replay::{Failure, Look, Replay};
+use crate::check::replay::{Failure, FailureKind, Look, Replay};
 use crate::check::rules::Profile;
 use crate::check::view::View;
 use crate::live::api::{Api, Notice};
@@ -92,7 +92,7 @@ impl<'a> Run<'a> {
 
     /// What the scenario needed of the CLI, and did not get.
     pub fn failure(&self, message: &str) -> Stop {
-        Stop::Failed(Failure { kind: "scenario", message: format!("{}: {message}", self.scenario.origin) })
+        Stop::Failed(Failure { kind: FailureKind::Scenario, message: format!("{}: {message}", self.scenario.origin) })
     }
 
     /// Starts the client, with an exchange or else with its one prompt.
@@ -118,7 +118,7 @@ impl<'a> Run<'a> {
             return Stop::Trouble(TestError::OtherCli);
         }
         let message = self.program.as_ref().map_or_else(|| fault.into(), |program| program.blamed_for(fault));
-        Stop::Failed(Failure { kind: "client", message })
+        Stop::Failed(Failure { kind: FailureKind::Client, message })
     }
 
     /// The client has not done something in time.

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::{Played, Recording, Runner, TestError};
 use crate::capture::Capture;
 use crate::check::config::Expected;
-use crate::check::replay::{Checked, Failure, Outcome, Replay, Skipped, Snapshots};
+use crate::check::replay::{Checked, Failure, FailureKind, Outcome, Replay, Skipped, Snapshots};
 use crate::check::rules;
 use crate::check::snapshot::Snapshot;
 use crate::check::vary::Pace;
@@ -19,7 +19,9 @@ impl Recording {
         let mut checked = replay.unjudged(&self.capture);
         match self.has_session.then(|| replay.check_live(&self.capture, &self.shown, snapshot)) {
             Some(Ok(judged)) => checked = judged,
-            Some(Err(error)) => checked.failures.push(Failure { kind: "scenario", message: error.to_string() }),
+            Some(Err(error)) => {
+                checked.failures.push(Failure { kind: FailureKind::Scenario, message: error.to_string() })
+            }
             None => {}
         }
         checked.failures.extend(self.failures.iter().cloned());

@@ -16,7 +16,7 @@ use super::driver::RecordError;
 use super::installer::CliError;
 use super::process;
 use crate::check::config::{Config, Expected};
-use crate::check::replay::{Failure, Outcome, Replay, Skipped, Subject};
+use crate::check::replay::{Failure, FailureKind, Outcome, Replay, Skipped, Subject};
 use crate::check::rules;
 use crate::compare::client::{self, Rows, Sources};
 use crate::compare::drift::{self, Drift, Named};
@@ -187,7 +187,8 @@ impl GateRun<'_> {
                 origin: origin.clone(),
             });
             checked.expect(&expected.collect::<Vec<_>>(), false);
-            let failure = |failure| Failure { kind: "scenario", message: scenario.describe(failure).to_string() };
+            let failure =
+                |failure| Failure { kind: FailureKind::Scenario, message: scenario.describe(failure).to_string() };
             checked.failures.extend(failures.iter().map(failure));
         }
         outcome
