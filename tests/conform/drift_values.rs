@@ -107,6 +107,15 @@ fn a_port_and_what_follows_a_signal_to_end_are_no_drift() {
 }
 
 #[test]
+fn an_exchange_that_comes_more_often_is_named() {
+    let old = Edit::of("hook-callback");
+    let (at, id) = (old.find(r#""subtype":"hook_callback""#), r#""request_id":""#);
+    let mut new = old.clone();
+    new.0.splice(at..at, old.0[at..at + 2].iter().map(|line| line.replace(id, &format!("{id}0"))));
+    drift(&old, &new, "", &[]).says("the sequence has `control_request/hook_callback` 2 times, and had it 1 time");
+}
+
+#[test]
 fn one_cause_is_told_once_and_the_names_of_its_parts_still_accept_it() {
     let old = Edit::of("api-retry");
     let new =

@@ -243,6 +243,15 @@ fn detailed(kind: &str, detail: &str) -> String {
     if detail.is_empty() { kind.into() } else { format!("{kind}({})", text::clipped(detail, 60)) }
 }
 
+/// If the hunk begins with an exchange whose count differs: its first step, and how often it came before and now.
+pub fn recount(hunk: &Hunk) -> Option<(&str, [usize; 2])> {
+    let [old, new] = [hunk.old.first()?, hunk.new.first()?].map(|line| {
+        line.rsplit_once(" ×").and_then(|(steps, count)| Some((steps, count.parse().ok()?))).unwrap_or((line, 1))
+    });
+    let first = old.0.split(" → ").next()?;
+    (old.0 == new.0 && old.1 != new.1).then_some((first, [old.1, new.1]))
+}
+
 /// The kinds whose lines came or went or, if none did, moved.
 pub fn kinds_in(hunk: &Hunk) -> Vec<FieldPath> {
     let has_moved = hunk.words.iter().all(|word| word == "→");

@@ -154,7 +154,11 @@ fn rows(lines: &[String]) -> impl Iterator<Item = (usize, char)> {
 }
 
 fn sequence(mut hunk: Hunk) -> Change {
-    let gist = gist(&hunk, ", ", |step| step.trim_start_matches("stream_event/"));
+    let times = |count| text::counted(count, "time");
+    let gist = match order::recount(&hunk) {
+        Some((step, [old, new])) => format!("has `{step}` {}, and had it {}", times(new), times(old)),
+        None => gist(&hunk, ", ", |step| step.trim_start_matches("stream_event/")),
+    };
     // The numbers would count the lines of a text that nobody sees.
     hunk.diff = hunk.diff.map(|diff| diff.split_inclusive('\n').filter(|line| !line.starts_with("@@")).collect());
     let places = order::kinds_in(&hunk);
