@@ -127,6 +127,16 @@ mod recording {
     }
 
     #[test]
+    fn a_range_names_the_release_on_which_a_scenario_begins_to_fail() {
+        let bench = releases();
+        publish(&bench, r#"[ $n = 3 ] || [ $n = 4 ] || more=',"x":1'"#, "11");
+        conform(&bench, "history --update --to 2.1.5").exits(0);
+        let range = conform(&bench, "history --from 2.1.1 --to 2.1.5").exits(0);
+        let notes: Vec<_> = range.stdout.lines().filter(|line| line.contains("could not play")).collect();
+        assert_eq!(notes, ["note: 2.1.3 could not play two, which 2.1.2 could"]);
+    }
+
+    #[test]
     fn an_update_adds_only_what_is_new_and_reuses_its_recordings() {
         let bench = releases();
         conform(&bench, "history --update --keep --from 2.1.6 --to 2.1.7").exits(0);

@@ -99,11 +99,22 @@ impl Answers<'_> {
             let (count, runs) = (history.recorded(source).count(), runs.collect::<Vec<_>>().join(", "));
             format!("{} in {count} of {} published releases: {runs}", source.word(), all.len())
         };
-        let failures = self.range.iter().flatten().filter_map(|release| {
-            let failed: Vec<_> = history.failed_scenarios(release).collect();
-            (!failed.is_empty()).then(|| format!("{release} could not play {}", some_of(&failed, 6)))
+        Source::BOTH.map(of_source).into_iter().chain(self.unplayed()).collect()
+    }
+
+    /// Behaviour is compared only in the scenarios that two neighbours can both play. So this names those that the
+    /// ends of the range can't, and each release between them on which another begins to fail.
+    fn unplayed(&self) -> Vec<String> {
+        let (history, Some([from, to])) = (self.history, &self.range) else { return Vec::new() };
+        let notes = history.recorded(Source::Observed).filter(|it| (from..=to).contains(it)).filter_map(|release| {
+            let [before, _] = history.neighbours(Source::Observed, release);
+            let before = before.filter(|_| release != from && release != to);
+            let known: Vec<_> = before.into_iter().flat_map(|it| history.failed_scenarios(it)).collect();
+            let failed: Vec<_> = history.failed_scenarios(release).filter(|it| !known.contains(it)).collect();
+            let contrast = before.map(|before| format!(", which {before} could")).unwrap_or_default();
+            (!failed.is_empty()).then(|| format!("{release} could not play {}{contrast}", some_of(&failed, 6)))
         });
-        Source::BOTH.map(of_source).into_iter().chain(failures).collect()
+        notes.collect()
     }
 }
 
