@@ -121,7 +121,8 @@ impl Recorder<'_> {
         let missing: Vec<_> = self.scenarios.iter().filter(|it| self.stored(release, it).is_none()).collect();
         if !missing.is_empty() {
             let borrowed = installer::borrow(release)?;
-            gate::check_start(&borrowed.cli, self.workspace)?;
+            // Where no turn ends, the cause can be this machine, and an observed release is never tried again.
+            gate::check_start(&borrowed.cli, self.workspace, Scenario::one_turn())?;
             process::side_by_side(&missing, |scenario| {
                 let path = self.folder(release).join(format!("{}.jsonl", scenario.name));
                 driver::record(scenario, &borrowed.cli, Backend::Scripted, &path)

@@ -137,6 +137,16 @@ mod recording {
     }
 
     #[test]
+    fn a_release_that_starts_but_ends_no_turn_is_not_observed_until_it_does() {
+        let bench = releases();
+        publish(&bench, "[ $n = 4 ] && { read -r prompt; exit 0; }", "");
+        let update = "history --update --from 2.1.2 --to 2.1.4";
+        conform(&bench, update).exits(0).says("2.1.4: not observed").says("2 are observed");
+        publish(&bench, "", "");
+        conform(&bench, update).exits(0).says("2.1.4: observed").says("3 are observed");
+    }
+
+    #[test]
     fn an_update_adds_only_what_is_new_and_reuses_its_recordings() {
         let bench = releases();
         conform(&bench, "history --update --keep --from 2.1.6 --to 2.1.7").exits(0);

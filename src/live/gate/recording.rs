@@ -11,7 +11,7 @@ use crate::check::replay::{Checked, Replay, Snapshots};
 use crate::live::client::{LiveClient, Played, Runner};
 use crate::live::driver::{self, Backend};
 use crate::live::installer::{Cli, CliError};
-use crate::script::scenario::{Failure, Scenario};
+use crate::script::scenario::{Failure, LoadError, Scenario};
 
 pub struct Recorded {
     pub capture: Capture,
@@ -39,7 +39,7 @@ impl<'a> ScenarioRecorder<'a> {
         client: Option<&'a LiveClient>,
         workspace: &Workspace,
     ) -> Result<Self, GateError> {
-        check_start(cli, workspace)?;
+        check_start(cli, workspace, Scenario::bare())?;
         Ok(Self { cli, config, runner: client.map(|client| Runner::new(client, cli, config)).transpose()? })
     }
 
@@ -90,10 +90,10 @@ impl<'a> ScenarioRecorder<'a> {
     }
 }
 
-/// A CLI that can't hold the barest session would fail every scenario, and tell nothing about any.
-pub fn check_start(cli: &Cli, workspace: &Workspace) -> Result<(), GateError> {
-    let bare = Scenario::bare().map_err(|error| GateError::Scenario(error.to_string()))?;
-    let recording = driver::record(&bare, cli, Backend::Scripted, &workspace.path_for(".start"))?;
+/// A CLI that can't play `least` would fail every scenario, and tell nothing about any.
+pub fn check_start(cli: &Cli, workspace: &Workspace, least: Result<Scenario, LoadError>) -> Result<(), GateError> {
+    let least = least.map_err(|error| GateError::Scenario(error.to_string()))?;
+    let recording = driver::record(&least, cli, Backend::Scripted, &workspace.path_for(".start"))?;
     fs::remove_file(&recording.path).map_err(unwritable(&recording.path))?;
     let unusable = |reason| CliError::Unusable { cli: format!("CLI {}", cli.version), reason };
     recording.failures.into_iter().next().map_or(Ok(()), |failure| Err(unusable(failure.message).into()))

@@ -43,6 +43,12 @@ impl Scenario {
         Self::parse("bare", "", "description: A session with nothing in it.")
     }
 
+    /// The least that needs the API.
+    pub fn one_turn() -> Result<Self, LoadError> {
+        let text = "{description: One turn., replies: [content: [text: Hello.]], steps: [prompt: Hi., wait: result]}";
+        Self::parse("one-turn", "", text)
+    }
+
     /// What the header of a recording with the scripted API says of it.
     pub fn header(&self, release: &semver::Version) -> Header {
         let api_version = Some(self.script.api_version).filter(|it| *it != ApiVersion::First).map(|it| it as u64);
