@@ -136,7 +136,7 @@ mod system {
 
     fn job_of(process: RawHandle) -> io::Result<Job> {
         let job = win32job::Job::create_with_limit_info(win32job::ExtendedLimitInfo::new().limit_kill_on_job_close())?;
-        // This fails if the process has ended already. Any children that it left have its mark.
+        // This fails if the process has ended already.
         let _ = job.assign_process(process as isize);
         Ok(Job { _handle: job })
     }

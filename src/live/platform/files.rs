@@ -1,8 +1,9 @@
-//! Permissions and locks of the files that conform creates.
+//! Permissions, locks and removal of the files that conform creates.
 
-use std::fs::{File, OpenOptions};
-use std::io;
+use std::fs::{self, File, OpenOptions};
 use std::path::Path;
+use std::time::Duration;
+use std::{io, thread};
 
 /// Creates a file that did not exist, for its owner alone. On Windows it takes its folder's access list.
 pub fn create_private(path: &Path) -> io::Result<File> {
@@ -46,6 +47,17 @@ fn open_locked(options: &mut OpenOptions, path: &Path) -> io::Result<File> {
     opened.map_err(
         |error| if error.raw_os_error() == SHARING_VIOLATION { io::ErrorKind::ResourceBusy.into() } else { error },
     )
+}
+
+/// Removes a file or a folder if it can. Windows refuses until the processes in it, just killed, have gone.
+pub fn remove(path: &Path) {
+    for _ in 0..100 {
+        let _ = fs::remove_file(path).or_else(|_| fs::remove_dir_all(path));
+        if cfg!(unix) || !path.exists() {
+            break;
+        }
+        thread::sleep(Duration::from_millis(50));
+    }
 }
 
 /// A temporary file in `folder` that nobody may read who can't read every one of `models`. A model that is no file,

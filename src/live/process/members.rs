@@ -8,6 +8,10 @@ use sysinfo::{Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, Sys
 
 /// Kills the `roots`, the processes that have one of the `marks` in their environment, and their descendants.
 pub fn kill(marks: &[String], roots: &[u32]) {
+    // There a job holds them all. The search would read the memory of every process, which can hang under Wine.
+    if cfg!(windows) {
+        return;
+    }
     // A member can start another between the look and the kill.
     for _ in 0..50 {
         if marks.is_empty() || kill_once(marks, roots) == 0 {
@@ -25,10 +29,8 @@ fn kill_once(marks: &[String], roots: &[u32]) -> usize {
     let is_marked = |process: &Process| process.environ().iter().any(|entry| marks.iter().any(|mark| entry == &**mark));
     let known = living().filter(|process| roots.contains(&process.pid().as_u32()) || is_marked(process));
     let mut members: FxHashSet<_> = known.map(Process::pid).collect();
-    // Windows goes on naming a parent that has ended, whose id may be another's by now. There a job holds them all.
-    while cfg!(unix)
-        && let Some(child) =
-            living().find(|it| !members.contains(&it.pid()) && it.parent().is_some_and(|id| members.contains(&id)))
+    while let Some(child) =
+        living().find(|it| !members.contains(&it.pid()) && it.parent().is_some_and(|id| members.contains(&id)))
     {
         members.insert(child.pid());
     }

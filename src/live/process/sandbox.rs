@@ -10,6 +10,7 @@ use tokio::process::Command;
 
 use super::{Cleanup, toolchain};
 use crate::live::platform::children::{ESSENTIAL_VARIABLES, HOME_VARIABLES, TEMP_VARIABLES};
+use crate::live::platform::files;
 use crate::script::scenario::Files;
 use crate::text;
 
@@ -86,5 +87,11 @@ impl Sandbox {
             ("NO_PROXY", "127.0.0.1,localhost".into()),
             ("ANTHROPIC_API_KEY", "conform-dummy-key".into()),
         ]
+    }
+}
+
+impl Drop for Sandbox {
+    fn drop(&mut self) {
+        files::remove(self.root.path());
     }
 }

@@ -4,17 +4,17 @@
 //! which happens however conform ends. It runs only while there is something to watch.
 
 use std::collections::BTreeMap;
+use std::env;
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::{env, fs};
 
 use serde::{Deserialize, Serialize};
 
 use super::members;
-use crate::live::platform::children;
+use crate::live::platform::{children, files};
 
 const ARGUMENT: &str = "--conform-watchdog";
 
@@ -142,8 +142,6 @@ pub fn install() {
     }
     members::kill(&marks, &processes);
     processes.into_iter().for_each(children::kill_group);
-    for path in paths {
-        let _ = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
-    }
+    paths.iter().for_each(|path| files::remove(path.as_ref()));
     std::process::exit(0)
 }
