@@ -32,8 +32,8 @@ pub struct Acp {
     is_view_wanted: bool,
     has_failed: bool,
     blocks: Vec<Block>,
-    /// The `messageId` of the last chunk.
-    message: Value,
+    /// The index of the last block of each message of this turn, by `messageId`.
+    message_ends: BTreeMap<Option<String>, usize>,
 }
 
 impl Acp {
@@ -53,7 +53,7 @@ impl Acp {
         match (method, error) {
             ("session/prompt", _) => {
                 self.has_failed = error.is_some();
-                self.message = Value::Null;
+                self.message_ends.clear();
                 let note = |error: &Value| Block::new(BlockKind::Note, error["message"].as_str().unwrap_or_default());
                 self.blocks.extend(error.map(note));
             }
@@ -104,10 +104,16 @@ impl Acp {
             _ => return,
         };
         let Some(text) = update["content"]["text"].as_str().filter(|text| !text.is_empty()) else { return };
-        let is_same_message = std::mem::replace(&mut self.message, update["messageId"].clone()) == self.message;
-        match self.blocks.last_mut().filter(|last| is_same_message && (last.kind, &last.parent) == (kind, &parent)) {
+        // A call that needs a permission can overtake text, so a message that has an id goes on past other blocks.
+        let message = update["messageId"].as_str().map(str::to_owned);
+        let end = self.message_ends.get(&message).filter(|end| message.is_some() || **end + 1 == self.blocks.len());
+        match end.and_then(|end| self.blocks.get_mut(*end)).filter(|last| (last.kind, &last.parent) == (kind, &parent))
+        {
             Some(last) => last.text.push_str(text),
-            None => self.blocks.push(Block { parent, foldout: kind == BlockKind::Thinking, ..Block::new(kind, text) }),
+            None => {
+                self.message_ends.insert(message, self.blocks.len());
+                self.blocks.push(Block { parent, foldout: kind == BlockKind::Thinking, ..Block::new(kind, text) });
+            }
         }
     }
 
@@ -231,4 +237,36 @@ fn option(request: &Value, allow: bool) -> Option<&Value> {
 fn answer(request: &Value, option: Option<&Value>) -> Value {
     let outcome = option.map_or(json!({"outcome": "cancelled"}), |id| json!({"outcome": "selected", "optionId": id}));
     json!({"jsonrpc": "2.0", "id": request["id"], "result": {"outcome": outcome}})
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn chunk(message: Option<&str>, text: &str) -> Value {
+        json!({"sessionUpdate": "agent_message_chunk", "messageId": message, "content": {"type": "text", "text": text}})
+    }
+
+    fn call() -> Value {
+        json!({"sessionUpdate": "tool_call", "toolCallId": "t", "title": "call"})
+    }
+
+    fn shown(updates: &[Value]) -> Vec<String> {
+        let mut acp = Acp::default();
+        updates.iter().for_each(|update| acp.on_update(update));
+        acp.blocks.into_iter().map(|block| block.text).collect()
+    }
+
+    #[test]
+    fn a_message_stays_whole_when_a_call_or_another_message_comes_between_its_chunks() {
+        let (first, last) = (chunk(Some("a"), "one "), chunk(Some("a"), "two"));
+        assert_eq!(shown(&[first.clone(), call(), last.clone()]), ["one two", "call"]);
+        assert_eq!(shown(&[first, chunk(Some("b"), "other"), last]), ["one two", "other"]);
+    }
+
+    #[test]
+    fn a_message_with_no_id_ends_at_the_next_block() {
+        let updates = [chunk(None, "one "), chunk(None, "two"), call(), chunk(None, "three")];
+        assert_eq!(shown(&updates), ["one two", "call", "three"]);
+    }
 }
