@@ -51,16 +51,20 @@
 mod capture;
 mod check;
 mod cli;
-mod compare;
+mod clients;
 mod library;
-mod live;
 #[cfg(fuzzing)]
 #[path = "tests/oracles.rs"]
 pub mod oracles;
 mod protocol;
+mod releases;
 mod report;
-mod script;
-mod share;
+mod run;
+mod scenario;
+mod scrub;
+mod shrink;
+mod stand_in;
+mod system;
 #[cfg(test)]
 mod tests;
 mod text;

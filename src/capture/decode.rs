@@ -7,8 +7,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use super::entry::{Content, Entry, Flaw, FlawKind, Form, Line, Record};
 use super::format::{Exit, Header, Side};
 use super::frames::Frame;
-use super::history::was_typed;
 use super::line::{self, Object};
+use super::session_file::was_typed;
 use crate::protocol::{Message, Parser, Raw, Span, Str, SyntaxError, unindented, without_lone_surrogates};
 
 pub type Visit<'v> = &'v mut dyn FnMut(&Entry) -> ControlFlow<()>;
@@ -30,7 +30,7 @@ pub fn decode(form: Form, file: usize, frame: Frame, above_first: bool, visit: V
     match form {
         Form::Conform => decoder.own_record(visit),
         Form::Direction | Form::Cassette | Form::Wrapped => decoder.wrapper(visit),
-        Form::Plain | Form::Pair | Form::History => decoder.bare_message(visit),
+        Form::Plain | Form::Pair | Form::SessionFile => decoder.bare_message(visit),
     }
 }
 
@@ -207,12 +207,16 @@ impl<'a> Decoder<'a> {
             Ok(_) if self.above_first && is_header(&message) => {
                 return self.emit(Record::Aside, visit);
             }
-            Ok(_) if self.entry.form == Form::History && !message.oddities.is_empty() && message.parts().is_empty() => {
+            Ok(_)
+                if self.entry.form == Form::SessionFile
+                    && !message.oddities.is_empty()
+                    && message.parts().is_empty() =>
+            {
                 return self.emit(Record::Aside, visit);
             }
             Ok(lone_surrogate) => {
                 self.entry.lone_surrogate = lone_surrogate;
-                if self.entry.form == Form::History && was_typed(&message) {
+                if self.entry.form == Form::SessionFile && was_typed(&message) {
                     side = Side::Client;
                 }
                 Content::Message(&message)

@@ -28,7 +28,8 @@ pub enum Form {
     /// Any other object with the message under one of its keys.
     Wrapped,
     /// The CLI's on-disk history.
-    History,
+    #[serde(rename = "history")]
+    SessionFile,
 }
 
 /// One record and where it stands. Only conform's form has records other than lines.

@@ -11,7 +11,7 @@ use super::decode::{Visit, decode};
 use super::entry::{Content, Entry, Form, Line, Record};
 use super::format::{Header, Side};
 use super::frames::{self, Frame, HeldFrame};
-use super::history::PromptTree;
+use super::session_file::PromptTree;
 use super::wrapper::Senders;
 use super::{pair, recognise};
 use crate::text;
@@ -204,13 +204,13 @@ impl Capture {
         let (mut prompts, is_pipe) = (PromptTree::default(), self.bytes.is_none() && !self.is_file());
         self.frames(0, |frame| {
             let found = match form {
-                Some(Form::History) => Ok(form),
+                Some(Form::SessionFile) => Ok(form),
                 Some(form) => return decode(form, 0, frame, false, visit),
                 None => recognise::form(frame),
             };
             match found {
-                Ok(Some(Form::History)) => {
-                    form = Some(Form::History);
+                Ok(Some(Form::SessionFile)) => {
+                    form = Some(Form::SessionFile);
                     prompts.add(frame);
                     preamble.extend(is_pipe.then(|| frame.into()));
                     ControlFlow::Continue(())
@@ -233,7 +233,7 @@ impl Capture {
                 }
             }
         })?;
-        if form == Some(Form::History) {
+        if form == Some(Form::SessionFile) {
             let mut history = prompts.finish();
             let mut decode = |frame: Frame| history.decode(frame, visit);
             if !is_pipe {

@@ -32,7 +32,7 @@ pub fn form(frame: Frame) -> Result<Option<Form>, Problem> {
     };
     // Other programs log a `type` of `user` or `system` too, but without the protocol's fields.
     Ok(if has("parentUuid") {
-        Some(Form::History)
+        Some(Form::SessionFile)
     } else if kinds::is_message_type(kind) && !message.is_malformed() {
         Some(Form::Plain)
     } else if is_wrapped() {

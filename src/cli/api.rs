@@ -8,8 +8,8 @@ use std::process::ExitCode;
 use anyhow::Context;
 
 use super::{flags, scenarios};
-use crate::live::api;
-use crate::live::platform::signals;
+use crate::run::serve::serve;
+use crate::system::platform::signals;
 use crate::text;
 
 /// Run your own client against a scenario's scripted API, with no key and no network
@@ -37,7 +37,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let path = which::which(program).ok().with_context(|| format!("there is no program `{name}`; check its path"))?;
     let mut command = tokio::process::Command::new(path);
     command.args(rest);
-    let served = api::serve(&scenario.script, command).with_context(|| format!("can't run `{name}`"))?;
+    let served = serve(&scenario.spec, command).with_context(|| format!("can't run `{name}`"))?;
     if let Some(shortage) = served.shortage {
         let _ = writeln!(anstream::stderr(), "conform: {}: {shortage}", scenario.origin);
     }

@@ -6,12 +6,12 @@ use std::process::ExitCode;
 use anyhow::{bail, ensure};
 
 use super::flags::{ConfigFlag, LiveClientFlags, TimeoutFlag, project_folder};
-use crate::live::bisect::{Bisection, Conclusion, Found, SearchEvent};
-use crate::live::gate::Workspace;
-use crate::live::installer;
+use crate::releases::installer;
+use crate::releases::runs::bisect::{Bisection, Conclusion, Found, SearchEvent};
 use crate::report::drift::{Page, some_of};
 use crate::report::terminal::note;
-use crate::script::scenario::Scenario;
+use crate::run::Workspace;
+use crate::scenario::Scenario;
 use crate::text;
 
 /// Find the published release at which a scenario's behaviour changed, or your client broke

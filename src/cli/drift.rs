@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use super::flags::{ClientFlags, ConfigFlag};
 use super::progress;
 use super::report_flags::{ChangeFlags, ReportFlags};
-use crate::compare::{client, drift};
+use crate::releases::{concern, drift};
 use crate::report::Format;
 use crate::report::drift::render;
 
@@ -52,11 +52,11 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let mut adapter = args.client.start(&config)?;
     let mut drift = progress::reading(&captures, || drift::compare(&old, &new, &config, args.report.strict));
     if let Some(adapter) = &mut adapter {
-        client::replay_both(&mut drift, [&old, &new], &config, adapter);
+        concern::replay_both(&mut drift, [&old, &new], &config, adapter);
     }
     // The client is run only on captures that are on both sides.
     let has_run = adapter.take().is_some() && drift.compared > 0;
-    client::judge(&mut drift, sources.as_ref(), has_run);
+    concern::judge(&mut drift, sources.as_ref(), has_run);
     super::print(&render(&drift, args.report.format, args.changes.full))?;
     drift.troubles.iter().for_each(|trouble| super::complain(trouble));
     Ok(drift.exit_status().into())

@@ -8,8 +8,8 @@ use anyhow::{Context, ensure};
 
 use crate::check::config::{self, ClientKind, Config};
 use crate::check::replay::Snapshots;
-use crate::live::adapter::Adapter;
-use crate::live::client::LiveClient;
+use crate::clients::adapter::Adapter;
+use crate::run::LiveClient;
 use crate::text;
 
 #[derive(clap::Args)]

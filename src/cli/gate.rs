@@ -9,8 +9,9 @@ use super::flags::{ClientFlags, ConfigFlag, LiveClientFlags, project_folder};
 use super::report_flags::{ChangeFlags, ReportFlags};
 use super::{progress, record, scenarios};
 use crate::check::replay::Subject;
-use crate::live::gate::{Baseline, GateRun, ScenarioRecorder, Workspace};
+use crate::releases::runs::gate::{Baseline, GateRun, ScenarioRecorder};
 use crate::report::gate::render;
+use crate::run::Workspace;
 use crate::text;
 
 /// Record the scenarios with a release of the CLI, check them, and report their drift from the baseline

@@ -9,13 +9,13 @@ use semver::Version;
 
 use super::flags::{ConfigFlag, project_folder};
 use super::report_flags::ChangeFlags;
-use crate::compare::client::Usage;
-use crate::compare::history;
-use crate::live::gate::Workspace;
-use crate::live::history::{Addition, Recorder};
-use crate::live::installer;
 use crate::protocol::history::{FILE_NAME, History, Source};
+use crate::releases::concern::Usage;
+use crate::releases::history;
+use crate::releases::installer;
+use crate::releases::runs::history::{Addition, Recorder};
 use crate::report::history::{Answers, HistoryFormat};
+use crate::run::Workspace;
 use crate::text;
 
 /// Tell since which release a kind or field exists, and what changed between releases

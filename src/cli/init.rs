@@ -27,7 +27,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    crate::live::platform::signals::survive_file_size_limit()?;
+    crate::system::platform::signals::survive_file_size_limit()?;
     let folder = args.folder.unwrap_or_default();
     let (mut written, mut kept) = (Vec::new(), Vec::new());
     let executable = std::env::current_exe().and_then(fs::canonicalize).context("can't tell where conform is")?;

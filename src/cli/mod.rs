@@ -30,8 +30,8 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::live::stand_in;
 use crate::report::terminal::RED;
+use crate::stand_in;
 use crate::text;
 
 /// Record, replay and check sessions of the Claude Code CLI's stream-json protocol.
@@ -71,7 +71,7 @@ const TROUBLE: u8 = 2;
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
-    crate::live::process::watchdog::install();
+    crate::system::process::watchdog::install();
     stand_in::main().unwrap_or_else(|| run(Cli::parse().command)).unwrap_or_else(|error| {
         complain(&format!("{error:#}"));
         ExitCode::from(TROUBLE)

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, anyhow, ensure};
 use same_file::Handle;
 
-use crate::live::platform::files;
-use crate::live::process::Cleanup;
+use crate::system::platform::files;
+use crate::system::process::Cleanup;
 use crate::text;
 
 pub struct Output {

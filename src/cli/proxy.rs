@@ -6,8 +6,8 @@ use std::process::{Command, ExitCode};
 
 use anyhow::Context;
 
-use crate::live::platform::{children, signals};
-use crate::live::proxy::{self, Destination};
+use crate::stand_in::proxy::{self, Destination};
+use crate::system::platform::{children, signals};
 
 /// Returns only if the command could not be started. Otherwise this process ends as the command did.
 pub fn run(output: &Path, command: &[OsString]) -> anyhow::Result<ExitCode> {

@@ -10,11 +10,11 @@ use anyhow::{bail, ensure};
 
 use super::{flags, scenarios};
 use crate::check::config::Config;
-use crate::live::driver::{self, Backend, Recording};
-use crate::live::installer::{self, Cli};
-use crate::live::process;
+use crate::releases::installer::{self, Cli};
 use crate::report::terminal::{GREEN, RED, note};
-use crate::script::scenario::{BUILT_IN, Scenario};
+use crate::run::own::{self, Backend, Recording};
+use crate::scenario::{BUILT_IN, Scenario};
+use crate::system::process;
 use crate::text;
 
 /// Record sessions with the real CLI, from scenarios or as a proxy
@@ -76,7 +76,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let backend = if args.live { Backend::Live } else { Backend::Scripted };
     let record = |scenario: &Scenario| {
         let started = Instant::now();
-        let recording = driver::record(scenario, &cli, backend, &out.join(format!("{}.jsonl", scenario.name)))?;
+        let recording = own::record(scenario, &cli, backend, &out.join(format!("{}.jsonl", scenario.name)))?;
         super::print(&report(scenario, &recording, started))?;
         anyhow::Ok(recording.failures.is_empty())
     };
@@ -119,7 +119,7 @@ fn with_project_flags(scenarios: Vec<Scenario>) -> anyhow::Result<Vec<Scenario>>
 fn list() -> anyhow::Result<ExitCode> {
     let width = BUILT_IN.iter().map(|(name, _)| name.len()).max().unwrap_or_default();
     for (name, yaml) in BUILT_IN {
-        let description = Scenario::parse(name, name, yaml)?.script.description;
+        let description = Scenario::parse(name, name, yaml)?.spec.description;
         super::print(&format!("{name:width$}  {}\n", description.trim_end()))?;
     }
     Ok(ExitCode::SUCCESS)

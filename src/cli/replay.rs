@@ -11,7 +11,7 @@ use super::report_flags::ReportFlags;
 use super::vary::VaryFlags;
 use crate::capture;
 use crate::check::replay::{Replay, Subject};
-use crate::live::restarting::Restarting;
+use crate::clients::restarting::Restarting;
 use crate::report::{self, Format};
 
 /// Check captures against the rules and their snapshots

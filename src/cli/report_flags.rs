@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::flags::project_folder;
 use crate::check::config::Config;
-use crate::compare::client::Sources;
+use crate::releases::concern::Sources;
 use crate::report::Format;
 
 #[derive(clap::Args)]

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, bail, ensure};
 use globset::Glob;
 
-use crate::script::scenario::{BUILT_IN, Scenario};
+use crate::scenario::{BUILT_IN, Scenario};
 use crate::{capture, text};
 
 const FOLDER: &str = "scenarios";

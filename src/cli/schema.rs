@@ -6,9 +6,9 @@ use schemars::{JsonSchema, generate::SchemaSettings};
 
 use crate::capture;
 use crate::check::{config, exchange};
-use crate::compare::history::release_named;
+use crate::releases::history::release_named;
 use crate::report::{drift, gate, history, json};
-use crate::script::{client, scenario};
+use crate::{clients, scenario};
 
 /// Print the JSON Schema of one of conform's formats or of the protocol's lines, for an editor or a validator
 #[derive(clap::Args)]
@@ -51,11 +51,11 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let is_for_release = matches!(args.name, Name::Messages);
     anyhow::ensure!(is_for_release || args.release.is_none(), "only `conform schema messages` takes --release");
     super::print(&match args.name {
-        Name::Scenario => schema::<scenario::Script>(),
+        Name::Scenario => schema::<scenario::Spec>(),
         Name::Config => schema::<config::Config>(),
         Name::Capture => schema::<capture::AnyLine>(),
         Name::Adapter => schema::<exchange::AnyLine>(),
-        Name::Driver => schema::<client::AnyLine>(),
+        Name::Driver => schema::<clients::AnyLine>(),
         Name::Report => schema::<json::Report>(),
         Name::Drift => schema::<drift::Report>(),
         Name::Gate => schema::<gate::Report>(),

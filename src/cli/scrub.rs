@@ -10,7 +10,7 @@ use super::flags::ConfigFlag;
 use super::output::{self, Output};
 use super::progress;
 use crate::capture::{self, Capture};
-use crate::share::scrub::{Options, Scrub};
+use crate::scrub::{Options, Scrub};
 use crate::text;
 
 /// Replace the secrets and personal details in a capture with placeholders

@@ -10,9 +10,9 @@ use std::{fs, io};
 use anyhow::{Context, bail, ensure};
 
 use crate::capture::{self, Capture};
-use crate::live::shim::{Settings, Shim};
 use crate::report::terminal::{self, RED};
-use crate::script::player::{self, Fault, Options, Process};
+use crate::stand_in::player::{self, Fault, Options, Process};
+use crate::stand_in::shim::{Settings, Shim};
 use crate::text;
 
 /// Write a stand-in for the CLI that records sessions or plays one

@@ -13,7 +13,7 @@ use super::progress;
 use crate::capture::Capture;
 use crate::check::replay::{ClientError, Replay, ReplayError, Subject};
 use crate::check::rules;
-use crate::share::shrink::{self, ShrinkError};
+use crate::shrink::{self, ShrinkError};
 use crate::text;
 
 /// Cut a capture down to the few records that still give a finding

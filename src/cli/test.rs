@@ -13,10 +13,10 @@ use super::vary::{self, VaryFlags};
 use super::{record, scenarios};
 use crate::capture::Capture;
 use crate::check::replay::{Checked, Replay};
-use crate::live::client::{Playback, Runner};
-use crate::live::gate::Workspace;
 use crate::report::terminal::{GREEN, RED};
-use crate::script::scenario::Scenario;
+use crate::run::Workspace;
+use crate::run::{Playback, Runner};
+use crate::scenario::Scenario;
 use crate::{report, text};
 
 /// Run your own client against the real CLI, and judge the wire and what it shows

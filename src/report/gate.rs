@@ -6,8 +6,8 @@ use serde::Serialize;
 use super::drift::{self, Page};
 use super::terminal::BOLD;
 use super::{Format, github, html, json, junit, markdown, terminal};
-use crate::compare::drift::{Aspect, Change};
-use crate::compare::gate::Gate;
+use crate::releases::drift::{Aspect, Change};
+use crate::releases::gate::Gate;
 use crate::text;
 
 /// What `conform gate --format json` prints.

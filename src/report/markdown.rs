@@ -4,7 +4,7 @@ use super::Item;
 use super::drift::{self, acceptances, accepted_lines, answer, by_kind, headline, label, notes, short_diff, summary};
 use crate::check::config::FILE_NAME;
 use crate::check::replay::Outcome;
-use crate::compare::drift::{Aspect, Change, Drift, Verdict};
+use crate::releases::drift::{Aspect, Change, Drift, Verdict};
 use crate::text;
 
 pub fn replay(outcome: &Outcome) -> String {

@@ -6,61 +6,81 @@ use std::path::Path;
 use regex::Regex;
 use walkdir::WalkDir;
 
-const LAYERS: [&str; 10] =
-    ["text", "protocol", "capture", "check", "script", "compare", "share", "report", "live", "cli"];
-
-/// Processes, sockets and clocks, which belong to `live` and `cli`.
-const EFFECTS: [&str; 6] =
-    ["process::Command", "tokio::", "TcpStream", "TcpListener", "Instant::now", "SystemTime::now"];
+/// A folder inside another is a layer of its own. `true` lets it touch processes, sockets and clocks.
+const LAYERS: [(&str, bool); 18] = [
+    ("text", false),
+    ("protocol", false),
+    ("capture", false),
+    ("scrub", false),
+    ("system", true),
+    ("check", false),
+    ("shrink", false),
+    ("scenario", false),
+    ("scenario/api", true),
+    ("stand_in/player", false),
+    ("stand_in", true),
+    ("clients", true),
+    ("releases/installer", true),
+    ("run", true),
+    ("releases", false),
+    ("releases/runs", true),
+    ("report", false),
+    ("cli", true),
+];
+const EFFECTS: [&str; 7] =
+    ["process::Command", "system::process", "tokio::", "TcpStream", "TcpListener", "Instant::now", "SystemTime::now"];
 
 fn source() -> &'static Path {
     Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/src"))
 }
 
-/// Each file of the layer, with its code. Tests may use any layer, so they are left out.
-fn files(layer: &str) -> Vec<(String, String)> {
-    let paths = WalkDir::new(source().join(layer)).into_iter().map(|entry| entry.unwrap().into_path());
-    let is_test = |path: &Path| path.strip_prefix(source()).unwrap().iter().any(|it| it == "tests" || it == "tests.rs");
-    let code =
-        |path: &Path| fs::read_to_string(path).unwrap().split("#[cfg(test)]\nmod tests {").next().unwrap().into();
-    let paths = paths.filter(|path| path.extension() == Some("rs".as_ref()) && !is_test(path));
-    paths.map(|path| (path.display().to_string(), code(&path))).collect()
+/// The index of the innermost layer that holds the path.
+fn layer_of(path: &Path) -> Option<usize> {
+    (0..LAYERS.len()).filter(|at| path.starts_with(LAYERS[*at].0)).max_by_key(|at| LAYERS[*at].0.len())
 }
 
-/// The layers that the code names, as `crate::NAME` or in `crate::{NAME, …}`.
-fn imports(code: &str) -> Vec<&'static str> {
-    let (path, group) = (Regex::new(r"crate::(\w+|\{[^;]*)").unwrap(), Regex::new(r"(?:^|[{,]\s*)(\w+)").unwrap());
-    let paths = path.captures_iter(code).map(|found| found.get(1).unwrap().as_str());
-    let names: Vec<_> = paths.flat_map(|path| group.captures_iter(path).map(|name| name[1].to_owned())).collect();
-    LAYERS.into_iter().filter(|layer| names.iter().any(|name| name == layer)).collect()
+/// The layers that the code names, as `crate::A::B`, `crate::A::{B, …}` or `crate::{A, …}`.
+fn imports(code: &str) -> Vec<usize> {
+    let path = Regex::new(r"crate::((?:\w+::)*)(\w+|\{[^;]*)").unwrap();
+    let item = Regex::new(r"(?:^|[{,]\s*)([\w:]+)").unwrap();
+    let mut layers = Vec::new();
+    for found in path.captures_iter(code) {
+        let paths = item.captures_iter(&found[2]).map(|item| format!("{}{}", &found[1], &item[1]).replace("::", "/"));
+        layers.extend(paths.filter_map(|path| layer_of(path.as_ref())));
+    }
+    layers
 }
 
 #[test]
 fn imports_are_found_in_each_form() {
-    let code = "use crate::live::api::Api;\nuse crate::{report, text::one_line};\nfn f() { crate::cli::main() }";
-    assert_eq!(imports(code), ["text", "report", "live", "cli"]);
+    let code = "use crate::scenario::api::Api;\nuse crate::{report, text::one_line};\n\
+                use crate::releases::{drift, runs};\nfn f() { crate::cli::main() }";
+    let names: Vec<_> = imports(code).into_iter().map(|at| LAYERS[at].0).collect();
+    assert_eq!(names, ["scenario/api", "report", "text", "releases", "releases/runs", "cli"]);
 }
 
 #[test]
 fn a_layer_imports_only_from_those_before_it() {
     let mut faults = Vec::new();
-    for (at, layer) in LAYERS.iter().enumerate() {
-        for (path, code) in files(layer) {
-            let later = imports(&code).into_iter().filter(|name| LAYERS[at + 1..].contains(name));
-            let effects = EFFECTS.into_iter().filter(|name| !["live", "cli"].contains(layer) && code.contains(name));
-            faults.extend(later.chain(effects).map(|name| format!("{path} uses {name}")));
+    for path in WalkDir::new(source()).into_iter().map(|entry| entry.unwrap().into_path()) {
+        let inside = path.strip_prefix(source()).unwrap();
+        // Tests may use any layer.
+        let is_test = inside.iter().any(|part| part == "tests" || part == "tests.rs");
+        if is_test || path.extension() != Some("rs".as_ref()) || inside.iter().count() == 1 {
+            continue;
         }
+        let (layer, file) = (layer_of(inside).expect("every folder is a layer"), fs::read_to_string(&path).unwrap());
+        let code = file.split("#[cfg(test)]\nmod tests {").next().unwrap();
+        let later = imports(code).into_iter().filter(|other| *other > layer).map(|other| LAYERS[other].0);
+        let effects = EFFECTS.into_iter().filter(|name| !LAYERS[layer].1 && code.contains(name));
+        faults.extend(later.chain(effects).map(|name| format!("{} uses {name}", inside.display())));
     }
     assert_eq!(faults, [""; 0]);
 }
 
 #[test]
-fn every_folder_is_a_layer_that_the_docs_describe() {
-    let mut names: Vec<_> = fs::read_dir(source()).unwrap().map(|entry| entry.unwrap().file_name()).collect();
-    names.retain(|name| !LAYERS.iter().any(|layer| name == layer));
-    names.sort();
-    assert_eq!(names, ["lib.rs", "library.rs", "main.rs", "tests"]);
+fn the_docs_list_the_layers_in_order() {
     let page = fs::read_to_string(source().join("../docs/architecture.md")).unwrap();
-    let rows = LAYERS.map(|layer| page.find(&format!("\n| `{layer}` |")).expect(layer));
+    let rows = LAYERS.map(|(layer, _)| page.find(&format!("\n| `{layer}` |")).expect(layer));
     assert!(rows.is_sorted());
 }

@@ -13,8 +13,8 @@ use crate::check::replay::Replay;
 use crate::check::transcript;
 use crate::protocol::{Parser, SyntaxError, without_lone_surrogates};
 use crate::report;
-use crate::share::scrub::escapes::{Cursor, unescaped};
-use crate::share::scrub::strings::{self, Role};
+use crate::scrub::escapes::{Cursor, unescaped};
+use crate::scrub::strings::{self, Role};
 
 /// serde_json has limits that JSON has not, and conform's are others.
 fn is_past_limits(error: &serde_json::Error) -> bool {

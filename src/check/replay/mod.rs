@@ -13,7 +13,7 @@ use rayon::prelude::*;
 
 use crate::capture::{Capture, Entry, Form, ReadError, Record, Side};
 use crate::check::config::{ClientKind, Config, Expected};
-use crate::check::rules::{self, Profile, Verdict};
+use crate::check::rules::{self, Profile, Tallies};
 use crate::check::session::Session;
 use crate::check::snapshot::{self, Snapshot};
 use crate::check::transcript::{self, Text};
@@ -189,7 +189,7 @@ impl<'a> Replay<'a> {
         is_wanted.then(|| Snapshot::open(capture, self.snapshots == Snapshots::Update))
     }
 
-    fn levelled(&self, capture: &Capture, verdict: Verdict) -> Checked {
+    fn levelled(&self, capture: &Capture, verdict: Tallies) -> Checked {
         let checks = verdict.tallies.iter().map(|tally| tally.checks).collect();
         let (mut findings, mut omitted) = (Vec::new(), 0);
         for tally in verdict.tallies {

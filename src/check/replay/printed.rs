@@ -1,7 +1,7 @@
 //! Judges the stdout of a program that takes one prompt.
 
 use crate::capture::{Entry, Record, Side};
-use crate::check::rules::{Blame, Place, Verdict};
+use crate::check::rules::{Blame, Place, Tallies};
 use crate::protocol::Body;
 use crate::text;
 
@@ -36,7 +36,7 @@ impl Printed {
     }
 
     /// Adds what it finds to the verdict, and tells whether all is well.
-    pub(super) fn judge(&self, place: &Place, verdict: &mut Verdict) -> bool {
+    pub(super) fn judge(&self, place: &Place, verdict: &mut Tallies) -> bool {
         let mut is_sound = true;
         let mut check = |rule: &str, holds: bool, message: &str, label: String| {
             verdict.view_checks += 1;

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::subject::{ClientError, Pass, Subject};
 use super::views::{ViewLog, Views};
 use crate::capture::{Entry, Form, KeptEntry, Record, Side};
-use crate::check::rules::{Lacks, Verdict};
+use crate::check::rules::{Lacks, Tallies};
 use crate::check::view::Occurrence::{self, Reload, Shutdown, Silence, Switch};
 use crate::protocol::{Body, Delta, EventBody, Message, Part, System};
 
@@ -45,7 +45,7 @@ pub struct Probes {
 impl Probes {
     pub fn observe(&mut self, entry: &Entry) {
         let (side, message) = match (&entry.record, entry.message()) {
-            _ if entry.form == Form::History => return,
+            _ if entry.form == Form::SessionFile => return,
             (Record::Start(_), _) => {
                 (self.kept, self.opening, self.bytes) = (vec![Rc::new(KeptEntry::new(entry))], None, 0);
                 return;
@@ -127,7 +127,7 @@ impl Probes {
         self,
         subject: &mut dyn Subject,
         known: &[String],
-        verdict: &mut Verdict,
+        verdict: &mut Tallies,
     ) -> Result<Option<Views>, ClientError> {
         let (profile, mut views) = (subject.profile(), None);
         for (before, probe) in self.planned {

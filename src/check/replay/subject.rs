@@ -3,7 +3,7 @@
 use super::views::ViewLog;
 use crate::capture::{Entry, ReadError};
 use crate::check::exchange::Event;
-use crate::check::rules::{Judge, Profile, Verdict};
+use crate::check::rules::{Judge, Profile, Tallies};
 use crate::check::session::Session;
 use crate::check::view::{Occurrence, View};
 
@@ -130,7 +130,7 @@ impl<'a> Pass<'a> {
         if self.judge.stop() { self.inspect() } else { Ok(()) }
     }
 
-    pub fn finish(mut self) -> Result<Verdict, ClientError> {
+    pub fn finish(mut self) -> Result<Tallies, ClientError> {
         self.catch_up()?;
         Ok(self.judge.finish())
     }

@@ -27,16 +27,16 @@ pub struct Judge {
     view_checks: u64,
 }
 
-pub struct Verdict {
+pub struct Tallies {
     /// In the catalogue's order.
     pub tallies: Vec<Tally>,
     /// How many of the checks were of the client's view.
     pub view_checks: u64,
 }
 
-impl Verdict {
+impl Tallies {
     /// Adds what the rules about the client made of a probe. `note` tells a reader what the probe changed.
-    pub fn add_probe(&mut self, probe: Verdict, note: &str) {
+    pub fn add_probe(&mut self, probe: Tallies, note: &str) {
         self.view_checks += probe.view_checks;
         for ((tally, more), about) in self.tallies.iter_mut().zip(probe.tallies).zip(CATALOGUE) {
             if about.is_about_client() {
@@ -103,7 +103,7 @@ impl Judge {
             self.end_process();
         }
         self.ledger.observe(entry);
-        if entry.form != Form::History && !self.ledger.is_resent {
+        if entry.form != Form::SessionFile && !self.ledger.is_resent {
             self.rules.entry(entry, &self.ledger);
         }
         self.blocks.observe(entry, self.ledger.is_resent, &mut self.ledger.streams);
@@ -147,7 +147,7 @@ impl Judge {
             (_, Some((side, message))) => match &message.body {
                 Body::User(user) if side == Side::Client => self.is_prompt_waiting |= user.queries,
                 Body::Result(_) if side == Side::Cli => {
-                    self.is_after_result = entry.form != Form::History && !self.ledger.signalled;
+                    self.is_after_result = entry.form != Form::SessionFile && !self.ledger.signalled;
                     self.is_prompt_waiting &= message.answers_no_prompt();
                 }
                 Body::Reset => self.is_after_result = false,
@@ -253,13 +253,13 @@ impl Judge {
     }
 
     fn end_process(&mut self) {
-        if self.ledger.form != Form::History {
+        if self.ledger.form != Form::SessionFile {
             self.rules.end(&self.ledger);
         }
     }
 
-    pub fn finish(mut self) -> Verdict {
+    pub fn finish(mut self) -> Tallies {
         self.end_process();
-        Verdict { tallies: self.rules.tallies().map(|tally| tally.clone()).collect(), view_checks: self.view_checks }
+        Tallies { tallies: self.rules.tallies().map(|tally| tally.clone()).collect(), view_checks: self.view_checks }
     }
 }

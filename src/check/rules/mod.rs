@@ -12,7 +12,7 @@ mod wire;
 use crate::capture::{Entry, Side};
 use crate::protocol::Message;
 pub use finding::{Blame, FINDINGS_PER_RULE, Finding, Place, Severity, Tally};
-pub use judge::{Judge, Verdict};
+pub use judge::{Judge, Tallies};
 use ledger::Ledger;
 use moment::Moment;
 pub use profile::{Lacks, Profile, Shows};

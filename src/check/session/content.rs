@@ -14,7 +14,7 @@ use crate::protocol::{
 
 impl Session {
     pub(super) fn prompt(&mut self, message: &Message, user: &User) {
-        if self.is_history {
+        if self.is_session_file {
             self.end_turn();
         }
         let text = typed(user);
@@ -74,11 +74,11 @@ impl Session {
         }
         let alone = assistant.parts.len() == 1;
         for part in &assistant.parts {
-            let is_history = self.is_history;
+            let is_session_file = self.is_session_file;
             let (thread, store) = self.thread(message.parent());
             let serial = match part {
                 Part::Text(text) => thread.finalize(store, BlockKind::Text, text, alone),
-                Part::Thinking(text) if is_history && text.trim().is_empty() => continue,
+                Part::Thinking(text) if is_session_file && text.trim().is_empty() => continue,
                 Part::Thinking(text) => thread.finalize(store, BlockKind::Thinking, text, alone),
                 Part::Redacted(_) => {
                     let parent = message.parent().map(str::to_owned);

@@ -52,7 +52,7 @@ pub struct Session {
     plain_prompt: Option<Serial>,
     stderr: VecDeque<String>,
     processes: usize,
-    is_history: bool,
+    is_session_file: bool,
     omits_results: bool,
 }
 
@@ -98,7 +98,7 @@ impl Session {
 
     pub fn apply(&mut self, entry: &Entry) {
         self.store.here = Lines { file: entry.file, first: entry.line, last: entry.line };
-        self.is_history = entry.form == Form::History;
+        self.is_session_file = entry.form == Form::SessionFile;
         match &entry.record {
             Record::Start(header) => self.start(header),
             Record::Line(line) => match &line.content {
@@ -143,7 +143,7 @@ impl Session {
     fn update_state(&mut self) {
         self.store.view.state = match self.turn {
             _ if !self.store.view.permissions.is_empty() => State::WaitingPermission,
-            _ if self.is_history => State::Ready,
+            _ if self.is_session_file => State::Ready,
             None => self.resting,
             Some(_) if self.running.is_empty() => State::Streaming,
             Some(_) => State::ToolRunning,

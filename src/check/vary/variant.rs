@@ -48,14 +48,14 @@ impl Edit {
     }
 }
 
-enum Stop {
+enum Cutoff {
     Unreadable(ReadError),
     Enough,
 }
 
-impl From<ReadError> for Stop {
+impl From<ReadError> for Cutoff {
     fn from(error: ReadError) -> Self {
-        Stop::Unreadable(error)
+        Cutoff::Unreadable(error)
     }
 }
 
@@ -65,15 +65,15 @@ impl Variant {
         let (mut lines, mut size) = (Vec::new(), 0);
         let read = capture.read(|entry| {
             size += entry.raw.len();
-            if size > VARIED_BYTES || entry.form == Form::History {
-                return Err(Stop::Enough);
+            if size > VARIED_BYTES || entry.form == Form::SessionFile {
+                return Err(Cutoff::Enough);
             }
             lines.extend(Line::of(entry, lines.len()));
             Ok(())
         });
         match read {
-            Err(Stop::Unreadable(error)) => return Err(error),
-            Err(Stop::Enough) => lines.truncate(lines.iter().rposition(|it| it.is("result")).map_or(0, |at| at + 1)),
+            Err(Cutoff::Unreadable(error)) => return Err(error),
+            Err(Cutoff::Enough) => lines.truncate(lines.iter().rposition(|it| it.is("result")).map_or(0, |at| at + 1)),
             Ok(()) => {}
         }
         Ok((Self::new(lines, 0), read.is_ok()))

@@ -12,7 +12,7 @@ use serde_json::json;
 use self::installation::{Installation, Manager};
 use self::project::{DRIVER_FOLDER, Language, Project};
 use crate::check::config::{ClientKind, FILE_NAME};
-use crate::script::scenario::{BUILT_IN, LoadError, Scenario};
+use crate::scenario::{BUILT_IN, LoadError, Scenario};
 
 const WORKFLOW: &str = ".github/workflows/conform.yml";
 

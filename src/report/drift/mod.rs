@@ -13,7 +13,7 @@ use super::{Format, Item, github, json, junit, markdown};
 use crate::check::config::FILE_NAME;
 use crate::check::replay::Outcome;
 use crate::check::rules::Severity;
-use crate::compare::drift::{Aspect, Change, Drift, Topic, Verdict};
+use crate::releases::drift::{Aspect, Change, Drift, Topic, Verdict};
 use crate::text;
 pub use page::Page;
 

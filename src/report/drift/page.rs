@@ -4,7 +4,7 @@ use anstyle::Style;
 
 use super::{WIDTH, acceptances, accepted_lines, by_kind, evidence, headline, label, short_diff, some_of};
 use crate::check::config::FILE_NAME;
-use crate::compare::drift::{Aspect, Change, Drift, Verdict};
+use crate::releases::drift::{Aspect, Change, Drift, Verdict};
 use crate::report::terminal::{BOLD, GREEN, RED, YELLOW, coloured_diff};
 use crate::text;
 

@@ -4,9 +4,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Answers;
-use crate::compare::drift::{Change, Mention};
-use crate::compare::history::{Entry, Lifetime};
 use crate::protocol::history::{Detail, Edge, Source};
+use crate::releases::drift::{Change, Mention};
+use crate::releases::history::{Entry, Lifetime};
 
 /// What `conform history --format json` prints.
 #[derive(Serialize, JsonSchema)]

@@ -11,10 +11,10 @@ use std::sync::LazyLock;
 use semver::Version;
 
 use super::drift::{headline, label, some_of};
-use crate::compare::drift::{Change, Verdict};
-use crate::compare::history::{Entry, Lifetime, Need, ReleaseChanges};
 use crate::protocol::history::{Edge, History, Source};
 use crate::protocol::path::FieldPath;
+use crate::releases::drift::{Change, Verdict};
+use crate::releases::history::{Entry, Lifetime, Need, ReleaseChanges};
 use crate::text;
 pub use json::Report;
 

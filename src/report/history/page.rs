@@ -4,8 +4,8 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use semver::Version;
 
 use super::{Answers, cells, need_line, values};
-use crate::compare::history::Entry;
 use crate::protocol::history::{History, Source};
+use crate::releases::history::Entry;
 use crate::report::html::policy;
 
 const STYLE: &str = include_str!("page.css");

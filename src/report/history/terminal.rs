@@ -1,9 +1,9 @@
 //! The history on a terminal.
 
 use super::{Answers, COLUMNS, cells, lifetime, need_line, types, values};
-use crate::compare::history::{Entry, Lifetime};
 use crate::protocol::history::{Detail, Source};
 use crate::protocol::kinds;
+use crate::releases::history::{Entry, Lifetime};
 use crate::report::terminal::{BOLD, note, wrapped};
 use crate::text;
 

@@ -4,8 +4,8 @@ use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::data::Data;
 use super::timeline::Seen;
-use crate::compare::drift::{Aspect, Change};
 use crate::protocol::path::CLIENT;
+use crate::releases::drift::{Aspect, Change};
 
 /// How many of the words that a change is about are looked for.
 const WORDS: usize = 8;

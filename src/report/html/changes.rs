@@ -12,7 +12,7 @@ use super::concerns::Concern;
 use super::notes::{diff, title, trouble};
 use crate::capture::Capture;
 use crate::check::config::FILE_NAME;
-use crate::compare::drift::{Aspect, Change, Drift, Mention};
+use crate::releases::drift::{Aspect, Change, Drift, Mention};
 use crate::report::drift::{acceptances, by_kind, counts, headline, label};
 use crate::text::{self, one_line};
 

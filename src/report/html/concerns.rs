@@ -1,7 +1,7 @@
 //! Whom a change concerns, which is what the page groups changes by.
 
 use crate::check::config::FILE_NAME;
-use crate::compare::drift::{Aspect, Change, Verdict};
+use crate::releases::drift::{Aspect, Change, Verdict};
 
 /// The gravest comes first. With a client or its sources, a change has one of the first three, or is accepted.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -22,7 +22,7 @@ use crate::capture::Capture;
 use crate::check::replay::{Checked, Outcome};
 use crate::check::rules::Severity;
 use crate::check::transcript::Options;
-use crate::compare::drift::{Change, Drift};
+use crate::releases::drift::{Change, Drift};
 use crate::text;
 use alignment::Alignment;
 use changes::Changes;
@@ -114,11 +114,11 @@ struct Entry<'a> {
 
 enum Content<'a> {
     Notes(Markup),
-    Capture(Recording<'a>),
+    Capture(ListedCapture<'a>),
 }
 
 /// A capture, and all that the page knows of it.
-struct Recording<'a> {
+struct ListedCapture<'a> {
     capture: &'a Capture,
     checked: Option<&'a Checked>,
     /// What a drift calls it.
@@ -137,7 +137,8 @@ impl<'a> Sources<'a> {
         let verdict = if has_passed { Standing::Passed } else { Standing::Failed }.word();
         let summary = text::one_line(self.summary);
         let has_captures = entries.iter().any(|entry| matches!(entry.content, Content::Capture(_)));
-        let has_old = entries.iter().any(|it| matches!(it.content, Content::Capture(Recording { old: Some(_), .. })));
+        let has_old =
+            entries.iter().any(|it| matches!(it.content, Content::Capture(ListedCapture { old: Some(_), .. })));
         let keys = KEYS.iter().filter(|_| has_captures).chain(has_old.then_some(&OLD_KEYS));
         let keys = keys.chain(has_list.then_some(&LIST_KEYS)).chain(&PAGE_KEYS);
         let mut bytes_left = data::PAGE_BYTES;
@@ -177,7 +178,7 @@ impl<'a> Sources<'a> {
 
     /// The run, the drift, and then the captures, failing ones first.
     fn entries(self, changes: Option<&Changes<'a>>) -> Vec<Entry<'a>> {
-        let standing = |recording: &Recording| {
+        let standing = |recording: &ListedCapture| {
             let own = recording.checked.map(|checked| match checked.count(Severity::Warning) {
                 _ if self.outcome.fails(checked) => Standing::Failed,
                 0 => Standing::Passed,
@@ -203,9 +204,9 @@ impl<'a> Sources<'a> {
     }
 
     /// Those that were checked, and those that show a change.
-    fn recordings(self, changes: Option<&Changes<'a>>) -> Vec<Recording<'a>> {
-        let bare = |capture| Recording { capture, checked: None, name: None, old: None, changes: Vec::new() };
-        let checked = |checked: &'a Checked| Recording { checked: Some(checked), ..bare(&checked.capture) };
+    fn recordings(self, changes: Option<&Changes<'a>>) -> Vec<ListedCapture<'a>> {
+        let bare = |capture| ListedCapture { capture, checked: None, name: None, old: None, changes: Vec::new() };
+        let checked = |checked: &'a Checked| ListedCapture { checked: Some(checked), ..bare(&checked.capture) };
         let mut recordings: Vec<_> = self.outcome.captures.iter().map(checked).collect();
         let Some((drift, changes)) = self.drift.zip(changes) else { return recordings };
         for (name, changes) in changes.by_capture() {

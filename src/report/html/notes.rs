@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use super::{Recording, Standing, names};
+use super::{ListedCapture, Standing, names};
 use crate::check::replay::{Checked, Outcome};
 use crate::check::rules::{self, FINDINGS_PER_RULE, Finding, Place, Severity};
 use crate::check::vary::Cause;
@@ -10,7 +10,7 @@ use crate::report::{Item, client_notes, file_of, other_items, stray_items, vary}
 use crate::text::{self, one_line};
 
 /// A capture's heading, over all that is wrong with it. `changes` is their markup.
-pub fn capture(outcome: &Outcome, recording: &Recording, changes: Markup, omissions: &[&str]) -> Markup {
+pub fn capture(outcome: &Outcome, recording: &ListedCapture, changes: Markup, omissions: &[&str]) -> Markup {
     let checked = recording.checked;
     let items = checked.map(|checked| other_items(outcome, checked)).unwrap_or_default();
     let found = checked.map_or(0, |checked| checked.findings.len() + checked.expected.len()) + items.len();

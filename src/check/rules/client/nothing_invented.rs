@@ -57,7 +57,7 @@ impl Rule for NothingInvented {
     fn view(&mut self, moment: &Moment, tally: &mut Tally) {
         let Moment { profile, ledger, .. } = moment;
         let judges_calls = profile.shows(Shows::Tools) && (profile.shows_summary() || self.has_seen_progress);
-        let Some(surplus) = moment.surplus.filter(|_| ledger.form != Form::History) else { return };
+        let Some(surplus) = moment.surplus.filter(|_| ledger.form != Form::SessionFile) else { return };
         tally.checks += u64::from(judges_calls || profile.shows_summary()) * moment.newly_expected.len() as u64;
         let before = std::mem::take(&mut self.reported);
         for Surplus { block, is_repeat } in surplus {

@@ -282,7 +282,7 @@ impl ExpectedBlocks {
                     expected.is_synthetic = assistant.model.as_deref() == Some(SYNTHETIC_MODEL);
                     if draft.is_some_and(|draft| draft.since <= streams.forgotten_at)
                         || streamed.is_some_and(|draft| draft.is_inexact)
-                        || (entry.form == Form::History && expected.class == Class::EmptyThinking)
+                        || (entry.form == Form::SessionFile && expected.class == Class::EmptyThinking)
                     {
                         expected.need = Need::May;
                     } else if streamed.is_some() {

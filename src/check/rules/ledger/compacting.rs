@@ -39,7 +39,7 @@ impl CompactingFlag {
         self.is_mode_change =
             entry.message().is_some_and(|(_, message)| matches!(message.body, Body::System(System::ModeChanged)));
         match (&entry.record, entry.message().map(|(side, message)| (side, &message.body))) {
-            _ if entry.form == Form::History => self.expected = None,
+            _ if entry.form == Form::SessionFile => self.expected = None,
             (Record::Start(_) | Record::Exit(_), _) => self.turn_off(),
             // The signal may be a shutdown, or only an interrupt.
             (Record::Signal(_), _) => self.allow_either(),

@@ -1,0 +1,130 @@
+//! The ways into a client, one file each.
+
+mod acp;
+pub mod adapter;
+mod driver;
+pub mod program;
+pub mod restarting;
+
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+pub use acp::Acp;
+pub use driver::{AnyLine, Driver};
+
+use crate::check::rules::Profile;
+use crate::check::view::View;
+
+/// What conform tells a driver.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "kebab-case")]
+pub enum Action {
+    /// The first line. Answer with a greeting.
+    Hello {
+        /// The newest version of the exchange that conform speaks.
+        version: u64,
+    },
+    /// Start a session.
+    Open {
+        /// The path to start in place of the CLI.
+        cli: PathBuf,
+        /// The project's folder.
+        cwd: PathBuf,
+        /// End the session that is open, and continue it in a new CLI process.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        resume: bool,
+    },
+    /// The person sends a prompt, perhaps while a turn is under way.
+    Prompt {
+        /// What the person typed.
+        text: String,
+    },
+    /// The person answers a permission request.
+    Answer {
+        /// The id of the tool call that it is about.
+        call: String,
+        #[serde(flatten)]
+        decision: Decision,
+    },
+    /// The person presses Stop.
+    Interrupt,
+    /// Answer with the client's view.
+    View {
+        /// To be copied into the answer.
+        id: u64,
+    },
+    /// The last line. End the session, and exit.
+    Close,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+pub struct Decision {
+    /// Whether the tool may run.
+    pub allow: bool,
+    /// Why not.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    /// For `AskUserQuestion`: the answer to each question, by its text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answers: Option<Value>,
+}
+
+impl Decision {
+    pub const ALLOW: Self = Self { allow: true, message: None, answers: None };
+
+    /// Reads the answer to a permission request. Any other answer is no person's.
+    pub fn of(response: &Value) -> Option<Self> {
+        Some(Self {
+            allow: response["behavior"].as_str()? == "allow",
+            message: response["message"].as_str().map(str::to_owned),
+            answers: response.pointer("/updatedInput/answers").cloned(),
+        })
+    }
+}
+
+/// Something that a person can do with a client, besides sending one prompt.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Ability {
+    /// Allow or deny a tool call.
+    Answer,
+    /// Stop a turn.
+    Interrupt,
+    /// Continue the session in a new CLI process.
+    Resume,
+    /// Send a second prompt.
+    #[serde(skip)]
+    Converse,
+    /// Send a prompt while a turn is under way.
+    #[serde(skip)]
+    Queue,
+}
+
+/// What a client shows, and what a person can do with it.
+#[derive(Clone, Debug, Default)]
+pub struct Features {
+    pub profile: Profile,
+    pub abilities: Vec<Ability>,
+}
+
+/// What comes of telling a client something, or of a line from it.
+#[derive(Default)]
+pub struct Effects {
+    /// To be written to the client.
+    pub lines: Vec<Value>,
+    /// The answer to `Hello`.
+    pub features: Option<Features>,
+    /// The answer to `View`.
+    pub view: Option<View>,
+}
+
+/// The conversation with a client, in its own protocol.
+pub trait Exchange {
+    fn tell(&mut self, action: &Action, effects: &mut Effects);
+
+    /// Takes a line of the client's stdout. The error says why it makes no sense.
+    fn hear(&mut self, line: Value, effects: &mut Effects) -> Result<(), String>;
+}

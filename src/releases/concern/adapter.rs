@@ -1,0 +1,99 @@
+//! Replays the old captures and the new through a client's adapter.
+
+use super::rows::{Rows, failure};
+use crate::capture::{Capture, Entry};
+use crate::check::config::Config;
+use crate::check::exchange::Event;
+use crate::check::replay::{ClientError, Replay, ReplayError, Subject};
+use crate::check::rules::Profile;
+use crate::check::transcript::Mask;
+use crate::check::view::{Occurrence, View};
+use crate::releases::drift::{Drift, Named};
+
+/// Replays both sides of each pair through the client, and adds the changes. Gives whether it lived through them.
+pub fn replay_both(drift: &mut Drift, [old, new]: [&Named; 2], config: &Config, client: &mut dyn Subject) -> bool {
+    let (mut changes, mut is_alive) = (Vec::new(), true);
+    for (name, before, after) in old.iter().filter_map(|(name, before)| Some((name, before, new.get(name)?))) {
+        if !before.is_file() || !after.is_file() {
+            drift.troubles.push("a client needs both sides as files, and not through a pipe".into());
+            break;
+        }
+        match replay(before, config, client).map(|shown| (shown, replay(after, config, client))) {
+            Ok((before, Ok(after))) => changes.extend(before.changes(&after, name)),
+            Ok((_, Err(ReplayError::Client(ClientError(why))))) => {
+                changes.push(failure(name, &why));
+                drift.notes.push(format!("the client was not run on the captures after {name}"));
+                is_alive = false;
+            }
+            Err(ReplayError::Client(error)) => {
+                drift.troubles.push(format!("{}: {error}", crate::text::path(before.path())));
+                is_alive = false;
+            }
+            // The comparison of the wire has told of it.
+            Err(ReplayError::Read(_)) | Ok((_, Err(ReplayError::Read(_)))) => {}
+        }
+        if !is_alive {
+            break;
+        }
+    }
+    drift.add(changes, config);
+    is_alive
+}
+
+fn replay(capture: &Capture, config: &Config, client: &mut dyn Subject) -> Result<Rows, ReplayError> {
+    let mut keeper = RowKeeper { client, mask: Mask::default(), shown: Rows::default(), resets: 0 };
+    let checked = Replay::new(config).check(capture, Some(&mut keeper))?;
+    keeper.keep_view()?;
+    keeper.shown.add_findings(&checked);
+    Ok(keeper.shown)
+}
+
+/// Keeps a client's blocks before it is told to forget them.
+struct RowKeeper<'a> {
+    client: &'a mut dyn Subject,
+    mask: Mask,
+    shown: Rows,
+    /// The capture comes after the first reset, and a probe after each of the others.
+    resets: usize,
+}
+
+impl RowKeeper<'_> {
+    fn keep_view(&mut self) -> Result<(), ClientError> {
+        if self.resets == 1 {
+            self.shown.add(self.client.view()?, &self.mask);
+        }
+        Ok(())
+    }
+}
+
+impl Subject for RowKeeper<'_> {
+    fn profile(&self) -> Profile {
+        self.client.profile()
+    }
+
+    fn reset(&mut self) -> Result<(), ClientError> {
+        self.keep_view()?;
+        self.resets += 1;
+        self.client.reset()
+    }
+
+    fn send(&mut self, event: Event) -> Result<(), ClientError> {
+        if event == Event::Forget {
+            self.keep_view()?;
+        }
+        self.client.send(event)
+    }
+
+    fn apply(&mut self, entry: &Entry) -> Result<(), ClientError> {
+        self.mask.learn(entry);
+        self.client.apply(entry)
+    }
+
+    fn undergo(&mut self, occurrence: Occurrence) -> Result<(), ClientError> {
+        self.client.undergo(occurrence)
+    }
+
+    fn view(&mut self) -> Result<&View, ClientError> {
+        self.client.view()
+    }
+}

@@ -1,0 +1,72 @@
+//! Scenarios: what the API replies, what the client does, and what must be seen.
+
+pub mod api;
+mod expect;
+mod flags;
+mod format;
+mod load;
+mod nearest;
+mod pattern;
+mod project_flags;
+mod reply;
+mod shortage;
+mod spelling;
+
+use std::fmt;
+
+use crate::capture::Header;
+pub use expect::Observed;
+pub use flags::ScenarioFlags;
+pub use format::{ApiVersion, Files, Json, Prompt, Spec, Step};
+pub use load::{BUILT_IN, LoadError};
+pub use pattern::{Pattern, kind_of};
+pub use reply::{ApiError, Part, Reply, SideRequest};
+
+/// A spec that has been read and checked.
+#[derive(Clone, Debug)]
+pub struct Scenario {
+    /// The file's name without its extension. Its capture has the same.
+    pub name: String,
+    /// Where it came from, for messages.
+    pub origin: String,
+    pub spec: Spec,
+}
+
+/// Something that a scenario asked for and the CLI did not do.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Failure {
+    /// The line of the step or expectation, from 1.
+    pub line: Option<u64>,
+    pub message: String,
+}
+
+impl Scenario {
+    /// A session with nothing in it.
+    pub fn bare() -> Result<Self, LoadError> {
+        Self::parse("bare", "", "description: A session with nothing in it.")
+    }
+
+    /// The least that needs the API.
+    pub fn one_turn() -> Result<Self, LoadError> {
+        let text = "{description: One turn., replies: [content: [text: Hello.]], steps: [prompt: Hi., wait: result]}";
+        Self::parse("one-turn", "", text)
+    }
+
+    /// What the header of a recording with the scripted API says of it.
+    pub fn header(&self, release: &semver::Version) -> Header {
+        let api_version = Some(self.spec.api_version).filter(|it| *it != ApiVersion::First).map(|it| it as u64);
+        Header {
+            cli_version: Some(release.to_string()),
+            scenario: Some(self.name.clone()),
+            api_version,
+            client: self.spec.client.clone(),
+            ..Header::default()
+        }
+    }
+
+    /// The failure as `origin:line: message`.
+    pub fn describe(&self, failure: &Failure) -> impl fmt::Display {
+        let line = failure.line.map(|line| format!(":{line}")).unwrap_or_default();
+        format!("{}{line}: {}", self.origin, failure.message)
+    }
+}
