@@ -64,7 +64,7 @@ pub enum Record<'a> {
     Signal(&'a str),
     Exit(&'a Exit),
     Api(&'a ApiRequest),
-    /// A line of the file that did not cross the wire: a blank, a header, or a history's bookkeeping.
+    /// A line of the file that did not cross the wire: a blank, a header, a remark, or a session file's bookkeeping.
     Aside,
     /// A line of the file that should have been a record.
     Broken(Flaw),
@@ -101,7 +101,9 @@ impl<'a> Entry<'a> {
     pub fn unknown_sender(&self) -> Option<Str<'a>> {
         let record =
             line::object(self.raw).filter(|_| self.form == Form::Conform && matches!(self.record, Record::Aside))?;
-        record.string_at("from").filter(|from| !matches!(&**from, "cli" | "client" | "stderr" | "api"))
+        record
+            .string_at("from")
+            .filter(|from| !matches!(&**from, "cli" | "client" | "stderr" | "api" | super::remark::SENDER))
     }
 
     /// The same entry, with its line sent by this side.

@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::format::{ApiRequest, Exit, Header, Side, VERSION};
+use super::remark::{Remark, SENDER};
 use crate::protocol::Message;
 
 /// A longer line is recorded in pieces. Escaping at most doubles it, which keeps its record readable.
@@ -66,6 +67,10 @@ impl<W: Write> Writer<W> {
 
     pub fn api_request(&mut self, time: u64, request: &ApiRequest) -> io::Result<()> {
         self.object(opening(time, "api"), &json!({ "request": request }))
+    }
+
+    pub fn remark(&mut self, time: u64, remark: &Remark) -> io::Result<()> {
+        self.object(opening(time, SENDER), remark)
     }
 
     fn object(&mut self, opening: String, rest: &impl Serialize) -> io::Result<()> {

@@ -2,6 +2,7 @@
 
 pub mod config;
 pub mod exchange;
+pub mod look;
 pub mod replay;
 pub mod rules;
 pub mod session;

@@ -21,6 +21,7 @@ pub mod shape;
 mod stream;
 mod summary;
 mod turn;
+pub mod wire;
 pub mod wording;
 
 pub use body::{Assistant, Body, Request, Response, System, TurnResult, User, in_tag, typed_command};

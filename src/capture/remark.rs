@@ -1,0 +1,38 @@
+//! What conform itself adds to the recording of a live client: all that the wire does not show.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Entry, Form, Record};
+
+/// The `from` of a remark's record.
+pub(super) const SENDER: &str = "conform";
+
+/// Something that conform did or saw while it ran a live client.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Remark {
+    /// The client's next prompt is the person's, who typed this. After a header it is about a prompt in plain text.
+    Typed(String),
+    /// The client's next prompt is its own, such as for a title, so nothing of that turn need be shown.
+    OwnPrompt(bool),
+    /// conform did this to the CLI, such as `kill`, so neither side is to blame for it.
+    Fault(String),
+    /// What the client showed at this point.
+    Look(Value),
+}
+
+impl Entry<'_> {
+    pub fn remark(&self) -> Option<Remark> {
+        #[derive(Deserialize)]
+        struct Sent {
+            from: String,
+            #[serde(flatten)]
+            remark: Remark,
+        }
+        let is_aside = self.form == Form::Conform && matches!(self.record, Record::Aside);
+        let sent: Sent = is_aside.then(|| serde_json::from_slice(self.raw).ok())??;
+        (sent.from == SENDER).then_some(sent.remark)
+    }
+}
