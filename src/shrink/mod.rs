@@ -15,7 +15,7 @@ use crate::check::rules::About;
 use crate::text;
 pub use oracle::Check;
 use oracle::Oracle;
-use records::Record;
+use records::StoredRecord;
 
 /// Up to this many records, every two are also tried together, as a request and its answer must be.
 const PAIRED_UP_TO: usize = 32;
@@ -72,11 +72,11 @@ pub fn shrink<'a>(capture: &'a Capture, rule: &About, check: Check<'a>) -> Resul
 struct Search<'a> {
     oracle: Oracle<'a>,
     /// The shortest capture so far that the oracle accepts.
-    records: Vec<Record>,
+    records: Vec<StoredRecord>,
 }
 
 impl Search<'_> {
-    fn attempt(&mut self, records: Vec<Record>) -> Result<bool, ShrinkError> {
+    fn attempt(&mut self, records: Vec<StoredRecord>) -> Result<bool, ShrinkError> {
         let is_accepted = self.oracle.accepts(&records)?;
         if is_accepted {
             self.records = records;
@@ -84,14 +84,14 @@ impl Search<'_> {
         Ok(is_accepted)
     }
 
-    fn attempt_without(&mut self, goes: impl Fn(&Record) -> bool) -> Result<bool, ShrinkError> {
+    fn attempt_without(&mut self, goes: impl Fn(&StoredRecord) -> bool) -> Result<bool, ShrinkError> {
         let kept: Vec<_> = self.records.iter().filter(|record| !goes(record)).cloned().collect();
         Ok(kept.len() < self.records.len() && self.attempt(kept)?)
     }
 
     /// Leaves out half of the groups at a time, then a quarter, down to single ones. The end goes first, since
     /// nothing depends on it.
-    fn drop_groups(&mut self, group: fn(&Record) -> usize) -> Result<(), ShrinkError> {
+    fn drop_groups(&mut self, group: fn(&StoredRecord) -> usize) -> Result<(), ShrinkError> {
         let mut size = usize::MAX;
         while size > 1 {
             let mut seen = FxHashSet::default();

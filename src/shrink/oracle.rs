@@ -1,7 +1,7 @@
 //! Decides whether a shorter capture still shows what the whole one showed.
 
 use super::ShrinkError;
-use super::records::{self, Lines, Record};
+use super::records::{self, RecordStarts, StoredRecord};
 use crate::capture::{Capture, Form};
 use crate::check::replay::{Checked, ReplayError};
 use crate::check::rules::{About, Finding};
@@ -33,14 +33,19 @@ fn is_repeat(a: &Finding, b: &Finding) -> bool {
     (a.rule, a.severity, a.blame, &a.message) == (b.rule, b.severity, b.blame, &b.message)
 }
 
-fn records_of(finding: &Finding, lines: &Lines) -> Vec<usize> {
+fn records_of(finding: &Finding, lines: &RecordStarts) -> Vec<usize> {
     let all = [finding.place.line].into_iter().chain(finding.repeats.iter().copied());
     all.filter_map(|line| lines.record_at(finding.place.file, line)).collect()
 }
 
 impl<'a> Oracle<'a> {
     /// The finding to keep is the rule's first, of its highest level.
-    pub fn new(capture: &'a Capture, records: &[Record], rule: &About, check: Check<'a>) -> Result<Self, ShrinkError> {
+    pub fn new(
+        capture: &'a Capture,
+        records: &[StoredRecord],
+        rule: &About,
+        check: Check<'a>,
+    ) -> Result<Self, ShrinkError> {
         let (files, lines) = records::written(records, capture.files().len());
         let Checked { form, findings, .. } = check(&capture.with_contents(files))??;
         let of_rule = findings.iter().filter(|finding| finding.rule == rule.name);
@@ -58,7 +63,7 @@ impl<'a> Oracle<'a> {
         Ok(Self { capture, check, form, known, wanted, label_matters: !rule.is_about_client(), anchor })
     }
 
-    pub fn accepts(&mut self, records: &[Record]) -> Result<bool, ShrinkError> {
+    pub fn accepts(&mut self, records: &[StoredRecord]) -> Result<bool, ShrinkError> {
         if self.anchor.is_some_and(|anchor| records.iter().all(|record| record.id != anchor)) {
             return Ok(false);
         }

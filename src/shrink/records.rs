@@ -14,7 +14,7 @@ use crate::protocol::{Body, Delta, EventBody};
 use crate::text;
 
 #[derive(Clone, Default)]
-pub struct Record {
+pub struct StoredRecord {
     /// Stays the same when others go, and when its own fields do.
     pub id: usize,
     pub bytes: Rc<[u8]>,
@@ -30,9 +30,9 @@ pub struct Record {
 }
 
 /// Where each record of a written file starts: its line, and its id.
-pub struct Lines(Vec<Vec<(u64, usize)>>);
+pub struct RecordStarts(Vec<Vec<(u64, usize)>>);
 
-impl Lines {
+impl RecordStarts {
     pub fn record_at(&self, file: usize, line: u64) -> Option<usize> {
         let starts = self.0.get(file)?;
         Some(starts[..starts.partition_point(|(start, _)| *start <= line)].last()?.1)
@@ -40,7 +40,7 @@ impl Lines {
 }
 
 /// The content of each file.
-pub fn written(records: &[Record], file_count: usize) -> (Vec<Vec<u8>>, Lines) {
+pub fn written(records: &[StoredRecord], file_count: usize) -> (Vec<Vec<u8>>, RecordStarts) {
     let write = |file| {
         let (mut bytes, mut starts, mut line) = (Vec::new(), Vec::new(), 1);
         let mut own = records.iter().filter(|record| record.file == file).peekable();
@@ -63,11 +63,11 @@ pub fn written(records: &[Record], file_count: usize) -> (Vec<Vec<u8>>, Lines) {
         (bytes, starts)
     };
     let (files, lines) = (0..file_count).map(write).unzip();
-    (files, Lines(lines))
+    (files, RecordStarts(lines))
 }
 
 /// The records in the order in which things happened, without the blank lines.
-pub fn read(capture: &Capture) -> Result<Vec<Record>, ShrinkError> {
+pub fn read(capture: &Capture) -> Result<Vec<StoredRecord>, ShrinkError> {
     let (mut records, mut is_capture) = (Vec::new(), false);
     for (file, path) in capture.files().iter().enumerate() {
         let mut too_long = None;
@@ -76,7 +76,14 @@ pub fn read(capture: &Capture) -> Result<Vec<Record>, ShrinkError> {
             too_long = too_long.or(frame.too_long.then_some(frame.line));
             if !frame.bytes.trim_ascii().is_empty() {
                 let (id, bytes, is_value) = (records.len(), frame.bytes.into(), frame.is_value);
-                records.push(Record { id, bytes, file, lacks_newline: !frame.newline, is_value, ..Record::default() });
+                records.push(StoredRecord {
+                    id,
+                    bytes,
+                    file,
+                    lacks_newline: !frame.newline,
+                    is_value,
+                    ..StoredRecord::default()
+                });
             }
             ControlFlow::Continue(())
         };
@@ -118,7 +125,7 @@ struct Groups {
 }
 
 impl Groups {
-    fn assign(&mut self, entry: &Entry, record: &mut Record) {
+    fn assign(&mut self, entry: &Entry, record: &mut StoredRecord) {
         let (mut kind, mut message_id, mut ends_turn) = ("", None, false);
         if let Some((side, message)) = entry.message() {
             kind = message.kind.as_deref().unwrap_or("");

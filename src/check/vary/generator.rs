@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use fastrand::Rng;
 
 use super::variant::{Edit, Variant};
-use super::variations::{CATALOGUE, Case, Family};
+use super::variations::{CATALOGUE, Case, Stage};
 use crate::check::config::Config;
 use crate::check::replay::Replay;
 
@@ -19,7 +19,7 @@ const FAILURES_PER_VARIATION: usize = 6;
 
 /// One case of one variation, at one line of the recording.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Step {
+pub struct Pick {
     pub variation: usize,
     pub case: usize,
     origin: Option<usize>,
@@ -28,27 +28,27 @@ pub struct Step {
 /// A recording, and what is known of it.
 pub struct Base {
     pub session: Variant,
-    /// The faults that it has already, which its variants may keep.
-    faults: Faults,
+    /// The findings that it has already, which its variants may keep.
+    findings: WireFindings,
     /// The cases of each variation that fit it somewhere.
     fitting: Vec<Vec<usize>>,
 }
 
-type Faults = BTreeSet<(&'static str, String)>;
+type WireFindings = BTreeSet<(&'static str, String)>;
 
 /// What the rules find with conform's own session, whatever levels the user has given them.
-fn faults(session: &Variant) -> Option<Faults> {
+fn wire_findings(session: &Variant) -> Option<WireFindings> {
     let checked = Replay::new(&Config::default()).check_wire(&session.capture(), |_| {}).ok()?;
     Some(checked.findings.into_iter().map(|finding| (finding.rule, finding.message)).collect())
 }
 
 impl Base {
     pub fn allows(&self, variant: &Variant) -> bool {
-        faults(variant).is_some_and(|faults| faults.is_subset(&self.faults))
+        wire_findings(variant).is_some_and(|findings| findings.is_subset(&self.findings))
     }
 }
 
-struct Usage {
+struct CaseUse {
     cases: Vec<Case>,
     uses: Vec<usize>,
     /// The subjects that the client has failed on.
@@ -56,7 +56,7 @@ struct Usage {
 }
 
 pub struct Generator {
-    usage: Vec<Usage>,
+    usage: Vec<CaseUse>,
     rng: Rng,
     /// A live client sends its own lines, so those can't be varied.
     is_live: bool,
@@ -65,80 +65,80 @@ pub struct Generator {
 impl Generator {
     pub fn new(seed: u64, is_live: bool) -> Self {
         let usage = CATALOGUE.iter().map(|variation| {
-            let cases = if variation.family == Family::Size && !is_live { Vec::new() } else { (variation.cases)() };
-            Usage { uses: vec![0; cases.len()], cases, failed: Vec::new() }
+            let cases = if variation.stage == Stage::Size && !is_live { Vec::new() } else { (variation.cases)() };
+            CaseUse { uses: vec![0; cases.len()], cases, failed: Vec::new() }
         });
         Self { usage: usage.collect(), rng: Rng::with_seed(seed), is_live }
     }
 
     pub fn base(&self, session: Variant) -> Base {
-        let fitting = |(variation, usage): (usize, &Usage)| {
+        let fitting = |(variation, usage): (usize, &CaseUse)| {
             let fits = |&case: &usize| {
-                (0..session.len()).any(|at| self.edit(&session, Step { variation, case, origin: None }, at).is_some())
+                (0..session.len()).any(|at| self.edit(&session, Pick { variation, case, origin: None }, at).is_some())
             };
             (0..usage.cases.len()).filter(fits).collect()
         };
         let fitting = self.usage.iter().enumerate().map(fitting).collect();
-        Base { faults: faults(&session).unwrap_or_default(), fitting, session }
+        Base { findings: wire_findings(&session).unwrap_or_default(), fitting, session }
     }
 
-    pub fn case(&self, step: Step) -> &Case {
-        &self.usage[step.variation].cases[step.case]
+    pub fn case(&self, pick: Pick) -> &Case {
+        &self.usage[pick.variation].cases[pick.case]
     }
 
-    fn edit(&self, session: &Variant, step: Step, at: usize) -> Option<Edit> {
-        (self.case(step).edit)(session, at).filter(|edit| !self.is_live || !edit.concerns_client(session))
+    fn edit(&self, session: &Variant, pick: Pick, at: usize) -> Option<Edit> {
+        (self.case(pick).edit)(session, at).filter(|edit| !self.is_live || !edit.concerns_client(session))
     }
 
-    /// Takes the steps in turn. One whose line has gone, or no longer fits, moves to the first line that does.
-    pub fn apply(&self, session: &Variant, steps: &[Step]) -> Option<Variant> {
-        steps.iter().try_fold(session.clone(), |session, step| {
-            let own = session.iter().position(|line| line.origin.is_some() && line.origin == step.origin);
-            let edit = own.into_iter().chain(0..session.len()).find_map(|at| self.edit(&session, *step, at))?;
+    /// Takes the picks in turn. One whose line has gone, or no longer fits, moves to the first line that does.
+    pub fn apply(&self, session: &Variant, picks: &[Pick]) -> Option<Variant> {
+        picks.iter().try_fold(session.clone(), |session, pick| {
+            let own = session.iter().position(|line| line.origin.is_some() && line.origin == pick.origin);
+            let edit = own.into_iter().chain(0..session.len()).find_map(|at| self.edit(&session, *pick, at))?;
             Some(session.edited(edit))
         })
     }
 
-    /// The steps of a new variant, and the variant, unless no variation fits.
-    pub fn next(&mut self, base: &mut Base) -> Option<(Vec<Step>, Variant)> {
-        let (mut steps, mut variant) = self.proposal(base);
-        // A user's capture can hold what no variation foresaw. Then only the steps that keep it legal stay.
+    /// The picks of a new variant, and the variant, unless no variation fits.
+    pub fn next(&mut self, base: &mut Base) -> Option<(Vec<Pick>, Variant)> {
+        let (mut picks, mut variant) = self.proposal(base);
+        // A user's capture can hold what no variation foresaw. Then only the picks that keep it legal stay.
         if !base.allows(&variant) {
             variant = base.session.clone();
-            steps.retain(|step| {
-                let next = self.apply(&variant, &[*step]).filter(|next| base.allows(next));
+            picks.retain(|pick| {
+                let next = self.apply(&variant, &[*pick]).filter(|next| base.allows(next));
                 // Otherwise it would stay the least used, and take a place in every variant.
-                base.fitting[step.variation].retain(|case| next.is_some() || *case != step.case);
+                base.fitting[pick.variation].retain(|case| next.is_some() || *case != pick.case);
                 next.map(|next| variant = next).is_some()
             });
         }
-        self.count(&steps);
-        (!steps.is_empty()).then_some((steps, variant))
+        self.count(&picks);
+        (!picks.is_empty()).then_some((picks, variant))
     }
 
-    pub(super) fn count(&mut self, steps: &[Step]) {
-        steps.iter().for_each(|step| self.usage[step.variation].uses[step.case] += 1);
+    pub(super) fn count(&mut self, picks: &[Pick]) {
+        picks.iter().for_each(|pick| self.usage[pick.variation].uses[pick.case] += 1);
     }
 
-    pub(super) fn proposal(&mut self, base: &Base) -> (Vec<Step>, Variant) {
-        let (mut steps, mut variant) = (Vec::new(), base.session.clone());
+    pub(super) fn proposal(&mut self, base: &Base) -> (Vec<Pick>, Variant) {
+        let (mut picks, mut variant) = (Vec::new(), base.session.clone());
         for (variation, cases) in self.least_used(base) {
-            let wanted = steps.len() + 1 + self.usage[variation].cases.len() / CASES_PER_EXTRA;
+            let wanted = picks.len() + 1 + self.usage[variation].cases.len() / CASES_PER_EXTRA;
             for case in cases {
                 let mut lines: Vec<_> = (0..variant.len()).filter(|at| variant[*at].origin.is_some()).collect();
                 self.rng.shuffle(&mut lines);
-                let step = |at: usize| Step { variation, case, origin: variant[at].origin };
-                let found = lines.into_iter().find_map(|at| Some((step(at), self.edit(&variant, step(at), at)?)));
-                if let Some((step, edit)) = found {
-                    steps.push(step);
+                let pick = |at: usize| Pick { variation, case, origin: variant[at].origin };
+                let found = lines.into_iter().find_map(|at| Some((pick(at), self.edit(&variant, pick(at), at)?)));
+                if let Some((pick, edit)) = found {
+                    picks.push(pick);
                     variant = variant.edited(edit);
                 }
-                if steps.len() == wanted {
+                if picks.len() == wanted {
                     break;
                 }
             }
         }
-        (steps, variant)
+        (picks, variant)
     }
 
     /// The variations for a variant in the order to apply them, each with its cases in the order to try them.
@@ -168,23 +168,23 @@ impl Generator {
         // A turn has one ending.
         let mut endings = 0;
         chosen.retain(|(variation, _)| {
-            let is_ending = CATALOGUE[*variation].family == Family::Ending;
+            let is_ending = CATALOGUE[*variation].stage == Stage::Ending;
             endings += usize::from(is_ending);
             !is_ending || endings == 1
         });
         chosen.truncate(VARIATIONS_PER_VARIANT);
-        chosen.sort_by_key(|(variation, _)| (CATALOGUE[*variation].family, *variation));
+        chosen.sort_by_key(|(variation, _)| (CATALOGUE[*variation].stage, *variation));
         chosen
     }
 
-    /// The client fails on this step, so later variants do without it.
-    pub fn spare(&mut self, step: Step) {
-        let subject = self.case(step).subject.clone();
-        self.usage[step.variation].failed.push(subject);
+    /// The client fails on this pick, so later variants do without it.
+    pub fn spare(&mut self, pick: Pick) {
+        let subject = self.case(pick).subject.clone();
+        self.usage[pick.variation].failed.push(subject);
     }
 
-    pub fn is_spared(&self, step: Step) -> bool {
-        self.usage[step.variation].is_spared(self.case(step))
+    pub fn is_spared(&self, pick: Pick) -> bool {
+        self.usage[pick.variation].is_spared(self.case(pick))
     }
 
     /// The variations that no variant has had.
@@ -194,7 +194,7 @@ impl Generator {
     }
 }
 
-impl Usage {
+impl CaseUse {
     fn is_used(&self) -> bool {
         self.uses.iter().any(|uses| *uses > 0)
     }

@@ -21,10 +21,10 @@ pub struct Line {
 struct Held {
     kind: String,
     json: Value,
-    event: Event,
+    record: OwnedRecord,
 }
 
-pub enum Event {
+pub enum OwnedRecord {
     Start(Header),
     /// The bytes as they crossed the wire, with their newline.
     Wire(Side, Vec<u8>),
@@ -37,26 +37,29 @@ pub enum Event {
 impl Line {
     pub fn of(entry: &Entry, origin: usize) -> Option<Self> {
         let mut json = Value::Null;
-        let event = match &entry.record {
-            Record::Start(header) => Event::Start((*header).clone()),
+        let record = match &entry.record {
+            Record::Start(header) => OwnedRecord::Start((*header).clone()),
             Record::Line(line) => {
                 if let Content::Message(_) = line.content {
                     json = protocol::value(line.bytes).unwrap_or_default();
                 }
                 // An element of an indented array has line breaks, which the wire never had.
                 let bytes = if entry.is_value { json.to_string().into_bytes() } else { line.bytes.to_vec() };
-                Event::Wire(line.side, [&bytes[..], if line.newline || entry.is_value { b"\n" } else { b"" }].concat())
+                OwnedRecord::Wire(
+                    line.side,
+                    [&bytes[..], if line.newline || entry.is_value { b"\n" } else { b"" }].concat(),
+                )
             }
-            Record::Eof => Event::Eof,
-            Record::Signal(name) => Event::Signal((*name).into()),
-            Record::Exit(exit) => Event::Exit((*exit).clone()),
-            Record::Api(request) => Event::Api((*request).clone()),
+            Record::Eof => OwnedRecord::Eof,
+            Record::Signal(name) => OwnedRecord::Signal((*name).into()),
+            Record::Exit(exit) => OwnedRecord::Exit((*exit).clone()),
+            Record::Api(request) => OwnedRecord::Api((*request).clone()),
             Record::Aside | Record::Broken(_) => return None,
         };
-        Some(Self { origin: Some(origin), time: entry.time.unwrap_or(0), ..Self::new(event, json) })
+        Some(Self { origin: Some(origin), time: entry.time.unwrap_or(0), ..Self::new(record, json) })
     }
 
-    fn new(event: Event, json: Value) -> Self {
+    fn new(record: OwnedRecord, json: Value) -> Self {
         let name = |value: &Value| value.as_str().unwrap_or("").to_owned();
         let message_kind = || match json["type"].as_str().unwrap_or("") {
             "system" => format!("system/{}", name(&json["subtype"])),
@@ -64,24 +67,24 @@ impl Line {
             "control_request" => format!("control_request/{}", name(&json["request"]["subtype"])),
             other => other.to_owned(),
         };
-        let kind = match &event {
-            Event::Start(_) => "start".into(),
-            Event::Wire(Side::Client, _) => format!("client/{}", message_kind()),
-            Event::Wire(..) => message_kind(),
-            Event::Eof => "client/eof".into(),
-            Event::Signal(_) => "client/signal".into(),
-            Event::Exit(_) => "exit".into(),
-            Event::Api(_) => "api".into(),
+        let kind = match &record {
+            OwnedRecord::Start(_) => "start".into(),
+            OwnedRecord::Wire(Side::Client, _) => format!("client/{}", message_kind()),
+            OwnedRecord::Wire(..) => message_kind(),
+            OwnedRecord::Eof => "client/eof".into(),
+            OwnedRecord::Signal(_) => "client/signal".into(),
+            OwnedRecord::Exit(_) => "exit".into(),
+            OwnedRecord::Api(_) => "api".into(),
         };
-        Self { origin: None, time: 0, held: Rc::new(Held { kind, json, event }) }
+        Self { origin: None, time: 0, held: Rc::new(Held { kind, json, record }) }
     }
 
-    pub fn event(event: Event) -> Self {
-        Self::new(event, Value::Null)
+    pub fn record(record: OwnedRecord) -> Self {
+        Self::new(record, Value::Null)
     }
 
     fn message(side: Side, json: Value) -> Self {
-        Self::new(Event::Wire(side, format!("{json}\n").into_bytes()), json)
+        Self::new(OwnedRecord::Wire(side, format!("{json}\n").into_bytes()), json)
     }
 
     pub fn cli(json: Value) -> Self {
@@ -132,7 +135,7 @@ impl Line {
     }
 
     pub fn header(&self) -> Option<&Header> {
-        if let Event::Start(header) = &self.held.event { Some(header) } else { None }
+        if let OwnedRecord::Start(header) = &self.held.record { Some(header) } else { None }
     }
 
     /// The content blocks of an `assistant` or `user` line.
@@ -151,17 +154,17 @@ impl Line {
     }
 
     pub fn size(&self) -> usize {
-        if let Event::Wire(_, bytes) = &self.held.event { bytes.len() } else { 0 }
+        if let OwnedRecord::Wire(_, bytes) = &self.held.record { bytes.len() } else { 0 }
     }
 
     pub fn write(&self, time: u64, writer: &mut Writer<Vec<u8>>) -> io::Result<()> {
-        match &self.held.event {
-            Event::Start(header) => writer.header(header),
-            Event::Wire(side, bytes) => writer.line(time, *side, bytes),
-            Event::Eof => writer.eof(time),
-            Event::Signal(name) => writer.signal(time, name),
-            Event::Exit(exit) => writer.exit(time, exit),
-            Event::Api(request) => writer.api_request(time, request),
+        match &self.held.record {
+            OwnedRecord::Start(header) => writer.header(header),
+            OwnedRecord::Wire(side, bytes) => writer.line(time, *side, bytes),
+            OwnedRecord::Eof => writer.eof(time),
+            OwnedRecord::Signal(name) => writer.signal(time, name),
+            OwnedRecord::Exit(exit) => writer.exit(time, exit),
+            OwnedRecord::Api(request) => writer.api_request(time, request),
         }
     }
 }

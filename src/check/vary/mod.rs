@@ -2,10 +2,10 @@
 
 mod generator;
 mod line;
-mod progress;
 mod shrink;
 #[cfg(test)]
 mod tests;
+mod under_way;
 mod variant;
 mod variations;
 
@@ -21,7 +21,7 @@ use crate::check::config::Config;
 use crate::check::replay::{Checked, ClientError, Failure, FailureKind, Outcome, Replay, ReplayError, Subject};
 use crate::check::rules::{Blame, Finding};
 use crate::text;
-use generator::{Base, Generator, Step};
+use generator::{Base, Generator, Pick};
 use shrink::Shrinker;
 pub use variant::{VARIED_BYTES, Variant};
 pub use variations::CATALOGUE;
@@ -127,7 +127,7 @@ pub struct Vary {
     pub folder: PathBuf,
 }
 
-struct Run<'a> {
+struct Campaign<'a> {
     vary: &'a Vary,
     generator: Generator,
     target: &'a mut dyn Target,
@@ -143,7 +143,7 @@ impl Vary {
         let findings = outcome.captures.iter().flat_map(|checked| {
             checked.findings.iter().chain(checked.expected.iter().map(|(finding, _)| finding)).map(Symptom::of)
         });
-        let mut run = Run {
+        let mut run = Campaign {
             vary: self,
             generator: Generator::new(self.seed, target.is_live()),
             target,
@@ -169,7 +169,7 @@ impl Vary {
     }
 }
 
-impl Run<'_> {
+impl Campaign<'_> {
     fn capture(&mut self, capture: &Capture, tick: &dyn Fn()) -> Result<(), String> {
         let (session, is_whole) = Variant::read(capture).map_err(|error| error.to_string())?;
         let name = capture.path().display().to_string();
@@ -179,20 +179,20 @@ impl Run<'_> {
             let mut next = self.generator.next(&mut base);
             let mut was_played = false;
             // A failure can hide another, so what is left of the variant is tried too.
-            while let Some((mut steps, variant)) = next.take() {
+            while let Some((mut picks, variant)) = next.take() {
                 let checked = self.target.check(&variant.capture(), Pace::Patient)?;
                 // A live client may lack an action that the variant needs.
                 was_played |= checked.lines > 0 || !checked.failures.is_empty();
                 let Some(symptom) = Symptom::all(&checked).into_iter().find(|it| !self.known.contains(it)) else {
                     break;
                 };
-                if !self.failed(&base, &name, &steps, symptom, (variant, checked))? {
+                if !self.failed(&base, &name, &picks, symptom, (variant, checked))? {
                     break;
                 }
-                steps.retain(|step| !self.generator.is_spared(*step));
+                picks.retain(|pick| !self.generator.is_spared(*pick));
                 let rest =
-                    self.generator.apply(&base.session, &steps).filter(|it| !steps.is_empty() && base.allows(it));
-                next = rest.map(|rest| (steps, rest));
+                    self.generator.apply(&base.session, &picks).filter(|it| !picks.is_empty() && base.allows(it));
+                next = rest.map(|rest| (picks, rest));
             }
             self.tried.variants += usize::from(was_played);
             tick();
@@ -205,37 +205,37 @@ impl Run<'_> {
         &mut self,
         base: &Base,
         name: &str,
-        all_steps: &[Step],
+        all_picks: &[Pick],
         symptom: Symptom,
         whole: (Variant, Checked),
     ) -> Result<bool, String> {
         let mut shrinker = Shrinker { generator: &self.generator, base, target: self.target, symptom: &symptom };
-        let mut steps = shrinker.fewest_steps(all_steps.to_vec())?;
-        let Some(&last) = steps.last() else { return Ok(false) };
-        let cause = |steps: &[Step]| {
-            let when: Vec<_> = steps.iter().map(|step| &*self.generator.case(*step).when).collect();
-            let mut variations: Vec<_> = steps.iter().map(|step| CATALOGUE[step.variation].name).collect();
+        let mut picks = shrinker.fewest_picks(all_picks.to_vec())?;
+        let Some(&last) = picks.last() else { return Ok(false) };
+        let cause = |picks: &[Pick]| {
+            let when: Vec<_> = picks.iter().map(|pick| &*self.generator.case(*pick).when).collect();
+            let mut variations: Vec<_> = picks.iter().map(|pick| CATALOGUE[pick.variation].name).collect();
             variations.dedup();
             Cause { of: name.into(), variations, when: when.join(", and "), also_when: vec![], command: String::new() }
         };
         // Any two crashes have one symptom, so they count as the same only with the same cause or message.
         let is_same = |(seen, checked): &&mut (Symptom, Checked)| {
             let message = |checked: &Checked| checked.failures.first().map(|failure| failure.message.clone());
-            let is_alike = checked.cause.as_ref().is_some_and(|it| it.variations == cause(&steps).variations);
+            let is_alike = checked.cause.as_ref().is_some_and(|it| it.variations == cause(&picks).variations);
             *seen == symptom && (is_alike || message(checked) == message(&whole.1))
         };
         if let Some(same) = self.found.iter_mut().find(is_same).and_then(|(_, checked)| checked.cause.as_mut()) {
-            same.also_when.push(cause(&steps).when);
+            same.also_when.push(cause(&picks).when);
         } else {
-            let shortest = shrinker.fewest_lines(&steps)?;
+            let shortest = shrinker.fewest_lines(&picks)?;
             let checked = shortest.as_ref().map(|it| self.target.check(&it.capture(), Pace::Patient)).transpose()?;
             // A client that does not always fail keeps the variant on which it did.
             let (variant, checked) =
                 shortest.zip(checked).filter(|(_, it)| Symptom::all(it).contains(&symptom)).unwrap_or_else(|| {
-                    steps = all_steps.to_vec();
+                    picks = all_picks.to_vec();
                     whole
                 });
-            let checked = self.saved(&variant, checked, cause(&steps))?;
+            let checked = self.saved(&variant, checked, cause(&picks))?;
             self.found.push((symptom, checked));
         }
         self.generator.spare(last);

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use super::generator::{Base, Generator, Step};
+use super::generator::{Base, Generator, Pick};
 use super::line::Line;
 use super::variant::Variant;
 use super::{Pace, Symptom, Target};
@@ -29,12 +29,12 @@ impl Shrinker<'_> {
         Ok(Symptom::all(&checked).contains(self.symptom))
     }
 
-    fn legal(&self, session: &Variant, steps: &[Step]) -> Option<Variant> {
+    fn legal(&self, session: &Variant, steps: &[Pick]) -> Option<Variant> {
         self.generator.apply(session, steps).filter(|variant| self.base.allows(variant))
     }
 
     /// No step is left if the recording itself fails.
-    pub fn fewest_steps(&mut self, mut steps: Vec<Step>) -> Result<Vec<Step>, String> {
+    pub fn fewest_steps(&mut self, mut steps: Vec<Pick>) -> Result<Vec<Pick>, String> {
         let mut size = usize::MAX;
         while size > 1 && !steps.is_empty() {
             size = size.min(steps.len()).div_ceil(2);
@@ -50,7 +50,7 @@ impl Shrinker<'_> {
         Ok(steps)
     }
 
-    pub fn fewest_lines(&mut self, steps: &[Step]) -> Result<Option<Variant>, String> {
+    pub fn fewest_lines(&mut self, steps: &[Pick]) -> Result<Option<Variant>, String> {
         let (mut session, mut runs) = (self.base.session.clone(), self.target.shrinking_runs().unwrap_or(RUNS));
         let mut length = usize::MAX;
         while session.len() < length {

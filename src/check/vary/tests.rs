@@ -30,21 +30,21 @@ fn every_variant_differs_and_passes_the_wire_rules_and_the_session() {
         for (name, session) in recordings() {
             let (old, base) = (faults(&session), generator.base(session));
             for _ in 0..4 {
-                let (mut steps, variant) = generator.proposal(&base);
-                assert!(steps.is_empty() || variant.bytes() != base.session.bytes(), "{name}");
+                let (mut picks, variant) = generator.proposal(&base);
+                assert!(picks.is_empty() || variant.bytes() != base.session.bytes(), "{name}");
                 let new = |variant: &Variant| faults(variant).into_iter().find(|fault| !old.contains(fault));
                 let Some(fault) = new(&variant) else {
-                    generator.count(&steps);
+                    generator.count(&picks);
                     continue;
                 };
-                for step in steps.clone() {
-                    let fewer: Vec<_> = steps.iter().copied().filter(|other| *other != step).collect();
+                for pick in picks.clone() {
+                    let fewer: Vec<_> = picks.iter().copied().filter(|other| *other != pick).collect();
                     if generator.apply(&base.session, &fewer).is_some_and(|it| new(&it).as_ref() == Some(&fault)) {
-                        steps = fewer;
+                        picks = fewer;
                     }
                 }
-                generator.count(&steps);
-                let when: Vec<_> = steps.iter().map(|step| &generator.case(*step).when).collect();
+                generator.count(&picks);
+                let when: Vec<_> = picks.iter().map(|pick| &generator.case(*pick).when).collect();
                 illegal.push(format!("seed {seed}, {name}: {when:?}: {fault}"));
             }
         }

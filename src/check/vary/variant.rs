@@ -6,7 +6,7 @@ use std::ops::{Deref, Range};
 use serde_json::{Value, json};
 
 use super::line::{Line, set};
-use super::progress::{Phase, Progress};
+use super::under_way::{Phase, UnderWay};
 use crate::capture::{Capture, Form, ReadError, Writer};
 
 /// How much of a capture is varied, so that memory and time don't grow with it.
@@ -80,8 +80,8 @@ impl Variant {
     }
 
     fn new(lines: Vec<Line>, edits: usize) -> Self {
-        let mut progress = Progress::default();
-        let phase_before = |line: &Line| (progress.phase(), progress.observe(line)).0;
+        let mut under_way = UnderWay::default();
+        let phase_before = |line: &Line| (under_way.phase(), under_way.observe(line)).0;
         Self { phases: lines.iter().map(phase_before).collect(), lines, edits }
     }
 
@@ -148,11 +148,11 @@ impl Variant {
         self.phases[at] == Some(phase)
     }
 
-    pub fn progress_before(&self, at: usize) -> Progress {
-        let mut progress = Progress::default();
+    pub fn under_way_at(&self, at: usize) -> UnderWay {
+        let mut under_way = UnderWay::default();
         let start = self.last_before(at, |line| line.is("start") || line.is("result")).unwrap_or(0);
-        self[start..at].iter().for_each(|line| progress.observe(line));
-        progress
+        self[start..at].iter().for_each(|line| under_way.observe(line));
+        under_way
     }
 
     pub fn last_before(&self, at: usize, fits: impl Fn(&Line) -> bool) -> Option<usize> {

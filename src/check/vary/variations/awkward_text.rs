@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "awkward-text",
-    family: Family::Content,
+    stage: Stage::Content,
     summary: "Text, thinking, a prompt or a tool's result holds characters or words that readers trip on",
     source: "Any string is allowed, and `JSON.stringify` writes U+2028 as it is",
     cases,
@@ -40,7 +40,7 @@ fn extended(session: &Variant, at: usize, kind: &str, more: &str) -> Option<Edit
     require(session[at].is("assistant") && session[at].get("error").is_none())?;
     let old = &session[at].only_block(kind)?[kind];
     let text = format!("{}{more}", old.as_str().filter(|old| !old.is_empty())?);
-    let open = session.progress_before(at);
+    let open = session.under_way_at(at);
     let mut edit = Edit::default();
     if open.message.is_some() {
         let block = open.block.filter(|block| *old == block.text)?;

@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "background-command",
-    family: Family::Traffic,
+    stage: Stage::Traffic,
     summary: "A tool starts tasks that are no subagents. They are updated, and end within the turn or outlive it",
     source: "`SDKTaskStartedMessage` and `SDKTaskUpdatedMessage`, whose `patch` holds only what changed",
     cases,
@@ -21,7 +21,7 @@ fn cases() -> Vec<Case> {
         Case::new(when, move |session, at| {
             require(session.is_in(Phase::ToolRunning, at) && session[at].is("user"))?;
             let result = session[at].only_block("tool_result").filter(|result| result["is_error"] != true)?;
-            let calls = session.progress_before(at).calls;
+            let calls = session.under_way_at(at).calls;
             require(calls.iter().any(|call| call["id"] == result["tool_use_id"] && call["name"] == "Bash"))?;
             require(!session.iter().any(|line| line.is("system/task_started")))?;
             let task = |number| {

@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "compaction-end",
-    family: Family::Ending,
+    stage: Stage::Ending,
     summary: "Only one of the two lines that end a compaction comes",
     source: "`SDKStatusMessage` and `SDKCompactBoundaryMessage` are independent; `compact-failed` has the status alone",
     cases,

@@ -2,7 +2,7 @@
 
 use super::prelude::*;
 use crate::capture::Exit;
-use crate::check::vary::line::Event;
+use crate::check::vary::line::OwnedRecord;
 
 /// Ends the turn at `at`: its later work goes, `last_lines` come instead, and `failure` makes its `result` one.
 /// Only a plain turn that succeeded is cut, since what tasks, retries and queued prompts would then do is not known.
@@ -33,7 +33,7 @@ pub fn cut(session: &Variant, at: usize, last_lines: Vec<Line>, failure: impl Fn
     let edit = edit.replace(end, result);
     // The CLI exits with 1 if its last result was an error.
     Some(match session.next_from(end + 1, |line| line.is("result") || line.is("exit") || line.is("client/signal")) {
-        Some(exit) if session[exit].is("exit") => edit.replace(exit, Line::event(Event::Exit(Exit::Code(1)))),
+        Some(exit) if session[exit].is("exit") => edit.replace(exit, Line::record(OwnedRecord::Exit(Exit::Code(1)))),
         _ => edit,
     })
 }

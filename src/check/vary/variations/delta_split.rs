@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "delta-split",
-    family: Family::Order,
+    stage: Stage::Order,
     summary: "Text, thinking and a tool's input are cut into other deltas",
     source: "The API's streaming promises no size of a delta, and its first `input_json_delta` is often empty",
     cases,

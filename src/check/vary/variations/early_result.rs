@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "early-result",
-    family: Family::Order,
+    stage: Stage::Order,
     summary: "A tool's result, or its permission request, comes while the message that called it is still open",
     source: "The scenario `tools-parallel`",
     cases,

@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "empty-content",
-    family: Family::Content,
+    stage: Stage::Content,
     summary: "A `user` or an `assistant` line has no block at all",
     source: "`MessageParam.content` and `BetaMessage.content` are any lists; imbue-ai/sculptor#254",
     cases,

@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "extra-block",
-    family: Family::Content,
+    stage: Stage::Content,
     summary: "A message has one more text block: empty, blank, or after a tool call. Or the user sends a prompt twice",
     source: "`BetaMessage.content` is any list of blocks, and `BetaTextBlock.text` any string",
     cases,

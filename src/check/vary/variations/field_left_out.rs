@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "field-left-out",
-    family: Family::Optional,
+    stage: Stage::Optional,
     summary: "Each optional field is left out",
     source: "The SDK's types mark it with `?`, or don't have it at all",
     cases,

@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "field-null",
-    family: Family::Optional,
+    stage: Stage::Optional,
     summary: "Each field that may be null is null",
     source: "The types of the SDK and of the API allow null there",
     cases,

@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "final-text",
-    family: Family::Ending,
+    stage: Stage::Ending,
     summary: "A hook replaces the text that was streamed, or streamed thinking is finalized with no text",
     source: "The hook `MessageDisplay`, on 2.1.358; the scenario `thinking-omitted`",
     cases,

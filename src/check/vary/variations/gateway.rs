@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "gateway",
-    family: Family::Optional,
+    stage: Stage::Optional,
     summary: "The API is another provider's: no signature, little usage, other ids, no cost",
     source: "router-for-me/CLIProxyAPI#3817 and QwenLM/qwen-code#6893. The CLI passes the API's message on",
     cases,

@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "heartbeat",
-    family: Family::Traffic,
+    stage: Stage::Traffic,
     summary: "A running tool reports progress, under its own id or under a new one for each heartbeat",
     source: "`SDKToolProgressMessage`; agentclientprotocol/claude-agent-acp#913",
     cases,
@@ -13,7 +13,7 @@ fn cases() -> Vec<Case> {
         Case::new(format!("a running tool sends {what}"), move |session, at| {
             require(session.is_in(Phase::ToolRunning, at) && session[at].is("user"))?;
             let id = session[at].only_block("tool_result")?["tool_use_id"].as_str()?;
-            let call = session.progress_before(at).calls.into_iter().find(|call| call["id"] == id)?;
+            let call = session.under_way_at(at).calls.into_iter().find(|call| call["id"] == id)?;
             let progress = |beat: u64| {
                 let mut line = json!({
                     "type": "tool_progress", "tool_use_id": id, "tool_name": call["name"], "parent_tool_use_id": null,

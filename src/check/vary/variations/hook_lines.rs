@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "hook-lines",
-    family: Family::Traffic,
+    stage: Stage::Traffic,
     summary: "A hook runs in each state. It may fail, and its lines may carry another session id",
     source: "`SDKHookStartedMessage` and its two siblings; openclaw/openclaw#69363",
     cases,

@@ -3,7 +3,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "interrupt",
-    family: Family::Ending,
+    stage: Stage::Ending,
     summary: "The user interrupts at each point of a turn. Partial text gets its line or none, a call its result or none",
     source: "The `interrupt-` scenarios, also on 2.1.218; `aborted` in `SDKAssistantMessage`; \
         agentclientprotocol/claude-agent-acp#733",
@@ -39,7 +39,7 @@ fn cases() -> Vec<Case> {
 }
 
 fn interrupt(session: &Variant, at: usize, ending: Ending) -> Option<Edit> {
-    let (open, id) = (session.progress_before(at), session.id("req"));
+    let (open, id) = (session.under_way_at(at), session.id("req"));
     let request = json!({"type": "control_request", "request_id": id, "request": {"subtype": "interrupt"}});
     let cancel = |request: &Line| json!({"type": "control_cancel_request", "request_id": request["request_id"]});
     let mut lines = vec![Line::client(request)];

@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "late-blocks",
-    family: Family::Order,
+    stage: Stage::Order,
     summary: "A message's `assistant` lines come after its stream events, or as one line with several blocks",
     source: "`SDKAssistantMessage.message` is a whole `BetaMessage`, whose `content` is a list",
     cases,
@@ -32,7 +32,7 @@ fn finished_blocks(session: &Variant, at: usize) -> Option<(Vec<usize>, usize)> 
     let id = session[at]["message"].get("id").filter(|_| session[at].is("assistant"));
     let message = match id {
         Some(id) => {
-            require(session.progress_before(at).message.is_none())?;
+            require(session.under_way_at(at).message.is_none())?;
             at..at + session[at..].iter().take_while(|line| line["message"]["id"] == *id).count()
         }
         None => session.whole_message(at)?,

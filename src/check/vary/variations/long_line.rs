@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "long-line",
-    family: Family::Size,
+    stage: Stage::Size,
     summary: "For `conform test` only: a line is just past 64 KiB, 1 MiB or 16 MiB, the usual limits of line readers",
     source: "A line holds a whole file or image, and has no limit of its own",
     cases,

@@ -7,7 +7,7 @@ use super::variant::{Edit, Variant};
 
 /// A variant's variations are applied in this order, so that none undoes an earlier one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Family {
+pub enum Stage {
     Ending,
     Content,
     Order,
@@ -19,7 +19,7 @@ pub enum Family {
 
 pub struct Variation {
     pub name: &'static str,
-    pub family: Family,
+    pub stage: Stage,
     /// What it does.
     pub summary: &'static str,
     /// Where it was seen, or which published type allows it.
@@ -28,7 +28,7 @@ pub struct Variation {
 }
 
 /// Gives the edit for the line at an index, if the case fits there.
-type Editor = dyn Fn(&Variant, usize) -> Option<Edit>;
+type EditAt = dyn Fn(&Variant, usize) -> Option<Edit>;
 
 /// One way in which a variation changes a session.
 pub struct Case {
@@ -36,7 +36,7 @@ pub struct Case {
     pub when: String,
     /// The same without its phase. A client that fails on one case is spared the others with this subject.
     pub subject: String,
-    pub edit: Box<Editor>,
+    pub edit: Box<EditAt>,
 }
 
 impl Case {

@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "no-deltas",
-    family: Family::Order,
+    stage: Stage::Order,
     summary: "A block has no deltas, or a whole message no stream events",
     source: "The CLI's retry without streaming, in CyberShadow/CyDo#6; the scenario `text-no-partials`",
     cases,

@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "null-left-out",
-    family: Family::Optional,
+    stage: Stage::Optional,
     summary: "A field that is null is left out",
     source: "`JSON.stringify` drops what is undefined, and the CLI passes on a gateway's message as it came",
     cases,

@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "other-blocks",
-    family: Family::Traffic,
+    stage: Stage::Traffic,
     summary: "A message or a tool's result holds each known kind of block and delta",
     source: "`BetaContentBlock`, `BetaRawContentBlockDelta` and `BetaToolResultBlockParam`",
     cases,
@@ -83,7 +83,7 @@ fn cited(session: &Variant, at: usize) -> Option<Edit> {
         "type": "char_location", "cited_text": "Tide tables.", "document_index": 0, "document_title": null,
         "start_char_index": 0, "end_char_index": 12, "file_id": null,
     });
-    let index = session.progress_before(at).block?.index;
+    let index = session.under_way_at(at).block?.index;
     let delta = block_delta(&index, json!({"type": "citations_delta", "citation": citation}));
     let line = session[at].with(|line| _ = set(line, "/message/content/0/citations", json!([citation])));
     Some(Edit::default().insert(at, [delta]).replace(at, line))

@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "permission-first",
-    family: Family::Order,
+    stage: Stage::Order,
     summary: "A permission request overtakes the call that it is about",
     source: "agentclientprotocol/claude-agent-acp#820",
     cases,

@@ -2,11 +2,11 @@
 
 pub(super) use serde_json::{Value, json};
 
-pub(super) use super::{Case, Family, Variation};
+pub(super) use super::{Case, Stage, Variation};
 use crate::capture::Header;
-use crate::check::vary::line::Event;
+use crate::check::vary::line::OwnedRecord;
 pub(super) use crate::check::vary::line::{Line, remove, set};
-pub(super) use crate::check::vary::progress::Phase;
+pub(super) use crate::check::vary::under_way::Phase;
 pub(super) use crate::check::vary::variant::{Edit, Variant};
 
 /// Lets `?` leave a case that does not fit.
@@ -109,7 +109,7 @@ pub fn as_old_release(session: &Variant, edit: Edit) -> Edit {
     session.iter().enumerate().fold(edit, |edit, (at, line)| match line.header() {
         Some(header) => {
             let header = Header { cli_version: Some(OLD_RELEASE.into()), ..header.clone() };
-            edit.replace(at, Line::event(Event::Start(header)))
+            edit.replace(at, Line::record(OwnedRecord::Start(header)))
         }
         None if line.is("system/init") => {
             edit.replace(at, line.with(|init| _ = set(init, "/claude_code_version", OLD_RELEASE)))

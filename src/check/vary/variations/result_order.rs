@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "result-order",
-    family: Family::Order,
+    stage: Stage::Order,
     summary: "The results of two calls change places, or share one `user` line",
     source: "The scenario `permission-parallel`; `SDKUserMessage.message` holds any list of blocks",
     cases,

@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "retry",
-    family: Family::Ending,
+    stage: Stage::Ending,
     summary: "A broken attempt comes before a message, with and without stop events, a notice, and deltas in the retry",
     source: "The scenarios `stream-cut` and `stream-error`; CyberShadow/CyDo#6",
     cases,

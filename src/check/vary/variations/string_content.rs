@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "string-content",
-    family: Family::Optional,
+    stage: Stage::Optional,
     summary: "A string stands for one text block, or the reverse. A tool's result is empty, or has no content",
     source: "`MessageParam.content` and `ToolResultBlockParam.content`; `tool_use_result` is `unknown`",
     cases,

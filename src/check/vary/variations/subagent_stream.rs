@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "subagent-stream",
-    family: Family::Traffic,
+    stage: Stage::Traffic,
     summary: "A subagent's text streams, as the main agent's does",
     source: "`SDKPartialAssistantMessage.parent_tool_use_id` may name a call",
     cases,

@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "unprompted-turn",
-    family: Family::Traffic,
+    stage: Stage::Traffic,
     summary: "The end of a task starts a turn: between turns, or after a prompt and before the prompt's own turn",
     source: "The scenario `subagent-background`; anthropics/claude-agent-sdk-typescript#383",
     cases,
@@ -11,16 +11,16 @@ pub const VARIATION: Variation = Variation {
 const TEXT: &str = "An earlier task has finished.";
 
 #[derive(Clone, Copy, PartialEq)]
-enum Reply {
+enum TaskTurn {
     Text,
     Nothing,
     Failure,
 }
 
 fn cases() -> Vec<Case> {
-    let replies = [(Reply::Text, "runs"), (Reply::Nothing, "ends with no reply"), (Reply::Failure, "fails")];
+    let replies = [(TaskTurn::Text, "runs"), (TaskTurn::Nothing, "ends with no reply"), (TaskTurn::Failure, "fails")];
     let moments = [(Phase::Idle, "between turns"), (Phase::Starting, "between a prompt and its own turn")];
-    let case = |(reply, what): (Reply, &str), (phase, moment): (Phase, &str)| {
+    let case = |(reply, what): (TaskTurn, &str), (phase, moment): (Phase, &str)| {
         Case::new(format!("a turn that no prompt started {what} {moment}"), move |session, at| {
             let before = &session[..at].last().filter(|_| session.is_in(phase, at))?;
             let is_prompt = before.is("client/user") && before.only_text().is_some_and(|text| !text.starts_with('/'));
@@ -31,7 +31,7 @@ fn cases() -> Vec<Case> {
     replies.into_iter().flat_map(|reply| moments.map(|moment| case(reply, moment))).collect()
 }
 
-fn turn(session: &Variant, at: usize, reply: Reply, is_before_prompt: bool) -> Option<Edit> {
+fn turn(session: &Variant, at: usize, reply: TaskTurn, is_before_prompt: bool) -> Option<Edit> {
     let find = |kind| match is_before_prompt {
         true => session.next_from(at, |line| line.is(kind)),
         false => session.last_before(at, |line| line.is(kind)),
@@ -44,8 +44,8 @@ fn turn(session: &Variant, at: usize, reply: Reply, is_before_prompt: bool) -> O
     let earlier = session.last_before(at, |line| line.is("result"));
     let mut result = json!({
         "type": "result", "subtype": "success", "is_error": false, "origin": {"kind": "task-notification"},
-        "result": if reply == Reply::Text { TEXT } else { "" }, "num_turns": u8::from(reply == Reply::Text),
-        "stop_reason": (reply == Reply::Text).then_some("end_turn"), "duration_ms": 1, "duration_api_ms": 1,
+        "result": if reply == TaskTurn::Text { TEXT } else { "" }, "num_turns": u8::from(reply == TaskTurn::Text),
+        "stop_reason": (reply == TaskTurn::Text).then_some("end_turn"), "duration_ms": 1, "duration_api_ms": 1,
         "total_cost_usd": earlier.map_or(&json!(0), |at| &session[at]["total_cost_usd"]), "usage": model["usage"],
         "modelUsage": {}, "permission_denials": [], "session_id": init["session_id"],
     });
@@ -57,12 +57,12 @@ fn turn(session: &Variant, at: usize, reply: Reply, is_before_prompt: bool) -> O
         Line::cli(Value::clone(init)).with(|init| _ = remove(init, "/uuid")),
     ];
     match reply {
-        Reply::Text => lines.push(assistant(session.new_message(at, json!([{"type": "text", "text": TEXT}]))).with(|line| {
+        TaskTurn::Text => lines.push(assistant(session.new_message(at, json!([{"type": "text", "text": TEXT}]))).with(|line| {
             set(line, "/message/model", init["model"].clone());
             set(line, "/session_id", init["session_id"].clone());
         })),
-        Reply::Nothing => {}
-        Reply::Failure => {
+        TaskTurn::Nothing => {}
+        TaskTurn::Failure => {
             remove(&mut result, "/result");
             set(&mut result, "/subtype", "error_during_execution");
             set(&mut result, "/is_error", true);

@@ -54,7 +54,7 @@ pub struct OpenBlock {
 }
 
 #[derive(Default)]
-pub struct Progress {
+pub struct UnderWay {
     has_ended: bool,
     is_prompted: bool,
     is_in_turn: bool,
@@ -71,7 +71,7 @@ pub struct Progress {
     pub requests: Vec<Line>,
 }
 
-impl Progress {
+impl UnderWay {
     /// None where the CLI writes nothing more, and between the steps of one thing.
     pub fn phase(&self) -> Option<Phase> {
         let block = self.block.as_ref().filter(|block| block.has_delta && !block.is_finalized);
