@@ -3,6 +3,7 @@
 pub mod config;
 pub mod exchange;
 pub mod look;
+pub mod reducer;
 pub mod replay;
 pub mod rules;
 pub mod session;

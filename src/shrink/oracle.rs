@@ -3,6 +3,7 @@
 use super::ShrinkError;
 use super::records::{self, RecordStarts, StoredRecord};
 use crate::capture::{Capture, Form};
+use crate::check::reducer::Oracle;
 use crate::check::replay::{Checked, ReplayError};
 use crate::check::rules::{About, Finding};
 
@@ -16,7 +17,7 @@ struct Known {
     records: Option<Vec<usize>>,
 }
 
-pub struct Oracle<'a> {
+pub struct SameFinding<'a> {
     capture: &'a Capture,
     check: Check<'a>,
     form: Form,
@@ -38,7 +39,7 @@ fn records_of(finding: &Finding, lines: &RecordStarts) -> Vec<usize> {
     all.filter_map(|line| lines.record_at(finding.place.file, line)).collect()
 }
 
-impl<'a> Oracle<'a> {
+impl<'a> SameFinding<'a> {
     /// The finding to keep is the rule's first, of its highest level.
     pub fn new(
         capture: &'a Capture,
@@ -62,8 +63,12 @@ impl<'a> Oracle<'a> {
         let (known, anchor) = (findings.into_iter().map(known).collect(), records_of(&wanted, &lines).first().copied());
         Ok(Self { capture, check, form, known, wanted, label_matters: !rule.is_about_client(), anchor })
     }
+}
 
-    pub fn accepts(&mut self, records: &[StoredRecord]) -> Result<bool, ShrinkError> {
+impl Oracle<StoredRecord> for SameFinding<'_> {
+    type Error = ShrinkError;
+
+    fn accepts(&mut self, records: &[StoredRecord]) -> Result<bool, ShrinkError> {
         if self.anchor.is_some_and(|anchor| records.iter().all(|record| record.id != anchor)) {
             return Ok(false);
         }

@@ -18,7 +18,7 @@ const CASES_PER_EXTRA: usize = 24;
 const FAILURES_PER_VARIATION: usize = 6;
 
 /// One case of one variation, at one line of the recording.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Pick {
     pub variation: usize,
     pub case: usize,
@@ -87,7 +87,8 @@ impl Generator {
     }
 
     fn edit(&self, session: &Variant, pick: Pick, at: usize) -> Option<Edit> {
-        (self.case(pick).edit)(session, at).filter(|edit| !self.is_live || !edit.concerns_client(session))
+        let edit = (self.case(pick).edit)(session, at).filter(|edit| !edit.concerns_own_turn(session));
+        edit.filter(|edit| !self.is_live || !edit.concerns_client(session))
     }
 
     /// Takes the picks in turn. One whose line has gone, or no longer fits, moves to the first line that does.

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use serde_json::{Value, json};
 
-use crate::capture::{ApiRequest, Content, Entry, Exit, Header, Record, Side, Writer};
+use crate::capture::{ApiRequest, Content, Entry, Exit, Header, Record, Remark, Side, Writer};
 use crate::protocol;
 
 /// It reads as its message's JSON, or as null if it is no message.
@@ -32,6 +32,7 @@ pub enum OwnedRecord {
     Signal(String),
     Exit(Exit),
     Api(ApiRequest),
+    Remark(Remark),
 }
 
 impl Line {
@@ -54,7 +55,9 @@ impl Line {
             Record::Signal(name) => OwnedRecord::Signal((*name).into()),
             Record::Exit(exit) => OwnedRecord::Exit((*exit).clone()),
             Record::Api(request) => OwnedRecord::Api((*request).clone()),
-            Record::Aside | Record::Broken(_) => return None,
+            // What the client showed is true only of the recording.
+            Record::Aside => OwnedRecord::Remark(entry.remark().filter(|it| !matches!(it, Remark::Look(_)))?),
+            Record::Broken(_) => return None,
         };
         Some(Self { origin: Some(origin), time: entry.time.unwrap_or(0), ..Self::new(record, json) })
     }
@@ -75,6 +78,7 @@ impl Line {
             OwnedRecord::Signal(_) => "client/signal".into(),
             OwnedRecord::Exit(_) => "exit".into(),
             OwnedRecord::Api(_) => "api".into(),
+            OwnedRecord::Remark(_) => "remark".into(),
         };
         Self { origin: None, time: 0, held: Rc::new(Held { kind, json, record }) }
     }
@@ -108,7 +112,7 @@ impl Line {
         Self { origin: self.origin, time: self.time, ..Self::message(side, json) }
     }
 
-    /// The catalogue's name for it, after `client/` if the client sent it; or `start`, `exit` or `api`.
+    /// The catalogue's name for it, after `client/` if the client sent it; or `start`, `exit`, `api` or `remark`.
     pub fn kind(&self) -> &str {
         &self.held.kind
     }
@@ -120,6 +124,11 @@ impl Line {
 
     pub fn is_streamed(&self) -> bool {
         self.kind().starts_with("stream_event/") && !self.is_from_subagent()
+    }
+
+    /// Whether it comes only while a message streams.
+    pub fn is_streaming(&self) -> bool {
+        self.is_streamed() || self.is("system/thinking_tokens")
     }
 
     pub fn is_from_client(&self) -> bool {
@@ -136,6 +145,10 @@ impl Line {
 
     pub fn header(&self) -> Option<&Header> {
         if let OwnedRecord::Start(header) = &self.held.record { Some(header) } else { None }
+    }
+
+    pub fn remark(&self) -> Option<&Remark> {
+        if let OwnedRecord::Remark(remark) = &self.held.record { Some(remark) } else { None }
     }
 
     /// The content blocks of an `assistant` or `user` line.
@@ -165,6 +178,7 @@ impl Line {
             OwnedRecord::Signal(name) => writer.signal(time, name),
             OwnedRecord::Exit(exit) => writer.exit(time, exit),
             OwnedRecord::Api(request) => writer.api_request(time, request),
+            OwnedRecord::Remark(remark) => writer.remark(time, remark),
         }
     }
 }

@@ -29,6 +29,9 @@ pub use variations::CATALOGUE;
 /// Where failures are saved, from the current folder.
 pub const FOLDER: &str = "conform-failures";
 
+/// How often the client is run to shrink one failure.
+const SHRINKING_RUNS: usize = 600;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Pace {
     Patient,
@@ -54,7 +57,7 @@ pub trait Target {
         true
     }
 
-    /// A lower limit on the runs that shrink a failure's lines, for a client that is slow to run.
+    /// A lower limit on all the runs that shrink one failure, for a client that is slow to run.
     fn shrinking_runs(&self) -> Option<usize> {
         None
     }
@@ -209,7 +212,8 @@ impl Campaign<'_> {
         symptom: Symptom,
         whole: (Variant, Checked),
     ) -> Result<bool, String> {
-        let mut shrinker = Shrinker { generator: &self.generator, base, target: self.target, symptom: &symptom };
+        let runs = self.target.shrinking_runs().unwrap_or(SHRINKING_RUNS);
+        let mut shrinker = Shrinker { generator: &self.generator, base, target: self.target, symptom: &symptom, runs };
         let mut picks = shrinker.fewest_picks(all_picks.to_vec())?;
         let Some(&last) = picks.last() else { return Ok(false) };
         let cause = |picks: &[Pick]| {

@@ -1,123 +1,73 @@
 //! Cuts a failing variant down to the fewest variations and lines that fail in the same way.
 //!
-//! Lines are taken from the recording, and the steps are then applied again. So what is left is still legal, still
+//! Lines are taken from the recording, and the picks are then applied again. So what is left is still legal, still
 //! holds the variation, and can be tried without it to see that the variation is the cause.
-
-use std::collections::BTreeSet;
 
 use super::generator::{Base, Generator, Pick};
 use super::line::Line;
 use super::variant::Variant;
 use super::{Pace, Symptom, Target};
-
-/// How often the client is run to shrink one failure's lines.
-const RUNS: usize = 300;
-
-/// Up to this many lines, every stretch and every pair is tried, as a request and its answer must be.
-const EXHAUSTIVE_UP_TO: usize = 40;
+use crate::check::reducer::Reducer;
 
 pub struct Shrinker<'a> {
     pub generator: &'a Generator,
     pub base: &'a Base,
     pub target: &'a mut dyn Target,
     pub symptom: &'a Symptom,
+    /// How often the client may still be run.
+    pub runs: usize,
 }
 
 impl Shrinker<'_> {
     fn fails(&mut self, variant: &Variant) -> Result<bool, String> {
+        self.runs = self.runs.saturating_sub(1);
         let checked = self.target.check(&variant.capture(), Pace::Hurried)?;
         Ok(Symptom::all(&checked).contains(self.symptom))
     }
 
-    fn legal(&self, session: &Variant, steps: &[Pick]) -> Option<Variant> {
-        self.generator.apply(session, steps).filter(|variant| self.base.allows(variant))
+    fn legal(&self, session: &Variant, picks: &[Pick]) -> Option<Variant> {
+        self.generator.apply(session, picks).filter(|variant| self.base.allows(variant))
     }
 
-    /// No step is left if the recording itself fails.
-    pub fn fewest_steps(&mut self, mut steps: Vec<Pick>) -> Result<Vec<Pick>, String> {
-        let mut size = usize::MAX;
-        while size > 1 && !steps.is_empty() {
-            size = size.min(steps.len()).div_ceil(2);
-            for chunk in steps.clone().rchunks(size) {
-                let fewer: Vec<_> = steps.iter().copied().filter(|step| !chunk.contains(step)).collect();
-                if let Some(variant) = self.legal(&self.base.session, &fewer)
-                    && self.fails(&variant)?
-                {
-                    steps = fewer;
-                }
-            }
+    /// No pick is left if the recording itself fails.
+    pub fn fewest_picks(&mut self, picks: Vec<Pick>) -> Result<Vec<Pick>, String> {
+        if self.fails(&self.base.session)? {
+            return Ok(Vec::new());
         }
-        Ok(steps)
+        let oracle = |picks: &[Pick]| {
+            let variant = (self.runs > 0 && !picks.is_empty()).then(|| self.legal(&self.base.session, picks));
+            variant.flatten().map_or(Ok(false), |variant| self.fails(&variant))
+        };
+        let mut reducer = Reducer { parts: picks, oracle };
+        reducer.drop_groups(|pick| *pick)?;
+        Ok(reducer.parts)
     }
 
-    pub fn fewest_lines(&mut self, steps: &[Pick]) -> Result<Option<Variant>, String> {
-        let (mut session, mut runs) = (self.base.session.clone(), self.target.shrinking_runs().unwrap_or(RUNS));
-        let mut length = usize::MAX;
-        while session.len() < length {
-            length = session.len();
-            for groups in [turns, kinds, halves, stretches, pairs] {
-                for group in groups(&session) {
-                    // The header stays, since rules are lenient without one.
-                    let shorter =
-                        session.only(|at| (at == 0 && session[at].is("start")) || !group.contains(&session[at].origin));
-                    if runs == 0 || shorter.len() == session.len() || !self.base.allows(&shorter) {
-                        continue;
-                    }
-                    let is_playable = |variant: &Variant| self.target.can_play(&self.base.session, variant);
-                    let Some(variant) = self.legal(&shorter, steps).filter(is_playable) else { continue };
-                    runs -= 1;
-                    if self.fails(&variant)? && !self.fails(&shorter)? {
-                        session = shorter;
-                    }
-                }
-            }
+    pub fn fewest_lines(&mut self, picks: &[Pick]) -> Result<Option<Variant>, String> {
+        let (generator, session) = (self.generator, &self.base.session);
+        // The header stays, since rules are lenient without one.
+        let header = usize::from(session.first().is_some_and(|line| line.is("start")));
+        let only = |kept: &[usize]| session.only(|at| at < header || kept.binary_search(&at).is_ok());
+        let oracle = |kept: &[usize]| -> Result<bool, String> {
+            let shorter = (self.runs >= 2).then(|| only(kept)).filter(|shorter| self.base.allows(shorter));
+            let Some(shorter) = shorter else { return Ok(false) };
+            let variant = self.legal(&shorter, picks).filter(|variant| self.target.can_play(session, variant));
+            Ok(variant.map_or(Ok(false), |variant| self.fails(&variant))? && !self.fails(&shorter)?)
+        };
+        let parts = (header..session.len()).filter(|at| session[*at].remark().is_none()).collect();
+        let mut reducer = Reducer { parts, oracle };
+        let last_of = |kinds: [&str; 2]| {
+            let starts: Vec<_> = (0..session.len()).filter(|at| kinds.iter().any(|it| session[*at].is(it))).collect();
+            move |at: &usize| starts.partition_point(|start| start <= at)
+        };
+        reducer.drop_groups(last_of(["client/user", "start"]))?;
+        for is in [Line::is_streaming, |line: &Line| line.kind().contains("control_"), Line::is_from_subagent] {
+            reducer.attempt_without(|at| is(&session[*at]))?;
         }
-        Ok(self.generator.apply(&session, steps))
+        reducer.drop_groups(|at| session[*at].kind())?;
+        reducer.drop_groups(last_of(["stream_event/message_start", "result"]))?;
+        reducer.drop_groups(|at| *at)?;
+        reducer.drop_all_that_can_go(|at| *at)?;
+        Ok(generator.apply(&only(&reducer.parts), picks))
     }
-}
-
-/// The origins of lines that may go together.
-type Group = BTreeSet<Option<usize>>;
-
-fn group<'a>(lines: impl IntoIterator<Item = &'a Line>) -> Group {
-    lines.into_iter().map(|line| line.origin).collect()
-}
-
-/// Half of the parts at a time, then a quarter, down to single ones. The end goes first, since nothing depends on it.
-fn by_halves(parts: &[&[Line]], smallest: usize) -> Vec<Group> {
-    let sizes = std::iter::successors(Some(parts.len()), |size| (*size > smallest).then(|| size.div_ceil(2)));
-    let chunks = sizes.skip(1).flat_map(|size| parts.rchunks(size));
-    chunks.map(|chunk| group(chunk.iter().copied().flatten())).collect()
-}
-
-fn turns(session: &Variant) -> Vec<Group> {
-    by_halves(&Vec::from_iter(session.chunk_by(|_, next| !next.is("client/user") && !next.is("start"))), 1)
-}
-
-fn kinds(session: &Variant) -> Vec<Group> {
-    let of = |is: &dyn Fn(&Line) -> bool| group(session.iter().filter(|line| is(line)));
-    let names: BTreeSet<_> = session.iter().map(Line::kind).collect();
-    let families = [
-        of(&|line| line.is_streamed() || line.is("system/thinking_tokens")),
-        of(&|line| line.kind().contains("control_")),
-        of(&|line| line.is_from_subagent()),
-    ];
-    families.into_iter().chain(names.into_iter().map(|name| of(&|line| line.kind() == name))).collect()
-}
-
-fn halves(session: &Variant) -> Vec<Group> {
-    let messages = session.chunk_by(|_, next| !next.is("stream_event/message_start") && !next.is("result"));
-    let mut groups = by_halves(&Vec::from_iter(messages), 1);
-    groups.extend(by_halves(&Vec::from_iter(session.chunks(1)), session.len().div_ceil(256)));
-    groups
-}
-
-fn stretches(session: &Variant) -> Vec<Group> {
-    let sizes = (1..session.len()).rev().filter(|_| session.len() <= EXHAUSTIVE_UP_TO);
-    sizes.flat_map(|size| session.windows(size)).map(group).collect()
-}
-
-fn pairs(session: &Variant) -> Vec<Group> {
-    let lines = session.iter().enumerate().filter(|_| session.len() <= EXHAUSTIVE_UP_TO);
-    lines.flat_map(|(at, a)| session[..at].iter().map(move |b| group([a, b]))).collect()
 }

@@ -3,8 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::generator::Generator;
+use super::line::{Line, OwnedRecord};
+use super::variant::Edit;
 use super::{CATALOGUE, Variant};
-use crate::capture;
+use crate::capture::{self, Remark};
 use crate::check::config::Config;
 use crate::check::replay::Replay;
 use crate::protocol::kinds;
@@ -108,4 +110,31 @@ fn a_seed_gives_the_same_variants_and_another_gives_others() {
         [(); 3].map(|()| generator.next(&mut base).unwrap().1.bytes())
     };
     assert!(variants(1) == variants(1) && variants(1) != variants(2));
+}
+
+#[test]
+fn remarks_stay_with_their_prompts_and_the_clients_own_turn_is_not_varied() {
+    let (_, session) = recordings().find(|(name, _)| name == "compact-manual").unwrap();
+    let prompts = |session: &Variant| Vec::from_iter((0..session.len()).filter(|at| session[*at].is("client/user")));
+    let remark = |remark| Line::record(OwnedRecord::Remark(remark));
+    let (first, second) = (prompts(&session)[0], prompts(&session)[1]);
+    let marked = Edit::default().insert(first, [remark(Remark::OwnPrompt(true))]).insert(
+        second,
+        [Remark::Look(1.into()), Remark::Typed(session[second].only_text().unwrap().into())].map(remark),
+    );
+    let session = Variant::read(&session.edited(marked).capture()).unwrap().0;
+    let own_turn = |session: &Variant| {
+        let lines = session.iter().skip_while(|line| line.remark().is_none());
+        Vec::from_iter(lines.take_while(|line| !line.is("result")).map(|line| line.to_string()))
+    };
+    let mut generator = Generator::new(0, false);
+    let mut base = generator.base(session.clone());
+    for _ in 0..30 {
+        let variant = generator.next(&mut base).unwrap().1;
+        assert_eq!(own_turn(&variant), own_turn(&session));
+        let typed = Remark::Typed(variant[prompts(&variant)[1]].only_text().unwrap().into());
+        assert_eq!(Vec::from_iter(variant.iter().filter_map(Line::remark)), [&Remark::OwnPrompt(true), &typed]);
+    }
+    let rest = session.only(|at| at != prompts(&session)[1]);
+    assert_eq!(Vec::from_iter(rest.iter().filter_map(Line::remark)), [&Remark::OwnPrompt(true)]);
 }

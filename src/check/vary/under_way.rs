@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::line::Line;
+use crate::protocol::wire::Wire;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Phase {
@@ -55,10 +56,10 @@ pub struct OpenBlock {
 
 #[derive(Default)]
 pub struct UnderWay {
+    pub wire: Wire,
     has_ended: bool,
-    is_prompted: bool,
-    is_in_turn: bool,
-    is_after_result: bool,
+    /// A CLI that refuses to start writes a `result` too, and then nothing more.
+    has_had_turn: bool,
     is_compacting: bool,
     /// The model has been asked, and nothing of its reply has come.
     is_requesting: bool,
@@ -67,8 +68,6 @@ pub struct UnderWay {
     pub block: Option<OpenBlock>,
     /// The main thread's calls that have no result.
     pub calls: Vec<Value>,
-    /// The CLI's requests that have no answer.
-    pub requests: Vec<Line>,
 }
 
 impl UnderWay {
@@ -78,27 +77,27 @@ impl UnderWay {
         Some(match block.map(|block| &*block.kind) {
             _ if self.has_ended => return None,
             _ if self.is_compacting => Phase::Compacting,
-            _ if self.requests.iter().any(|request| request.is("control_request/can_use_tool")) => Phase::Permission,
+            _ if self.wire.cli_requests.iter().any(|request| request.asks_permission()) => Phase::Permission,
             Some("text") => Phase::Text,
             Some("thinking") => Phase::Thinking,
             Some("tool_use") => Phase::ToolInput,
             _ if !self.calls.is_empty() => Phase::ToolRunning,
-            _ if self.is_in_turn => return self.is_requesting.then_some(Phase::Requesting),
-            _ if self.is_prompted => Phase::Starting,
-            _ => return self.is_after_result.then_some(Phase::Idle),
+            _ if self.wire.is_in_turn => return self.is_requesting.then_some(Phase::Requesting),
+            _ if self.wire.is_prompted => Phase::Starting,
+            _ => return self.has_had_turn.then_some(Phase::Idle),
         })
     }
 
     pub fn observe(&mut self, line: &Line) {
         let event = &line["event"];
         self.is_requesting &= !line.is_streamed() && !line.is("assistant");
+        _ = if line.is_from_client() { self.wire.client_sent(line) } else { self.wire.cli_sent(line) };
         match line.kind() {
             _ if line.is_from_subagent() => {}
             "start" => *self = Self::default(),
             "exit" | "client/signal" => self.has_ended = true,
-            "client/eof" => self.has_ended |= !self.is_in_turn && !self.is_prompted,
-            "client/user" => self.is_prompted = true,
-            "system/init" => (self.is_in_turn, self.is_prompted, self.is_requesting) = (true, false, true),
+            "client/eof" => self.has_ended |= !self.wire.is_in_turn && !self.wire.is_prompted,
+            "system/init" => (self.has_had_turn, self.is_requesting) = (true, true),
             "system/status" if line["status"] == "compacting" => self.is_compacting = true,
             "system/status" if line["status"] == "requesting" => self.is_requesting = true,
             "system/status" if line["permissionMode"].is_string() => {}
@@ -122,15 +121,7 @@ impl UnderWay {
                 self.calls.extend(line.blocks().iter().filter(|block| block["type"] == "tool_use").cloned());
             }
             "user" => self.calls.retain(|call| line.blocks().iter().all(|block| block["tool_use_id"] != call["id"])),
-            "client/control_response" => self.requests.retain(|it| it["request_id"] != line["response"]["request_id"]),
-            "control_cancel_request" => self.requests.retain(|it| it["request_id"] != line["request_id"]),
-            "result" => {
-                let (has_ended, is_prompted) = (self.has_ended, self.is_prompted && self.is_in_turn);
-                // A CLI that refuses to start writes a `result` too, and then nothing more.
-                let is_after_result = self.is_after_result || self.is_in_turn;
-                *self = Self { has_ended, is_prompted, is_after_result, ..Self::default() };
-            }
-            kind if kind.starts_with("control_request/") => self.requests.push(line.clone()),
+            "result" => (self.message, self.block, self.calls, self.is_compacting) = (None, None, Vec::new(), false),
             _ => {}
         }
     }

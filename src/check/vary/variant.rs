@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::line::{Line, set};
 use super::under_way::{Phase, UnderWay};
-use crate::capture::{Capture, Form, ReadError, Writer};
+use crate::capture::{Capture, Form, ReadError, Remark, Writer};
 
 /// How much of a capture is varied, so that memory and time don't grow with it.
 pub const VARIED_BYTES: usize = 1 << 20;
@@ -17,6 +17,8 @@ pub struct Variant {
     lines: Vec<Line>,
     /// What is under way before each line.
     phases: Vec<Option<Phase>>,
+    /// Whether each line belongs to a turn or a process that the client ran for itself, which is not varied.
+    is_own: Vec<bool>,
     /// How many edits made it. New ids hold the number, so that no two edits give the same.
     edits: usize,
 }
@@ -38,6 +40,10 @@ impl Edit {
 
     pub fn replace(self, at: usize, line: Line) -> Self {
         self.insert(at, [line]).remove([at])
+    }
+
+    pub fn concerns_own_turn(&self, session: &Variant) -> bool {
+        self.0.keys().any(|at| session.is_own.get(*at) == Some(&true))
     }
 
     /// Whether it adds, changes or removes anything that the client sends.
@@ -82,12 +88,20 @@ impl Variant {
     fn new(lines: Vec<Line>, edits: usize) -> Self {
         let mut under_way = UnderWay::default();
         let phase_before = |line: &Line| (under_way.phase(), under_way.observe(line)).0;
-        Self { phases: lines.iter().map(phase_before).collect(), lines, edits }
+        Self { phases: lines.iter().map(phase_before).collect(), is_own: own_lines(&lines), lines, edits }
     }
 
-    pub fn only(&self, mut stays: impl FnMut(usize) -> bool) -> Self {
-        let lines = self.lines.iter().enumerate().filter(|(at, _)| stays(*at));
-        Self::new(lines.map(|(_, line)| line.clone()).collect(), self.edits)
+    /// A remark stays with the line that it is about.
+    pub fn only(&self, stays: impl Fn(usize) -> bool) -> Self {
+        let lines = (0..self.len()).filter(|at| stays(self.remarked_on(*at).unwrap_or(*at)));
+        Self::new(lines.map(|at| self[at].clone()).collect(), self.edits)
+    }
+
+    /// The prompt that the remark at `at` is about, or else the header of its process.
+    pub fn remarked_on(&self, at: usize) -> Option<usize> {
+        let is_about_prompt = !matches!(self[at].remark()?, Remark::Fault(_));
+        let prompt = self.next_from(at, |line| line.is("client/user")).filter(|_| is_about_prompt);
+        prompt.or_else(|| self.last_before(at, |line| line.is("start")))
     }
 
     pub fn edited(&self, mut edit: Edit) -> Self {
@@ -190,9 +204,27 @@ impl Variant {
     pub fn change_all(&self, at: usize, change: impl Fn(&Line) -> Option<Line>) -> Option<Edit> {
         let change = |line: &Line| line.is_message().then(|| change(line)).flatten();
         change(&self[at])?;
-        let changed = self.iter().enumerate().filter_map(|(at, line)| Some((at, change(line)?)));
+        let changed = (0..self.len()).filter(|at| !self.is_own[*at]).filter_map(|at| Some((at, change(&self[at])?)));
         Some(changed.fold(Edit::default(), |edit, (at, line)| edit.replace(at, line)))
     }
+}
+
+/// A turn is the client's own from its remark to its `result`, and a process if no prompt in it is the person's.
+fn own_lines(lines: &[Line]) -> Vec<bool> {
+    let marks = |line: &Line| line.remark() == Some(&Remark::OwnPrompt(true));
+    let mut is_own = Vec::new();
+    for process in lines.chunk_by(|_, next| !next.is("start")) {
+        let count = |is: fn(&Line) -> bool| process.iter().filter(|line| is(line)).count();
+        let is_all_own = count(marks) >= count(|line| line.is("client/user")).max(1);
+        let (mut is_awaited, mut is_running) = (false, false);
+        for line in process {
+            is_awaited |= marks(line);
+            is_running |= line.is("system/init") && std::mem::take(&mut is_awaited);
+            is_own.push(is_all_own || is_awaited || is_running);
+            is_running &= !line.is("result");
+        }
+    }
+    is_own
 }
 
 impl Deref for Variant {

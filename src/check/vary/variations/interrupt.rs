@@ -1,5 +1,6 @@
 use super::cut_turn::cut;
 use super::prelude::*;
+use crate::protocol::wire::OpenRequest;
 
 pub const VARIATION: Variation = Variation {
     name: "interrupt",
@@ -41,9 +42,9 @@ fn cases() -> Vec<Case> {
 fn interrupt(session: &Variant, at: usize, ending: Ending) -> Option<Edit> {
     let (open, id) = (session.under_way_at(at), session.id("req"));
     let request = json!({"type": "control_request", "request_id": id, "request": {"subtype": "interrupt"}});
-    let cancel = |request: &Line| json!({"type": "control_cancel_request", "request_id": request["request_id"]});
+    let cancel = |request: &OpenRequest| json!({"type": "control_cancel_request", "request_id": request.id});
     let mut lines = vec![Line::client(request)];
-    lines.extend(open.requests.iter().map(cancel).chain([success(&id, json!({}))]).map(Line::cli));
+    lines.extend(open.wire.cli_requests.iter().map(cancel).chain([success(&id, json!({}))]).map(Line::cli));
     let partial = open.block.as_ref().filter(|block| !block.is_finalized && !block.text.trim().is_empty());
     require(ending != Ending::Longer || partial.is_some())?;
     if let Some((block, start)) = partial.zip(open.message.as_ref())

@@ -17,7 +17,7 @@ fn cases() -> Vec<Case> {
         })
     };
     let message = Case::new("a message has no stream events", |session, at| {
-        let is_streaming = |at: &usize| session[*at].is_streamed() || session[*at].is("system/thinking_tokens");
+        let is_streaming = |at: &usize| session[*at].is_streaming();
         let message = session.whole_message(at)?;
         // Thinking that is finalized with no text has only its deltas.
         let lines = || session[message.clone()].iter();

@@ -3,7 +3,7 @@
 pub(super) use serde_json::{Value, json};
 
 pub(super) use super::{Case, Stage, Variation};
-use crate::capture::Header;
+use crate::capture::{Header, Remark};
 use crate::check::vary::line::OwnedRecord;
 pub(super) use crate::check::vary::line::{Line, remove, set};
 pub(super) use crate::check::vary::under_way::Phase;
@@ -80,7 +80,10 @@ pub fn retyped(session: &Variant, at: usize, text: &str) -> Option<Edit> {
     let pointer = |line: &Line| if line.blocks().is_empty() { "/message/content" } else { "/message/content/0/text" };
     let retype =
         |edit: Edit, at: usize| edit.replace(at, session[at].with(|line| _ = set(line, pointer(&session[at]), text)));
-    Some([at].into_iter().chain(session.next_from(at, is_echo)).fold(Edit::default(), retype))
+    let is_typed = |it: &usize| matches!(session[*it].remark(), Some(Remark::Typed(_)));
+    let typed = (0..at).rfind(is_typed).filter(|it| session.remarked_on(*it) == Some(at));
+    let remark = |at| Edit::default().replace(at, Line::record(OwnedRecord::Remark(Remark::Typed(text.into()))));
+    Some([at].into_iter().chain(session.next_from(at, is_echo)).fold(typed.map(remark).unwrap_or_default(), retype))
 }
 
 /// Adds blocks to the end of the message whose `message_delta` is at `at`. Each has its deltas.

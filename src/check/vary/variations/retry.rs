@@ -59,7 +59,7 @@ impl Retry {
                 "error_status": null, "error": "unknown",
             })));
         }
-        let is_streaming = |at: &usize| session[*at].is_streamed() || session[*at].is("system/thinking_tokens");
+        let is_streaming = |at: &usize| session[*at].is_streaming();
         let edit = Edit::default().insert(at, lines).remove(message.filter(|at| !self.is_streamed && is_streaming(at)));
         Some(if self.is_stopped { edit } else { as_old_release(session, edit) })
     }
