@@ -30,7 +30,7 @@ pub trait Client {
 
 /// Replays the captures in a file, folder or glob through clients that `new_client` makes, and applies every rule.
 ///
-/// Like `conform replay`, this reads the nearest `conform.toml` in or above the current folder. It leaves
+/// Like `conform replay`, this reads the project's `conform.toml`. It leaves
 /// snapshots alone.
 ///
 /// # Errors
@@ -91,7 +91,8 @@ fn run<C: Client>(path: &Path, mut new_client: impl FnMut() -> C, vary: Option<&
         return Err(Error::from_any(error));
     }
     let mut subject = InProcess { client: new_client(), new_client, view: View::default() };
-    let mut outcome = Replay::new(&config).run(&captures, Some(&mut subject));
+    let mut outcome =
+        Replay { quotes_captures: vary.is_some(), ..Replay::new(&config) }.run(&captures, Some(&mut subject));
     if let Some(vary) = vary.filter(|_| outcome.troubles.is_empty()) {
         vary.run(&config, &mut outcome, &mut Guarded { subject: &mut subject, config: &config }, &|| {});
     }

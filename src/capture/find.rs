@@ -26,10 +26,15 @@ pub enum FindError {
 
 /// Each capture once, in the order of `paths`, and by name within a folder or glob.
 pub fn find(paths: &[PathBuf]) -> (Vec<Capture>, Vec<FindError>) {
+    find_where(paths, is_capture)
+}
+
+/// The same, with the files of a folder that `is_wanted` picks.
+pub fn find_where(paths: &[PathBuf], is_wanted: fn(&Path) -> bool) -> (Vec<Capture>, Vec<FindError>) {
     let (mut captures, mut errors, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
     for path in paths {
         let mut files = Vec::new();
-        errors.extend(expand(path, is_capture, &mut files).err());
+        errors.extend(expand(path, is_wanted, &mut files).err());
         for capture in files.iter().map(|file| Capture::at(file)) {
             if seen.insert(std::path::absolute(capture.path()).unwrap_or_default()) {
                 captures.push(capture);
@@ -45,9 +50,9 @@ pub fn files_in(path: &Path, is_wanted: fn(&Path) -> bool) -> Result<Vec<PathBuf
     expand(path, is_wanted, &mut files).map(|()| files)
 }
 
-fn is_capture(file: &Path) -> bool {
+pub fn is_capture(file: &Path) -> bool {
     file.extension().is_some_and(|found| EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)))
-        && !is_beside_history(file)
+        && !is_beside_session_files(file)
 }
 
 fn expand(path: &Path, is_wanted: fn(&Path) -> bool, files: &mut Vec<PathBuf>) -> Result<(), FindError> {
@@ -97,8 +102,8 @@ fn walk(root: &Path, depth: usize) -> impl Iterator<Item = Result<DirEntry, walk
     WalkDir::new(root).min_depth(1).max_depth(depth).sort_by_file_name().into_iter().filter_entry(is_wanted)
 }
 
-/// What the CLI keeps in a project's folder of histories, apart from them.
-fn is_beside_history(file: &Path) -> bool {
+/// What the CLI keeps in a project's folder of session files, apart from them.
+fn is_beside_session_files(file: &Path) -> bool {
     let name = file.file_name().unwrap_or_default().to_string_lossy();
     name.ends_with(".meta.json")
         || name == "sessions-index.json"

@@ -94,7 +94,7 @@ pub struct ApiRequest {
     /// The text of its system prompt. It is not recorded.
     #[serde(skip)]
     pub system: String,
-    /// A few words that tell it from other requests. They are not recorded.
+    /// The prompt that it ends with, or nothing after a tool's result. It is not recorded.
     #[serde(skip)]
-    pub excerpt: String,
+    pub prompt: String,
 }

@@ -6,6 +6,7 @@ mod entry;
 mod find;
 mod format;
 mod frames;
+mod held;
 mod kept;
 mod line;
 mod pair;
@@ -20,8 +21,9 @@ mod wrapper;
 mod writer;
 
 pub use entry::{Content, Entry, FlawKind, Form, Line, Record, Silences};
-pub use find::{FindError, files_in, find};
+pub use find::{FindError, files_in, find, find_where, is_capture};
 pub use format::{ApiRequest, Exit, Header, Side};
+pub use held::Held;
 pub use kept::KeptEntry;
 pub use reader::{Capture, ReadError};
 pub use remark::Remark;

@@ -11,6 +11,7 @@ use super::decode::{Visit, decode};
 use super::entry::{Content, Entry, Form, Line, Record};
 use super::format::{Header, Side};
 use super::frames::{self, Frame, HeldFrame};
+use super::held::Held;
 use super::session_file::PromptTree;
 use super::wrapper::Senders;
 use super::{pair, recognise};
@@ -46,8 +47,8 @@ pub enum Problem {
 #[derive(Clone, Debug)]
 pub struct Capture {
     files: Vec<PathBuf>,
-    /// The content of each file, if it is in memory.
-    bytes: Option<Vec<Arc<[u8]>>>,
+    /// What is read in place of each file.
+    bytes: Option<Vec<Held>>,
     progress: Arc<AtomicU64>,
 }
 
@@ -57,17 +58,19 @@ impl Capture {
         Self { files: pair::files(path).unwrap_or_else(|| vec![path.into()]), bytes: None, progress: Arc::default() }
     }
 
-    pub fn in_memory(name: impl Into<PathBuf>, bytes: impl Into<Arc<[u8]>>) -> Self {
-        Self { files: vec![name.into()], bytes: Some(vec![bytes.into()]), progress: Arc::default() }
+    pub fn in_memory(name: impl Into<PathBuf>, bytes: impl AsRef<[u8]>) -> Self {
+        Self { files: vec![name.into()], bytes: Some(vec![Held::in_memory(bytes.as_ref())]), progress: Arc::default() }
     }
 
-    /// The same capture, taken into memory if it comes through a pipe.
+    /// The same capture, which can be read again even if it comes through a pipe.
     pub fn rereadable(&self) -> Result<Self, ReadError> {
         if self.bytes.is_some() || self.is_file() {
             return Ok(self.clone());
         }
-        let bytes = self.content().map_err(|error| ReadError { path: self.path().into(), problem: error.into() })?;
-        Ok(Self::in_memory(self.path(), bytes))
+        let mut spool = Held::spool();
+        let copied = self.open(0).and_then(|mut pipe| io::copy(&mut pipe, &mut spool));
+        copied.map_err(|error| ReadError { path: self.path().into(), problem: error.into() })?;
+        Ok(Self { bytes: Some(vec![spool.into()]), ..self.clone() })
     }
 
     /// All of its first file.
@@ -78,8 +81,11 @@ impl Capture {
 
     /// A capture of the same name, with other bytes for each of its files.
     pub fn with_contents(&self, contents: Vec<Vec<u8>>) -> Self {
-        let bytes = Some(contents.into_iter().map(Arc::from).collect());
-        Self { files: self.files.clone(), bytes, progress: Arc::default() }
+        self.holding(contents.iter().map(|bytes| Held::in_memory(bytes)).collect())
+    }
+
+    pub fn holding(&self, contents: Vec<Held>) -> Self {
+        Self { files: self.files.clone(), bytes: Some(contents), progress: Arc::default() }
     }
 
     pub fn path(&self) -> &Path {
@@ -97,9 +103,9 @@ impl Capture {
         &self.files
     }
 
-    /// Whether it lies on disk, and not in a pipe or in memory.
+    /// Whether it lies on disk, or is a copy of one that does.
     pub fn is_file(&self) -> bool {
-        self.bytes.is_none() && self.path() != "-" && self.path().is_file()
+        self.path() != "-" && self.path().is_file()
     }
 
     /// The size of its files, where they have one.
@@ -184,9 +190,9 @@ impl Capture {
         read.ok().and(header)
     }
 
-    fn open(&self, file: usize) -> io::Result<Box<dyn Read + '_>> {
+    pub fn open(&self, file: usize) -> io::Result<Box<dyn Read + '_>> {
         Ok(match &self.bytes {
-            Some(bytes) => Box::new(&bytes[file][..]),
+            Some(bytes) => Box::new(bytes[file].reader()),
             None if self.path() == "-" => Box::new(io::stdin().lock()),
             None if self.path().is_dir() => return Err(io::Error::other("this is a folder; name a capture in it")),
             None => Box::new(File::open(&self.files[file])?),

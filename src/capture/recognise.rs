@@ -44,6 +44,14 @@ pub fn form(frame: Frame) -> Result<Option<Form>, Problem> {
     })
 }
 
+/// A few plain words tell what the file is, and can be no key, address or path.
+fn first_words(line: &[u8]) -> String {
+    let line = String::from_utf8_lossy(line);
+    let is_plain = |word: &&str| word.len() < 20 && !word.contains(['@', '/', '\\', '=', '_']);
+    let words: Vec<_> = line.split(' ').take(6).take_while(is_plain).collect();
+    text::one_line(&(words.join(" ") + if words.len() < line.split(' ').count() { "…" } else { "" })).into_owned()
+}
+
 /// What a file in no known form looks like, going by its first frame that is not blank.
 pub fn looks_like(frame: Frame) -> String {
     let start = frame.bytes.trim_ascii_start();
@@ -76,7 +84,7 @@ pub fn looks_like(frame: Frame) -> String {
         },
         Err(FlawKind::PlainText) if start.contains(&0) || str::from_utf8(start).is_err() => "binary data".to_owned(),
         Err(FlawKind::PlainText) => {
-            format!("plain text, starting `{}`", text::clipped(&String::from_utf8_lossy(start), 60))
+            format!("plain text, starting `{}`", first_words(start))
         }
         Err(FlawKind::Spliced) if start.contains(&b'\r') => {
             "lines that end in CR alone (save it with LF or CRLF)".to_owned()

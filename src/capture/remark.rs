@@ -1,6 +1,5 @@
 //! What conform itself adds to the recording of a live client: all that the wire does not show.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -10,7 +9,7 @@ use super::{Entry, Form, Record};
 pub(super) const SENDER: &str = "conform";
 
 /// Something that conform did or saw while it ran a live client.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Remark {
     /// The client's next prompt is the person's, who typed this. After a header it is about a prompt in plain text.

@@ -16,8 +16,9 @@ impl JsonSchema for AnyLine {
 
     fn json_schema(generator: &mut SchemaGenerator) -> Schema {
         let header = generator.subschema_for::<Header>();
-        let payloads = ["msg", "text", "base64", "eof", "signal", "exit", "request"]
-            .map(|key| json_schema!({ "required": [key] }));
+        let payloads =
+            ["msg", "text", "base64", "eof", "signal", "exit", "request", "typed", "own_prompt", "fault", "look"]
+                .map(|key| json_schema!({ "required": [key] }));
         json_schema!({
             "description": "A line of a capture. Readers ignore the keys that they don't know.",
             "type": "object",
@@ -28,7 +29,7 @@ impl JsonSchema for AnyLine {
                     "oneOf": payloads,
                     "properties": {
                         "t": { "type": "integer", "minimum": 0, "description": "Milliseconds since the process started." },
-                        "from": { "enum": ["client", "cli", "stderr", "api"] },
+                        "from": { "enum": ["client", "cli", "stderr", "api", "conform"] },
                         "msg": { "type": "object", "description": "A line that is exactly one JSON object, byte for byte." },
                         "text": { "type": "string", "description": "Any other line." },
                         "base64": { "type": "string", "description": "A line that is not UTF-8." },
@@ -37,6 +38,10 @@ impl JsonSchema for AnyLine {
                         "signal": { "type": "string", "description": "The signal that the client sent, or that ended the CLI." },
                         "exit": { "type": "integer", "description": "The CLI's exit status." },
                         "request": generator.subschema_for::<ApiRequest>(),
+                        "typed": { "type": "string", "description": "What the person typed for the next prompt." },
+                        "own_prompt": { "const": true, "description": "The next prompt is the client's own." },
+                        "fault": { "type": "string", "description": "What conform did to the CLI." },
+                        "look": { "type": "object", "description": "What a live client showed here." },
                     },
                 },
             ],

@@ -9,6 +9,7 @@ use atomic_write_file::AtomicWriteFile;
 
 use crate::capture::Capture;
 use crate::check::config::ClientKind;
+use crate::system::platform::files;
 use crate::text::{self, diff};
 
 /// How much of each side is held for the diff, from the first difference on.
@@ -57,6 +58,7 @@ type Lines = io::Lines<Box<dyn BufRead>>;
 
 pub struct Snapshot {
     path: PathBuf,
+    capture: PathBuf,
     header: String,
     updates: bool,
     /// The stored lines that have not been compared yet. An error says why there are none.
@@ -94,7 +96,17 @@ impl Snapshot {
             }
             Ok(lines)
         });
-        Self { path, header, updates, stored, matched, context: VecDeque::new(), departure: None, replacement: None }
+        Self {
+            path,
+            capture: capture.path().into(),
+            header,
+            updates,
+            stored,
+            matched,
+            context: VecDeque::new(),
+            departure: None,
+            replacement: None,
+        }
     }
 
     pub fn needs_text(&self) -> bool {
@@ -151,8 +163,7 @@ impl Snapshot {
 
     fn write(&mut self, text: &str) {
         let file = self.replacement.get_or_insert_with(|| {
-            fs::create_dir_all(self.path.with_file_name(""))?;
-            let mut file = BufWriter::new(AtomicWriteFile::open(&self.path)?);
+            let mut file = BufWriter::new(files::replacement(&self.path, &self.capture)?);
             file.write_all(self.header.as_bytes()).map(|()| file)
         });
         if let Some(error) = file.as_mut().ok().and_then(|file| file.write_all(text.as_bytes()).err()) {

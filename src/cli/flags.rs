@@ -1,6 +1,7 @@
 //! The flags that several commands share, so that each means the same everywhere.
 
 use std::ffi::OsString;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -10,11 +11,12 @@ use crate::check::config::{self, ClientKind, Config};
 use crate::check::replay::Snapshots;
 use crate::clients::adapter::Adapter;
 use crate::run::LiveClient;
+use crate::scrub::Scrubber;
 use crate::text;
 
 #[derive(clap::Args)]
 pub struct ConfigFlag {
-    /// The settings to use [default: the nearest conform.toml in or above this folder]
+    /// The settings to use [default: the nearest conform.toml, up to the repository's root]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
 }
@@ -56,23 +58,23 @@ pub struct TimeoutFlag {
 #[derive(clap::Args)]
 pub struct ClientFlags {
     /// Judge your own client's view, through the adapter that this shell command starts
-    #[arg(long, value_name = "COMMAND", group = "way-in")]
-    client: Option<String>,
+    #[arg(long, visible_alias = "client", value_name = "COMMAND", group = "way-in")]
+    adapter: Option<String>,
     #[command(flatten)]
     pub timeout: TimeoutFlag,
 }
 
 impl ClientFlags {
     pub fn is_given(&self) -> bool {
-        self.client.is_some()
+        self.adapter.is_some()
     }
 
     /// Starts the adapter of the flag, or else that of `[client]`.
     pub fn start(&self, config: &Config) -> anyhow::Result<Option<Adapter>> {
         let configured = config.client.commands().find(|(kind, _)| *kind == ClientKind::Adapter);
-        let (command, folder) = match (&self.client, configured) {
+        let (command, folder) = match (&self.adapter, configured) {
             (Some(command), _) => (&**command, PathBuf::new()),
-            (None, Some((_, command))) => (command, project_folder(config)?),
+            (None, Some((kind, command))) => (command, announced(config, kind, command)?),
             (None, None) => return Ok(None),
         };
         Ok(Some(Adapter::start(command, &folder, self.timeout.timeout)?))
@@ -98,10 +100,20 @@ impl LiveClientFlags {
     pub fn find(&self, config: &Config, timeout: Duration) -> anyhow::Result<Option<LiveClient>> {
         let flags = [(ClientKind::Run, &self.run), (ClientKind::Acp, &self.acp), (ClientKind::Driver, &self.driver)];
         let typed = flags.into_iter().find_map(|(kind, command)| Some((kind, command.as_deref()?)));
-        let folder = if typed.is_some() { PathBuf::new() } else { project_folder(config)? };
-        let found = typed.or_else(|| config.client.commands().find(|(kind, _)| *kind != ClientKind::Adapter));
-        Ok(found.map(|(kind, command)| LiveClient { kind, command: command.into(), folder, timeout }))
+        let configured = || config.client.commands().find(|(kind, _)| *kind != ClientKind::Adapter);
+        let Some((kind, command)) = typed.or_else(configured) else { return Ok(None) };
+        let folder = if typed.is_some() { PathBuf::new() } else { announced(config, kind, command)? };
+        Ok(Some(LiveClient { kind, command: command.into(), folder, timeout }))
     }
+}
+
+/// Says that a command which the user did not type is about to run, and gives its folder.
+fn announced(config: &Config, kind: ClientKind, command: &str) -> anyhow::Result<PathBuf> {
+    let folder = project_folder(config)?;
+    let (file, command) = (folder.join(config.file_name()), Scrubber::new(&config.scrub_options()).text(command));
+    let line = format!("Using `{} = {}` from {}", kind.name(), serde_json::json!(command), file.display());
+    let _ = writeln!(std::io::stderr(), "{}", text::one_line(&line));
+    Ok(folder)
 }
 
 pub fn seconds(typed: &str) -> Result<Duration, &'static str> {
@@ -109,7 +121,7 @@ pub fn seconds(typed: &str) -> Result<Duration, &'static str> {
     time.filter(|time| !time.is_zero()).ok_or("give a number of seconds above 0, such as 30 or 0.5")
 }
 
-/// A command after `--` goes through no shell, unlike that of `--client`, so quotes around it are an easy mistake.
+/// A command after `--` goes through no shell, unlike that of `--adapter`, so quotes around it are an easy mistake.
 pub fn refuse_quoted(command: &[OsString]) -> anyhow::Result<()> {
     let Some(program) = command.first() else { return Ok(()) };
     let name = program.to_string_lossy();

@@ -22,8 +22,8 @@ use crate::report::{self, Format};
 #[command(after_help = "Examples:
   conform replay captures
   conform replay 'logs/**/*.jsonl' --format junit > report.xml
-  conform replay captures --client 'python3 adapter.py'
-  conform replay captures --client 'python3 adapter.py' --vary 10")]
+  conform replay captures --adapter 'python3 adapter.py'
+  conform replay captures --adapter 'python3 adapter.py' --vary 10")]
 pub struct Args {
     /// Files, folders, globs, or - for standard input
     #[arg(value_name = "PATH", required = true)]
@@ -45,14 +45,17 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let config = args.config.load()?;
-    let (mut captures, not_found) = capture::find(&args.paths);
+    let (captures, not_found) = capture::find(&args.paths);
     let vary = args.vary.settings();
-    if args.report.format == Format::Html || vary.is_some() {
-        // One that can't be read stays as it is, for the run to report with the rest.
-        captures = captures.into_iter().map(|capture| capture.rereadable().unwrap_or(capture)).collect();
-    }
+    let quotes_captures = args.report.format == Format::Html || vary.is_some();
     let snapshots = args.snapshots.mode();
-    let replay = Replay { config: &config, snapshots, is_strict: args.report.strict, has_coverage: args.coverage };
+    let replay = Replay {
+        config: &config,
+        snapshots,
+        is_strict: args.report.strict,
+        has_coverage: args.coverage,
+        quotes_captures,
+    };
     let adapter = if captures.is_empty() { None } else { args.client.start(&config)? };
     let run = |client: Option<&mut dyn Subject>| progress::reading(&captures, || replay.run(&captures, client));
     let mut outcome = match (adapter, vary) {
@@ -65,7 +68,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             outcome
         }
         (None, Some(_)) if !captures.is_empty() => {
-            bail!("--vary tries your own client; name its adapter with --client")
+            bail!("--vary tries your own client; name its adapter with --adapter")
         }
         (Some(mut adapter), _) => run(Some(&mut adapter)),
         (None, _) => run(None),

@@ -10,7 +10,7 @@ use super::flags::ConfigFlag;
 use super::output::{self, Output};
 use super::progress;
 use crate::capture::{self, Capture};
-use crate::scrub::{Options, Scrub};
+use crate::scrub::{self, Options, Scrub};
 use crate::text;
 
 /// Replace the secrets and personal details in a capture with placeholders
@@ -24,7 +24,7 @@ use crate::text;
   conform scrub session.jsonl --all-text -o shape.jsonl
   conform scrub --check captures")]
 pub struct Args {
-    /// The capture, or - for standard input. With --check, any number of files, folders and globs
+    /// The capture, or - for standard input. With --check, any number of captures, snapshots, folders and globs
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
     /// The file to write, or - for standard output. For a pair, NAME.jsonl gives NAME_inbound.jsonl and
@@ -42,7 +42,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let options = Options { patterns: args.config.load()?.scrub_patterns(), all_text: args.all_text };
+    let options = Options { all_text: args.all_text, ..args.config.load()?.scrub_options() };
     match (&args.output, &args.paths[..]) {
         (None, paths) => check(paths, &options),
         (Some(output), [path]) if !path.is_dir() => write(&Capture::at(path), output, &options),
@@ -63,8 +63,14 @@ fn write(capture: &Capture, output: &Path, options: &Options) -> anyhow::Result<
     Ok(ExitCode::SUCCESS)
 }
 
+/// Captures, their snapshots, and the recordings that failed or were cut off.
+fn is_written_by_conform(file: &Path) -> bool {
+    let is_left_over = file.extension().is_some_and(|ending| ending == "failed" || ending == "partial");
+    capture::is_capture(file) || scrub::is_snapshot(file) || is_left_over
+}
+
 fn check(paths: &[PathBuf], options: &Options) -> anyhow::Result<ExitCode> {
-    let (captures, not_found) = capture::find(paths);
+    let (captures, not_found) = capture::find_where(paths, is_written_by_conform);
     let count = |capture| Scrub::survey(capture, options)?.count();
     let results: Vec<_> = progress::reading(&captures, || captures.par_iter().map(count).collect());
     let mut troubles: Vec<_> = not_found.iter().map(ToString::to_string).collect();
@@ -79,7 +85,7 @@ fn check(paths: &[PathBuf], options: &Options) -> anyhow::Result<ExitCode> {
             Err(error) => troubles.push(error.to_string()),
         }
     }
-    let (all, flag) = (text::counted(captures.len(), "capture"), if options.all_text { " --all-text" } else { "" });
+    let (all, flag) = (text::counted(captures.len(), "file"), if options.all_text { " --all-text" } else { "" });
     if unclean > 0 {
         report += &format!("{unclean} of {all} to scrub: run `conform scrub{flag} FILE -o CLEAN` on each\n");
     } else if troubles.is_empty() {

@@ -37,7 +37,7 @@ enum Format {
     Text,
     /// Every block with its lines, unmasked
     Json,
-    /// One self-contained page, with the wire and the findings too, unmasked
+    /// One self-contained page, with the wire and the findings too. It is scrubbed, and not masked
     Html,
 }
 
@@ -64,7 +64,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 fn page(capture: &Capture, options: Options, config: &ConfigFlag) -> anyhow::Result<String> {
-    let outcome = Replay::new(&config.load()?).run(&[capture.rereadable()?], None);
+    let outcome =
+        Replay { quotes_captures: true, ..Replay::new(&config.load()?) }.run(std::slice::from_ref(capture), None);
     anyhow::ensure!(outcome.troubles.is_empty(), outcome.troubles.join("\n"));
     Ok(html::replay(&outcome, options))
 }

@@ -14,15 +14,15 @@ use crate::capture::Capture;
 use crate::check::replay::{ClientError, Replay, ReplayError, Subject};
 use crate::check::rules;
 use crate::shrink::{self, ShrinkError};
-use crate::text;
+use crate::{scrub, text};
 
 /// Cut a capture down to the few records that still give a finding
 ///
-/// The result has the same finding and no new one. It may still hold secrets, so scrub it before you share it.
+/// The result has the same finding and no new one. It is scrubbed.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   conform shrink session.jsonl --rule tool-unanswered -o small.jsonl
-  conform shrink session.jsonl --rule thinking-preserved --client 'python3 adapter.py' -o small.jsonl")]
+  conform shrink session.jsonl --rule thinking-preserved --adapter 'python3 adapter.py' -o small.jsonl")]
 pub struct Args {
     /// The capture, or - for standard input
     #[arg(value_name = "CAPTURE")]
@@ -51,6 +51,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     // An output that can't be written is refused before the work. No draft stays open, for Ctrl-C to leave behind.
     paths.iter().try_for_each(|path| Output::create(path, capture.files()).map(drop))?;
 
+    let scrubbed = scrub::copy(&capture, &config.scrub_options())?.capture;
     let (replay, mut adapter) = (Replay::new(&config), args.client.start(&config)?);
     let (has_client, meter) = (adapter.is_some(), [Capture::in_memory("", [])]);
     let mut check = |attempt: &Capture| {
@@ -65,9 +66,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         Ok(checked)
     };
     let shrunk =
-        progress::reading(&meter, || shrink::shrink(&capture, rule, &mut check)).map_err(|error| match error {
+        progress::reading(&meter, || shrink::shrink(&scrubbed, rule, &mut check)).map_err(|error| match error {
             ShrinkError::NotBroken { .. } if rule.is_about_client() && !has_client => {
-                anyhow!("{error}. If your client breaks `{}`, pass its adapter with --client", rule.name)
+                anyhow!("{error}. If your client breaks `{}`, pass its adapter with --adapter", rule.name)
             }
             error => error.into(),
         })?;
@@ -81,6 +82,6 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     outputs.into_iter().try_for_each(Output::commit)?;
     let [before, after] = [shrunk.records_before, shrunk.records].map(|count| HumanCount(count as u64));
     let noun = if shrunk.records_before == 1 { "record" } else { "records" };
-    output::announce(&paths, &format!("{before} {noun} → {after}. Run `conform scrub` on it before you share it."));
+    output::announce(&paths, &format!("{before} {noun} → {after}, scrubbed. Read it before you share it."));
     Ok(ExitCode::SUCCESS)
 }

@@ -10,7 +10,7 @@ use crate::check::vary::{FOLDER, Target, Vary};
 use crate::text::shell_word;
 
 /// The flags that a saved failure needs again, since they say which client is judged and how.
-const REPEATED: [&str; 7] = ["--cli", "--client", "--run", "--acp", "--driver", "--timeout", "--config"];
+const REPEATED: [&str; 8] = ["--cli", "--adapter", "--client", "--run", "--acp", "--driver", "--timeout", "--config"];
 
 #[derive(clap::Args)]
 pub struct VaryFlags {

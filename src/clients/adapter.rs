@@ -154,7 +154,7 @@ impl Adapter {
             Ok(_) => match exchange::parsed(&line).and_then(|json| read(&json)) {
                 Ok(answer) => return Ok(answer),
                 Err(why) => {
-                    let answer = text::clipped(String::from_utf8_lossy(&line).trim_end(), 200);
+                    let answer = crate::scrub::quoted(String::from_utf8_lossy(&line).trim_end(), 200);
                     format!("gave no valid answer to `{name}`: {why}\nIt wrote: {answer}")
                 }
             },

@@ -74,7 +74,7 @@ impl Program {
             }
             Output::Line(_, line) if self.is_closed || line.trim_ascii().is_empty() => {}
             Output::Line(_, line) => exchange::parsed(&line).and_then(|json| self.hear(json)).map_err(|why| {
-                let line = text::clipped(String::from_utf8_lossy(&line).trim_end(), 200);
+                let line = crate::scrub::quoted(String::from_utf8_lossy(&line).trim_end(), 200);
                 format!("wrote a line that conform can't use: {why}\nIt wrote: {line}")
             })?,
             Output::Exit(exit) => {

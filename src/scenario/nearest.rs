@@ -27,7 +27,7 @@ pub fn to(pattern: &Pattern, messages: &[Value]) -> Option<String> {
         let is_of_type = fields.get("type").is_none_or(|kind| has_field("type", kind, message));
         let present = its.values().filter(|value| !value.is_null()).count();
         let met = fields.iter().filter(|(path, value)| has_field(path, value, message)).count();
-        let shown = text::clipped(&Value::Object(its).to_string(), SHOWN_CHARACTERS);
+        let shown = crate::scrub::quoted(&Value::Object(its).to_string(), SHOWN_CHARACTERS);
         (is_of_type && present > 0).then_some((Reverse((met, present)), shown, message))
     });
     let (_, shown, message) = candidates.min_by_key(|(rank, shown, _)| (*rank, strsim::levenshtein(&wanted, shown)))?;

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::{Part, Reply, Spec};
 use crate::capture::ApiRequest;
-use crate::text;
+use crate::{scrub, text};
 
 const SHOWN_REQUESTS: usize = 20;
 
@@ -19,7 +19,11 @@ impl Spec {
             let outcome = reply.map_or("found none".to_owned(), |(number, reply)| {
                 format!("took reply {number} (line {}: {})", reply.referenced.line(), outline(&reply.value))
             });
-            let (model, excerpt) = (text::one_line(&request.model), &request.excerpt);
+            let excerpt = match &*request.prompt {
+                "" => "a tool's result".into(),
+                prompt => format!("\"{}\"", scrub::quoted(prompt, 60)),
+            };
+            let model = text::one_line(&request.model);
             let _ = write!(message, "\n  request {} ({model}, after {excerpt}) {outcome}", at + 1);
         }
         Some(message)

@@ -81,7 +81,7 @@ impl Editor {
     }
 
     /// A tool's input or a flag's value, which must come out as it does where it stands as an object.
-    fn json(&mut self, json: &[u8]) -> Vec<Edit> {
+    pub fn json(&mut self, json: &[u8]) -> Vec<Edit> {
         let (leaves, unsound) = leaves(json, true);
         if unsound.is_some() {
             return self.prose(json);

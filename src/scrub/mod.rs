@@ -16,6 +16,7 @@ mod names;
 mod placeholders;
 mod plausible;
 mod prose;
+mod scrubber;
 mod secrets;
 mod shapes;
 mod source;
@@ -26,16 +27,17 @@ mod vocabulary;
 
 use std::io::{self, Write};
 use std::ops::ControlFlow;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use regex::bytes::Regex;
 
 use crate::capture::raw::{self, Frame};
-use crate::capture::{Capture, FlawKind};
+use crate::capture::{Capture, FlawKind, Held, ReadError};
 use crate::text;
 use deltas::Streams;
 use lines::{Editor, Nesting};
 pub use placeholders::Counts;
+pub use scrubber::{Scrubber, quoted};
 use secrets::Secrets;
 use source::{Copier, Source};
 
@@ -52,6 +54,8 @@ pub struct Options {
 pub enum ScrubError {
     #[error("{file}: {1}", file = text::path(.0))]
     Read(PathBuf, io::Error),
+    #[error(transparent)]
+    Capture(#[from] ReadError),
     #[error("can't write the scrubbed copy: {0}")]
     Write(io::Error),
     #[error("{file}:{1}: the line {limit}, so it can't be searched; delete it and scrub again", file = text::path(.0), limit = FlawKind::TooLong)]
@@ -69,15 +73,44 @@ pub struct Scrub<'a> {
     editor: Editor,
     /// The first reading found nothing, so the second would not either.
     is_clean: bool,
+    /// A line that is too long to search stays, since the copy goes only to readers that skip it.
+    keeps_long_lines: bool,
+}
+
+/// A capture as conform may quote it, and what knows its secrets wherever else they stand.
+pub struct Scrubbed {
+    /// With the same name and lines.
+    pub capture: Capture,
+    pub is_changed: bool,
+    pub scrubber: Scrubber,
+}
+
+/// All that conform writes about a capture is made from this copy, so that no secret is ever cut in two and missed.
+pub fn copy(capture: &Capture, options: &Options) -> Result<Scrubbed, ScrubError> {
+    let capture = &capture.rereadable()?;
+    let mut scrub = Scrub::begin(capture, options, true)?;
+    let (mut spools, is_changed) = (Vec::from_iter(capture.files().iter().map(|_| Held::spool())), !scrub.is_clean);
+    if is_changed {
+        scrub.write(&mut spools)?;
+    }
+    let capture =
+        if is_changed { capture.holding(spools.into_iter().map(Held::from).collect()) } else { capture.clone() };
+    Ok(Scrubbed { capture, is_changed, scrubber: Scrubber(scrub.editor) })
 }
 
 impl<'a> Scrub<'a> {
-    /// The capture must be a file, a pair or standard input.
+    /// A snapshot can take the capture's place.
     pub fn survey(capture: &'a Capture, options: &Options) -> Result<Self, ScrubError> {
-        let open = |path: &PathBuf| Source::open(path).map_err(|error| ScrubError::Read(path.clone(), error));
-        let sources = capture.files().iter().map(open).collect::<Result<_, _>>()?;
+        Self::begin(capture, options, false)
+    }
+
+    fn begin(capture: &'a Capture, options: &Options, keeps_long_lines: bool) -> Result<Self, ScrubError> {
+        let (content, files) = (capture.rereadable()?, capture.files().iter().enumerate());
+        let open =
+            |(file, path): (_, &PathBuf)| Source::open(&content, file).map_err(|it| ScrubError::Read(path.clone(), it));
+        let sources = files.map(open).collect::<Result<_, _>>()?;
         let editor = Editor { secrets: Secrets::new(options.patterns.clone()), all_text: false };
-        let mut scrub = Self { capture, sources, editor, is_clean: false };
+        let mut scrub = Self { capture, sources, editor, is_clean: false, keeps_long_lines };
         (0..scrub.sources.len()).try_for_each(|file| scrub.read(file, None))?;
         let secrets = &mut scrub.editor.secrets;
         let lessons = secrets.lessons.take().unwrap_or_default();
@@ -89,9 +122,9 @@ impl<'a> Scrub<'a> {
     }
 
     /// Writes a copy of each of the capture's files, in their order. After an error the copies must be thrown away.
-    pub fn write(mut self, outputs: &mut [impl Write]) -> Result<Counts, ScrubError> {
+    pub fn write(&mut self, outputs: &mut [impl Write]) -> Result<Counts, ScrubError> {
         (0..self.sources.len()).zip(outputs).try_for_each(|(file, output)| self.read(file, Some(output)))?;
-        Ok(self.editor.secrets.placeholders.counts)
+        Ok(std::mem::take(&mut self.editor.secrets.placeholders.counts))
     }
 
     /// What `write` would replace.
@@ -102,23 +135,25 @@ impl<'a> Scrub<'a> {
 
     fn read(&mut self, file: usize, output: Option<&mut dyn Write>) -> Result<(), ScrubError> {
         let (source, path) = (&self.sources[file], &self.capture.files()[file]);
-        let copier = output.map(|output| Copier::new(source, output));
+        let unreadable = |error| ScrubError::Read(path.clone(), error);
+        let copier = output.map(|output| Copier::new(source, output)).transpose().map_err(unreadable)?;
         let mut reading = Reading { editor: &mut self.editor, streams: Streams::default(), copier };
         reading.editor.secrets.start_file();
         if !self.is_clean {
             // The client's half of a pair may be empty.
-            let (mut is_capture, mut outcome) = (file > 0, Ok(()));
-            // The two readings share the progress bar.
-            let input = source.reader(|bytes| self.capture.advance(bytes / 2));
-            let read = raw::each(input, |frame| {
+            let (mut is_capture, mut outcome) = (file > 0 || is_snapshot(path), Ok(()));
+            let read = raw::each(source.reader().map_err(unreadable)?, |frame| {
+                // The two readings share the progress bar.
+                self.capture.advance(frame.bytes.len() as u64 / 2);
                 is_capture = is_capture || raw::shows_form(frame);
                 outcome = match frame.too_long {
+                    true if self.keeps_long_lines => Ok(()),
                     true => Err(ScrubError::TooLong(path.clone(), frame.line)),
                     false => reading.frame(frame).map_err(ScrubError::Write),
                 };
                 if outcome.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
             });
-            read.map_err(|error| ScrubError::Read(path.clone(), error)).and(outcome)?;
+            read.map_err(unreadable).and(outcome)?;
             if !is_capture {
                 return Err(ScrubError::NotACapture(path.clone()));
             }
@@ -127,6 +162,10 @@ impl<'a> Scrub<'a> {
         reading.edit_ended_blocks();
         reading.copier.map_or(Ok(()), Copier::finish).map_err(ScrubError::Write)
     }
+}
+
+pub fn is_snapshot(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "snap")
 }
 
 struct Reading<'e, 'c> {

@@ -1,50 +1,27 @@
 //! One file of a capture, to be read more than once, and its copy with the edits made.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
-use std::path::Path;
+use std::io::{self, BufReader, Read, Write};
 
 use super::escapes::Edit;
+use crate::capture::Capture;
 use crate::text;
 
 pub struct Source {
-    file: File,
+    capture: Capture,
+    file: usize,
     /// Whatever a running recorder adds later has not been searched, and so is never read.
     length: u64,
 }
 
 impl Source {
-    /// A pipe is first emptied into a file that has no name, and so can't be left behind.
-    pub fn open(path: &Path) -> io::Result<Self> {
-        let mut pipe: Box<dyn Read> = match path {
-            _ if path == "-" => Box::new(io::stdin().lock()),
-            _ if path.is_file() => return Ok(Self { file: File::open(path)?, length: path.metadata()?.len() }),
-            _ => Box::new(File::open(path)?),
-        };
-        let mut file = tempfile::tempfile()?;
-        Ok(Self { length: io::copy(&mut pipe, &mut file)?, file })
+    /// The capture must be one that can be read again.
+    pub fn open(capture: &Capture, file: usize) -> io::Result<Self> {
+        Ok(Self { capture: capture.clone(), file, length: io::copy(&mut capture.open(file)?, &mut io::sink())? })
     }
 
-    /// Each reader keeps its own place.
-    pub fn reader(&self, progress: impl Fn(u64)) -> impl Read {
-        text::decoded(Reader { file: &self.file, at: 0, progress }.take(self.length))
-    }
-}
-
-struct Reader<'a, F> {
-    file: &'a File,
-    at: u64,
-    progress: F,
-}
-
-impl<F: Fn(u64)> Read for Reader<'_, F> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.file.seek(SeekFrom::Start(self.at))?;
-        let count = self.file.read(buffer)?;
-        self.at += count as u64;
-        (self.progress)(count as u64);
-        Ok(count)
+    pub fn reader(&self) -> io::Result<impl Read> {
+        Ok(text::decoded(self.capture.open(self.file)?.take(self.length)))
     }
 }
 
@@ -58,9 +35,9 @@ pub struct Copier<'a> {
 }
 
 impl<'a> Copier<'a> {
-    pub fn new(source: &'a Source, to: &'a mut dyn Write) -> Self {
-        let from = BufReader::with_capacity(64 << 10, Box::new(source.reader(|_| {})) as Box<dyn Read>);
-        Self { from, to, at: 0, edits: BTreeMap::new() }
+    pub fn new(source: &'a Source, to: &'a mut dyn Write) -> io::Result<Self> {
+        let from = BufReader::with_capacity(64 << 10, Box::new(source.reader()?) as Box<dyn Read>);
+        Ok(Self { from, to, at: 0, edits: BTreeMap::new() })
     }
 
     /// Notes an edit of the text that stands at `offset`.

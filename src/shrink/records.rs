@@ -1,9 +1,6 @@
 //! A capture as a list of records that can be left out, and written back in the capture's form.
 
-use std::fs::File;
-use std::io::{self, Read};
 use std::ops::{ControlFlow, Range};
-use std::path::Path;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -87,7 +84,7 @@ pub fn read(capture: &Capture) -> Result<Vec<StoredRecord>, ShrinkError> {
             }
             ControlFlow::Continue(())
         };
-        let read = open(path).and_then(|input| raw::each(text::decoded(input), visit));
+        let read = capture.open(file).and_then(|input| raw::each(text::decoded(input), visit));
         read.map_err(|error| ShrinkError::Unreadable(path.clone(), error))?;
         if let Some(line) = too_long {
             return Err(ShrinkError::TooLong(path.clone(), line));
@@ -108,10 +105,6 @@ pub fn read(capture: &Capture) -> Result<Vec<StoredRecord>, ShrinkError> {
     })?;
     records.sort_by_key(|record| positions[record.id]);
     Ok(records)
-}
-
-fn open(path: &Path) -> io::Result<Box<dyn Read>> {
-    Ok(if path == "-" { Box::new(io::stdin().lock()) } else { Box::new(File::open(path)?) })
 }
 
 /// Numbers the runs of records that tend to stand or fall together.

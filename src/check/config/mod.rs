@@ -5,6 +5,7 @@ mod client;
 mod mistakes;
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobMatcher};
@@ -16,7 +17,8 @@ use serde::{Deserialize, Deserializer, de};
 use crate::check::rules::{self, CATALOGUE, Finding, Severity};
 use crate::protocol::kinds;
 use crate::protocol::release::{self, Releases};
-use crate::text;
+use crate::system::platform::files;
+use crate::{scrub, text};
 pub use cli::CliTable;
 pub use client::ClientKind;
 
@@ -37,7 +39,7 @@ pub struct Config {
     /// Changes that `drift` and `gate` let pass: the name that the report gives each, and why. A name that ends
     /// in `*` stands for all that start so.
     pub accepted: BTreeMap<String, Reason>,
-    /// Regular expressions for what `conform scrub` is to replace besides what it knows.
+    /// Regular expressions for what is to be scrubbed besides the secrets that conform knows.
     #[schemars(with = "Vec<String>")]
     scrub: Vec<Pattern>,
     pub client: client::ClientTable,
@@ -103,9 +105,19 @@ pub struct ConfigError {
     message: String,
 }
 
-/// The file in or above the folder.
+/// The file in the folder, or above it up to the repository's root. It can name a command to run, so one above the
+/// folder counts only if it is the user's own.
 pub fn nearest(folder: &Path) -> Option<PathBuf> {
-    folder.ancestors().map(|folder| folder.join(FILE_NAME)).find(|path| path.is_file())
+    for above in folder.ancestors() {
+        let path = above.join(FILE_NAME);
+        if path.is_file() && (above == folder || files::is_own(&path)) {
+            return Some(path);
+        }
+        if above.join(".git").exists() {
+            break;
+        }
+    }
+    None
 }
 
 impl Config {
@@ -138,9 +150,13 @@ impl Config {
         self.path.parent()
     }
 
-    /// The same kinds and levels, for captures that `[[expected]]` is not about.
+    pub fn file_name(&self) -> &OsStr {
+        self.path.file_name().unwrap_or_default()
+    }
+
+    /// The same kinds, levels and patterns, for captures that `[[expected]]` is not about.
     pub fn expecting_nothing(&self) -> Self {
-        Self { known: self.known.clone(), rules: self.rules.clone(), ..Self::default() }
+        Self { known: self.known.clone(), rules: self.rules.clone(), scrub: self.scrub.clone(), ..Self::default() }
     }
 
     /// The finding at the level that its rule is given, or nothing if the rule is off.
@@ -154,8 +170,8 @@ impl Config {
         Some(Finding { severity, ..finding })
     }
 
-    pub fn scrub_patterns(&self) -> Vec<Regex> {
-        self.scrub.iter().map(|pattern| pattern.0.clone()).collect()
+    pub fn scrub_options(&self) -> scrub::Options {
+        scrub::Options { patterns: self.scrub.iter().map(|pattern| pattern.0.clone()).collect(), all_text: false }
     }
 
     pub fn rules_off(&self) -> Vec<&'static str> {
@@ -178,7 +194,7 @@ impl Config {
                 && release.is_none_or(|release| entry.releases().contains(release))
                 && self.rules.get(&entry.rule) != Some(&Level::Off)
         };
-        let origin = self.path.file_name().unwrap_or_default().to_string_lossy();
+        let origin = self.file_name().to_string_lossy();
         let expected = |entry: &ExpectedEntry| Expected {
             rule: entry.rule.0.into(),
             reason: entry.reason.clone(),
@@ -197,7 +213,7 @@ impl<'de> Deserialize<'de> for RuleName {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Pattern(Regex);
 
 impl<'de> Deserialize<'de> for Pattern {

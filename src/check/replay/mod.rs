@@ -4,6 +4,7 @@ mod live;
 mod outcome;
 mod printed;
 mod probes;
+mod sharing;
 mod subject;
 mod views;
 
@@ -23,6 +24,7 @@ pub use live::{Look, Shown};
 pub use outcome::{Checked, Failure, FailureKind, Outcome, Skipped};
 pub use printed::Printed;
 use probes::Probes;
+pub use sharing::Scrubbing;
 use subject::Pass;
 pub use subject::{ClientError, ReplayError, Subject};
 use views::ViewLog;
@@ -47,12 +49,14 @@ pub struct Replay<'a> {
     pub snapshots: Snapshots,
     pub is_strict: bool,
     pub has_coverage: bool,
+    /// Lines of the captures will be quoted even where no rule is broken, as in a page or a variant.
+    pub quotes_captures: bool,
 }
 
 impl<'a> Replay<'a> {
     /// The rules alone.
     pub fn new(config: &'a Config) -> Self {
-        Self { config, snapshots: Snapshots::Ignore, is_strict: false, has_coverage: false }
+        Self { config, snapshots: Snapshots::Ignore, is_strict: false, has_coverage: false, quotes_captures: false }
     }
 
     pub fn empty_outcome(&self, client: Option<Profile>) -> Outcome {
@@ -75,7 +79,7 @@ impl<'a> Replay<'a> {
             (Some(client), _) => {
                 let mut restarts = if client.can_restart() { RESTARTS } else { 0 };
                 for capture in captures {
-                    let result = results.push_mut(self.check(capture, Some(client)));
+                    let result = results.push_mut(self.check_for_sharing(capture, Some(client)));
                     if let Err(ReplayError::Client(ClientError(why))) = result {
                         why.insert_str(0, &format!("{}: ", text::path(capture.path())));
                         let Some(left) = restarts.checked_sub(1) else { break };
@@ -83,9 +87,10 @@ impl<'a> Replay<'a> {
                     }
                 }
             }
-            (None, [capture]) => results.push(self.check(capture, None)),
+            (None, [capture]) => results.push(self.check_for_sharing(capture, None)),
             (None, _) => {
-                results = captures.par_iter().with_max_len(1).map(|capture| self.check(capture, None)).collect()
+                results =
+                    captures.par_iter().with_max_len(1).map(|capture| self.check_for_sharing(capture, None)).collect()
             }
         }
         for result in results {
@@ -178,9 +183,7 @@ impl<'a> Replay<'a> {
     pub fn check_wire(&self, capture: &Capture, watch: impl FnMut(&Entry)) -> Result<Checked, ReadError> {
         self.check_watched(capture, None, watch).map_err(|error| match error {
             ReplayError::Read(error) => error,
-            ReplayError::Client(error) => {
-                ReadError { path: capture.path().into(), problem: std::io::Error::other(error).into() }
-            }
+            error => ReadError { path: capture.path().into(), problem: std::io::Error::other(error).into() },
         })
     }
 

@@ -18,6 +18,8 @@ pub enum ReplayError {
     Read(#[from] ReadError),
     #[error(transparent)]
     Client(#[from] ClientError),
+    #[error(transparent)]
+    Scrub(#[from] crate::scrub::ScrubError),
 }
 
 /// Whatever gives the view that the rules judge: conform's own session, or the user's code.

@@ -9,7 +9,7 @@ mod under_way;
 mod variant;
 mod variations;
 
-use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
@@ -20,6 +20,8 @@ use crate::capture::Capture;
 use crate::check::config::Config;
 use crate::check::replay::{Checked, ClientError, Failure, FailureKind, Outcome, Replay, ReplayError, Subject};
 use crate::check::rules::{Blame, Finding};
+use crate::scrub::{self, Scrubber};
+use crate::system::platform::files;
 use crate::text;
 use generator::{Base, Generator, Pick};
 use shrink::Shrinker;
@@ -65,7 +67,7 @@ pub trait Target {
 
 /// Replays a session through a client. If the client can't be asked, that is the one failure.
 pub fn replayed(config: &Config, session: &Capture, client: &mut dyn Subject) -> Result<Checked, String> {
-    match Replay::new(config).check(session, Some(client)) {
+    match Replay::new(config).check_for_sharing(session, Some(client)) {
         Err(ReplayError::Client(ClientError(message))) => {
             let mut checked = Replay::new(config).check_wire(session, |_| {}).map_err(|error| error.to_string())?;
             checked.failures.push(Failure { kind: FailureKind::Client, message });
@@ -132,6 +134,7 @@ pub struct Vary {
 
 struct Campaign<'a> {
     vary: &'a Vary,
+    scrubbing: scrub::Options,
     generator: Generator,
     target: &'a mut dyn Target,
     /// What the client does on the recordings themselves, which has been reported or is expected.
@@ -148,6 +151,7 @@ impl Vary {
         });
         let mut run = Campaign {
             vary: self,
+            scrubbing: config.scrub_options(),
             generator: Generator::new(self.seed, target.is_live()),
             target,
             known: findings.collect(),
@@ -253,14 +257,18 @@ impl Campaign<'_> {
         let path = self.vary.folder.join(format!("{}-{hash}.jsonl", cause.variations.last().unwrap_or(&"")));
         // A live client's findings are at the lines of its new recording.
         let content = if checked.findings.is_empty() { Ok(bytes) } else { checked.capture.content() };
-        let written = fs::create_dir_all(&self.vary.folder).and_then(|()| fs::write(&path, content?));
+        let written = files::replacement(&path, cause.of.as_ref()).and_then(|mut file| {
+            file.write_all(&content?)?;
+            file.commit()
+        });
         written.map_err(|error| {
             format!("the client fails when {}, but {} can't be written: {error}", cause.when, text::path(&path))
         })?;
         checked
             .findings
             .retain(|finding| finding.blame == Blame::Client && !self.known.contains(&Symptom::of(finding)));
-        let cause = Some(Box::new(Cause { command: self.target.command(&path), ..cause }));
+        let command = Scrubber::new(&self.scrubbing).text(&self.target.command(&path));
+        let cause = Some(Box::new(Cause { command, ..cause }));
         Ok(Checked { capture: Capture::at(&path), cause, ..checked })
     }
 }

@@ -30,7 +30,7 @@ pub fn replay_both(drift: &mut Drift, [old, new]: [&Named; 2], config: &Config, 
                 is_alive = false;
             }
             // The comparison of the wire has told of it.
-            Err(ReplayError::Read(_)) | Ok((_, Err(ReplayError::Read(_)))) => {}
+            Err(_) | Ok((_, Err(_))) => {}
         }
         if !is_alive {
             break;

@@ -6,9 +6,6 @@ use serde_json::value::RawValue;
 
 use crate::capture::ApiRequest;
 use crate::protocol;
-use crate::text;
-
-const EXCERPT_CHARACTERS: usize = 60;
 
 #[derive(Deserialize)]
 pub struct Request {
@@ -49,8 +46,8 @@ impl Request {
 
     pub fn summary(&self, reply: Option<usize>) -> ApiRequest {
         let thinking_display = self.thinking_display().map(str::to_owned);
-        let (system, excerpt) = (self.system(), self.excerpt());
-        ApiRequest { model: self.model.clone(), thinking_display, stream: self.stream, reply, system, excerpt }
+        let (system, prompt) = (self.system(), self.prompt());
+        ApiRequest { model: self.model.clone(), thinking_display, stream: self.stream, reply, system, prompt }
     }
 
     pub fn system(&self) -> String {
@@ -67,14 +64,14 @@ impl Request {
         last.map(|message| message["content"].clone()).unwrap_or_default()
     }
 
-    fn excerpt(&self) -> String {
+    fn prompt(&self) -> String {
         let content = self.last_content();
         if content.as_array().into_iter().flatten().any(|block| block["type"] == "tool_result") {
-            return "a tool's result".to_owned();
+            return String::new();
         }
         let texts = texts(&content);
         let typed = texts.iter().rfind(|text| !text.starts_with("<system-reminder>")).or(texts.last());
-        format!("\"{}\"", text::clipped(typed.map_or("", |text| text.trim()), EXCERPT_CHARACTERS))
+        typed.map_or("", |text| text.trim()).into()
     }
 
     fn first_message(&self) -> &str {

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::processes::{Action, FileLine, RecordedStep};
 use super::sent::{Kind, Sent};
 use crate::capture::Header;
+use crate::scrub::{Options, Scrubber};
 use crate::text::{self, columns};
 
 /// A longer message is cut, since the heading names the field that differs.
@@ -90,12 +91,15 @@ fn awaited(step: &RecordedStep) -> String {
     }
 }
 
+/// The report ends up in a test's log, so it is scrubbed.
 fn rows(message: &Value) -> Vec<String> {
+    let message = Scrubber::new(&Options::default()).value(message).unwrap_or_default();
     format!("{message:#}").lines().take(ROWS).map(|row| text::one_line(row).into_owned()).collect()
 }
 
 fn argument_rows(command: &Header) -> Vec<String> {
-    command.argv.iter().skip(1).take(ROWS).map(|arg| text::one_line(arg).into_owned()).collect()
+    let argv = Scrubber::new(&Options::default()).value(&command.argv).unwrap_or_default();
+    argv.iter().skip(1).take(ROWS).map(|arg| text::one_line(arg).into_owned()).collect()
 }
 
 impl fmt::Display for Departure {

@@ -5,6 +5,8 @@ use std::path::Path;
 use std::time::Duration;
 use std::{io, thread};
 
+use atomic_write_file::AtomicWriteFile;
+
 /// Creates a file that did not exist, for its owner alone. On Windows it takes its folder's access list.
 pub fn create_private(path: &Path) -> io::Result<File> {
     private().open(path)
@@ -47,6 +49,31 @@ fn open_locked(options: &mut OpenOptions, path: &Path) -> io::Result<File> {
     opened.map_err(
         |error| if error.raw_os_error() == SHARING_VIOLATION { io::ErrorKind::ResourceBusy.into() } else { error },
     )
+}
+
+/// Whether this user owns the file, and the link if it is one. Windows is not asked.
+pub fn is_own(path: &Path) -> bool {
+    #[cfg(unix)]
+    let is_own = |file: fs::Metadata| std::os::unix::fs::MetadataExt::uid(&file) == rustix::process::geteuid().as_raw();
+    #[cfg(windows)]
+    let is_own = |_| true;
+    path.metadata().is_ok_and(is_own) && path.symlink_metadata().is_ok_and(is_own)
+}
+
+/// Will replace `path` whole, with a file that nobody may read who can't read `model`. It creates the folder.
+pub fn replacement(path: &Path, model: &Path) -> io::Result<AtomicWriteFile> {
+    fs::create_dir_all(path.with_file_name(""))?;
+    let file = AtomicWriteFile::open(path)?;
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::PermissionsExt;
+        if model.metadata().is_ok_and(|model| model.permissions().mode() & 0o004 == 0) {
+            file.as_file().set_permissions(fs::Permissions::from_mode(0o600))?;
+        }
+    }
+    #[cfg(windows)]
+    let _ = model;
+    Ok(file)
 }
 
 /// Removes a file or a folder if it can. Windows refuses until the processes in it, just killed, have gone.

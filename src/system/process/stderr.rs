@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::fmt;
 
-use crate::text;
+use crate::scrub::{self, Scrubber};
 
 const KEPT_BYTES: usize = 64 << 10;
 const SHOWN_LINES: usize = 20;
@@ -23,9 +23,11 @@ impl fmt::Display for StderrTail {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let bytes = Vec::from(self.0.clone());
         let plain = anstream::adapter::strip_str(&String::from_utf8_lossy(&bytes)).to_string();
+        // As a whole, since a private key runs over many lines.
+        let plain = Scrubber::new(&scrub::Options::default()).text(&plain);
         let lines: Vec<_> = plain.lines().rev().take(SHOWN_LINES).collect();
         out.write_str(if lines.is_empty() { "Its stderr is empty." } else { "Its stderr ends with:" })?;
-        lines.iter().rev().try_for_each(|line| write!(out, "\n  {}", text::clipped(line.trim_end(), SHOWN_COLUMNS)))
+        lines.iter().rev().try_for_each(|line| write!(out, "\n  {}", scrub::quoted(line.trim_end(), SHOWN_COLUMNS)))
     }
 }
 
