@@ -51,9 +51,17 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let config = args.config.load()?;
     let project = project_folder(&config)?;
-    let (mut scenarios, unselected) = scenarios::select(&args.filters, &project)?;
+    let (scenarios, unselected) = scenarios::select(&args.filters, &project)?;
     let client = args.live_client.find(&config, args.client.timeout.timeout)?.filter(|_| !args.client.is_given());
     let baseline = Baseline { folder: project.join("captures"), client: client.as_ref().map(|client| client.kind) };
+    let outdated = baseline.outdated(&scenarios);
+    ensure!(
+        args.update || outdated == 0,
+        "{} holds {} recorded with another version of the scripted API; run the gate with --update, on a release that \
+         your client works with",
+        text::path(&baseline.folder),
+        text::counted(outdated, "capture")
+    );
     ensure!(
         args.update || !baseline.captures(&scenarios).is_empty(),
         "{} holds no baseline for these scenarios that {} played; record one with --update, on a release that your \
@@ -61,9 +69,6 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         text::path(&baseline.folder),
         if client.is_some() { "your client" } else { "conform's own client" }
     );
-    if !args.update {
-        baseline.match_api_versions(&mut scenarios);
-    }
     let (sources, history) = (args.changes.sources(&config)?, super::history::load(&project)?);
     let mut adapter = if client.is_none() { args.client.start(&config)? } else { None };
     let cli = record::resolve(&args.cli)?;

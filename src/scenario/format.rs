@@ -60,20 +60,9 @@ pub struct Spec {
     /// Whether to add what conform.toml has under `[cli]`.
     #[serde(default = "yes")]
     pub project_flags: bool,
-    #[serde(skip)]
-    pub api_version: ApiVersion,
     /// What the header of a recording is to say of its client.
     #[serde(skip)]
     pub client: Option<String>,
-}
-
-/// What the scripted API sends shows in the CLI's lines, so the gate records with the version that its baseline had.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum ApiVersion {
-    /// Only two token counts in `usage`, no `request-id`, no `count_tokens`, and side requests take replies.
-    First = 1,
-    #[default]
-    Second = 2,
 }
 
 fn yes() -> bool {

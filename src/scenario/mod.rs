@@ -17,7 +17,7 @@ use std::fmt;
 use crate::capture::Header;
 pub use expect::Observed;
 pub use flags::ScenarioFlags;
-pub use format::{ApiVersion, Files, Json, Prompt, Spec, Step};
+pub use format::{Files, Json, Prompt, Spec, Step};
 pub use load::{BUILT_IN, LoadError};
 pub use pattern::{Pattern, kind_of};
 pub use reply::{ApiError, Part, Reply, SideRequest};
@@ -54,11 +54,10 @@ impl Scenario {
 
     /// What the header of a recording with the scripted API says of it.
     pub fn header(&self, release: &semver::Version) -> Header {
-        let api_version = Some(self.spec.api_version).filter(|it| *it != ApiVersion::First).map(|it| it as u64);
         Header {
             cli_version: Some(release.to_string()),
             scenario: Some(self.name.clone()),
-            api_version,
+            api_version: Some(api::VERSION),
             client: self.spec.client.clone(),
             ..Header::default()
         }

@@ -34,11 +34,11 @@ fn keys(json: &Value, path: &str, found: &mut BTreeSet<String>) {
 }
 
 #[track_caller]
-fn has_the_keys_of(stored: &str, command: &str, status: i32) {
+fn has_the_keys_of(project: &TempDir, stored: &str, command: &str, status: i32) {
     let stored = fs::read_to_string(repo("tests/released/reports").join(stored)).unwrap();
     let (mut then, mut now) = Default::default();
     keys(&serde_json::from_str(&stored).unwrap(), "", &mut then);
-    keys(&run(project().path(), command.split(' ')).exits(status).json(), "", &mut now);
+    keys(&run(project.path(), command.split(' ')).exits(status).json(), "", &mut now);
     assert!(then.len() > 3 && then.is_subset(&now), "`{command}` lost {:?}", then.difference(&now));
 }
 
@@ -58,15 +58,19 @@ fn accepted_drift_still_passes() {
 
 #[test]
 fn reports_keep_their_keys() {
-    has_the_keys_of("replay.json", "replay captures older --config empty.toml --coverage --format json", 0);
-    has_the_keys_of("show.json", "show captures/permission-allow.jsonl --format json", 0);
-    has_the_keys_of("drift.json", "drift older captures --config empty.toml --strict --format json", 1);
+    has_the_keys_of(&project(), "replay.json", "replay captures older --config empty.toml --coverage --format json", 0);
+    has_the_keys_of(&project(), "show.json", "show captures/permission-allow.jsonl --format json", 0);
+    has_the_keys_of(&project(), "drift.json", "drift older captures --config empty.toml --strict --format json", 1);
 }
 
 #[test]
 #[ignore = "installs the real CLI with npm"]
-fn stored_scenarios_pass_the_gate_against_their_baseline() {
-    has_the_keys_of("gate.json", &format!("gate --cli {PINNED_CLI} --strict --format json"), 0);
+fn a_stored_baseline_needs_an_update_and_then_passes_the_gate() {
+    let project = project();
+    let refused = run(project.path(), ["gate", "--cli", PINNED_CLI]).exits(2).says("3 captures").says("--update");
+    assert_eq!((refused.stdout.as_str(), refused.stderr.lines().count()), ("", 1));
+    run(project.path(), ["gate", "--cli", PINNED_CLI, "--update"]).exits(0).says("wrote 3 captures");
+    has_the_keys_of(&project, "gate.json", &format!("gate --cli {PINNED_CLI} --strict --format json"), 0);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::request::Request;
 use super::usage::Usage;
-use crate::scenario::{ApiError, ApiVersion, Json, Part, Reply};
+use crate::scenario::{ApiError, Json, Part, Reply};
 
 const WORDS_PER_DELTA: usize = 4;
 /// Splits text that has few spaces or none, such as Japanese or a tool's input.
@@ -27,20 +27,16 @@ pub struct Message {
 
 impl Message {
     /// The message's ids are made from `serial`, so that they are the same in every recording.
-    pub fn new(reply: &Reply, request: &Request, serial: &str, version: ApiVersion) -> Self {
-        let usage = Usage::of(reply, version);
+    pub fn new(reply: &Reply, request: &Request, serial: &str) -> Self {
+        let usage = Usage::of(reply);
         let mut message = json!({
             "id": format!("msg_{serial:0>24}"), "type": "message", "role": "assistant", "model": request.model,
             "content": [], "stop_reason": null, "stop_sequence": null, "usage": usage.at_start,
+            "stop_details": null,
         });
-        let mut ending = json!({"stop_reason": stop_reason(reply), "stop_sequence": null});
-        if version != ApiVersion::First {
-            message["stop_details"] = Value::Null;
-        }
-        if version != ApiVersion::First || reply.stop_details.is_some() {
-            ending["stop_details"] = json!(reply.stop_details);
-        }
-        let mut stream = Stream { version, ..Stream::default() };
+        let ending =
+            json!({"stop_reason": stop_reason(reply), "stop_sequence": null, "stop_details": reply.stop_details});
+        let mut stream = Stream::default();
         stream.send(json!({"type": "message_start", "message": message}));
         for part in reply.parts() {
             match part {
@@ -57,7 +53,7 @@ impl Message {
                 Part::Cut => stream.actions.push(Action::Cut),
                 Part::Event(event) => stream.raw_event(&event.kind, &event.json),
                 Part::Error(failure) => {
-                    stream.send(error(failure, version));
+                    stream.send(error(failure));
                     return Self { actions: stream.actions, whole: Err(failure.clone()) };
                 }
             }
@@ -79,10 +75,10 @@ fn stop_reason(reply: &Reply) -> &str {
     reply.stop_reason.as_deref().unwrap_or(if calls_a_tool { "tool_use" } else { "end_turn" })
 }
 
-pub fn error(error: &ApiError, version: ApiVersion) -> Value {
+pub fn error(error: &ApiError) -> Value {
     let kind = match error.status() {
-        402 if version != ApiVersion::First => "billing_error",
-        504 if version != ApiVersion::First => "timeout_error",
+        402 => "billing_error",
+        504 => "timeout_error",
         401 => "authentication_error",
         403 => "permission_error",
         404 => "not_found_error",
@@ -103,13 +99,12 @@ struct Stream {
     /// The index of the last of them, while it is open.
     open: Option<u64>,
     next_index: u64,
-    version: ApiVersion,
 }
 
 impl Stream {
     fn text(&mut self, text: &str) {
         self.open(json!({"type": "text", "text": ""}), json!({"type": "text", "text": text}));
-        for piece in self.pieces(text) {
+        for piece in pieces(text) {
             self.delta(json!({"type": "text_delta", "text": piece}));
         }
     }
@@ -119,7 +114,7 @@ impl Stream {
             json!({"type": "thinking", "thinking": "", "signature": ""}),
             json!({"type": "thinking", "thinking": if shown { text } else { "" }, "signature": OPAQUE}),
         );
-        for piece in self.pieces(text) {
+        for piece in pieces(text) {
             self.delta(match shown {
                 true => json!({"type": "thinking_delta", "thinking": piece}),
                 false => {
@@ -134,7 +129,7 @@ impl Stream {
         let mut start = block.clone();
         let input = start.get_mut("input").map(|input| std::mem::replace(input, json!({})).to_string());
         self.open(start, block);
-        for piece in self.pieces(&input.unwrap_or_default()) {
+        for piece in pieces(&input.unwrap_or_default()) {
             self.delta(json!({"type": "input_json_delta", "partial_json": piece}));
         }
         self.close();
@@ -156,7 +151,6 @@ impl Stream {
             index: u32,
         }
         if kind == "content_block_start"
-            && self.version != ApiVersion::First
             && let Ok(Start { index }) = serde_json::from_str(json)
         {
             self.next_index = self.next_index.max(u64::from(index) + 1);
@@ -192,20 +186,19 @@ impl Stream {
     fn send_raw(&mut self, kind: &str, json: &str) {
         self.actions.push(Action::Send(format!("event: {kind}\ndata: {json}\n\n")));
     }
+}
 
-    fn pieces(&self, text: &str) -> Vec<String> {
-        let most_bytes = if self.version == ApiVersion::First { usize::MAX } else { MOST_BYTES_PER_DELTA };
-        let mut pieces = Vec::new();
-        let (mut piece, mut words) = (String::new(), 0);
-        for character in text.chars() {
-            if words == WORDS_PER_DELTA || piece.len() + character.len_utf8() > most_bytes {
-                pieces.push(std::mem::take(&mut piece));
-                words = 0;
-            }
-            piece.push(character);
-            words += usize::from(character == ' ');
+fn pieces(text: &str) -> Vec<String> {
+    let mut pieces = Vec::new();
+    let (mut piece, mut words) = (String::new(), 0);
+    for character in text.chars() {
+        if words == WORDS_PER_DELTA || piece.len() + character.len_utf8() > MOST_BYTES_PER_DELTA {
+            pieces.push(std::mem::take(&mut piece));
+            words = 0;
         }
-        pieces.extend((!piece.is_empty()).then_some(piece));
-        pieces
+        piece.push(character);
+        words += usize::from(character == ' ');
     }
+    pieces.extend((!piece.is_empty()).then_some(piece));
+    pieces
 }

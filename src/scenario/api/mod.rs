@@ -27,7 +27,11 @@ use tokio::sync::{mpsc, watch};
 use self::events::{Action, Message};
 use self::request::Request;
 use crate::capture::ApiRequest;
-use crate::scenario::{ApiError, ApiVersion, Reply, SideRequest, Spec};
+use crate::scenario::{ApiError, Reply, SideRequest, Spec};
+
+/// What the API sends shows in the CLI's lines, so a capture's header names this, and a gate compares only like with
+/// like. Raise it when the same reply is sent in another form.
+pub const VERSION: u64 = 2;
 
 /// The same for any request, so that no count depends on the length of a temporary folder's name.
 const COUNTED_TOKENS: u64 = 100;
@@ -51,7 +55,6 @@ struct Shared {
     replies: Vec<Reply>,
     /// How often each reply has been given.
     uses: Mutex<Vec<usize>>,
-    version: ApiVersion,
     /// How many side requests have had a stock answer.
     stock_answers: AtomicUsize,
     released: watch::Sender<BTreeSet<String>>,
@@ -64,7 +67,6 @@ impl Api {
         let shared = Arc::new(Shared {
             replies: spec.replies.iter().map(|reply| reply.value.clone()).collect(),
             uses: Mutex::new(vec![0; spec.replies.len()]),
-            version: spec.api_version,
             stock_answers: AtomicUsize::new(0),
             released: watch::Sender::default(),
             notices: sender,
@@ -72,7 +74,7 @@ impl Api {
         // The API is also the CLI's HTTP proxy, so that the fallback refuses whatever is meant for another host.
         let app = Router::new()
             .route("/v1/messages", post(messages))
-            .route("/v1/messages/count_tokens", post(count_tokens))
+            .route("/v1/messages/count_tokens", post(async || Json(json!({"input_tokens": COUNTED_TOKENS}))))
             .fallback(async || StatusCode::NOT_FOUND)
             .layer(DefaultBodyLimit::disable())
             .with_state(shared.clone());
@@ -101,12 +103,6 @@ impl Shared {
         Some((index, *used - 1))
     }
 
-    /// The first version took a side request for any other, unless a reply is kept for it.
-    fn side_of(&self, request: &Request) -> Option<SideRequest> {
-        let is_kept_for = |side| self.replies.iter().any(|reply| reply.side == Some(side));
-        side::kind_of(request).filter(|side| self.version != ApiVersion::First || is_kept_for(*side))
-    }
-
     fn tell(&self, notice: Notice) {
         // Nobody listens once the recording is over.
         let _ = self.notices.send(notice);
@@ -132,15 +128,8 @@ impl Shared {
     }
 }
 
-async fn count_tokens(State(shared): State<Arc<Shared>>) -> Response {
-    match shared.version {
-        ApiVersion::First => StatusCode::NOT_FOUND.into_response(),
-        _ => Json(json!({"input_tokens": COUNTED_TOKENS})).into_response(),
-    }
-}
-
 async fn messages(State(shared): State<Arc<Shared>>, body: Bytes) -> Response {
-    let refuse = |reason: &str| failure(&ApiError::bad_request(reason), shared.version);
+    let refuse = |reason: &str| failure(&ApiError::bad_request(reason));
     let request: Request = match serde_json::from_slice(&body) {
         Ok(request) => request,
         Err(error) => return refuse(&format!("This is not a Messages request: {error}.")),
@@ -148,7 +137,7 @@ async fn messages(State(shared): State<Arc<Shared>>, body: Bytes) -> Response {
     if request.is_warm_up() {
         return refuse("The scripted API needs no warming up.");
     }
-    let side = shared.side_of(&request);
+    let side = side::kind_of(&request);
     match (shared.choose(&request, side), side) {
         (Some((index, earlier_uses)), _) => {
             shared.tell(Notice::Asked(request.summary(Some(index + 1))));
@@ -168,11 +157,11 @@ async fn messages(State(shared): State<Arc<Shared>>, body: Bytes) -> Response {
 
 fn respond(shared: &Arc<Shared>, reply: &Reply, request: &Request, serial: &str) -> Response {
     let mut response = match &reply.error {
-        Some(error) => failure(error, shared.version),
-        None => message(shared.clone(), Message::new(reply, request, serial, shared.version), request.stream),
+        Some(error) => failure(error),
+        None => message(shared.clone(), Message::new(reply, request, serial), request.stream),
     };
-    let id = (shared.version != ApiVersion::First).then(|| ("request-id".to_owned(), format!("req_{serial:0>24}")));
-    for (name, value) in id.into_iter().chain(reply.headers.clone()) {
+    let id = ("request-id".to_owned(), format!("req_{serial:0>24}"));
+    for (name, value) in [id].into_iter().chain(reply.headers.clone()) {
         // A scenario with a header that can't be sent doesn't load.
         if let (Ok(name), Ok(value)) = (HeaderName::try_from(name), HeaderValue::try_from(value)) {
             response.headers_mut().insert(name, value);
@@ -186,7 +175,7 @@ fn message(shared: Arc<Shared>, Message { mut actions, whole }: Message, is_stre
         actions.retain(|action| !matches!(action, Action::Send(_)));
         match whole {
             Ok(message) => actions.push(Action::Send(message.to_string())),
-            Err(error) => return failure(&error, shared.version),
+            Err(error) => return failure(&error),
         }
     }
     let content_type = if is_streamed { "text/event-stream" } else { "application/json" };
@@ -197,7 +186,7 @@ fn message(shared: Arc<Shared>, Message { mut actions, whole }: Message, is_stre
     ([("content-type", content_type)], Body::from_stream(body)).into_response()
 }
 
-fn failure(error: &ApiError, version: ApiVersion) -> Response {
+fn failure(error: &ApiError) -> Response {
     let status = StatusCode::from_u16(error.status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
-    (status, [("retry-after", "0")], Json(events::error(error, version))).into_response()
+    (status, [("retry-after", "0")], Json(events::error(error))).into_response()
 }

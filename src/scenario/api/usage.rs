@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::scenario::{ApiVersion, Json, Reply};
+use crate::scenario::{Json, Reply};
 
 const OUTPUT_TOKENS: u64 = 20;
 const ONLY_AT_START: [&str; 3] = ["cache_creation", "service_tier", "inference_geo"];
@@ -20,20 +20,15 @@ pub struct Usage {
 }
 
 impl Usage {
-    pub fn of(reply: &Reply, version: ApiVersion) -> Self {
+    pub fn of(reply: &Reply) -> Self {
         let mut whole = Json::new();
         whole.insert("input_tokens".into(), reply.input_tokens.into());
         whole.insert("output_tokens".into(), OUTPUT_TOKENS.into());
         whole.extend(reply.usage.clone());
-        if version != ApiVersion::First {
-            complete(&mut whole);
-        }
+        complete(&mut whole);
         let mut at_start = keys_of(&whole, |key| !ONLY_AT_END.contains(&key));
         at_start.insert("output_tokens".into(), 1.into());
-        let at_end = keys_of(&whole, |key| match key {
-            "input_tokens" => version != ApiVersion::First,
-            _ => !ONLY_AT_START.contains(&key),
-        });
+        let at_end = keys_of(&whole, |key| !ONLY_AT_START.contains(&key));
         Self { at_start, at_end, whole }
     }
 }

@@ -11,7 +11,7 @@ use crate::check::snapshot;
 use crate::releases::drift::Named;
 use crate::releases::gate::{Gate, Update};
 use crate::run::workspace::capture_in;
-use crate::scenario::{ApiVersion, Scenario};
+use crate::scenario::{Scenario, api};
 use crate::text;
 
 pub struct Baseline {
@@ -22,11 +22,15 @@ pub struct Baseline {
 
 impl Baseline {
     /// A capture of another client's traffic is no baseline for this one.
-    fn capture(&self, name: &str) -> Option<Capture> {
+    fn stored(&self, name: &str) -> Option<Capture> {
         let capture =
             Some(capture_in(&self.folder, name)).filter(|path| path.exists()).map(|path| Capture::at(&path))?;
         let client = capture.first_header().and_then(|header| header.client).filter(|it| !it.starts_with("conform"));
         (client.as_deref() == self.client.map(ClientKind::name)).then_some(capture)
+    }
+
+    fn capture(&self, name: &str) -> Option<Capture> {
+        self.stored(name).filter(|capture| !is_outdated(capture))
     }
 
     /// The captures of these scenarios. Any others in the folder are not the gate's business.
@@ -44,14 +48,9 @@ impl Baseline {
         self.client.is_some() || self.header(scenario).is_some_and(is_same)
     }
 
-    /// Has each scenario answered by the version of the scripted API that its baseline was recorded with, so that only
-    /// the CLI differs.
-    pub fn match_api_versions(&self, scenarios: &mut [Scenario]) {
-        for scenario in scenarios {
-            if self.header(scenario).is_some_and(|header| header.api_version.is_none()) {
-                scenario.spec.api_version = ApiVersion::First;
-            }
-        }
+    /// How many of these scenarios have a capture that is not compared, because more than the CLI would differ.
+    pub fn outdated(&self, scenarios: &[Scenario]) -> usize {
+        scenarios.iter().filter_map(|it| self.stored(&it.name)).filter(is_outdated).count()
     }
 
     /// The snapshot of what the user's client showed.
@@ -78,6 +77,10 @@ impl Baseline {
         let replayed = Replay { snapshots: Snapshots::Update, ..Replay::new(config) }.run(&captures, None);
         Ok(Update { written, note: unexpected_in(&replayed, &self.folder), troubles: replayed.troubles })
     }
+}
+
+fn is_outdated(capture: &Capture) -> bool {
+    capture.first_header().is_some_and(|it| it.scenario.is_some() && it.api_version != Some(api::VERSION))
 }
 
 /// Warns that the new baseline passes the gate and would fail a replay.
