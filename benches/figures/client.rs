@@ -1,4 +1,4 @@
-//! `conform test` with the TypeScript SDK's driver: how long it takes, and whether its verdicts stay the same.
+//! Judging a client: how `replay --client` grows with a turn, and how long and how steady `conform test` is.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -9,10 +9,30 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use crate::{CONFORM, median};
+use crate::{CONFORM, command, measure, median};
 
 const RUNS: usize = 10;
 
+/// The time includes the example adapter's own.
+pub fn adapter(folder: &Path) -> Result<()> {
+    let client = format!("python3 -B \"{}/examples/python/adapter.py\"", env!("CARGO_MANIFEST_DIR"));
+    let said = |kind, id: &str, part| json!({"type": kind, "message": {"id": id, "content": [part]}});
+    for calls in [100, 1000] {
+        let round = |id: String| {
+            let call = said("assistant", &id, json!({"type": "tool_use", "id": id, "name": "Read", "input": {}}));
+            [call, said("user", &id, json!({"type": "tool_result", "tool_use_id": id, "content": "Read."}))]
+        };
+        let result = json!({"type": "result", "subtype": "success", "is_error": false, "total_cost_usd": 0});
+        let lines = (0..calls).flat_map(|at| round(format!("call{at}"))).chain([result]);
+        let file = folder.join("calls.jsonl");
+        fs::write(&file, lines.map(|line| format!("{line}\n")).collect::<String>())?;
+        let cost = measure(5, &mut command(CONFORM, &["replay", "--strict", "--client", &client], &file))?;
+        println!("  {calls} calls in one turn: {:.0} ms CPU", cost.cpu_ms);
+    }
+    Ok(())
+}
+
+/// With the TypeScript SDK's driver.
 pub fn test(folder: &Path) -> Result<()> {
     for file in ["package.json", "driver.mjs"] {
         fs::copy(Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/drivers").join(file), folder.join(file))?;

@@ -40,6 +40,7 @@ fn main() -> Result<()> {
         ("shim", live::shim),
         ("vary", vary::cost),
         ("bugs", vary::bugs),
+        ("adapter", client::adapter),
         ("client", client::test),
     ];
     for (name, part) in parts.iter().filter(|(name, _)| name.contains(&filter)) {

@@ -25,7 +25,7 @@ pub use find::{FindError, files_in, find, find_where, is_capture};
 pub use format::{ApiRequest, Exit, Header, Side};
 pub use held::Held;
 pub use kept::KeptEntry;
-pub use reader::{Capture, ReadError};
+pub use reader::{Capture, LiveReader, ReadError};
 pub use remark::Remark;
 pub use schema::AnyLine;
 pub use startup::Startup;

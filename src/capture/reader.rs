@@ -126,23 +126,12 @@ impl Capture {
     /// Hands each entry to `visit`, in the order in which things happened, until that fails.
     pub fn read<E: From<ReadError>>(&self, mut visit: impl FnMut(&Entry) -> Result<(), E>) -> Result<(), E> {
         let (mut failure, mut is_empty) = (None, true);
-        let (mut reads_plain_prompt, mut prints_text, mut is_session) = (false, false, true);
+        let mut plain_text = PlainText::default();
         let is_lone_outbound = self.files.len() == 1 && pair::is_outbound(self.path());
         let mut senders = Senders::default();
         let mut visit = |entry: &Entry| {
             is_empty &= matches!(entry.record, Record::Start(_) | Record::Aside);
-            let corrected = match &entry.record {
-                Record::Start(header) => {
-                    (reads_plain_prompt, prints_text, is_session) =
-                        (header.reads_plain_prompt(), header.prints_text(), header.is_session());
-                    None
-                }
-                Record::Line(line) if reads_plain_prompt && line.side == Side::Client => {
-                    Some(Line { content: Content::Text, ..*line })
-                }
-                Record::Line(line) if prints_text && (!is_session || matches!(line.content, Content::Invalid(_))) => {
-                    Some(Line { content: Content::Text, ..*line })
-                }
+            let corrected = plain_text.correct(entry).or_else(|| match &entry.record {
                 Record::Line(line) if is_lone_outbound && entry.form == Form::Plain => {
                     Some(Line { side: Side::Client, ..line.clone() })
                 }
@@ -150,7 +139,7 @@ impl Capture {
                     Some(Line { side: senders.of(entry), ..line.clone() })
                 }
                 _ => None,
-            };
+            });
             let outcome = match corrected {
                 Some(line) => visit(&Entry { record: Record::Line(line), ..*entry }),
                 None => visit(entry),
@@ -254,6 +243,51 @@ impl Capture {
             (_, None, Some(frame)) => Err(Problem::UnknownForm(recognise::looks_like(frame))),
             (_, None, None) => Err(Problem::Empty),
         }
+    }
+}
+
+/// Which of a process's lines are plain text by its command line, whatever they look like.
+#[derive(Default)]
+struct PlainText {
+    reads_prompt: bool,
+    prints_text: bool,
+    is_no_session: bool,
+}
+
+impl PlainText {
+    #[inline]
+    fn correct<'a>(&mut self, entry: &Entry<'a>) -> Option<Line<'a>> {
+        if let Record::Start(header) = entry.record {
+            (self.reads_prompt, self.prints_text) = (header.reads_plain_prompt(), header.prints_text());
+            self.is_no_session = !header.is_session();
+        }
+        let Record::Line(line) = &entry.record else { return None };
+        let is_text = (self.reads_prompt && line.side == Side::Client)
+            || (self.prints_text && (self.is_no_session || matches!(line.content, Content::Invalid(_))));
+        is_text.then_some(Line { content: Content::Text, ..*line })
+    }
+}
+
+/// Reads a capture in conform's format while it is being written.
+#[derive(Default)]
+pub struct LiveReader {
+    plain_text: PlainText,
+    line: u64,
+}
+
+impl LiveReader {
+    /// Takes one whole record.
+    pub fn read(&mut self, record: &[u8], mut visit: impl FnMut(&Entry)) {
+        self.line += 1;
+        let bytes = record.strip_suffix(b"\n").unwrap_or(record);
+        let frame = Frame { line: self.line, offset: 0, bytes, newline: true, too_long: false, is_value: false };
+        let _ = decode(Form::Conform, 0, frame, false, &mut |entry| {
+            match self.plain_text.correct(entry) {
+                Some(line) => visit(&Entry { record: Record::Line(line), ..*entry }),
+                None => visit(entry),
+            }
+            ControlFlow::Continue(())
+        });
     }
 }
 

@@ -97,16 +97,51 @@ pub enum Ask {
     },
 }
 
-/// An adapter's answer to `hello`.
+/// An adapter's or a driver's answer to `hello`.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Greeting {
-    /// The version of the exchange that the adapter speaks.
+    /// The version of the exchange that it speaks.
     pub version: u64,
     /// The parts of the view that the client fills in.
     pub shows: Vec<Shows>,
+    /// For a driver: what a person can do with the client, besides sending prompts.
+    pub can: Option<Vec<Ability>>,
     /// What the client does without.
     pub lacks: Option<Vec<Lacks>>,
+}
+
+impl Greeting {
+    /// The error says what is wrong with the answer.
+    pub fn read(json: &serde_json::Value) -> Result<Self, String> {
+        let greeting: Self = typed(json)?;
+        match greeting.version {
+            VERSION => Ok(greeting),
+            theirs => Err(format!("it speaks version {theirs} of the exchange, and this conform {VERSION}")),
+        }
+    }
+
+    pub fn profile(&self) -> Profile {
+        Profile::new(self.shows.clone(), self.lacks.clone().unwrap_or_default())
+    }
+}
+
+/// Something that a person can do with a client, besides sending one prompt.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Ability {
+    /// Allow or deny a tool call.
+    Answer,
+    /// Stop a turn.
+    Interrupt,
+    /// Continue the session in a new CLI process.
+    Resume,
+    /// Send a second prompt.
+    #[serde(skip)]
+    Converse,
+    /// Send a prompt while a turn is under way.
+    #[serde(skip)]
+    Queue,
 }
 
 /// An adapter's answer to `view`.

@@ -5,6 +5,7 @@ pub mod exchange;
 pub mod look;
 pub mod reducer;
 pub mod replay;
+pub mod rows;
 pub mod rules;
 pub mod session;
 pub mod snapshot;

@@ -50,6 +50,15 @@ impl<'a> Message<'a> {
         Some((total.json.parse().ok().filter(|total: &f64| total.is_finite())?, total.span))
     }
 
+    /// What a failed `result` gives as its reasons, or else its subtype.
+    pub fn reasons(&self) -> Vec<Str<'a>> {
+        let errors = self.get("errors").map(Raw::items).unwrap_or_default();
+        let mut reasons: Vec<_> = errors.into_iter().chain(self.get("result")).filter_map(Raw::string).collect();
+        reasons.retain(|reason| !reason.trim().is_empty());
+        reasons.extend(self.string("subtype").filter(|subtype| reasons.is_empty() && &**subtype != "success"));
+        reasons
+    }
+
     /// How many results the process sent before this one.
     pub fn result_index(&self) -> Option<u64> {
         self.get("result_index")?.json.parse().ok()

@@ -31,6 +31,16 @@ pub fn is_task_note(text: &str) -> bool {
     text.starts_with(TASK_NOTE)
 }
 
+/// The part of a failure's reason that a client must pass on: its first sentence, without `API Error: 400` before it
+/// or the API's JSON around it.
+pub fn heart_of(reason: &str) -> &str {
+    let reason = reason.split_once("\"message\":\"").map_or(reason, |(_, rest)| rest.split('"').next().unwrap_or(rest));
+    let bare = reason.strip_prefix("API Error:").map(|rest| rest.trim_start().trim_start_matches(char::is_numeric));
+    let reason = bare.filter(|rest| rest.contains(char::is_alphabetic)).unwrap_or(reason).trim();
+    let ends = [". ", "\n", " (", " · "].map(|end| reason.find(end).unwrap_or(reason.len()));
+    &reason[..ends.into_iter().min().unwrap_or(0)]
+}
+
 /// Whether a line of stderr says that a hook failed, for whatever reason.
 pub fn tells_of_failed_hook(line: &[u8]) -> bool {
     line.starts_with(FAILED_HOOK.as_bytes())

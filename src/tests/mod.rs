@@ -4,4 +4,5 @@ mod generated_docs;
 mod layers;
 mod oracles;
 mod properties;
+mod recordings;
 mod scanners;

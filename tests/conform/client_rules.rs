@@ -150,7 +150,7 @@ fn a_change_of_permission_mode_does_not_end_compaction() {
     }
     let report = conform::check(folder.path(), Hasty::default).unwrap();
     let found: Vec<_> = report.findings().iter().map(|finding| (finding.rule, finding.severity)).collect();
-    assert_eq!(found, [("compacting-shown", conform::Severity::Warning)], "{report}");
+    assert_eq!(found, [("compacting-shown", conform::Severity::Error)], "{report}");
 }
 
 #[test]
@@ -245,7 +245,7 @@ fn nothing_invented() {
 }
 
 #[test]
-fn a_client_that_shows_no_summary_may_have_blocks_of_its_own() {
+fn a_client_that_shows_little_may_not_invent_either() {
     #[derive(Default)]
     struct Greeter(Chat);
     impl Client for Greeter {
@@ -260,7 +260,7 @@ fn a_client_that_shows_no_summary_may_have_blocks_of_its_own() {
         }
     }
     let report = conform::check(repo("captures/tools-parallel.jsonl"), Greeter::default).unwrap();
-    assert_eq!(report.findings(), []);
+    assert_eq!(Vec::from_iter(report.findings().iter().map(|it| it.rule)), ["nothing-invented"; 2]);
 }
 
 #[test]

@@ -62,7 +62,7 @@ fn leftover_thinking_goes_to_the_empty_block_and_never_to_a_redacted_one() {
     let thinking = blocks(&edit, "thinking");
     assert!(thinking[0]["text"].as_str().unwrap().ends_with("\n\nLeft over."));
     assert_eq!((thinking.len(), &thinking[1]["text"], &thinking[1]["redacted"]), (2, &json!(""), &json!(true)));
-    assert_eq!(edit.findings(), ["warning stream-unclosed", "warning line-lost"]);
+    assert_eq!(edit.findings(), ["warning stream-unclosed", "error line-lost"]);
 }
 
 #[test]

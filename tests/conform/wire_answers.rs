@@ -10,7 +10,7 @@ const HOOK_ANSWER: &str = r#""continue":true"#;
 #[track_caller]
 fn is_ignored(capture: &str, line: &str, pointer: &str, value: Value, words: &str) {
     let pointer = format!("/response/response{pointer}");
-    let finding = breaks(capture, "warning answer-ignored", "client", |edit| edit.set(line, &pointer, value));
+    let finding = breaks(capture, "error answer-ignored", "client", |edit| edit.set(line, &pointer, value));
     assert!(finding["message"].as_str().unwrap().contains(words), "{finding}");
 }
 
@@ -40,10 +40,7 @@ fn a_hooks_answer_must_fit_its_event() {
 #[test]
 fn an_answer_that_the_cli_rejected_is_an_error() {
     assert_eq!(Edit::of("hook-answer-rejected").findings(), ["error answer-ignored"]);
-    assert_eq!(
-        Edit::of("hook-answer-rejected").remove("Error in hook callback").findings(),
-        ["warning answer-ignored"]
-    );
+    assert_eq!(Edit::of("hook-answer-rejected").remove("Error in hook callback").findings(), ["error answer-ignored"]);
 }
 
 #[test]
@@ -58,7 +55,7 @@ fn an_mcp_answer_is_a_whole_json_rpc_response() {
 #[test]
 fn a_dialog_that_was_not_declared_is_left_unanswered() {
     let undeclared = |edit: Edit| edit.set("supportedDialogKinds", "/request/supportedDialogKinds", json!([]));
-    breaks("refusal-dialog", "warning answer-ignored", "client", undeclared);
+    breaks("refusal-dialog", "error answer-ignored", "client", undeclared);
     is_legal(undeclared(Edit::of("refusal-dialog")).remove("retry_fallback"));
     breaks("refusal-dialog", "error control-unanswered", "client", |edit| edit.remove("retry_fallback"));
 }
@@ -66,9 +63,9 @@ fn a_dialog_that_was_not_declared_is_left_unanswered() {
 #[test]
 fn line_ignored() {
     let misspelt = said("client", json!({ "type": "control_respons" }));
-    let finding = breaks("text", "warning line-ignored", "client", |edit| edit.insert_before(RESULT, misspelt));
+    let finding = breaks("text", "error line-ignored", "client", |edit| edit.insert_before(RESULT, misspelt));
     assert_eq!(finding["detail"], "did you mean `control_response`?");
-    breaks("prompt-lifecycle", "warning line-ignored", "client", |mut edit| {
+    breaks("prompt-lifecycle", "error line-ignored", "client", |mut edit| {
         let again = edit.0.iter().rposition(|line| line.contains("capital of Norway")).unwrap();
         edit.0[again] = edit.0[again].replace("Norway", "Ghana");
         edit
@@ -82,7 +79,7 @@ fn stdin_must_stay_open_for_a_hook() {
         let eof = edit.record(EOF);
         edit.remove(EOF).insert_before(INIT, eof).remove(r#""subtype":"hook_callback""#).remove(HOOK_ANSWER)
     };
-    breaks("hook-callback", "warning stdin-closed-early", "client", closed_at_once);
+    breaks("hook-callback", "error stdin-closed-early", "client", closed_at_once);
     is_legal(closed_at_once(Edit::of("hook-callback")).replace_all(r#""matcher":"Bash""#, r#""matcher":"Write""#));
 }
 

@@ -36,7 +36,7 @@ fn one_shot(edit: Edit) -> Edit {
 #[track_caller]
 fn hangs(edit: Edit, side: &str, message: &str) {
     let report = edit.report();
-    assert_eq!(findings_of(&report), ["warning hang"], "{:#}", report["findings"]);
+    assert_eq!(findings_of(&report), ["error hang"], "{:#}", report["findings"]);
     assert_eq!((&report["findings"][0]["side"], &report["findings"][0]["message"]), (&json!(side), &json!(message)));
 }
 
@@ -73,7 +73,7 @@ fn an_idle_session_a_running_tool_and_an_announced_wait_are_no_hang() {
     is_legal(killed_after(Edit::of("permission-allow").stop_before(TOOL_RESULT), 200));
     let waiting = || Edit::of("api-retry").set("api_retry", "/retry_delay_ms", 400_000).stop_before("message_start");
     is_legal(killed_after(waiting(), 450));
-    assert_eq!(killed_after(waiting(), 560).findings(), ["warning hang"]);
+    assert_eq!(killed_after(waiting(), 560).findings(), ["error hang"]);
 }
 
 #[test]
@@ -101,7 +101,7 @@ fn a_client_that_holds_back_its_input_is_at_fault() {
 #[test]
 fn a_hang_that_a_bad_line_explains_is_one_finding() {
     let misspelt = Edit::of("text").set("Greet me.", "/type", "usr").stop_before(INIT);
-    assert_eq!(killed_after(misspelt, 300).findings(), ["warning line-ignored"]);
+    assert_eq!(killed_after(misspelt, 300).findings(), ["error line-ignored"]);
     let misaddressed = Edit::of("permission-allow").set(ANSWER, "/response/request_id", "x").cut(TOOL_RESULT, RESULT);
-    assert_eq!(killed_after(misaddressed.stop_before(RESULT), 300).findings(), ["warning control-orphan"]);
+    assert_eq!(killed_after(misaddressed.stop_before(RESULT), 300).findings(), ["error control-orphan"]);
 }

@@ -89,7 +89,7 @@ fn thinking_may_be_empty_if_the_api_was_asked_for_a_summary() {
 fn a_hook_may_end_a_turn_in_the_middle_of_its_work() {
     is_legal(Edit::of("hook-stops-turn"));
     let unexplained = Edit::of("hook-stops-turn").set(RESULT, "/terminal_reason", "completed");
-    assert_eq!(unexplained.findings(), ["warning hollow-success"]);
+    assert_eq!(unexplained.findings(), ["error hollow-success"]);
 }
 
 #[test]

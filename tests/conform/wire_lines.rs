@@ -22,9 +22,9 @@ fn line_lost() {
         ("compact-manual", RESULT, "a turn never got its `result`"),
         ("hook-blocks", RESULT, "a `result` was lost"),
     ] {
-        assert_eq!(breaks(capture, "warning line-lost", "cli", |edit| edit.remove(line))["message"], message);
+        assert_eq!(breaks(capture, "error line-lost", "cli", |edit| edit.remove(line))["message"], message);
     }
-    breaks("text", "warning line-lost", "cli", |edit| edit.cut("message_start", RESULT));
+    breaks("text", "error line-lost", "cli", |edit| edit.cut("message_start", RESULT));
     is_legal(Edit::of("text").remove(INIT).remove(ASSISTANT).side("cli"));
 }
 
@@ -54,7 +54,8 @@ fn a_stream_event_that_is_lost_or_late_is_one_fault() {
 #[test]
 fn hollow_success() {
     let hollow = |capture, words: &str, change: &dyn Fn(Edit) -> Edit| {
-        let finding = breaks(capture, "warning hollow-success", "cli", change);
+        let level = if words.contains("structured") || words.contains("nothing") { "warning" } else { "error" };
+        let finding = breaks(capture, &format!("{level} hollow-success"), "cli", change);
         assert!(finding["message"].as_str().unwrap().contains(words), "{finding}");
     };
     hollow("permission-allow", "still using tools", &|edit| edit.set(RESULT, "/stop_reason", "tool_use"));
@@ -70,12 +71,12 @@ fn hollow_success() {
 
 #[test]
 fn request_id_reused() {
-    breaks("permission-parallel", "warning request-id-reused", "cli", |edit| {
+    breaks("permission-parallel", "error request-id-reused", "cli", |edit| {
         let asks = edit.messages().into_iter().filter(|(_, message)| message["request"]["subtype"] == "can_use_tool");
         let ids: Vec<String> = asks.map(|(_, ask)| ask["request_id"].as_str().unwrap().into()).collect();
         edit.replace_all(&ids[1], &ids[0])
     });
-    breaks("text", "warning request-id-reused", "client", |edit| edit.repeat("initialize"));
+    breaks("text", "error request-id-reused", "client", |edit| edit.repeat("initialize"));
     is_legal(Edit::of("set-model").replace_all("req_2", "req_1"));
 }
 

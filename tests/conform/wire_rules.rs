@@ -226,10 +226,10 @@ fn start_failed() {
         edit.cut(r#""type":"control_response""#, EOF)
             .insert_before(EOF, json!({ "from": "stderr", "text": "no such flag" }))
     };
-    assert_eq!(breaks("text", "warning start-failed", "cli", refuse)["message"], "the CLI did not start: no such flag");
+    assert_eq!(breaks("text", "error start-failed", "cli", refuse)["message"], "the CLI did not start: no such flag");
     for capture in ["resume-missing", "unknown-flag", "settings-missing", "agents-flag-broken-json"] {
         let report = Edit::of(capture).report();
-        assert_eq!(crate::edit::findings_of(&report), ["warning start-failed"]);
+        assert_eq!(crate::edit::findings_of(&report), ["error start-failed"]);
         assert_eq!(report["findings"][0]["side"], "client", "{capture}");
     }
     let version = [
@@ -288,7 +288,7 @@ fn orphans() {
     breaks("permission-allow", "warning tool-orphan", "cli", |edit| edit.insert_before(RESULT, &orphan));
     is_legal(Edit::of("resume").insert_before("Lima", orphan));
     breaks("server-tools", "warning tool-orphan", "cli", |edit| edit.remove(ASSISTANT));
-    breaks("permission-allow", "warning control-orphan", "client", |edit| edit.repeat(ANSWER));
+    breaks("permission-allow", "error control-orphan", "client", |edit| edit.repeat(ANSWER));
     let cancelled = Edit::of("interrupt-permission");
     let id = cancelled.record(ASK)["msg"]["request_id"].take();
     let late =
@@ -316,14 +316,14 @@ fn interrupt_ignored() {
 
 #[test]
 fn stdin_closed_early() {
-    breaks("permission-allow", "warning stdin-closed-early", "client", |edit| {
+    breaks("permission-allow", "error stdin-closed-early", "client", |edit| {
         let eof = edit.record(EOF);
         edit.remove(EOF).insert_before(ANSWER, eof).remove(ANSWER)
     });
     let edit = Edit::of("text");
     let eof = edit.record(EOF);
     is_legal(edit.remove(EOF).insert_before(INIT, eof));
-    assert_eq!(Edit::of("stdin-closed-early").remove(ASK).findings(), ["warning stdin-closed-early"]);
+    assert_eq!(Edit::of("stdin-closed-early").remove(ASK).findings(), ["error stdin-closed-early"]);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use super::views::ViewLog;
 use super::{Checked, Printed, Replay, release_in};
 use crate::capture::{Capture, Entry, ReadError};
-use crate::check::rules::{Judge, Profile};
+use crate::check::rules::{Judge, Profile, Watch};
 use crate::check::snapshot::Snapshot;
 use crate::check::view::View;
 
@@ -35,7 +35,7 @@ impl Replay<'_> {
             Shown::Printed(_) => (Profile::default(), &[][..]),
         };
         let mut log = ViewLog::new(profile.clone(), snapshot);
-        let mut judge = Judge::of_live_client(profile, &self.config.known);
+        let mut judge = Judge::new(profile, Watch::Live, &self.config.known);
         let (mut pending, mut release, mut lines) = (looks.iter().peekable(), None, 0);
         let mut answer_place = Default::default();
         capture.read(|entry: &Entry| {
@@ -45,7 +45,7 @@ impl Replay<'_> {
             (release, lines) = (release.take().or_else(|| release_in(entry)), entry.line);
             Printed::locate_answer(entry, &mut answer_place);
             while let Some(look) = pending.next_if(|look| look.line <= entry.line) {
-                judge.look(&look.view);
+                judge.inspect(&look.view);
                 log.judged(&look.view, judge.client_faults());
             }
             Ok::<_, ReadError>(())
@@ -63,10 +63,5 @@ impl Replay<'_> {
     pub fn faults_in_looks(&self, capture: &Capture, profile: &Profile, looks: &[Look]) -> usize {
         let checked = self.check_live(capture, &Shown::Views(profile.clone(), looks.into()), None);
         checked.iter().flat_map(|checked| &checked.findings).filter(|it| it.is_about_view()).map(|it| it.count).sum()
-    }
-
-    /// For a client that never started a session.
-    pub fn unjudged(&self, capture: &Capture) -> Checked {
-        self.levelled(capture, Judge::new(Profile::default(), &[]).finish())
     }
 }

@@ -4,6 +4,7 @@ mod live;
 mod outcome;
 mod printed;
 mod probes;
+mod recording;
 mod sharing;
 mod subject;
 mod views;
@@ -14,7 +15,7 @@ use rayon::prelude::*;
 
 use crate::capture::{Capture, Entry, Form, ReadError, Record, Side};
 use crate::check::config::{ClientKind, Config, Expected};
-use crate::check::rules::{self, Profile, Tallies};
+use crate::check::rules::{self, Profile, Tallies, Watch};
 use crate::check::session::Session;
 use crate::check::snapshot::{self, Snapshot};
 use crate::check::transcript::{self, Text};
@@ -24,6 +25,7 @@ pub use live::{Look, Shown};
 pub use outcome::{Checked, Failure, FailureKind, Outcome, Skipped};
 pub use printed::Printed;
 use probes::Probes;
+pub use recording::LiveJudge;
 pub use sharing::Scrubbing;
 use subject::Pass;
 pub use subject::{ClientError, ReplayError, Subject};
@@ -116,14 +118,14 @@ impl<'a> Replay<'a> {
 
     /// Checks one capture, with the rules' levels applied and nothing expected yet. Only a user's client is probed.
     pub fn check(&self, capture: &Capture, client: Option<&mut (dyn Subject + '_)>) -> Result<Checked, ReplayError> {
-        self.check_watched(capture, client, |_| {})
+        self.check_visited(capture, client, |_| {})
     }
 
-    fn check_watched(
+    fn check_visited(
         &self,
         capture: &Capture,
         client: Option<&mut (dyn Subject + '_)>,
-        mut watch: impl FnMut(&Entry),
+        mut visit: impl FnMut(&Entry),
     ) -> Result<Checked, ReplayError> {
         let (mut session, mut probes) = (Session::for_rules(), client.is_some().then(Probes::default));
         let subject: &mut dyn Subject = match client {
@@ -142,12 +144,13 @@ impl<'a> Replay<'a> {
             let own = snapshot.is_some().then(|| Snapshot::of_client(capture, &folder, ClientKind::Adapter, updates));
             ViewLog::new(subject.profile(), own)
         });
-        let mut pass = Pass::start(subject, &self.config.known)?;
+        let watch = if probes.is_some() { Watch::Closely } else { Watch::Briefly };
+        let mut pass = Pass::start(subject, watch, &self.config.known)?;
         pass.log = log;
         capture.read(|entry: &Entry| {
             (form, lines) = (entry.form, lines + u64::from(!matches!(entry.record, Record::Aside)));
             pass.entry(entry)?;
-            watch(entry);
+            visit(entry);
             if release.is_none() {
                 release = release_in(entry);
             }
@@ -166,7 +169,8 @@ impl<'a> Replay<'a> {
         })?;
         pass.catch_up()?;
         let (mut views, client_snapshot) = pass.log.take().map(ViewLog::finish).unwrap_or_default();
-        let client_snapshot = client_snapshot.filter(|(_, status)| *status != snapshot::Status::Missing);
+        let client_snapshot = client_snapshot
+            .filter(|(_, status)| *status != snapshot::Status::Missing || self.snapshots == Snapshots::Require);
         let mut verdict = pass.finish()?;
         if let Some(probes) = probes {
             views = views.or(probes.run(subject, &self.config.known, &mut verdict)?);
@@ -179,9 +183,9 @@ impl<'a> Replay<'a> {
         Ok(Checked { form, release, lines, kinds, snapshot, client_snapshot, views, ..self.levelled(capture, verdict) })
     }
 
-    /// `check` with conform's own session, which can't fail. `watch` sees each entry too.
-    pub fn check_wire(&self, capture: &Capture, watch: impl FnMut(&Entry)) -> Result<Checked, ReadError> {
-        self.check_watched(capture, None, watch).map_err(|error| match error {
+    /// `check` with conform's own session, which can't fail. `visit` sees each entry too.
+    pub fn check_wire(&self, capture: &Capture, visit: impl FnMut(&Entry)) -> Result<Checked, ReadError> {
+        self.check_visited(capture, None, visit).map_err(|error| match error {
             ReplayError::Read(error) => error,
             error => ReadError { path: capture.path().into(), problem: std::io::Error::other(error).into() },
         })

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::subject::{ClientError, Pass, Subject};
 use super::views::{ViewLog, Views};
 use crate::capture::{Entry, Form, KeptEntry, Record, Side};
-use crate::check::rules::{Lacks, Tallies};
+use crate::check::rules::{Lacks, Tallies, Watch};
 use crate::check::view::Occurrence::{self, Reload, Shutdown, Silence, Switch};
 use crate::protocol::{Body, Delta, EventBody, Message, Part, System};
 
@@ -140,7 +140,7 @@ impl Probes {
             if policy.is_some_and(|policy| profile.lacks(policy)) {
                 continue;
             }
-            let mut pass = Pass::start(subject, known)?;
+            let mut pass = Pass::start(subject, Watch::Closely, known)?;
             pass.keeps_blocks = true;
             pass.log = Some(ViewLog::new(profile.clone(), None));
             before.iter().try_for_each(|kept| kept.read(|entry| pass.entry(entry)))?;

@@ -1,9 +1,9 @@
 //! The client under test, and one pass of the rules over it.
 
 use super::views::ViewLog;
-use crate::capture::{Entry, ReadError};
+use crate::capture::{Entry, ReadError, Record, Remark};
 use crate::check::exchange::Event;
-use crate::check::rules::{Judge, Profile, Tallies};
+use crate::check::rules::{Judge, Profile, Tallies, Watch};
 use crate::check::session::Session;
 use crate::check::view::{Occurrence, View};
 
@@ -81,7 +81,8 @@ impl Subject for Session {
 }
 
 pub struct Pass<'a> {
-    subject: &'a mut dyn Subject,
+    /// A live client can't be asked. Its looks are in the capture.
+    subject: Option<&'a mut dyn Subject>,
     pub judge: Judge,
     /// Keeps the client from being told to forget, for a probe that needs its blocks.
     pub keeps_blocks: bool,
@@ -90,29 +91,50 @@ pub struct Pass<'a> {
 }
 
 impl<'a> Pass<'a> {
-    pub fn start(subject: &'a mut dyn Subject, known: &[String]) -> Result<Self, ClientError> {
+    pub fn start(subject: &'a mut dyn Subject, watch: Watch, known: &[String]) -> Result<Self, ClientError> {
         subject.reset()?;
-        Ok(Self { judge: Judge::new(subject.profile(), known), subject, keeps_blocks: false, log: None })
+        let judge = Judge::new(subject.profile(), watch, known);
+        Ok(Self { judge, subject: Some(subject), keeps_blocks: false, log: None })
+    }
+
+    pub fn live(profile: Profile, known: &[String]) -> Self {
+        Self { judge: Judge::new(profile, Watch::Live, known), subject: None, keeps_blocks: true, log: None }
     }
 
     pub fn entry(&mut self, entry: &Entry) -> Result<(), ClientError> {
+        if let Some(remark) = matches!(entry.record, Record::Aside).then(|| entry.remark()).flatten() {
+            self.remark(remark, entry);
+            return Ok(());
+        }
         if self.judge.is_silent_before(entry) {
             self.undergo(Occurrence::Silence)?;
         }
-        self.subject.apply(entry)?;
+        self.subject.as_mut().map_or(Ok(()), |subject| subject.apply(entry))?;
         self.log.iter_mut().for_each(|log| log.observe(entry));
         if self.judge.observe(entry) { self.inspect() } else { Ok(()) }
     }
 
+    #[cold]
+    fn remark(&mut self, remark: Remark, entry: &Entry) {
+        let Remark::Look(json) = remark else { return self.judge.remark(remark, entry) };
+        let Some(look) = self.subject.is_none().then(|| serde_json::from_value(json).ok()).flatten() else { return };
+        self.judge.look(&look);
+        if let Some(log) = &mut self.log {
+            let faults = self.judge.client_faults();
+            log.looked(look.observation, faults, self.judge.final_words());
+        }
+    }
+
     pub fn undergo(&mut self, occurrence: Occurrence) -> Result<(), ClientError> {
-        self.subject.undergo(occurrence)?;
+        self.subject.as_mut().map_or(Ok(()), |subject| subject.undergo(occurrence))?;
         self.judge.undergo(occurrence);
         self.log.iter_mut().for_each(|log| log.undergo(occurrence));
         self.inspect()
     }
 
     fn inspect(&mut self) -> Result<(), ClientError> {
-        let view = self.subject.view()?;
+        let Some(subject) = &mut self.subject else { return Ok(()) };
+        let view = subject.view()?;
         let forgets = self.judge.inspect(view) && !self.keeps_blocks;
         if let Some(log) = &mut self.log {
             log.judged(view, self.judge.client_faults());
@@ -122,7 +144,7 @@ impl<'a> Pass<'a> {
         }
         if forgets {
             self.judge.forget();
-            self.subject.send(Event::Forget)?;
+            subject.send(Event::Forget)?;
         }
         Ok(())
     }

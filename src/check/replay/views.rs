@@ -7,11 +7,13 @@ use serde::Serialize;
 
 use super::Printed;
 use crate::capture::Entry;
-use crate::check::rules::{Profile, Shows};
+use crate::check::look::Observation;
+use crate::check::rows::{lines, rows};
+use crate::check::rules::Profile;
 use crate::check::session::Session;
 use crate::check::snapshot::{Snapshot, Status};
 use crate::check::transcript::Mask;
-use crate::check::view::{Block, BlockKind, Occurrence, State, View};
+use crate::check::view::{Occurrence, View};
 use crate::text;
 
 /// The first view that broke a rule, a row for each block and each other part that the client shows.
@@ -36,6 +38,8 @@ pub struct ViewLog {
     /// The last line that was seen.
     line: u64,
     is_probe: bool,
+    /// A live client's last look, for its snapshot.
+    last: Option<Observation>,
 }
 
 impl ViewLog {
@@ -48,6 +52,7 @@ impl ViewLog {
             views: None,
             line: 0,
             is_probe: false,
+            last: None,
         }
     }
 
@@ -69,17 +74,30 @@ impl ViewLog {
     /// The view has been judged, and the client has this many faults so far.
     pub fn judged(&mut self, view: &View, faults: usize) {
         if faults > 0 && self.views.is_none() {
-            let [expected, shown] = [self.session.view(), view].map(|view| rows(view, &self.profile, false));
+            let [expected, shown] = [self.session.view(), view].map(|view| lines(&rows(view, &self.profile, false)));
             let when = format!("{}after line {}", if self.is_probe { "in a probe " } else { "" }, self.line);
             self.views = Some(Views { expected, shown, when });
         }
+    }
+
+    /// The same for a live client. `answer` is what it should print, if it is a program that takes one prompt.
+    pub fn looked(&mut self, observation: Observation, faults: usize, answer: &str) {
+        match &observation {
+            Observation::View(view) => self.judged(view, faults),
+            Observation::Printed { stdout, .. } if faults > 0 => {
+                let [expected, shown] = [answer, stdout].map(|text| text.lines().map(str::to_owned).collect());
+                self.views = Some(Views { expected, shown, when: "at its end".into() });
+            }
+            Observation::Printed { .. } => {}
+        }
+        self.last = Some(observation);
     }
 
     /// Adds the view to the snapshot. The client won't show these blocks again.
     pub fn keep(&mut self, view: &View) {
         self.session.take_blocks().for_each(drop);
         if self.snapshot.as_ref().is_some_and(Snapshot::needs_text) && !view.blocks.is_empty() {
-            self.write(&rows(view, &self.profile, true).join("\n"));
+            self.write(&lines(&rows(view, &self.profile, true)).join("\n"));
         }
     }
 
@@ -96,64 +114,12 @@ impl ViewLog {
         }
     }
 
-    pub fn finish(self) -> (Option<Views>, Option<(PathBuf, Status)>) {
+    pub fn finish(mut self) -> (Option<Views>, Option<(PathBuf, Status)>) {
+        match self.last.take() {
+            Some(Observation::View(view)) => self.keep(&view),
+            Some(Observation::Printed { stdout, .. }) => self.write(stdout.trim_end()),
+            None => {}
+        }
         (self.views, self.snapshot.map(Snapshot::finish))
     }
-}
-
-/// Without `has_own_words`, what each client words in its own way is left out, so that two views can be compared.
-fn rows(view: &View, profile: &Profile, has_own_words: bool) -> Vec<String> {
-    let is_shown = |block: &&Block| {
-        let part = match block.kind {
-            BlockKind::Prompt => Shows::Prompts,
-            BlockKind::Text => Shows::Text,
-            BlockKind::Thinking => Shows::Thinking,
-            BlockKind::Tool => Shows::Tools,
-            BlockKind::Note => return has_own_words,
-        };
-        has_own_words || (profile.shows(part) && (block.parent.is_none() || profile.shows(Shows::Subagents)))
-    };
-    let blocks = view.blocks.iter().filter(is_shown).map(|block| row(block, profile, has_own_words));
-    let state = match view.state {
-        State::ToolRunning if !has_own_words => State::Streaming,
-        state => state,
-    };
-    let parts = [
-        (Shows::State, format!("state: {}", word(&state))),
-        (Shows::Compacting, format!("compacting: {}", view.compacting)),
-        (Shows::Permissions, format!("permissions: {}", view.permissions.len())),
-        (Shows::Outcome, format!("outcome: {}", word(&view.outcome))),
-        (Shows::Tasks, format!("tasks: {}", view.tasks.len())),
-        (Shows::StructuredOutput, format!("structured output: {}", view.structured_output)),
-    ];
-    // These differ from run to run, so a snapshot can't hold them.
-    let passing = [
-        (Shows::Cost, format!("cost: ${:.4}", view.cost_usd)),
-        (Shows::Session, format!("session: {}", view.session_id.as_deref().unwrap_or("none"))),
-    ];
-    let parts = parts.into_iter().chain(passing.into_iter().filter(|_| !has_own_words));
-    let rows = blocks.chain(parts.filter(|(part, _)| profile.shows(*part)).map(|(_, row)| row));
-    rows.flat_map(|row| row.replace('\n', "\n    ").lines().map(str::to_owned).collect::<Vec<_>>()).collect()
-}
-
-fn row(block: &Block, profile: &Profile, has_own_words: bool) -> String {
-    let text = block.text.trim();
-    let body = match (block.kind, &block.result) {
-        (BlockKind::Tool, result) if has_own_words => {
-            format!("{text} → {}", result.as_deref().unwrap_or("(no result)"))
-        }
-        (BlockKind::Tool, Some(_)) => format!("{}, with its result", block.id),
-        (BlockKind::Tool, None) => block.id.clone(),
-        (BlockKind::Thinking, _) if block.redacted => "(redacted)".into(),
-        (BlockKind::Thinking, _) if profile.shows(Shows::ThinkingTokens) && block.tokens > 0 => {
-            format!("({} tokens) {text}", block.tokens)
-        }
-        _ => text.into(),
-    };
-    let indent = if block.parent.as_ref().is_some_and(|parent| !parent.is_empty()) { "  " } else { "" };
-    format!("{indent}{}: {body}", word(&block.kind))
-}
-
-fn word(value: &impl Serialize) -> String {
-    serde_json::json!(value).as_str().unwrap_or("none").to_owned()
 }

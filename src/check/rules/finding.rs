@@ -125,6 +125,8 @@ pub struct Finding {
     pub count: usize,
     /// The lines of its first repeats.
     pub repeats: Vec<u64>,
+    /// A client that merely lags the wire could show this.
+    pub may_be_lag: bool,
 }
 
 impl Finding {
@@ -135,6 +137,12 @@ impl Finding {
 
     pub fn label(&mut self, label: impl Into<String>) -> &mut Self {
         self.label = label.into();
+        self
+    }
+
+    /// Says that no wait would mend it.
+    pub fn lasting(&mut self) -> &mut Self {
+        self.may_be_lag = false;
         self
     }
 
@@ -188,7 +196,18 @@ impl Tally {
     ) -> &mut Finding {
         let (rule, blame, message) = (self.rule, blame.into(), message.into());
         let (label, repeats) = (String::new(), Vec::new());
-        let new = Finding { rule, severity, blame, message, place, label, related: None, count: 1, repeats };
+        let new = Finding {
+            rule,
+            severity,
+            blame,
+            message,
+            place,
+            label,
+            related: None,
+            count: 1,
+            repeats,
+            may_be_lag: true,
+        };
         let same = |old: &Finding| (old.severity, old.blame, &old.message) == (severity, blame, &new.message);
         if let Some(at) = self.findings.iter().position(same) {
             let first = &mut self.findings[at];

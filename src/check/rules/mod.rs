@@ -1,12 +1,14 @@
 //! The rules, one file each. They read the wire, keep their own ledgers, and judge the wire and some
 //! client's view. They never call the session.
 
+mod align;
 mod client;
 mod finding;
 mod judge;
 mod ledger;
 mod moment;
 mod profile;
+mod reading;
 mod wire;
 
 use crate::capture::{Entry, Side};
@@ -16,6 +18,7 @@ pub use judge::{Judge, Tallies};
 use ledger::Ledger;
 use moment::Moment;
 pub use profile::{Lacks, Profile, Shows};
+pub use reading::Watch;
 
 /// A rule's own explanation. `conform rules`, the docs and each finding's notes come from it.
 #[derive(Debug)]
@@ -60,17 +63,37 @@ trait Rule: Default {
 
 /// Lists the rules once. Each is a field, so that a call that a rule has no use for costs nothing.
 macro_rules! catalogue {
-    ($($group:ident::$module:ident::$rule:ident),* $(,)?) => {
+    (client: $($client:ident::$client_rule:ident),*; wire: $($wire:ident::$wire_rule:ident),*;) => {
+        catalogue!($(client::$client::$client_rule,)* $(wire::$wire::$wire_rule,)*);
+
+        impl Rules {
+            fn end(&mut self, ledger: &Ledger) {
+                $(std::mem::take(&mut self.$wire.0).end(ledger, &mut self.$wire.1);)*
+            }
+
+            /// Tells how many checks were made.
+            fn view(&mut self, moment: &Moment) -> u64 {
+                0 $(+ judge_view(&mut self.$client, moment))*
+            }
+
+            /// What `view` would find, with no rule changed.
+            fn trial(&self, moment: &Moment) -> Vec<Finding> {
+                let mut findings = Vec::new();
+                $(let mut copy = with_tally(self.$client.0.clone());
+                judge_view(&mut copy, moment);
+                findings.extend(copy.1.findings);)*
+                findings
+            }
+        }
+    };
+    ($($group:ident::$module:ident::$rule:ident,)*) => {
         pub const CATALOGUE: &[&About] = &[$(&<$group::$module::$rule as Rule>::ABOUT),*];
 
         struct Rules { $($module: ($group::$module::$rule, Tally)),* }
 
         impl Rules {
             fn new() -> Self {
-                fn fresh<R: Rule>() -> (R, Tally) {
-                    (R::default(), Tally::new(R::ABOUT.name, R::ABOUT.level))
-                }
-                Self { $($module: fresh()),* }
+                Self { $($module: with_tally(Default::default())),* }
             }
 
             fn entry(&mut self, entry: &Entry, ledger: &Ledger) {
@@ -86,24 +109,6 @@ macro_rules! catalogue {
                 $(self.$module.0.message(side, message, entry, ledger, &mut self.$module.1);)*
             }
 
-            fn end(&mut self, ledger: &Ledger) {
-                $(if !<$group::$module::$rule>::ABOUT.is_about_client() {
-                    std::mem::take(&mut self.$module.0).end(ledger, &mut self.$module.1);
-                })*
-            }
-
-            /// Tells how many checks were made.
-            fn view(&mut self, moment: &Moment) -> u64 {
-                let mut checks = 0;
-                $(if <$group::$module::$rule>::ABOUT.applies_to(moment.profile) {
-                    let (rule, tally) = &mut self.$module;
-                    let before = tally.checks;
-                    rule.view(moment, tally);
-                    checks += tally.checks - before;
-                })*
-                checks
-            }
-
             fn tallies(&mut self) -> impl Iterator<Item = &mut Tally> {
                 [$(&mut self.$module.1),*].into_iter()
             }
@@ -111,53 +116,67 @@ macro_rules! catalogue {
     };
 }
 
+fn with_tally<R: Rule>(rule: R) -> (R, Tally) {
+    (rule, Tally::new(R::ABOUT.name, R::ABOUT.level))
+}
+
+fn judge_view<R: Rule>((rule, tally): &mut (R, Tally), moment: &Moment) -> u64 {
+    let before = tally.checks;
+    if R::ABOUT.applies_to(moment.profile) {
+        rule.view(moment, tally);
+    }
+    tally.checks - before
+}
+
 catalogue! {
-    client::nothing_dropped::NothingDropped,
-    client::thinking_preserved::ThinkingPreserved,
-    client::compacting_cleared::CompactingCleared,
-    client::empty_thinking_indicator::EmptyThinkingIndicator,
-    client::compacting_shown::CompactingShown,
-    client::redacted_thinking_noted::RedactedThinkingNoted,
-    client::text_duplicated::TextDuplicated,
-    client::subagent_nested::SubagentNested,
-    client::turn_closed::TurnClosed,
-    client::outcome_shown::OutcomeShown,
-    client::cost_shown::CostShown,
-    client::session_id_kept::SessionIdKept,
-    client::tasks_shown::TasksShown,
-    client::structured_output_shown::StructuredOutputShown,
-    client::nothing_invented::NothingInvented,
-    wire::invalid_line::InvalidLine,
-    wire::malformed_message::MalformedMessage,
-    wire::missing_result::MissingResult,
-    wire::control_unanswered::ControlUnanswered,
-    wire::permission_shape::PermissionShape,
-    wire::tool_unanswered::ToolUnanswered,
-    wire::tool_id_reused::ToolIdReused,
-    wire::stream_order::StreamOrder,
-    wire::delta_mismatch::DeltaMismatch,
-    wire::model_override_ignored::ModelOverrideIgnored,
-    wire::start_failed::StartFailed,
-    wire::thinking_display_ignored::ThinkingDisplayIgnored,
-    wire::compacting_unclosed::CompactingUnclosed,
-    wire::stream_unclosed::StreamUnclosed,
-    wire::result_contradiction::ResultContradiction,
-    wire::session_id_changed::SessionIdChanged,
-    wire::tool_orphan::ToolOrphan,
-    wire::control_orphan::ControlOrphan,
-    wire::duplicate_uuid::DuplicateUuid,
-    wire::interrupt_ignored::InterruptIgnored,
-    wire::stdin_closed_early::StdinClosedEarly,
-    wire::stall::Stall,
-    wire::lone_surrogate::LoneSurrogate,
-    wire::hang::Hang,
-    wire::answer_ignored::AnswerIgnored,
-    wire::line_ignored::LineIgnored,
-    wire::hollow_success::HollowSuccess,
-    wire::line_lost::LineLost,
-    wire::line_doubled::LineDoubled,
-    wire::request_id_reused::RequestIdReused,
-    wire::unknown_id::UnknownId,
+    client:
+    nothing_dropped::NothingDropped,
+    thinking_preserved::ThinkingPreserved,
+    compacting_cleared::CompactingCleared,
+    empty_thinking_indicator::EmptyThinkingIndicator,
+    compacting_shown::CompactingShown,
+    redacted_thinking_noted::RedactedThinkingNoted,
+    text_duplicated::TextDuplicated,
+    subagent_nested::SubagentNested,
+    turn_closed::TurnClosed,
+    outcome_shown::OutcomeShown,
+    cost_shown::CostShown,
+    session_id_kept::SessionIdKept,
+    tasks_shown::TasksShown,
+    structured_output_shown::StructuredOutputShown,
+    nothing_invented::NothingInvented;
+    wire:
+    invalid_line::InvalidLine,
+    malformed_message::MalformedMessage,
+    missing_result::MissingResult,
+    control_unanswered::ControlUnanswered,
+    permission_shape::PermissionShape,
+    tool_unanswered::ToolUnanswered,
+    tool_id_reused::ToolIdReused,
+    stream_order::StreamOrder,
+    delta_mismatch::DeltaMismatch,
+    model_override_ignored::ModelOverrideIgnored,
+    start_failed::StartFailed,
+    thinking_display_ignored::ThinkingDisplayIgnored,
+    compacting_unclosed::CompactingUnclosed,
+    stream_unclosed::StreamUnclosed,
+    result_contradiction::ResultContradiction,
+    session_id_changed::SessionIdChanged,
+    tool_orphan::ToolOrphan,
+    control_orphan::ControlOrphan,
+    duplicate_uuid::DuplicateUuid,
+    interrupt_ignored::InterruptIgnored,
+    stdin_closed_early::StdinClosedEarly,
+    stall::Stall,
+    lone_surrogate::LoneSurrogate,
+    hang::Hang,
+    answer_ignored::AnswerIgnored,
+    line_ignored::LineIgnored,
+    hollow_success::HollowSuccess,
+    line_lost::LineLost,
+    line_doubled::LineDoubled,
+    request_id_reused::RequestIdReused,
+    unknown_id::UnknownId;
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -177,7 +196,8 @@ pub fn named(name: &str) -> Result<&'static About, NoSuchRule> {
 /// What every rule's file needs.
 mod prelude {
     pub(super) use super::Severity::{Error, Warning};
-    pub(super) use super::ledger::{Class, Ledger, MismatchKind, Surplus, Turn};
+    pub(super) use super::align::{MismatchKind, Surplus};
+    pub(super) use super::ledger::{Class, Ledger, Turn};
     pub(super) use super::moment::key_label;
     pub(super) use super::{About, Blame, Moment, Place, Rule, Shows, Tally};
     pub use crate::capture::{Entry, Record, Side};

@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use super::ledger::{Class, CompactingFlag, ExpectedBlock, Ledger, Mismatch, MismatchKind, Surplus};
+use super::align::{Mismatch, MismatchKind, Surplus};
+use super::ledger::{Class, CompactingFlag, ExpectedBlock, Ledger};
 use super::prelude::quoted;
 use super::{Blame, Place, Profile, Tally};
 use crate::check::view::View;
@@ -23,6 +24,10 @@ pub struct Moment<'a> {
     pub is_idle: bool,
     /// The last turn ended with a `result`, and nothing has begun or ended since.
     pub is_after_result: bool,
+    /// It is a look at a live client, and so may come after any line.
+    pub is_live: bool,
+    /// The view is one block that holds a program's stdout.
+    pub is_printed: bool,
     /// What the view must hold for the first time.
     pub newly_expected: &'a [&'a ExpectedBlock],
     /// Where it differs for the first time.
@@ -76,6 +81,7 @@ impl<'a> Moment<'a> {
             MismatchKind::Missing(None) if expected.class == Class::Thinking => "no thinking with that text".into(),
             MismatchKind::Missing(None) => "no such block".into(),
             MismatchKind::NoResult => "none".into(),
+            MismatchKind::NotPrinted | MismatchKind::ReasonNotPrinted => "it nowhere".into(),
             MismatchKind::Misplaced(parent) => format!("it with {}", under(parent)),
             MismatchKind::InRedacted => "it in a block with `redacted: true`".into(),
             MismatchKind::WrongCount(tokens) => format!("`tokens: {tokens}`"),
@@ -86,7 +92,10 @@ impl<'a> Moment<'a> {
         let place =
             expected.result.as_ref().filter(|_| mismatch.kind == MismatchKind::NoResult).unwrap_or(&expected.place);
         let finding = tally.report(Blame::Client, place.clone(), message);
-        if self.line_kind.is_some() && (place.file, place.line) == (self.place.file, self.place.line) {
+        finding.may_be_lag = mismatch.kind != MismatchKind::Duplicated;
+        if self.is_printed {
+            finding.label(format!("the output should have {wanted}, and has {shown}"));
+        } else if self.line_kind.is_some() && (place.file, place.line) == (self.place.file, self.place.line) {
             finding.label(format!("the view should have {wanted}, and has {shown}"));
         } else {
             finding.label(format!("the view should have {wanted}"));

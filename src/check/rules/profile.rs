@@ -40,9 +40,6 @@ pub enum Shows {
     StructuredOutput,
 }
 
-/// The parts that sum a session up.
-const SUMMARY: [Shows; 5] = [Shows::Outcome, Shows::Cost, Shows::Session, Shows::Tasks, Shows::StructuredOutput];
-
 /// Something that a sound client may do without.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -56,6 +53,8 @@ pub enum Lacks {
     Reload,
     /// It does not switch between sessions.
     Switch,
+    /// It does not pass slash commands on to the CLI.
+    Commands,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -78,16 +77,11 @@ impl Profile {
         use Shows::*;
         let parts =
             [Prompts, Text, Streaming, Thinking, ThinkingTokens, Tools, Subagents, Compacting, State, Permissions];
-        Self::new([&parts[..], &SUMMARY].concat(), Vec::new())
+        Self::new([&parts[..], &[Outcome, Cost, Session, Tasks, StructuredOutput]].concat(), Vec::new())
     }
 
     pub fn shows(&self, part: Shows) -> bool {
         self.shows.contains(&part)
-    }
-
-    /// An adapter with none of these parts may have been written when any extra block was allowed.
-    pub fn shows_summary(&self) -> bool {
-        SUMMARY.iter().any(|part| self.shows(*part))
     }
 
     pub fn lacks(&self, policy: Lacks) -> bool {

@@ -302,10 +302,7 @@ impl Session {
         self.end_turn();
         let text = || message.string("result").filter(|text| !text.is_empty());
         if result.failed() && !result.was_aborted() {
-            let errors = message.get("errors").map(|errors| errors.items()).unwrap_or_default();
-            let mut reasons: Vec<_> = errors.into_iter().filter_map(|error| error.string()).collect();
-            reasons.extend(text());
-            reasons.extend(result.subtype.clone().filter(|_| reasons.is_empty()));
+            let reasons = message.reasons();
             self.note(Note::Error, reasons.iter().map(|reason| &**reason).collect::<Vec<_>>().join("\n"));
             self.resting = State::Errored;
         } else if !has_text && let Some(text) = text() {

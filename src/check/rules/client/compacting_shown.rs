@@ -1,6 +1,6 @@
 use crate::check::rules::prelude::*;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct CompactingShown {
     is_wrong: bool,
 }
@@ -12,8 +12,7 @@ impl Rule for CompactingShown {
         judges: &[Shows::Compacting],
         broken_when: "The compacting flag is off after the status `compacting` or the command `/compact`, or on when \
             nothing turned it on.",
-        but_not: "Between `/compact` and the CLI's status, in a client that lacks `early-compacting`. It is a \
-            warning when a change of permission mode turned it off.",
+        but_not: "Between `/compact` and the CLI's status, in a client that lacks `early-compacting`.",
         why: "Compacting can take minutes, and a client that doesn't say so looks hung.",
         fix: "Turn it on for the status `compacting` and for the whole word `/compact` at the start of a prompt. \
             Other statuses, such as `requesting`, change nothing, and nor does a null one that only carries \
@@ -29,12 +28,12 @@ impl Rule for CompactingShown {
             _ => {}
         }
         if self.is_wrong && !was_wrong {
-            let (severity, message) = match (is_on, moment.flag.is_mode_change) {
-                (true, _) => (Error, "compacting is on, though nothing turned it on"),
-                (false, true) => (Warning, "a change of permission mode turned compacting off"),
-                (false, false) => (Error, "compacting is not shown"),
+            let message = match (is_on, moment.flag.is_mode_change) {
+                (true, _) => "compacting is on, though nothing turned it on",
+                (false, true) => "a change of permission mode turned compacting off",
+                (false, false) => "compacting is not shown",
             };
-            let finding = tally.report_as(severity, Blame::Client, moment.place.clone(), message);
+            let finding = tally.report(Blame::Client, moment.place.clone(), message);
             finding.label(format!(
                 "after {}, the view has `compacting: {is_on}`, and should have `{}`",
                 moment.after, !is_on

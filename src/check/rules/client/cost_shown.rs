@@ -6,7 +6,7 @@ const ROUNDING: f64 = 0.000_051;
 /// How many ways of adding up earlier totals are kept.
 const SUMS_KEPT: usize = 64;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct CostShown {
     /// The last `result`, unless it has no total or was reported.
     place: Option<Place>,

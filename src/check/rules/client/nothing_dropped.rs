@@ -3,7 +3,7 @@ use rustc_hash::FxHashSet;
 use crate::check::rules::prelude::*;
 use crate::protocol::Oddity;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct NothingDropped {
     /// The permission requests of the last view.
     asked: Vec<String>,
@@ -15,7 +15,8 @@ impl Rule for NothingDropped {
         level: Error,
         judges: &[Shows::Prompts, Shows::Text, Shows::Tools, Shows::Permissions],
         broken_when: "The CLI sends a message, system subtype, stream event, delta, content block or request of no \
-            known kind; or a prompt, text, tool call, tool result or permission request on the wire is missing from the view.",
+            known kind; or a prompt, text, tool call, tool result or permission request on the wire is missing from the view. \
+            A program that takes one prompt does not print the final answer, or the reason of a failure.",
         but_not: "Unknown fields. Kinds listed under `known` in conform.toml. Blocks that were retried or superseded.",
         why: "What a client has no case for, the user never sees.",
         fix: "Show it, or show that something unknown came. Once your client handles a new kind, add it to `known` in \
@@ -38,8 +39,9 @@ impl Rule for NothingDropped {
     }
 
     fn view(&mut self, moment: &Moment, tally: &mut Tally) {
-        let is_asked =
-            moment.ledger.is_asking && moment.line_kind.is_some() && moment.profile.shows(Shows::Permissions);
+        let is_asking =
+            if moment.is_live { moment.ledger.permissions().next().is_some() } else { moment.ledger.is_asking };
+        let is_asked = is_asking && moment.line_kind.is_some() && moment.profile.shows(Shows::Permissions);
         if is_asked && !tally.passes(!moment.view.permissions.is_empty()) {
             let finding =
                 tally.report(Blame::Client, moment.place.clone(), "a permission request is missing from the view");
@@ -57,6 +59,12 @@ impl Rule for NothingDropped {
                     moment.report(tally, mismatch, "text is missing from the view")
                 }
                 (MismatchKind::Missing(_), _) => moment.report(tally, mismatch, "a tool call is missing from the view"),
+                (MismatchKind::NotPrinted, _) => {
+                    moment.report(tally, mismatch, "the final answer is missing from stdout")
+                }
+                (MismatchKind::ReasonNotPrinted, _) => {
+                    moment.report(tally, mismatch, "the turn failed, and neither stdout nor stderr says why")
+                }
                 (MismatchKind::NoResult, _) => moment.report(tally, mismatch, "a tool result is missing from the view"),
                 _ => {}
             }
@@ -69,10 +77,10 @@ impl NothingDropped {
     fn judge_earlier_permissions(&mut self, moment: &Moment, tally: &mut Tally) {
         let Moment { view, ledger, profile, .. } = moment;
         let before = std::mem::replace(&mut self.asked, view.permissions.clone());
-        let is_due = (ledger.is_asking || ledger.withdrawn.is_some()) && moment.line_kind.is_some();
+        let is_due = (moment.is_live || ledger.is_asking || ledger.withdrawn.is_some()) && moment.line_kind.is_some();
         // A client may close its dialogs as soon as it stops the turn.
         let is_stopping = ledger.eof.is_some() || ledger.turn.as_ref().is_none_or(|turn| turn.is_interrupted);
-        if !is_due || is_stopping || !profile.shows(Shows::Permissions) || !profile.shows_summary() {
+        if !is_due || is_stopping || !profile.shows(Shows::Permissions) {
             return;
         }
         let now: FxHashSet<_> = view.permissions.iter().collect();

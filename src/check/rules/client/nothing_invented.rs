@@ -4,11 +4,10 @@ use crate::capture::Form;
 use crate::check::rules::prelude::*;
 use crate::check::view::BlockKind;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct NothingInvented {
     /// Ids of calls that some line has named, though no `assistant` line has made them.
     named: FxHashSet<String>,
-    has_seen_progress: bool,
     /// The blocks of the last view that were reported, which later views may repeat.
     reported: Vec<String>,
 }
@@ -20,8 +19,7 @@ impl Rule for NothingInvented {
         judges: &[Shows::Text, Shows::Thinking, Shows::Tools],
         broken_when: "The view has a tool call that was never made, has one call twice, or has text or thinking that \
             no line held.",
-        but_not: "Notes and prompts. A client that shows none of `outcome`, `cost`, `session`, `tasks` and \
-            `structured-output` is judged only on its calls, and only once a `tool_progress` has come.",
+        but_not: "Notes and prompts.",
         why: "The user sees work that never happened. A `tool_progress` heartbeat, for one, has a `tool_use_id` of its \
             own.",
         fix: "Make a tool block only for a `tool_use`, and let other lines update it. Show your own words as a `note`.",
@@ -42,7 +40,7 @@ impl Rule for NothingInvented {
                 _ => {}
             },
             Body::Request(request) => request.fields.string_at("tool_use_id").iter().for_each(|id| name(id)),
-            Body::Other => self.has_seen_progress |= message.kind.as_deref() == Some("tool_progress"),
+            Body::Other => {}
             _ => {
                 message.parent().into_iter().for_each(&mut name);
                 for part in message.parts() {
@@ -56,9 +54,9 @@ impl Rule for NothingInvented {
 
     fn view(&mut self, moment: &Moment, tally: &mut Tally) {
         let Moment { profile, ledger, .. } = moment;
-        let judges_calls = profile.shows(Shows::Tools) && (profile.shows_summary() || self.has_seen_progress);
+        let judges_calls = profile.shows(Shows::Tools);
         let Some(surplus) = moment.surplus.filter(|_| ledger.form != Form::SessionFile) else { return };
-        tally.checks += u64::from(judges_calls || profile.shows_summary()) * moment.newly_expected.len() as u64;
+        tally.checks += moment.newly_expected.len() as u64;
         let before = std::mem::take(&mut self.reported);
         for Surplus { block, is_repeat } in surplus {
             let (message, shown) = match block.kind {
@@ -66,7 +64,6 @@ impl Rule for NothingInvented {
                 BlockKind::Tool if *is_repeat => ("a tool call is shown twice", &block.id),
                 BlockKind::Tool if ledger.has_called(&block.id) || self.named.contains(&block.id) => continue,
                 BlockKind::Tool => ("the view has a tool call that was never made", &block.id),
-                _ if !profile.shows_summary() => continue,
                 BlockKind::Text if profile.shows(Shows::Text) => ("the view has text that no line held", &block.text),
                 BlockKind::Thinking if profile.shows(Shows::Thinking) => {
                     ("the view has thinking that no line held", &block.text)
@@ -75,7 +72,7 @@ impl Rule for NothingInvented {
             };
             if !before.contains(shown) {
                 let label = format!("after {}, the view has {}", moment.after, quoted(shown));
-                tally.report(Blame::Client, moment.place.clone(), message).label(label);
+                tally.report(Blame::Client, moment.place.clone(), message).label(label).lasting();
             }
             self.reported.push(shown.clone());
         }

@@ -1,7 +1,7 @@
 use crate::check::rules::prelude::*;
 use crate::check::view::TurnOutcome::{self, Error as Failed, Interrupted, Success};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct OutcomeShown {
     /// The last `result`, and the outcomes that a client may show for it, the usual one first.
     expected: Option<(Place, &'static [TurnOutcome])>,

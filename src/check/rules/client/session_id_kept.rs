@@ -1,6 +1,6 @@
 use crate::check::rules::prelude::*;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct SessionIdKept {
     /// The id on the turn's `init`.
     announced: Option<(String, Place)>,

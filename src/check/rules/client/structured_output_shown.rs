@@ -2,7 +2,7 @@ use serde_json::Value;
 
 use crate::check::rules::prelude::*;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct StructuredOutputShown {
     /// The last `result` and its value, which is null if it has none.
     expected: Option<(Place, Value)>,

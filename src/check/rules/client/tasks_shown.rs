@@ -5,7 +5,7 @@ use crate::protocol::TaskNews;
 
 /// The CLI tells of tasks in two ways, and a client may follow either: a line for each start and end, or the whole
 /// list of background tasks. So a task must show only while both ways hold it, and may show while either does.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct TasksShown {
     /// The tasks that have started and not ended.
     started: FxHashMap<String, Task>,
@@ -15,6 +15,7 @@ pub struct TasksShown {
     reported: FxHashSet<String>,
 }
 
+#[derive(Clone)]
 struct Task {
     place: Place,
     /// It is paused, or is housekeeping that hosts should hide.

@@ -1,6 +1,6 @@
 use crate::check::rules::prelude::*;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct TextDuplicated;
 
 impl Rule for TextDuplicated {
@@ -21,6 +21,12 @@ impl Rule for TextDuplicated {
             moment.check(tally, |expected| matches!(expected.class, Class::Prompt | Class::Text | Class::Thinking))
         {
             match mismatch.kind {
+                MismatchKind::Duplicated if moment.is_printed => {
+                    moment.report(tally, mismatch, "the final answer is printed twice")
+                }
+                MismatchKind::Kept if moment.is_printed => {
+                    moment.report(tally, mismatch, "text of an abandoned attempt is printed")
+                }
                 MismatchKind::Duplicated if mismatch.expected.class == Class::Prompt => {
                     moment.report(tally, mismatch, "a prompt is shown twice")
                 }

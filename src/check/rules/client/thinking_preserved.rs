@@ -1,6 +1,6 @@
 use crate::check::rules::prelude::*;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct ThinkingPreserved;
 
 impl Rule for ThinkingPreserved {

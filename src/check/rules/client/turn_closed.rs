@@ -2,7 +2,7 @@ use crate::check::rules::prelude::*;
 use crate::check::view::State;
 use crate::protocol::TaskNews;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct TurnClosed {
     is_open: bool,
     has_background_task: bool,
@@ -32,7 +32,7 @@ impl Rule for TurnClosed {
     fn view(&mut self, moment: &Moment, tally: &mut Tally) {
         let Moment { view, ledger, profile, .. } = moment;
         let asking = if profile.shows(Shows::Permissions) { &view.permissions[..] } else { &[] };
-        let is_due = self.is_open || moment.is_idle || ledger.withdrawn.is_some();
+        let is_due = self.is_open || moment.is_idle || moment.is_live || ledger.withdrawn.is_some();
         let cancel = is_due.then(|| asking.iter().find_map(|id| ledger.cancelled.get(id))).flatten();
         if !moment.is_idle && cancel.is_none() {
             self.is_open = false;

@@ -2,9 +2,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::compare::{self, Comparison, Surplus};
 use super::streams::{Draft, DraftEnd, Streams};
-use crate::capture::{Entry, Form, Record, Side};
+use crate::capture::{Entry, Form, Side};
+use crate::check::rules::align::{self, Alignment, Surplus};
 use crate::check::rules::{Place, Profile};
 use crate::check::view::{BlockKind, View};
 use crate::protocol::{Body, Message, Part, Raw, SYNTHETIC_MODEL, Span, System, ToolResult, typed_command};
@@ -40,6 +40,8 @@ pub enum Need {
 
 #[derive(Debug)]
 pub struct ExpectedBlock {
+    /// Its position among the expected blocks.
+    pub index: usize,
     pub class: Class,
     pub need: Need,
     pub parent: Option<String>,
@@ -55,9 +57,27 @@ pub struct ExpectedBlock {
     pub is_reported: bool,
 }
 
+impl ExpectedBlock {
+    pub fn new(class: Class, need: Need, text: &str, place: Place) -> Self {
+        Self {
+            index: usize::MAX,
+            class,
+            need,
+            parent: None,
+            text: text.trim().into(),
+            tokens: 0,
+            result: None,
+            place,
+            is_synthetic: false,
+            is_new: true,
+            is_reported: false,
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct ExpectedBlocks {
-    blocks: Vec<ExpectedBlock>,
+    pub blocks: Vec<ExpectedBlock>,
     called: FxHashSet<String>,
     open_calls: FxHashMap<String, usize>,
     by_uuid: FxHashMap<String, Vec<usize>>,
@@ -68,6 +88,10 @@ pub struct ExpectedBlocks {
     /// Blocks were let go here that the client may still show.
     is_partial: bool,
     is_never_forgotten: bool,
+    /// What comes now belongs to a turn that the client started for itself.
+    pub is_own: bool,
+    /// What the person typed for the next prompt, if the client sends more.
+    pub typed: Option<String>,
 }
 
 impl ExpectedBlocks {
@@ -78,7 +102,7 @@ impl ExpectedBlocks {
     /// A large window is compared only when it has grown by half, which keeps the work linear.
     /// All of it is still compared before it is forgotten.
     pub fn is_worth_comparing(&self, is_drafting: bool) -> bool {
-        let has_grown = self.bytes <= SMALL_WINDOW || self.bytes >= self.compared_bytes * 3 / 2;
+        let has_grown = self.is_small() || self.bytes >= self.compared_bytes * 3 / 2;
         (self.has_uncompared() && has_grown) || (!is_drafting && self.is_large_and_settled())
     }
 
@@ -86,15 +110,19 @@ impl ExpectedBlocks {
         self.bytes > self.compared_bytes
     }
 
+    pub fn is_small(&self) -> bool {
+        self.bytes <= SMALL_WINDOW
+    }
+
     pub fn is_large_and_settled(&self) -> bool {
         self.bytes >= LARGE_WINDOW && self.open_calls.is_empty()
     }
 
-    pub fn compare<'a>(&'a self, view: &'a View, profile: &Profile, is_drafting: bool) -> Comparison<'a> {
-        let mut comparison = compare::compare(&self.blocks, view, profile, is_drafting);
+    pub fn compare<'a>(&'a self, view: &'a View, profile: &Profile, is_drafting: bool) -> Alignment<'a> {
+        let mut comparison = align::align(&self.blocks, view, profile, is_drafting);
         comparison.surplus.take_if(|_| self.is_partial);
         if let Some(surplus) = &mut comparison.surplus {
-            let was_sent = |shown: &str| self.other_texts.iter().any(|text| compare::overlap(shown.trim(), text));
+            let was_sent = |shown: &str| self.other_texts.iter().any(|text| align::overlap(shown.trim(), text));
             surplus.retain(|Surplus { block, .. }| block.kind == BlockKind::Tool || !was_sent(&block.text));
         }
         comparison
@@ -103,7 +131,9 @@ impl ExpectedBlocks {
     pub fn compared(&mut self, reported: &[usize]) {
         self.compared_bytes = self.bytes;
         self.blocks.iter_mut().for_each(|expected| expected.is_new = false);
-        reported.iter().for_each(|index| self.blocks[*index].is_reported = true);
+        for index in reported {
+            self.blocks.get_mut(*index).into_iter().for_each(|expected| expected.is_reported = true);
+        }
     }
 
     /// Has every block checked again, as if it had just come.
@@ -113,7 +143,7 @@ impl ExpectedBlocks {
 
     /// The client has forgotten its blocks.
     pub fn forget(&mut self, streams: &mut Streams) {
-        *self = Self::default();
+        *self = Self { is_own: self.is_own, typed: self.typed.take(), ..Self::default() };
         streams.forget();
     }
 
@@ -135,22 +165,27 @@ impl ExpectedBlocks {
     }
 
     fn add(&mut self, class: Class, parent: Option<&str>, text: &str, place: Place) -> &mut ExpectedBlock {
-        let (parent, text) = (parent.map(str::to_owned), text.trim().to_owned());
+        let text = text.trim();
         let class = if class == Class::Thinking && text.is_empty() { Class::EmptyThinking } else { class };
         let is_blank = text.is_empty() && matches!(class, Class::Prompt | Class::Text);
+        let need = if is_blank { Need::May } else { Need::Must };
         self.bytes += BLOCK_BYTES + text.len();
-        self.blocks.push_mut(ExpectedBlock {
-            class,
-            need: if is_blank { Need::May } else { Need::Must },
-            parent,
-            text,
-            tokens: 0,
-            result: None,
-            place,
-            is_synthetic: false,
-            is_new: true,
-            is_reported: false,
-        })
+        let (index, parent) = (self.blocks.len(), parent.map(str::to_owned));
+        self.blocks.push_mut(ExpectedBlock { index, parent, ..ExpectedBlock::new(class, need, text, place) })
+    }
+
+    /// The view may show what the person typed, or all that the client sent for it.
+    pub fn add_prompt(&mut self, text: &str, typed: Option<&str>, place: Place) {
+        let around = typed.and_then(|typed| Some((typed, text.rsplit_once(typed.trim())?)));
+        match around {
+            Some((typed, (before, after))) => {
+                self.add(Class::Prompt, None, before, place.clone()).need = Need::May;
+                self.add(Class::Prompt, None, typed, place.clone());
+                self.add(Class::Prompt, None, after, place).need = Need::May;
+            }
+            None if typed.is_some() => self.add(Class::Prompt, None, text, place).need = Need::May,
+            None => drop(self.add(Class::Prompt, None, text, place)),
+        }
     }
 
     /// A client may make a block for a result whose call it does not hold.
@@ -162,15 +197,25 @@ impl ExpectedBlocks {
 
     #[inline]
     pub fn observe(&mut self, entry: &Entry, is_resent: bool, streams: &mut Streams) {
+        let first = self.blocks.len();
+        self.take_in(entry, is_resent, streams);
+        if self.is_own {
+            self.blocks.iter_mut().skip(first).for_each(|expected| expected.need = Need::May);
+        }
+    }
+
+    #[inline]
+    fn take_in(&mut self, entry: &Entry, is_resent: bool, streams: &mut Streams) {
         if !streams.over.is_empty() {
             self.collect_drafts(streams);
         }
         match entry.message() {
             Some((Side::Client, message)) if matches!(message.body, Body::User(_)) => {
+                let typed = self.typed.take();
                 for part in message.parts() {
                     match part {
                         Part::Text(text) if !text.starts_with("<command-") => {
-                            self.add(Class::Prompt, None, text, Place::new(entry, text.span));
+                            self.add_prompt(text, typed.as_deref(), Place::new(entry, text.span));
                         }
                         Part::Text(text) => {
                             let typed = typed_command(text).unwrap_or_default();
@@ -195,7 +240,6 @@ impl ExpectedBlocks {
                     texts.for_each(|text| self.allow(&text));
                 }
             },
-            _ if matches!(entry.record, Record::Start(_)) => self.release(streams),
             _ => {}
         }
     }

@@ -74,7 +74,11 @@ pub struct Ledger {
     /// The earlier line whose uuid this entry has.
     pub same_uuid: Option<u64>,
     pub eof: Option<(Place, u64)>,
+    /// The client sent a signal, or conform killed the CLI.
     pub signalled: bool,
+    /// The client started this process, or its next turn, for itself.
+    pub is_own_process: bool,
+    pub is_next_turn_own: bool,
     pub exit: Option<(Exit, Place)>,
     /// When each side last sent a line that could not be understood.
     client_damage: u64,
@@ -95,6 +99,8 @@ pub struct Turn {
     /// A prompt was sent while it ran, so another turn may follow at once.
     has_queue: bool,
     pub is_interrupted: bool,
+    /// The client started it for itself, as for a title.
+    pub is_own: bool,
 }
 
 impl Ledger {
@@ -187,10 +193,7 @@ impl Ledger {
                 (self.client_damage, self.cli_damage) = (self.now, self.now);
             }
             Record::Eof => drop(self.eof.get_or_insert_with(|| (Place::of(entry), self.now))),
-            Record::Signal(_) => {
-                self.signalled = true;
-                self.startup.client_signalled();
-            }
+            Record::Signal(_) => self.note_signal(),
             Record::Exit(exit) => {
                 self.exit = Some(((*exit).clone(), Place::of(entry)));
                 self.streams.end_all();
@@ -202,6 +205,17 @@ impl Ledger {
             _ => {}
         }
         (self.last.file, self.last.line) = (entry.file, entry.line);
+    }
+
+    pub fn note_signal(&mut self) {
+        self.signalled = true;
+        self.startup.client_signalled();
+    }
+
+    /// Whether this entry belongs to something that the client started for itself.
+    #[inline]
+    pub fn is_own(&self) -> bool {
+        self.is_own_process || self.turn.as_ref().or(self.ended.as_ref()).is_some_and(|turn| turn.is_own)
     }
 
     /// The prompt whose role made the CLI exit.
@@ -222,6 +236,7 @@ impl Ledger {
             previous_result_at,
             has_queue: false,
             is_interrupted: false,
+            is_own: std::mem::take(&mut self.is_next_turn_own),
         })
     }
 

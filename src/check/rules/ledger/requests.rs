@@ -25,6 +25,11 @@ impl Ledger {
         !self.cli_requests.is_empty()
     }
 
+    /// The permission requests that wait for the client, by id.
+    pub fn permissions(&self) -> impl Iterator<Item = (&String, &Pending)> {
+        self.cli_requests.iter().filter(|(_, request)| request.subtype == "can_use_tool" && self.exit.is_none())
+    }
+
     /// Whether the CLI's request has no answer because stdin was closed: it came after that, or the turn ended after
     /// that with the request still open.
     pub fn was_cut_off(&self, request: &Pending) -> bool {

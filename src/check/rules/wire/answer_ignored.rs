@@ -18,11 +18,10 @@ struct HeldAnswer {
 impl Rule for AnswerIgnored {
     const ABOUT: About = About {
         name: "answer-ignored",
-        level: Warning,
+        level: Error,
         judges: &[],
         broken_when: "The client's answer to a question, a hook, an MCP message or an elicitation has a shape that \
-            the CLI can't use, or it answers a dialog of a kind that it did not declare. It is an error if the CLI \
-            says that it rejected the answer.",
+            the CLI can't use, or it answers a dialog of a kind that it did not declare.",
         but_not: "An answer with the subtype `error`. Questions that are skipped with an empty `answers`.",
         why: "The CLI goes on as if nothing had been said: the model hears that the user did not answer, a tool \
             runs that a hook meant to stop, or an MCP server never connects.",
@@ -57,7 +56,7 @@ impl Rule for AnswerIgnored {
                     "can_use_tool" => self.permission.replace(answer),
                     _ => Some(answer),
                 };
-                warn(settled, tally);
+                settle(settled, tally);
             }
             (Body::User(user), _) if self.permission.is_some() && side == Side::Cli => {
                 let is_rejection = |part: &Part| matches!(part, Part::ToolResult(it) if it.is_error && wording::rejects_updated_input(&it.text()));
@@ -70,12 +69,12 @@ impl Rule for AnswerIgnored {
     }
 
     fn end(&mut self, _: &Ledger, tally: &mut Tally) {
-        warn(self.hook.take(), tally);
-        warn(self.permission.take(), tally);
+        settle(self.hook.take(), tally);
+        settle(self.permission.take(), tally);
     }
 }
 
-fn warn(answer: Option<HeldAnswer>, tally: &mut Tally) {
+fn settle(answer: Option<HeldAnswer>, tally: &mut Tally) {
     if let Some(HeldAnswer { place, request, fault: Some(fault) }) = answer {
         tally.report(Blame::Client, place, fault).label("the CLI can't use this").related(&request, "asked here");
     }
@@ -84,7 +83,7 @@ fn warn(answer: Option<HeldAnswer>, tally: &mut Tally) {
 fn reject(answer: Option<HeldAnswer>, otherwise: &str, entry: &Entry, tally: &mut Tally) {
     let Some(HeldAnswer { place, fault, .. }) = answer else { return };
     tally
-        .report_as(Error, Blame::Client, place, fault.unwrap_or_else(|| otherwise.into()))
+        .report(Blame::Client, place, fault.unwrap_or_else(|| otherwise.into()))
         .label("the answer")
         .related(&Place::of(entry), "the CLI rejects it here");
 }

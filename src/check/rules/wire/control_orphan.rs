@@ -13,11 +13,11 @@ pub struct ControlOrphan {
 impl Rule for ControlOrphan {
     const ABOUT: About = About {
         name: "control-orphan",
-        level: Warning,
+        level: Error,
         judges: &[],
         broken_when: "A control response matches no request that waits for one.",
         but_not: "A late answer after a cancel. The CLI's echo of the client's response. Files with one direction \
-            only.",
+            only. It is a warning for a response of the CLI's.",
         why: "The answer is ignored, and whatever it was meant for still waits.",
         fix: "Copy the `request_id` from the request, and answer once.",
     };
@@ -61,5 +61,6 @@ fn is_waiting(asker: Side, ledger: &Ledger) -> bool {
 }
 
 fn report(side: Side, place: Place, tally: &mut Tally) {
-    tally.report(side, place, "a control response matches no request").label("nothing waits for this id");
+    let severity = if side == Side::Client { Error } else { Warning };
+    tally.report_as(severity, side, place, "a control response matches no request").label("nothing waits for this id");
 }

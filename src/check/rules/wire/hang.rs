@@ -39,7 +39,7 @@ struct Wait<'a> {
 impl Rule for Hang {
     const ABOUT: About = About {
         name: "hang",
-        level: Warning,
+        level: Error,
         judges: &[],
         broken_when: "The client ended the CLI with a signal while one side had long been waiting for the other: 30 \
             seconds for the start, the exit or the response to an interrupt, a minute for another answer, or two \

@@ -18,11 +18,12 @@ pub struct HollowSuccess {
 impl Rule for HollowSuccess {
     const ABOUT: About = About {
         name: "hollow-success",
-        level: Warning,
+        level: Error,
         judges: &[],
         broken_when: "A `result` says that the turn completed, but the model still wanted to use a tool, said nothing \
             at all, or last met an API error, or the structured output that was asked for is missing.",
-        but_not: "A turn that a hook or the structured output ended. Local commands.",
+        but_not: "A turn that a hook or the structured output ended. Local commands. It is a warning where only the \
+            structured output is missing, or the model said nothing.",
         why: "A client that trusts `success` reports unfinished work as done.",
         fix: "Look at the result's `stop_reason` and `structured_output` too, and ask again if they fall short.",
     };
@@ -49,8 +50,15 @@ impl Rule for HollowSuccess {
                 tally.checks += 1;
                 if let Some((key, fault)) = turn.fault(message, result.terminal_reason.is_some(), ledger) {
                     let span = message.get(key).map_or(message.span(), |value| value.span);
+                    // The model may end a turn so, and the `result` shows that it did.
+                    let severity = if matches!(key, "subtype" | "result") { Warning } else { Error };
                     tally
-                        .report(side, Place::new(entry, span), format!("the turn ended in success, {fault}"))
+                        .report_as(
+                            severity,
+                            side,
+                            Place::new(entry, span),
+                            format!("the turn ended in success, {fault}"),
+                        )
                         .label("its result");
                 }
             }

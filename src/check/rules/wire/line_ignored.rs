@@ -8,7 +8,7 @@ pub struct LineIgnored;
 impl Rule for LineIgnored {
     const ABOUT: About = About {
         name: "line-ignored",
-        level: Warning,
+        level: Error,
         judges: &[],
         broken_when: "The client sends a line of a type that the CLI does not know, or a prompt under the uuid of \
             another.",

@@ -41,7 +41,7 @@ struct StreamedMessage {
 impl Rule for LineLost {
     const ABOUT: About = About {
         name: "line-lost",
-        level: Warning,
+        level: Error,
         judges: &[],
         broken_when: "A turn has no `system/init`, its text or thinking has no `assistant` line, or the next turn \
             begins with no `result` between.",

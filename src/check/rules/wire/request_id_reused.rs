@@ -6,7 +6,7 @@ pub struct RequestIdReused;
 impl Rule for RequestIdReused {
     const ABOUT: About = About {
         name: "request-id-reused",
-        level: Warning,
+        level: Error,
         judges: &[],
         broken_when: "Two control requests of one side share an id.",
         but_not: "An id that the client uses again after its answer, or to replace an `mcp_call`. A waiting \

@@ -10,7 +10,7 @@ pub struct StartFailed {
 impl Rule for StartFailed {
     const ABOUT: About = About {
         name: "start-failed",
-        level: Warning,
+        level: Error,
         judges: &[],
         broken_when: "The CLI exited before it wrote a message, or with nothing but a failed `result`. The client is at \
             fault if the CLI's reason is about the arguments.",

@@ -12,7 +12,7 @@ pub struct StdinClosedEarly {
 impl Rule for StdinClosedEarly {
     const ABOUT: About = About {
         name: "stdin-closed-early",
-        level: Warning,
+        level: Error,
         judges: &[],
         broken_when: "The client closed stdin while the CLI still needed an answer, and the CLI went on without it. \
             That includes a hook that the client registered, which the CLI then skips or fails.",

@@ -1,8 +1,11 @@
 //! Finds what the wire sent in a client's blocks. A client may reorder blocks, trim them, or join several into one.
 
+pub mod letters;
+pub mod printed;
+
 use rustc_hash::FxHashMap;
 
-use super::blocks::{Class, ExpectedBlock, Need};
+use super::ledger::{Class, ExpectedBlock, Need};
 use crate::check::rules::{Profile, Shows};
 use crate::check::view::{Block, BlockKind, View};
 use crate::text;
@@ -22,12 +25,14 @@ pub enum MismatchKind {
     WrongCount(u64),
     EmptyFoldout,
     Duplicated,
+    /// The final answer, or the reason of a failure, is nowhere in what a program printed.
+    NotPrinted,
+    ReasonNotPrinted,
     /// Still shown, though its attempt was abandoned.
     Kept,
 }
 
 pub struct Mismatch<'a> {
-    pub index: usize,
     pub expected: &'a ExpectedBlock,
     pub kind: MismatchKind,
 }
@@ -40,13 +45,13 @@ pub struct Surplus<'a> {
 }
 
 #[derive(Default)]
-pub struct Comparison<'a> {
+pub struct Alignment<'a> {
     pub newly_expected: Vec<&'a ExpectedBlock>,
     pub mismatches: Vec<Mismatch<'a>>,
     pub surplus: Option<Vec<Surplus<'a>>>,
 }
 
-impl Comparison<'_> {
+impl Alignment<'_> {
     /// After a reload only thinking is judged, since a client need not save anything else.
     pub fn keep_thinking(&mut self) {
         let is_thinking = |expected: &ExpectedBlock| {
@@ -91,12 +96,7 @@ impl<'v> Piece<'v> {
     }
 }
 
-pub fn compare<'a>(
-    blocks: &'a [ExpectedBlock],
-    view: &'a View,
-    profile: &Profile,
-    is_drafting: bool,
-) -> Comparison<'a> {
+pub fn align<'a>(blocks: &'a [ExpectedBlock], view: &'a View, profile: &Profile, is_drafting: bool) -> Alignment<'a> {
     let has_counts = profile.shows(Shows::ThinkingTokens);
     let key = |class, parent, text, tokens| {
         let text = if class == Class::Redacted { "" } else { text };
@@ -115,10 +115,10 @@ pub fn compare<'a>(
         }
     }
 
-    let mut comparison = Comparison::default();
+    let mut alignment = Alignment::default();
     let mut note = |index: usize, kind: Option<MismatchKind>| {
         let kind = kind.filter(|_| !blocks[index].is_reported);
-        comparison.mismatches.extend(kind.map(|kind| Mismatch { index, expected: &blocks[index], kind }));
+        alignment.mismatches.extend(kind.map(|kind| Mismatch { expected: &blocks[index], kind }));
     };
     // Match required blocks before optional ones, and whole blocks before parts of joined ones.
     let mut order: Vec<usize> = (0..blocks.len()).filter(|index| blocks[*index].need != Need::MustNot).collect();
@@ -162,11 +162,11 @@ pub fn compare<'a>(
             note(index, is_prose.then_some(kind));
         }
     }
-    comparison.newly_expected =
+    alignment.newly_expected =
         blocks.iter().filter(|expected| expected.is_new && is_required(expected, profile)).collect();
     // A block that is wrong is unmatched too, and one finding about it is enough.
     let judges_prose =
-        !is_drafting && comparison.mismatches.is_empty() && blocks.iter().all(|expected| !expected.is_reported);
+        !is_drafting && alignment.mismatches.is_empty() && blocks.iter().all(|expected| !expected.is_reported);
     let unmatched = |class| {
         let pieces = unclaimed.get(&Some(class)).into_iter().flatten().flatten();
         pieces.filter(move |piece| class == Class::Tool || !piece.text.is_empty()).take(SURPLUS_JUDGED)
@@ -178,9 +178,9 @@ pub fn compare<'a>(
     let prose = unmatched(Class::Text).chain(unmatched(Class::Thinking)).filter(|piece| {
         judges_prose && !blocks.iter().any(|expected| overlap(piece.block.text.trim(), &expected.text))
     });
-    comparison.surplus =
+    alignment.surplus =
         Some(calls.chain(prose.map(|piece| Surplus { block: piece.block, is_repeat: false })).collect());
-    comparison
+    alignment
 }
 
 /// Whether the text that is shown is a part of the text that was sent, or holds it.

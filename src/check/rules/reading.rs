@@ -1,0 +1,297 @@
+//! All that the judge has read of a capture, and the moment that it makes of a client's view.
+
+use super::align::{Alignment, printed};
+use super::ledger::{CompactingFlag, ExpectedBlocks, FinalAnswer, Ledger};
+use super::{Lacks, Moment, Place, Profile, Shows};
+use crate::capture::{Entry, Form, Record, Remark, Side, Silences};
+use crate::check::look::{Look, Observation};
+use crate::check::view::{Block, BlockKind, Occurrence, View};
+use crate::protocol::{Body, System};
+
+/// How often a view with many blocks is asked for before it is left until they are due. That keeps the work linear.
+const LARGE_VIEWS: usize = 32;
+
+/// How a client is watched.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Watch {
+    /// Its blocks are judged only before it forgets them, for speed.
+    Briefly,
+    /// It is asked after each line that matters.
+    Closely,
+    /// It is looked at now and then, and is never told to forget its blocks.
+    Live,
+}
+
+pub struct Reading {
+    pub ledger: Ledger,
+    pub answer: FinalAnswer,
+    watch: Watch,
+    silences: Silences,
+    profile: Profile,
+    blocks: ExpectedBlocks,
+    flag: CompactingFlag,
+    place: Place,
+    line_kind: &'static str,
+    occurrence: Option<Occurrence>,
+    /// The turn or the process has just ended, so the whole view is judged and then let go.
+    is_closing: bool,
+    is_after_result: bool,
+    /// A prompt was sent, and no `result` has answered it, though one may have ended a turn that no prompt started.
+    is_prompt_waiting: bool,
+    /// A live client's process has only its header, so a remark may yet say that it is the client's own.
+    is_starting: bool,
+    /// conform killed the CLI, and no turn has begun since.
+    was_killed: bool,
+    large_views: usize,
+}
+
+/// What a view settles, once it counts.
+pub struct Seen {
+    is_compacting: bool,
+    /// The expected blocks that it got wrong, if they were compared.
+    wrong: Option<Vec<usize>>,
+}
+
+impl Reading {
+    pub fn new(profile: Profile, watch: Watch, known: &[String]) -> Self {
+        Self {
+            ledger: Ledger::new(known.to_vec()),
+            answer: FinalAnswer::default(),
+            watch,
+            silences: Silences::default(),
+            profile,
+            blocks: if watch == Watch::Live { ExpectedBlocks::never_forgotten() } else { ExpectedBlocks::default() },
+            flag: CompactingFlag::default(),
+            place: Place::default(),
+            line_kind: "",
+            occurrence: None,
+            is_closing: false,
+            is_after_result: false,
+            is_prompt_waiting: false,
+            is_starting: false,
+            was_killed: false,
+            large_views: 0,
+        }
+    }
+
+    #[inline]
+    pub fn is_silent_before(&mut self, entry: &Entry) -> bool {
+        let silence = self.silences.before(entry);
+        self.ledger.silence = silence.filter(|_| self.ledger.turn.is_some() && !self.ledger.awaits_client());
+        silence.is_some()
+    }
+
+    pub fn remark(&mut self, remark: Remark, entry: &Entry) {
+        let has_only_header = self.ledger.now == 1;
+        match remark {
+            Remark::Typed(text) if self.ledger.header.reads_plain_prompt() => {
+                self.leave_start();
+                self.blocks.add_prompt(&text, None, Place::of(entry));
+            }
+            Remark::Typed(text) => (self.blocks.typed, self.ledger.is_own_process) = (Some(text), false),
+            Remark::OwnPrompt(true) if has_only_header => {
+                (self.ledger.is_own_process, self.is_starting) = (true, false)
+            }
+            Remark::OwnPrompt(is_own) => self.ledger.is_next_turn_own = is_own,
+            Remark::Fault(fault) if fault == "kill" => {
+                self.ledger.note_signal();
+                self.was_killed = true;
+            }
+            Remark::Fault(_) | Remark::Look(_) => {}
+        }
+    }
+
+    /// With a new process, the client may keep its blocks or drop them.
+    fn leave_start(&mut self) {
+        if std::mem::take(&mut self.is_starting) {
+            self.blocks.release(&mut self.ledger.streams);
+        }
+    }
+
+    /// Takes an entry that the ledger has had, and tells whether the client's view is wanted now.
+    #[inline]
+    pub fn follow(&mut self, entry: &Entry) -> bool {
+        let is_start = matches!(entry.record, Record::Start(_));
+        self.blocks.is_own =
+            self.ledger.is_own() || self.ledger.is_next_turn_own && matches!(entry.message(), Some((Side::Client, _)));
+        self.leave_start();
+        self.blocks.observe(entry, self.ledger.is_resent, &mut self.ledger.streams);
+        self.is_starting = is_start;
+        if self.watch != Watch::Live {
+            self.leave_start();
+        } else if !self.ledger.is_own() && self.ledger.header.is_session() {
+            self.answer.observe(entry);
+        }
+        self.flag.observe(entry, &self.profile);
+        if self.ledger.is_withdrawal {
+            self.flag.allow_either();
+        }
+        self.occurrence = None;
+        self.follow_results(entry);
+        let (kind, closes) = match (&entry.record, entry.message()) {
+            (Record::Start(_), _) => ("a new process started", true),
+            (Record::Exit(_), _) => ("the process ended", true),
+            (_, Some((Side::Client, message))) if matches!(message.body, Body::User(_)) => ("a prompt", false),
+            (_, Some((Side::Cli, message))) => match &message.body {
+                Body::Result(_) => ("a `result`", true),
+                Body::Reset => ("the conversation was cleared", true),
+                Body::Assistant(_) => ("an `assistant` line", false),
+                Body::User(_) => ("a `user` line", false),
+                Body::Request(request) if request.asks_permission() => ("a permission request", false),
+                Body::Cancel(_) => ("its cancel", false),
+                Body::System(System::Init) => ("an `init`", false),
+                Body::System(System::Status(_) | System::ModeChanged) => ("a status", false),
+                Body::System(System::CompactBoundary) => ("a `compact_boundary`", false),
+                Body::System(System::Hook) if self.is_after_result && self.profile.shows(Shows::Session) => {
+                    ("a hook's line", false)
+                }
+                _ => return false,
+            },
+            _ => return false,
+        };
+        (self.place, self.line_kind, self.is_closing) = (Place::of(entry), kind, closes);
+        self.large_views += usize::from(!self.blocks.is_small());
+        self.large_views <= LARGE_VIEWS || self.is_due() || self.flag.cause.is_some()
+    }
+
+    #[inline]
+    fn follow_results(&mut self, entry: &Entry) {
+        match (&entry.record, entry.message()) {
+            (Record::Start(_) | Record::Exit(_) | Record::Signal(_), _) => {
+                (self.is_after_result, self.is_prompt_waiting) = (false, false);
+            }
+            (_, Some((side, message))) => match &message.body {
+                Body::User(user) if side == Side::Client => self.is_prompt_waiting |= user.queries,
+                Body::Result(_) if side == Side::Cli => {
+                    self.is_after_result =
+                        entry.form != Form::SessionFile && !self.ledger.signalled && !self.ledger.is_own();
+                    self.is_prompt_waiting &= message.answers_no_prompt();
+                }
+                Body::Reset => self.is_after_result = false,
+                _ => {}
+            },
+            _ => {}
+        }
+        self.is_after_result &= self.ledger.turn.is_none();
+        self.was_killed &= self.ledger.turn.is_none() || self.ledger.signalled;
+    }
+
+    pub fn undergo(&mut self, occurrence: Occurrence) {
+        if self.place.line != self.ledger.last.line {
+            self.place = self.ledger.last.clone();
+        }
+        (self.occurrence, self.is_after_result) = (Some(occurrence), false);
+        self.is_closing = occurrence != Occurrence::Silence;
+        match occurrence {
+            Occurrence::Silence if !self.ends_turn(occurrence) => self.flag.allow_either(),
+            Occurrence::Switch => {
+                self.flag.turn_off();
+                self.blocks.release(&mut self.ledger.streams);
+            }
+            Occurrence::Shutdown => {
+                self.flag.turn_off();
+                self.ledger.streams.end_all();
+                self.blocks.collect_drafts(&mut self.ledger.streams);
+            }
+            Occurrence::Reload => {
+                self.flag.turn_off();
+                self.blocks.renew();
+            }
+            Occurrence::Silence => self.flag.turn_off(),
+        }
+    }
+
+    fn ends_turn(&self, occurrence: Occurrence) -> bool {
+        match occurrence {
+            Occurrence::Silence => {
+                self.ledger.turn.is_some() && !self.ledger.awaits_client() && !self.profile.lacks(Lacks::SilenceTimeout)
+            }
+            Occurrence::Shutdown | Occurrence::Switch => true,
+            Occurrence::Reload => false,
+        }
+    }
+
+    /// Whether the blocks are to be compared now.
+    fn is_due(&self) -> bool {
+        let is_drafting = self.ledger.streams.is_drafting();
+        match self.watch {
+            _ if self.is_closing => true,
+            Watch::Briefly => !is_drafting && self.blocks.is_large_and_settled(),
+            Watch::Closely => self.blocks.is_worth_comparing(is_drafting),
+            Watch::Live => true,
+        }
+    }
+
+    pub fn with_view<T>(&self, view: &View, judge: impl FnOnce(&Moment) -> T) -> (T, Seen) {
+        let is_drafting = self.ledger.streams.is_drafting();
+        let mut alignment = self.is_due().then(|| self.blocks.compare(view, &self.profile, is_drafting));
+        if self.occurrence == Some(Occurrence::Reload) {
+            alignment.iter_mut().for_each(Alignment::keep_thinking);
+        }
+        let wrong = alignment.as_ref().map(|it| it.mismatches.iter().map(|it| it.expected.index).collect());
+        (judge(&self.moment(view, &alignment.unwrap_or_default())), Seen { is_compacting: view.compacting, wrong })
+    }
+
+    pub fn with_look<T>(&self, look: &Look, judge: impl FnOnce(&Moment) -> T) -> (T, Seen) {
+        let (stdout, stderr) = match &look.observation {
+            Observation::View(view) => return self.with_view(view, judge),
+            Observation::Printed { stdout, stderr } => (stdout, stderr),
+        };
+        let view = View { blocks: vec![Block::new(BlockKind::Text, printed::own_lines(stdout))], ..View::default() };
+        let alignment = printed::align(&self.blocks.blocks, &self.answer, stdout, stderr);
+        let moment = Moment { is_printed: true, ..self.moment(&view, &alignment) };
+        (judge(&moment), Seen { is_compacting: false, wrong: None })
+    }
+
+    fn moment<'a>(&'a self, view: &'a View, alignment: &'a Alignment<'a>) -> Moment<'a> {
+        Moment {
+            view,
+            profile: &self.profile,
+            ledger: &self.ledger,
+            place: &self.place,
+            after: match self.occurrence {
+                None => "this line",
+                Some(Occurrence::Silence) => "ten minutes of silence here",
+                Some(Occurrence::Shutdown) => "a shutdown here",
+                Some(Occurrence::Switch) => "a switch to another session here",
+                Some(Occurrence::Reload) => "a save and reload here",
+            },
+            line_kind: Some(self.line_kind).filter(|_| self.occurrence.is_none()),
+            flag: &self.flag,
+            is_idle: match self.occurrence {
+                Some(occurrence) => self.ends_turn(occurrence),
+                // A client may start the CLI again after a kill, and has no turn until it sends a prompt.
+                None => {
+                    (self.ledger.is_idle
+                        || (self.was_killed && self.ledger.turn.is_none() && self.watch == Watch::Live))
+                        && !self.is_prompt_waiting
+                        && !self.ledger.is_own_process
+                }
+            },
+            is_after_result: self.is_after_result,
+            newly_expected: &alignment.newly_expected,
+            mismatches: &alignment.mismatches,
+            surplus: alignment.surplus.as_deref(),
+            is_live: self.watch == Watch::Live,
+            is_printed: false,
+        }
+    }
+
+    /// Tells whether the client should now forget its blocks.
+    pub fn settle(&mut self, seen: Seen) -> bool {
+        self.flag.seen(seen.is_compacting);
+        let Some(wrong) = seen.wrong else { return false };
+        self.blocks.compared(&wrong);
+        self.is_closing || (!self.ledger.streams.is_drafting() && self.blocks.is_large_and_settled())
+    }
+
+    pub fn forget(&mut self) {
+        self.blocks.forget(&mut self.ledger.streams);
+        self.large_views = 0;
+    }
+
+    pub fn stop(&mut self) -> bool {
+        self.is_closing = true;
+        self.blocks.has_uncompared()
+    }
+}
