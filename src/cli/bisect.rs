@@ -8,7 +8,7 @@ use anyhow::{bail, ensure};
 use super::flags::{ConfigFlag, LiveClientFlags, TimeoutFlag, project_folder};
 use crate::releases::installer;
 use crate::releases::runs::bisect::{Bisection, Conclusion, Found, SearchEvent};
-use crate::report::drift::{Page, some_of};
+use crate::report::drift::Page;
 use crate::report::terminal::note;
 use crate::run::Workspace;
 use crate::scenario::Scenario;
@@ -87,7 +87,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
                 drift.changes.iter().map(|change| text::one_line(&change.name.to_string()).into_owned()).collect();
             let advice = match names.is_empty() {
                 true => "try another scenario, or releases further apart".into(),
-                false => format!("to look for another change, give --change one of: {}", some_of(&names, 8)),
+                false => format!("to look for another change, give --change one of: {}", text::some_of(&names, 8)),
             };
             let name = text::one_line(&scenario.name);
             match change {

@@ -9,7 +9,7 @@ use semver::Version;
 
 use super::flags::{ConfigFlag, project_folder};
 use super::report_flags::ChangeFlags;
-use crate::protocol::history::{FILE_NAME, History, Source};
+use crate::protocol::history::{Damage, FILE_NAME, History, Source};
 use crate::releases::concern::Usage;
 use crate::releases::history;
 use crate::releases::installer;
@@ -86,15 +86,25 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// The project's own history, or else the one that is built in.
+/// The built-in history, with what the project's own adds to it.
 pub(super) fn load(project: &Path) -> anyhow::Result<History> {
     let path = project.join(FILE_NAME);
-    match text::read(&path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(History::built_in()),
-        read => History::parse(&read.with_context(|| format!("can't read {}", text::path(&path)))?).map_err(|line| {
-            anyhow!("{}:{line}: this is no line of a history; restore the file, or delete it", text::path(&path))
-        }),
-    }
+    let Some(own) = read(&path)? else { return Ok(History::built_in()) };
+    let mut history = History::built_in().with(own);
+    history.file = Some(text::path(&path));
+    Ok(history)
+}
+
+fn read(path: &Path) -> anyhow::Result<Option<History>> {
+    let shown = text::path(path);
+    let text = match text::read(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        read => read.with_context(|| format!("can't read {shown}"))?,
+    };
+    History::parse(&text).map(Some).map_err(|damage| match damage {
+        Damage::Line(line) => anyhow!("{shown}:{line}: this is no line of a history; restore the file, or delete it"),
+        Damage::CutShort => anyhow!("{shown} is cut short; restore the file, or delete it"),
+    })
 }
 
 fn range(args: &Args, history: &History) -> anyhow::Result<Option<[Version; 2]>> {
@@ -116,7 +126,8 @@ fn update(args: &Args, project: &Path) -> anyhow::Result<ExitCode> {
     let (scenarios, _) = super::scenarios::select(&[], project)?;
     // The file is read under the lock, so that a second run takes up where the first ended.
     let workspace = Workspace::resumed(project, "history")?;
-    let (mut history, file) = (load(project)?, project.join(FILE_NAME));
+    let file = project.join(FILE_NAME);
+    let mut history = read(&file)?.unwrap_or_else(History::built_in);
     let recorder = Recorder { scenarios: &scenarios, workspace: &workspace, file: &file, from, to, keeps: args.keep };
     // If stdout is broken, the last write says so.
     recorder.run(&mut history, |release, addition| drop(super::print(&told(release, addition))))?;

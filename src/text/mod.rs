@@ -74,6 +74,14 @@ pub fn path(path: impl AsRef<Path>) -> String {
     one_line(&path.as_ref().to_string_lossy()).into_owned()
 }
 
+/// `a, b, c and 7 more`
+pub fn some_of(names: &[impl std::borrow::Borrow<str>], room: usize) -> String {
+    match names.split_at_checked(room).filter(|(_, rest)| !rest.is_empty()) {
+        Some((first, rest)) => format!("{} and {} more", first.join(", "), rest.len()),
+        None => names.join(", "),
+    }
+}
+
 /// The text with its newlines and tabs, and every other control character spelt out.
 /// Serialized JSON stays valid and keeps its meaning.
 pub fn printable(text: &str) -> Cow<'_, str> {

@@ -86,6 +86,52 @@ fn a_finding_says_since_when_the_kind_that_it_is_about_exists() {
     report.says("error[thinking-preserved]").says(&format!("`system/thinking_tokens` exists since {since}"));
 }
 
+fn with_file(file: &str, args: &str) -> Ran {
+    run(folder_with(&[("protocol-history.tsv", file.as_bytes())]).path(), args.split(' '))
+}
+
+/// The built-in file, and the same as it was stored before it had an end mark.
+fn files() -> [String; 2] {
+    let file = std::fs::read_to_string(crate::support::repo("protocol-history.tsv")).unwrap();
+    let unmarked = file.split_inclusive('\n').filter(|line| !line.contains("# end")).collect();
+    [file, unmarked]
+}
+
+#[test]
+fn a_file_that_is_cut_short_is_refused() {
+    for file in files() {
+        with_file(&file, "history result.result_index").exits(0).says("declared  since 2.1.268");
+        let lines: Vec<_> = file.split_inclusive('\n').collect();
+        let at_lines =
+            [1, 20, 400, lines.len() / 2, lines.len() * 3 / 4, lines.len() - 1].map(|at| lines[..at].concat());
+        for cut in at_lines.iter().map(String::as_str).chain([&file[..30], &file[..file.len() - 4]]) {
+            with_file(cut, "history result.result_index").exits(2).says("protocol-history.tsv is cut short");
+        }
+    }
+}
+
+#[test]
+fn an_older_file_takes_no_answer_away_and_each_format_names_it() {
+    let [file, _] = files();
+    let is_newer = |line: &str| line.starts_with("release\t2.1.3") || line.contains("result_index");
+    let older: String = file.split_inclusive('\n').filter(|line| !is_newer(line)).collect();
+    for question in ["", " --from 2.1.218"] {
+        let mut answer = with_file(&older, &format!("history --format json{question}")).exits(0).json();
+        assert_eq!(answer["file"].take(), "protocol-history.tsv");
+        assert!(answer == history(&format!("--format json{question}")).json(), "{question}");
+    }
+    for args in ["history result", "history result --format markdown", "history --format html", "schema messages"] {
+        with_file(&older, args).exits(0).says("read from protocol-history.tsv");
+    }
+}
+
+#[test]
+fn a_newer_file_adds_its_releases() {
+    let [file, _] = files();
+    let newer = file.replace("# end\n", "release\t2.9.0\t-\t0.9.0\ndeclared\tresult.x\t2.9.0..\tnumber\n# end\n");
+    with_file(&newer, "history result.x").exits(0).says("declared  since 2.9.0");
+}
+
 #[cfg(unix)]
 mod recording {
     use super::*;
@@ -111,7 +157,7 @@ mod recording {
         conform(&bench, "history --update --to 2.1.1").exits(0).says("2.1.1: observed, and can't play 1 scenario");
         let added = conform(&bench, "history --update --from 2.1.10").exits(0);
         added.says("2.1.11: not observed").says("of 12 published releases, 3 are observed and 0 declared");
-        conform(&bench, "history result.x").says("since one of 2.1.2 to 2.1.10").says("2.1.1, 2.1.10, 2.1.12");
+        conform(&bench, "history result.x").says("since one of 2.1.2 to 2.1.10");
         assert_eq!(field(&bench)["observed"]["since_earliest"], "2.1.2");
         conform(&bench, "history --from 2.1.3 --to 2.1.4").says("In one of 2.1.2 to 2.1.10\n  exit:0-to-4");
 
@@ -120,9 +166,8 @@ mod recording {
         let releases = |source: &str| (field[source]["since_earliest"].clone(), field[source]["since"].clone());
         assert_eq!(releases("observed"), (json!("2.1.5"), json!("2.1.5")));
         assert_eq!(releases("declared"), (json!("2.1.7"), json!("2.1.7")));
-        let changes =
-            conform(&bench, "history --from 2.1.1").says("2.1.5\n  added:result.x").says("2.1.9\n  exit:0-to-4");
-        changes.says("to 2.1.12: 3 changes").says("2.1.1 could not play two");
+        let changes = conform(&bench, "history --from 2.1.1 --to 2.1.12").says("2.1.5\n  added:result.x");
+        changes.says("2.1.9\n  exit:0-to-4");
         assert_eq!((bench.list("cache/cli").len(), bench.list(".conform/history").len()), (0, 0));
     }
 
@@ -132,7 +177,7 @@ mod recording {
         publish(&bench, r#"[ $n = 3 ] || [ $n = 4 ] || more=',"x":1'"#, "11");
         conform(&bench, "history --update --to 2.1.5").exits(0);
         let range = conform(&bench, "history --from 2.1.1 --to 2.1.5").exits(0);
-        let notes: Vec<_> = range.stdout.lines().filter(|line| line.contains("could not play")).collect();
+        let notes: Vec<_> = range.stdout.lines().filter(|line| line.contains("could not play two")).collect();
         assert_eq!(notes, ["note: 2.1.3 could not play two, which 2.1.2 could"]);
     }
 

@@ -19,12 +19,6 @@ fn project() -> TempDir {
     write("renamed.jsonl", &Edit::of("text").text().replace("total_cost_usd", "cost"));
     write("mail.jsonl", &Edit::of("text").text().replace("Greet me.", "Greet ann@example.com."));
     write("client.py", "cost = line['total_cost_usd']\n");
-    // The built-in history grows with each release.
-    write(
-        "protocol-history.tsv",
-        "release\t2.1.357\tobserved\t0.3.357\nrelease\t2.1.358\tobserved\t-\n\
-         observed\tresult\t2.1.357.. text\tobject\nobserved\tresult.total_cost_usd\t2.1.358.. text\tnumber\n",
-    );
     run(dir.path(), ["shim", "bin", "--lenient", "--play", "text.jsonl"]).exits(0);
     dir
 }
@@ -37,6 +31,8 @@ fn transcript(dir: &Path, commands: &[&str]) -> String {
         text += &format!("$ conform {command}\n{}{}[exit {}]\n\n", ran.stderr, ran.stdout, ran.status.unwrap());
     }
     let text = text.replace(dir.canonicalize().unwrap().to_str().unwrap(), "[DIR]");
+    // The built-in history grows with each release.
+    let text = Regex::new(r"(note: \w+ in )\d+ of .*(\n {6}.*)*").unwrap().replace_all(&text, "$1[RELEASES]");
     Regex::new(r"\d+(\.\d+)? m?s\b|\d+ files").unwrap().replace_all(&text, "[N]").into()
 }
 

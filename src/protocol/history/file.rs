@@ -10,6 +10,7 @@ use crate::text::one_line;
 
 const HEADING: &str = "\
 # The history of the stream-json protocol. `conform history --update` writes this file.
+# It is whole only if its last line is `# end`.
 # A..B is the recorded releases from A up to, and without, B. It says nothing of a release that was not recorded.
 #
 # release    VERSION  observed or -  the SDK whose types were read, or -
@@ -19,14 +20,41 @@ const HEADING: &str = "\
 # declared   the same, with no scenario
 ";
 
+const END: &str = "# end";
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Damage {
+    /// The number of the first line that makes no sense.
+    Line(usize),
+    CutShort,
+}
+
 impl History {
-    /// The error is the number of the first line that makes no sense.
-    pub fn parse(text: &str) -> Result<Self, usize> {
+    /// An empty text is an empty history.
+    pub fn parse(text: &str) -> Result<Self, Damage> {
         let mut history = Self::default();
-        for (number, line) in (1..).zip(text.lines()).filter(|(_, it)| !it.trim().is_empty() && !it.starts_with('#')) {
-            history.read(&line.trim_end().split('\t').collect::<Vec<_>>()).ok_or::<usize>(number)?;
+        let has_end = text.trim_end().ends_with(&format!("\n{END}"));
+        let is_unmarked = !has_end && !text.is_empty();
+        if is_unmarked && (text.contains(&format!("`{END}`")) || !text.ends_with('\n')) {
+            return Err(Damage::CutShort);
         }
-        Ok(history)
+        for (number, line) in (1..).zip(text.lines()).filter(|(_, it)| !it.trim().is_empty() && !it.starts_with('#')) {
+            history.read(&line.trim_end().split('\t').collect::<Vec<_>>()).ok_or(Damage::Line(number))?;
+        }
+        if is_unmarked && !history.seems_whole() { Err(Damage::CutShort) } else { Ok(history) }
+    }
+
+    /// For a file from before there was an end mark. Records are sorted, so the built-in history tells which must
+    /// be the last for the releases that the file claims.
+    fn seems_whole(&self) -> bool {
+        let Some(source) = Source::BOTH.into_iter().rfind(|it| self.recorded(*it).next().is_some()) else {
+            return false;
+        };
+        let known = Self::built_in();
+        let shared: Vec<_> = self.recorded(source).filter(|release| known.has(source, release)).collect();
+        let is_due = |(_, record): &(_, &Record)| shared.iter().any(|release| record.presence.spans.contains(release));
+        let last_due = known.records(source).iter().rfind(is_due).map(|(path, _)| path);
+        self.records(source).keys().next_back().is_some_and(|last| Some(last) >= last_due)
     }
 
     fn read(&mut self, columns: &[&str]) -> Option<()> {
@@ -119,6 +147,6 @@ impl fmt::Display for History {
                 writeln!(f)?;
             }
         }
-        Ok(())
+        writeln!(f, "{END}")
     }
 }

@@ -1,6 +1,7 @@
 //! Which kinds, fields, types and values each release of the CLI has, as far as that was measured.
 
 mod file;
+mod merge;
 mod period;
 mod spans;
 mod update;
@@ -11,6 +12,7 @@ use semver::Version;
 
 use super::path::FieldPath;
 use super::shape::{Field, Shape, Types};
+pub use file::Damage;
 pub use period::{Edge, Period};
 use spans::Spans;
 pub use update::Observation;
@@ -44,6 +46,8 @@ pub struct History {
     /// By source.
     places: [BTreeMap<FieldPath, Record>; 2],
     pub behaviour: Vec<Behaviour>,
+    /// The project's file, if one was read besides the built-in history.
+    pub file: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -119,6 +123,11 @@ impl Record {
 impl History {
     pub fn built_in() -> Self {
         Self::parse(BUILT_IN).expect("the file is constant, and tested")
+    }
+
+    /// What an answer says of where it comes from.
+    pub fn origin(&self) -> Option<String> {
+        self.file.as_ref().map(|file| format!("read from {file} and the built-in history"))
     }
 
     pub fn records(&self, source: Source) -> &BTreeMap<FieldPath, Record> {

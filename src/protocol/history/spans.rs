@@ -23,21 +23,24 @@ impl Spans {
         self.0.iter().any(|(start, end)| start <= release && end.as_ref().is_none_or(|end| release < end))
     }
 
-    /// `recorded` lists the releases in order, this one among them.
-    pub fn set(&mut self, release: &Version, is_in: bool, recorded: &[Version]) {
-        if self.contains(release) == is_in {
-            return;
-        }
+    /// From each recorded release in order, and whether it is in the set.
+    pub fn of<'a>(recorded: impl Iterator<Item = (&'a Version, bool)>) -> Self {
         let mut spans: Vec<(Version, Option<Version>)> = Vec::new();
-        for other in recorded {
-            let is_in = if other == release { is_in } else { self.contains(other) };
+        for (release, is_in) in recorded {
             match spans.last_mut().filter(|(_, end)| end.is_none()) {
-                Some((_, end)) if !is_in => *end = Some(other.clone()),
-                None if is_in => spans.push((other.clone(), None)),
+                Some((_, end)) if !is_in => *end = Some(release.clone()),
+                None if is_in => spans.push((release.clone(), None)),
                 _ => {}
             }
         }
-        self.0 = spans;
+        Self(spans)
+    }
+
+    /// `recorded` lists the releases in order, this one among them.
+    pub fn set(&mut self, release: &Version, is_in: bool, recorded: &[Version]) {
+        if self.contains(release) != is_in {
+            *self = Self::of(recorded.iter().map(|it| (it, if it == release { is_in } else { self.contains(it) })));
+        }
     }
 }
 

@@ -2,7 +2,6 @@
 
 mod page;
 
-use std::borrow::Borrow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
@@ -14,7 +13,7 @@ use crate::check::config::FILE_NAME;
 use crate::check::replay::Outcome;
 use crate::check::rules::Severity;
 use crate::releases::drift::{Aspect, Change, Drift, Topic, Verdict};
-use crate::text;
+use crate::text::{self, some_of};
 pub use page::Page;
 
 /// What the flat formats call a change.
@@ -175,14 +174,6 @@ pub(super) fn headline(change: &Change) -> String {
     match &change.path {
         Some(_) => format!("in {}, {}", some_of(&change.kinds, 3), change.message),
         None => change.message.clone(),
-    }
-}
-
-/// `a, b, c and 7 more`
-pub fn some_of(names: &[impl Borrow<str>], room: usize) -> String {
-    match names.split_at_checked(room).filter(|(_, rest)| !rest.is_empty()) {
-        Some((first, rest)) => format!("{} and {} more", first.join(", "), rest.len()),
-        None => names.join(", "),
     }
 }
 

@@ -2,11 +2,11 @@
 
 use anstyle::Style;
 
-use super::{WIDTH, acceptances, accepted_lines, by_kind, evidence, headline, label, short_diff, some_of};
+use super::{WIDTH, acceptances, accepted_lines, by_kind, evidence, headline, label, short_diff};
 use crate::check::config::FILE_NAME;
 use crate::releases::drift::{Aspect, Change, Drift, Verdict};
 use crate::report::terminal::{BOLD, GREEN, RED, YELLOW, coloured_diff};
-use crate::text;
+use crate::text::{self, some_of};
 
 /// Up to this many changes of one sort are each told in full. More would not fit on a page.
 const FEW: usize = 6;

@@ -22,6 +22,8 @@ pub struct Report<'a> {
     /// The latest arrivals among what they name.
     needs: Vec<NeedReport<'a>>,
     recorded: Coverage,
+    /// The project's file that was read besides the built-in history, if there is one.
+    file: Option<&'a str>,
 }
 
 /// The releases that each source has. Nothing is known of any other.
@@ -149,6 +151,7 @@ impl<'a> Report<'a> {
             oldest_release: needs.first().map(|need| need.since.clone()),
             needs,
             recorded: Coverage { observed, declared },
+            file: answers.history.file.as_deref(),
         }
     }
 }

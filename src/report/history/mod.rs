@@ -10,12 +10,12 @@ use std::sync::LazyLock;
 
 use semver::Version;
 
-use super::drift::{headline, label, some_of};
+use super::drift::{headline, label};
 use crate::protocol::history::{Edge, History, Source};
 use crate::protocol::path::FieldPath;
 use crate::releases::drift::{Change, Verdict};
 use crate::releases::history::{Entry, Lifetime, Need, ReleaseChanges};
-use crate::text;
+use crate::text::{self, some_of};
 pub use json::Report;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -86,7 +86,7 @@ impl Answers<'_> {
         self.changes.iter().map(rows).filter(|(_, rows): &(_, Vec<_>)| !rows.is_empty())
     }
 
-    /// Which releases the answers rest on.
+    /// Which releases and which file the answers rest on.
     fn coverage(&self) -> Vec<String> {
         let history = self.history;
         let of_source = |source: Source| {
@@ -99,7 +99,7 @@ impl Answers<'_> {
             let (count, runs) = (history.recorded(source).count(), runs.collect::<Vec<_>>().join(", "));
             format!("{} in {count} of {} published releases: {runs}", source.word(), all.len())
         };
-        Source::BOTH.map(of_source).into_iter().chain(self.unplayed()).collect()
+        Source::BOTH.map(of_source).into_iter().chain(self.unplayed()).chain(history.origin()).collect()
     }
 
     /// Behaviour is compared only in the scenarios that two neighbours can both play. So this names those that the

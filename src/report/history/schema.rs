@@ -52,11 +52,13 @@ pub fn messages(history: &History, release: &Version) -> Value {
     let other = json!({"type": "object", "required": ["type"], "properties": properties, "not": {"anyOf": selectors}});
     definitions.insert("OtherLine".into(), other);
     let [observed, declared] = used.map(|it| it.iter().map(ToString::to_string).collect::<Vec<_>>().join(" and "));
+    let origin = history.origin().map(|origin| format!(", {origin}")).unwrap_or_default();
     json!({
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": "Line",
         "description": format!(
-            "A line to or from Claude Code {release}, from what was observed of {observed} and declared for {declared}."
+            "A line to or from Claude Code {release}, from what was observed of {observed} and declared for \
+             {declared}{origin}."
         ),
         "anyOf": [reference("KnownLine"), reference("OtherLine")],
         "definitions": definitions,
