@@ -53,7 +53,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let project = project_folder(&config)?;
     let (scenarios, unselected) = scenarios::select(&args.filters, &project)?;
     let client = args.live_client.find(&config, args.client.timeout.timeout)?.filter(|_| !args.client.is_given());
-    let baseline = Baseline { folder: project.join("captures"), client: client.as_ref().map(|client| client.kind) };
+    let kind = client.as_ref().map(|client| client.kind);
+    let baseline = Baseline::read(project.join("captures"), kind, scenarios.iter().chain(&unselected));
     let outdated = baseline.outdated(&scenarios);
     ensure!(
         args.update || outdated == 0,
@@ -84,6 +85,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         sources: sources.as_ref(),
         history: &history,
         is_strict: args.report.strict,
+        updates: args.update,
     };
 
     let bar = progress::counting(scenarios.len(), format!("Recording with CLI {}", cli.version));

@@ -25,14 +25,20 @@ pub struct Gate {
     pub drift: Drift,
     /// The folder of the baseline.
     pub baseline: PathBuf,
-    /// With `--update`: the names of the captures that were written.
-    pub updated: Option<Vec<String>>,
+    /// With `--update`.
+    pub updated: Option<Written>,
+}
+
+#[derive(Debug, Default)]
+pub struct Written {
+    /// Their names.
+    pub captures: Vec<String>,
+    pub snapshots: usize,
 }
 
 /// What overwriting the baseline did.
 pub struct Update {
-    /// The names of the captures.
-    pub written: Vec<String>,
+    pub written: Written,
     pub note: Option<String>,
     pub troubles: Vec<String>,
 }
@@ -42,10 +48,7 @@ impl Gate {
     pub fn adopt(&mut self, update: Update) {
         self.updated = Some(update.written);
         self.drift.is_adopted = true;
-        // A baseline that could not be read has been replaced, or else its scenario has failed.
-        self.drift.troubles.clear();
         self.drift.changes.retain(|change| change.name.verb != Verb::Unpaired);
-        self.drift.notes.retain(|note| !note.starts_with("[cli]"));
         self.drift.notes.extend(update.note);
         self.outcome.troubles.extend(update.troubles);
     }

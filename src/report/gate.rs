@@ -7,7 +7,7 @@ use super::drift::{self, Page};
 use super::terminal::BOLD;
 use super::{Format, github, html, json, junit, markdown, terminal};
 use crate::releases::drift::{Aspect, Change};
-use crate::releases::gate::Gate;
+use crate::releases::gate::{Gate, Written};
 use crate::text;
 
 /// What `conform gate --format json` prints.
@@ -53,7 +53,7 @@ pub fn render(gate: &Gate, format: Format, is_full: bool) -> String {
             release: gate.release.to_string(),
             replay: json::Report::new(outcome),
             drift: drift::Report::new(drift, gate.other_faults()),
-            updated: gate.updated.as_deref().unwrap_or_default(),
+            updated: gate.updated.as_ref().map_or(&[], |written| &written.captures),
             kept: gate.kept().iter().map(|path| path.display().to_string()).collect(),
         }),
         Format::Junit => junit::with_cases(outcome, answer, drift::junit_cases(drift, |change| file_of(gate, change))),
@@ -143,8 +143,9 @@ fn summary(gate: &Gate) -> String {
         let releases = releases.map(|releases| format!(" ({releases})")).unwrap_or_default();
         summary += &format!("; against {baseline}{releases}: {}", drift::counts(drift));
     }
-    summary.extend(
-        gate.updated.as_ref().map(|names| format!("; wrote {} to {baseline}", text::counted(names.len(), "capture"))),
-    );
+    summary.extend(gate.updated.as_ref().map(|Written { captures, snapshots }| {
+        let (captures, snapshots) = (text::counted(captures.len(), "capture"), text::counted(*snapshots, "snapshot"));
+        format!("; wrote {captures} and {snapshots} to {baseline}")
+    }));
     text::one_line(&summary).into_owned()
 }

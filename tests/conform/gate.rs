@@ -70,6 +70,44 @@ mod stand_ins {
     }
 
     #[test]
+    fn an_update_counts_the_snapshots_that_it_writes() {
+        let bench = project();
+        fs::remove_file(bench.path("captures/snapshots/one.snap")).unwrap();
+        conform(&bench, "gate --cli fake-cli --update").exits(0).says("wrote 0 captures and 1 snapshot to");
+    }
+
+    #[test]
+    fn an_update_leaves_a_file_that_the_gate_could_not_make_again() {
+        let text = Edit::of("text").text();
+        let mine = text.replace(r#""scenario":"text""#, r#""scenario":"one""#);
+        let live = mine.replace(r#","api_version":2"#, "");
+        let live: String = live.split_inclusive('\n').filter(|line| !line.contains(r#""from":"api""#)).collect();
+        for (file, why) in [
+            (&text.replace(r#","scenario":"text""#, ""), "was not recorded from a scenario"),
+            (&text, "is a recording of another scenario"),
+            (&live, "was recorded with --live"),
+            (&"Notes.".into(), "can't be read"),
+            (&mine[..mine.len() / 2].into(), "can't be read"),
+            (&mine.replace(r#""api_version""#, r#""client":"acp","api_version""#), "is the baseline of a --acp client"),
+        ] {
+            let bench = project();
+            let snapshot = bench.write("captures/one.jsonl", file).read("captures/snapshots/one.snap");
+            cli(&bench, "words=Bye.");
+            let update = conform(&bench, "gate --cli fake-cli --update").exits(2);
+            update.says(&format!("captures/one.jsonl, since it {why}")).says("wrote 1 capture and 1 snapshot");
+            assert_eq!(
+                (&bench.read("captures/one.jsonl"), bench.read("captures/snapshots/one.snap")),
+                (file, snapshot)
+            );
+            assert!(bench.read("captures/two.jsonl").contains("Bye."));
+        }
+        let bench = project();
+        bench.write("captures/one.jsonl", &mine.replace(r#","api_version":2"#, ""));
+        conform(&bench, "gate --cli fake-cli").exits(2).says("1 capture recorded with another version");
+        conform(&bench, "gate --cli fake-cli --update").exits(0).says("wrote 1 capture");
+    }
+
+    #[test]
     fn drift_fails_the_gate_in_every_format() {
         let bench = project();
         cli(&bench, "words=Bye.");

@@ -78,7 +78,9 @@ fn with_a_live_client_the_baseline_is_its_traffic_and_only_what_it_shows_counts(
         conform(&bench, &format!("gate --cli fake-cli{flags}"))
     };
     gate(r#","x":1,"y":1"#, "").exits(2).says("no baseline for these scenarios that your client played");
-    gate(r#","x":1,"y":1"#, " --update").exits(0).says("wrote 2 captures");
+    gate(r#","x":1,"y":1"#, " --update").exits(2).says("since each is the baseline of conform's own client");
+    std::fs::remove_dir_all(bench.path("captures")).unwrap();
+    gate(r#","x":1,"y":1"#, " --update").exits(0).says("wrote 2 captures and 4 snapshots");
     assert_eq!(bench.records("captures/one.jsonl")[0]["client"], "run");
     assert!(bench.read("captures/one.jsonl").contains(r#""--name","mine""#));
     conform(&bench, "test --cli fake-cli --require-snapshots").exits(0);

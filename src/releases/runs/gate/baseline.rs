@@ -1,56 +1,55 @@
 //! The folder of captures that a gate compares with. Nothing else in the gate writes to it.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::stored::Stored;
 use super::{GateError, unwritable, write};
-use crate::capture::{Capture, Header};
+use crate::capture::Capture;
 use crate::check::config::{ClientKind, Config, FILE_NAME};
 use crate::check::replay::{Outcome, Replay, Snapshots};
-use crate::check::snapshot;
+use crate::check::snapshot::{self, Status};
 use crate::releases::drift::Named;
-use crate::releases::gate::{Gate, Update};
+use crate::releases::gate::{Gate, Update, Written};
 use crate::run::workspace::capture_in;
-use crate::scenario::{Scenario, api};
+use crate::scenario::Scenario;
 use crate::text;
 
 pub struct Baseline {
     pub folder: PathBuf,
     /// The way into the user's client, if that plays the scenarios.
     pub client: Option<ClientKind>,
+    /// By the name of their scenario. Any other files in the folder are not the gate's business.
+    files: BTreeMap<String, Stored>,
 }
 
 impl Baseline {
-    /// A capture of another client's traffic is no baseline for this one.
-    fn stored(&self, name: &str) -> Option<Capture> {
-        let capture =
-            Some(capture_in(&self.folder, name)).filter(|path| path.exists()).map(|path| Capture::at(&path))?;
-        let client = capture.first_header().and_then(|header| header.client).filter(|it| !it.starts_with("conform"));
-        (client.as_deref() == self.client.map(ClientKind::name)).then_some(capture)
+    pub fn read<'a>(
+        folder: PathBuf,
+        client: Option<ClientKind>,
+        scenarios: impl Iterator<Item = &'a Scenario>,
+    ) -> Self {
+        let stored = |it: &Scenario| Some((it.name.clone(), Stored::at(&capture_in(&folder, &it.name), it, client)?));
+        Self { files: scenarios.filter_map(stored).collect(), folder, client }
     }
 
-    fn capture(&self, name: &str) -> Option<Capture> {
-        self.stored(name).filter(|capture| !is_outdated(capture))
-    }
-
-    /// The captures of these scenarios. Any others in the folder are not the gate's business.
+    /// The captures of these scenarios that can be compared.
     pub fn captures<'a>(&self, scenarios: impl IntoIterator<Item = &'a Scenario>) -> Named {
-        scenarios.into_iter().filter_map(|it| Some((it.name.clone(), self.capture(&it.name)?))).collect()
-    }
-
-    fn header(&self, scenario: &Scenario) -> Option<Header> {
-        self.capture(&scenario.name)?.first_header()
+        let names = scenarios.into_iter().map(|it| &it.name);
+        let names = names.filter(|name| matches!(self.files.get(*name), Some(Stored::Current(_))));
+        names.map(|name| (name.clone(), Capture::at(&capture_in(&self.folder, name)))).collect()
     }
 
     /// Whether the scenario has a baseline that was recorded with what `[cli]` holds now.
     pub fn has_flags_of(&self, scenario: &Scenario, config: &Config) -> bool {
-        let is_same = |header: Header| scenario.with_flags(&config.cli).is_ok_and(|it| it.spec.client == header.client);
-        self.client.is_some() || self.header(scenario).is_some_and(is_same)
+        let is_same = |client: &_| scenario.with_flags(&config.cli).is_ok_and(|it| it.spec.client == *client);
+        self.client.is_some()
+            || matches!(self.files.get(&scenario.name), Some(Stored::Current(header)) if is_same(&header.client))
     }
 
-    /// How many of these scenarios have a capture that is not compared, because more than the CLI would differ.
     pub fn outdated(&self, scenarios: &[Scenario]) -> usize {
-        scenarios.iter().filter_map(|it| self.stored(&it.name)).filter(is_outdated).count()
+        scenarios.iter().filter(|it| matches!(self.files.get(&it.name), Some(Stored::Outdated))).count()
     }
 
     /// The snapshot of what the user's client showed.
@@ -60,27 +59,39 @@ impl Baseline {
 
     /// Copies each recording that passed and differs into the baseline, and writes the snapshots.
     pub fn update(&self, gate: &Gate, config: &Config) -> Result<Update, GateError> {
-        let passed: Vec<_> = gate.recordings.iter().filter(|(_, capture)| !gate.has_failed(capture)).collect();
-        let mut written = Vec::new();
-        for (name, capture) in &passed {
-            if gate.drift.differing.contains(*name) {
-                let path = capture_in(&self.folder, name);
-                fs::read(capture.path()).and_then(|bytes| write(&path, &bytes)).map_err(unwritable(&path))?;
-                written.push((*name).clone());
+        let (mut written, mut captures) = (Written::default(), Vec::new());
+        let mut spared = BTreeMap::<&str, Vec<String>>::new();
+        for (name, recording) in gate.recordings.iter().filter(|(_, recording)| !gate.has_failed(recording)) {
+            let path = capture_in(&self.folder, name);
+            if let Some(Stored::Foreign(why)) = self.files.get(name) {
+                spared.entry(why).or_default().push(text::path(&path));
+                continue;
             }
-            if let Some((kind, view)) = self.client.zip(gate.views.get(*name)) {
+            if gate.drift.differing.contains(name) {
+                fs::read(recording.path()).and_then(|bytes| write(&path, &bytes)).map_err(unwritable(&path))?;
+                written.captures.push(name.clone());
+            }
+            let is_new = |view: &&String| self.view(name).is_none_or(|stored| stored.lines().ne(view.lines()));
+            if let Some((kind, view)) = self.client.zip(gate.views.get(name).filter(is_new)) {
                 let path = snapshot::client_path(&self.folder, kind, name);
                 write(&path, view.as_bytes()).map_err(unwritable(&path))?;
+                written.snapshots += 1;
             }
+            captures.push(Capture::at(&path));
         }
-        let captures: Vec<_> = passed.iter().map(|(name, _)| Capture::at(&capture_in(&self.folder, name))).collect();
         let replayed = Replay { snapshots: Snapshots::Update, ..Replay::new(config) }.run(&captures, None);
-        Ok(Update { written, note: unexpected_in(&replayed, &self.folder), troubles: replayed.troubles })
+        written.snapshots +=
+            replayed.captures.iter().filter(|it| it.snapshot_status() == Some(&Status::Written)).count();
+        let note = unexpected_in(&replayed, &self.folder);
+        let troubles = spared.into_iter().map(|(why, paths)| not_replaced(&paths, why)).chain(replayed.troubles);
+        Ok(Update { written, note, troubles: troubles.collect() })
     }
 }
 
-fn is_outdated(capture: &Capture) -> bool {
-    capture.first_header().is_some_and(|it| it.scenario.is_some() && it.api_version != Some(api::VERSION))
+fn not_replaced(paths: &[String], why: &str) -> String {
+    let (subject, object) = if paths.len() == 1 { ("it", "it") } else { ("each", "them") };
+    let paths = text::some_of(paths, 5);
+    format!("did not replace {paths}, since {subject} {why}; move or delete {object}, and run --update again")
 }
 
 /// Warns that the new baseline passes the gate and would fail a replay.

@@ -2,6 +2,7 @@
 
 mod baseline;
 mod recording;
+mod stored;
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -66,6 +67,8 @@ pub struct GateRun<'a> {
     pub sources: Option<&'a Sources>,
     pub history: &'a History,
     pub is_strict: bool,
+    /// The recordings are to become the baseline.
+    pub updates: bool,
 }
 
 impl GateRun<'_> {
@@ -130,7 +133,7 @@ impl GateRun<'_> {
     fn note_other_flags(&self, drift: &mut Drift, old: &Named) {
         let is_stale = |it: &&Scenario| old.contains_key(&it.name) && !self.baseline.has_flags_of(it, self.config);
         let stale: Vec<_> = self.scenarios.iter().filter(is_stale).map(|it| it.name.clone()).collect();
-        if !stale.is_empty() && drift.troubles.is_empty() {
+        if !stale.is_empty() && !self.updates {
             let captures = text::counted(stale.len(), "capture");
             drift.notes.push(format!("[cli] has changed since {captures} of the baseline, which may cause changes"));
         }
