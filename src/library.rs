@@ -94,7 +94,7 @@ fn run<C: Client>(path: &Path, mut new_client: impl FnMut() -> C, vary: Option<&
     let mut outcome =
         Replay { quotes_captures: vary.is_some(), ..Replay::new(&config) }.run(&captures, Some(&mut subject));
     if let Some(vary) = vary.filter(|_| outcome.troubles.is_empty()) {
-        vary.run(&config, &mut outcome, &mut Guarded { subject: &mut subject, config: &config }, &|| {});
+        vary.run(&config, &mut outcome, &mut Guarded { subject: &mut subject, config: &config }, &|_| {});
     }
     if outcome.troubles.is_empty() { Ok(Report(outcome)) } else { Err(Error(outcome.troubles.join("\n"))) }
 }

@@ -6,8 +6,8 @@ use std::path::Path;
 use super::progress;
 use crate::check::config::Config;
 use crate::check::replay::Outcome;
-use crate::check::vary::{FOLDER, Target, Vary};
-use crate::text::shell_word;
+use crate::check::vary::{FOLDER, News, Target, Vary};
+use crate::text::{one_line, shell_word};
 
 /// The flags that a saved failure needs again, since they say which client is judged and how.
 const REPEATED: [&str; 8] = ["--cli", "--adapter", "--client", "--run", "--acp", "--driver", "--timeout", "--config"];
@@ -44,6 +44,13 @@ pub fn rerun(command: &'static str) -> Box<dyn Fn(&Path) -> String> {
 
 pub fn run(vary: &Vary, config: &Config, outcome: &mut Outcome, target: &mut dyn Target) {
     let bar = progress::counting(vary.count * outcome.captures.len(), "Varying".into());
-    vary.run(config, outcome, target, &|| bar.inc(1));
+    let tell = |news: News| match news {
+        News::Done(count) => {
+            bar.set_message("Varying");
+            bar.set_position(count as u64);
+        }
+        News::Shrinking(capture) => bar.set_message(format!("Shrinking a failed variant of {}", one_line(capture))),
+    };
+    progress::logged(&bar, || vary.run(config, outcome, target, &tell));
     bar.finish_and_clear();
 }

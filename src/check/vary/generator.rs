@@ -1,6 +1,7 @@
 //! Chooses the edits of each variant, so that every variation and then every case is used before any is repeated.
 
 use std::collections::{BTreeSet, HashMap};
+use std::rc::Rc;
 
 use fastrand::Rng;
 
@@ -26,6 +27,7 @@ pub struct Pick {
 }
 
 /// A recording, and what is known of it.
+#[derive(Clone)]
 pub struct Base {
     pub session: Variant,
     /// The findings that it has already, which its variants may keep.
@@ -48,13 +50,15 @@ impl Base {
     }
 }
 
+#[derive(Clone)]
 struct CaseUse {
-    cases: Vec<Case>,
+    cases: Rc<[Case]>,
     uses: Vec<usize>,
     /// The subjects that the client has failed on.
     failed: Vec<String>,
 }
 
+#[derive(Clone)]
 pub struct Generator {
     usage: Vec<CaseUse>,
     rng: Rng,
@@ -66,7 +70,7 @@ impl Generator {
     pub fn new(seed: u64, is_live: bool) -> Self {
         let usage = CATALOGUE.iter().map(|variation| {
             let cases = if variation.stage == Stage::Size && !is_live { Vec::new() } else { (variation.cases)() };
-            CaseUse { uses: vec![0; cases.len()], cases, failed: Vec::new() }
+            CaseUse { uses: vec![0; cases.len()], cases: cases.into(), failed: Vec::new() }
         });
         Self { usage: usage.collect(), rng: Rng::with_seed(seed), is_live }
     }

@@ -2,6 +2,7 @@
 
 mod generator;
 mod line;
+mod queue;
 mod shrink;
 #[cfg(test)]
 mod tests;
@@ -24,6 +25,7 @@ use crate::scrub::{self, Scrubber};
 use crate::system::platform::files;
 use crate::text;
 use generator::{Base, Generator, Pick};
+use queue::Queue;
 use shrink::Shrinker;
 pub use variant::{VARIED_BYTES, Variant};
 pub use variations::CATALOGUE;
@@ -45,6 +47,16 @@ pub enum Pace {
 pub trait Target {
     /// A crash or a hang is among the `failures`. An error is conform's own trouble, and ends the run.
     fn check(&mut self, session: &Capture, pace: Pace) -> Result<Checked, String>;
+
+    /// Checks each of the sessions patiently, perhaps all at the same time. There are at most `at_once` of them.
+    fn check_all(&mut self, sessions: &[Capture]) -> Result<Vec<Checked>, String> {
+        sessions.iter().map(|session| self.check(session, Pace::Patient)).collect()
+    }
+
+    /// How many sessions are worth checking together. A run's result is the same with any number.
+    fn at_once(&self) -> usize {
+        1
+    }
 
     /// What tries the client on a saved failure.
     fn command(&self, saved: &Path) -> String;
@@ -132,42 +144,55 @@ pub struct Vary {
     pub folder: PathBuf,
 }
 
+/// How a run is going.
+pub enum News<'a> {
+    /// So many variants are done.
+    Done(usize),
+    /// A variant of this capture has failed, and is being shrunk.
+    Shrinking(&'a str),
+}
+
 struct Campaign<'a> {
     vary: &'a Vary,
     scrubbing: scrub::Options,
-    generator: Generator,
+    queue: Queue<'a>,
     target: &'a mut dyn Target,
+    tell: &'a dyn Fn(News),
     /// What the client does on the recordings themselves, which has been reported or is expected.
     known: Vec<Symptom>,
     found: Vec<(Symptom, Checked)>,
-    tried: Tried,
+    /// How many variants the client was taken through, and how many it could not be.
+    played: usize,
+    unplayed: usize,
 }
 
 impl Vary {
-    /// Varies the outcome's captures, and adds a saved capture to it for each failure. `tick` is told of each variant.
-    pub fn run(&self, config: &Config, outcome: &mut Outcome, target: &mut dyn Target, tick: &dyn Fn()) {
+    /// Varies the outcome's captures, and adds a saved capture to it for each failure.
+    pub fn run(&self, config: &Config, outcome: &mut Outcome, target: &mut dyn Target, tell: &dyn Fn(News)) {
         let findings = outcome.captures.iter().flat_map(|checked| {
             checked.findings.iter().chain(checked.expected.iter().map(|(finding, _)| finding)).map(Symptom::of)
         });
+        // A client that crashes on a recording would crash on its variants too.
+        let is_sound = |checked: &&Checked| checked.failures.iter().all(|it| it.kind != FailureKind::Client);
+        let sound: Vec<_> = outcome.captures.iter().filter(is_sound).map(|checked| &checked.capture).collect();
         let mut run = Campaign {
             vary: self,
             scrubbing: config.scrub_options(),
-            generator: Generator::new(self.seed, target.is_live()),
+            queue: Queue::new(Generator::new(self.seed, target.is_live()), &sound, self.count),
             target,
+            tell,
             known: findings.collect(),
             found: Vec::new(),
-            tried: Tried { seed: self.seed, ..Tried::default() },
+            played: 0,
+            unplayed: 0,
         };
-        // A client that crashes on a recording would crash on its variants too.
-        let mut sound =
-            outcome.captures.iter().filter(|checked| checked.failures.iter().all(|it| it.kind != FailureKind::Client));
-        let trouble = sound.try_for_each(|checked| run.capture(&checked.capture, tick)).err();
-        let is_empty = trouble.is_none() && run.tried.variants == 0;
-        outcome.troubles.extend(trouble);
-        outcome
-            .troubles
-            .extend(is_empty.then(|| "no variation fits these captures; give some that hold a turn".into()));
-        outcome.tried = Some(Tried { unused: run.generator.unused(), ..run.tried });
+        outcome.troubles.extend(run.try_all().err().or_else(|| match (run.played, run.unplayed) {
+            (0, 0) => Some("no variation fits these captures; give some that hold a turn".into()),
+            (0, _) => Some("no variant could be played: each needs something that the client can't do".into()),
+            _ => None,
+        }));
+        let (unused, partly_varied) = (run.queue.generator.unused(), run.queue.partly_varied);
+        outcome.tried = Some(Tried { variants: run.played, seed: self.seed, unused, partly_varied });
         for (_, mut checked) in run.found {
             checked.expect(&config.expected_for(checked.capture.path(), checked.release.as_ref()), true);
             checked.failures.retain(|failure| failure.kind != FailureKind::UnmetExpectation);
@@ -177,32 +202,51 @@ impl Vary {
 }
 
 impl Campaign<'_> {
-    fn capture(&mut self, capture: &Capture, tick: &dyn Fn()) -> Result<(), String> {
-        let (session, is_whole) = Variant::read(capture).map_err(|error| error.to_string())?;
-        let name = capture.path().display().to_string();
-        self.tried.partly_varied.extend((!is_whole).then(|| name.clone()));
-        let mut base = self.generator.base(session);
-        for _ in 0..self.vary.count {
-            let mut next = self.generator.next(&mut base);
-            let mut was_played = false;
-            // A failure can hide another, so what is left of the variant is tried too.
-            while let Some((mut picks, variant)) = next.take() {
-                let checked = self.target.check(&variant.capture(), Pace::Patient)?;
+    fn try_all(&mut self) -> Result<(), String> {
+        loop {
+            let mut batch = Vec::new();
+            while batch.len() < self.target.at_once().max(1)
+                && let Some((picks, variant)) = self.queue.take()?
+            {
+                batch.push((picks, variant, self.queue.clone()));
+            }
+            if batch.is_empty() {
+                return Ok(());
+            }
+            let sessions: Vec<_> = batch.iter().map(|(_, variant, _)| variant.capture()).collect();
+            for ((picks, variant, queue), checked) in batch.into_iter().zip(self.target.check_all(&sessions)?) {
                 // A live client may lack an action that the variant needs.
-                was_played |= checked.lines > 0 || !checked.failures.is_empty();
-                let Some(symptom) = Symptom::all(&checked).into_iter().find(|it| !self.known.contains(it)) else {
-                    break;
-                };
-                if !self.failed(&base, &name, &picks, symptom, (variant, checked))? {
+                let was_played = checked.lines > 0 || !checked.failures.is_empty();
+                *if was_played { &mut self.played } else { &mut self.unplayed } += 1;
+                // A failure changes which variants come next, so those that were taken ahead are taken back.
+                if self.new_symptom(&checked).is_some() {
+                    self.queue = queue;
+                    self.follow_up(picks, variant, checked)?;
                     break;
                 }
-                picks.retain(|pick| !self.generator.is_spared(*pick));
-                let rest =
-                    self.generator.apply(&base.session, &picks).filter(|it| !picks.is_empty() && base.allows(it));
-                next = rest.map(|rest| (picks, rest));
             }
-            self.tried.variants += usize::from(was_played);
-            tick();
+            (self.tell)(News::Done(self.queue.taken));
+        }
+    }
+
+    fn new_symptom(&self, checked: &Checked) -> Option<Symptom> {
+        Symptom::all(checked).into_iter().find(|it| !self.known.contains(it))
+    }
+
+    /// A failure can hide another, so what is left of the variant is tried too.
+    fn follow_up(&mut self, mut picks: Vec<Pick>, mut variant: Variant, mut checked: Checked) -> Result<(), String> {
+        let Some((base, name)) = self.queue.base.clone() else { return Ok(()) };
+        while let Some(symptom) = self.new_symptom(&checked) {
+            (self.tell)(News::Shrinking(&name));
+            if !self.failed(&base, &name, &picks, symptom, (variant, checked))? {
+                break;
+            }
+            let generator = &self.queue.generator;
+            picks.retain(|pick| !generator.is_spared(*pick));
+            let rest = generator.apply(&base.session, &picks).filter(|it| !picks.is_empty() && base.allows(it));
+            let Some(rest) = rest else { break };
+            checked = self.target.check(&rest.capture(), Pace::Patient)?;
+            variant = rest;
         }
         Ok(())
     }
@@ -217,11 +261,12 @@ impl Campaign<'_> {
         whole: (Variant, Checked),
     ) -> Result<bool, String> {
         let runs = self.target.shrinking_runs().unwrap_or(SHRINKING_RUNS);
-        let mut shrinker = Shrinker { generator: &self.generator, base, target: self.target, symptom: &symptom, runs };
+        let mut shrinker =
+            Shrinker { generator: &self.queue.generator, base, target: self.target, symptom: &symptom, runs };
         let mut picks = shrinker.fewest_picks(all_picks.to_vec())?;
         let Some(&last) = picks.last() else { return Ok(false) };
         let cause = |picks: &[Pick]| {
-            let when: Vec<_> = picks.iter().map(|pick| &*self.generator.case(*pick).when).collect();
+            let when: Vec<_> = picks.iter().map(|pick| &*self.queue.generator.case(*pick).when).collect();
             let mut variations: Vec<_> = picks.iter().map(|pick| CATALOGUE[pick.variation].name).collect();
             variations.dedup();
             Cause { of: name.into(), variations, when: when.join(", and "), also_when: vec![], command: String::new() }
@@ -246,7 +291,7 @@ impl Campaign<'_> {
             let checked = self.saved(&variant, checked, cause(&picks))?;
             self.found.push((symptom, checked));
         }
-        self.generator.spare(last);
+        self.queue.generator.spare(last);
         Ok(true)
     }
 
