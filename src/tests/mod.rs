@@ -6,3 +6,4 @@ mod oracles;
 mod properties;
 mod recordings;
 mod scanners;
+mod variants;

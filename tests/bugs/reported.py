@@ -1,7 +1,7 @@
 """Bugs that were reported in public, each written anew as a change to the example client."""
 
 from base import Buggy, need
-from client import Block, Json, parts_of
+from client import Block, Json
 
 
 class FailureAsSuccess(Buggy):
@@ -40,19 +40,19 @@ class DropsStructuredOutput(Buggy):
 
 
 class KeepsHookSessionId(Buggy):
-    """Takes the first session id that a process sends, which may be a hook's. openclaw/openclaw#69363"""
+    """Keeps the session id of the hook that begins a process. openclaw/openclaw#69363"""
 
     hook_session: str | None = None
 
     def system(self, message: Json) -> None:
-        if self.session_id is None and message["subtype"] == "hook_started":
+        if message["subtype"] == "hook_started" and message["hook_event"] == "SessionStart":
             self.hook_session = message["session_id"]
         super().system(message)
         self.session_id = self.hook_session or self.session_id
 
 
 class WaitsForNotification(Buggy):
-    """Ends a task only at `task_notification`. preset-io/agor#2072"""
+    """Ends a task only at `task_notification`. preset-io/agor#2067"""
 
     def system(self, message: Json) -> None:
         if message["subtype"] != "task_updated":
@@ -75,22 +75,12 @@ class TasksOutliveProcess(Buggy):
 
 
 class CardForEachHeartbeat(Buggy):
-    """Makes a tool card for any id that reports progress. agentclientprotocol/claude-agent-acp#913"""
+    """Makes a tool card for any id that reports progress. agentclientprotocol/claude-agent-acp#916"""
 
     def handle(self, message: Json) -> None:
         if message["type"] == "tool_progress" and all(block.id != message["tool_use_id"] for block in self.blocks):
             self.add(Block("tool", message["tool_name"], id=message["tool_use_id"]))
         super().handle(message)
-
-
-class NeedsCallBeforePermission(Buggy):
-    """Drops a permission request about a call that it has not seen. agentclientprotocol/claude-agent-acp#820"""
-
-    def handle(self, message: Json) -> None:
-        request = message.get("request", {})
-        is_known = any(block.id == request.get("tool_use_id") for block in self.blocks)
-        if request.get("subtype") != "can_use_tool" or is_known:
-            super().handle(message)
 
 
 class OnlyStreamedText(Buggy):
@@ -150,22 +140,6 @@ class WaitsForEver(Buggy):
         pass
 
 
-class NeedsFirstPart(Buggy):
-    """Reads the first block of a `user` line, which may have none. imbue-ai/sculptor#254"""
-
-    def handle(self, message: Json) -> None:
-        need(message["type"] != "user" or parts_of(message))
-        super().handle(message)
-
-
-class NeedsResultContent(Buggy):
-    """Requires a tool result's `content`. imbue-ai/sculptor#254"""
-
-    def tool_result(self, part: Json) -> None:
-        need("content" in part)
-        super().tool_result(part)
-
-
 class DropsListResult(Buggy):
     """Reads a tool's result only if it is a string. phiat/claude-esp#1"""
 
@@ -194,11 +168,3 @@ class NeverShowsCompacting(Buggy):
     def system(self, message: Json) -> None:
         if message["subtype"] != "status":
             super().system(message)
-
-
-class NeedsSignature(Buggy):
-    """Requires thinking's `signature`, which a gateway leaves out. router-for-me/CLIProxyAPI#3817"""
-
-    def assistant(self, message: Json, parent: str | None) -> None:
-        need(all("signature" in part for part in parts_of(message) if part["type"] == "thinking"))
-        super().assistant(message, parent)

@@ -7,16 +7,8 @@ from base import Buggy, need
 from client import Block, Json, parts_of
 
 
-class StreamedThinkingWins(Buggy):
-    """Keeps streamed thinking though the final block has other text."""
-
-    def finalize(self, kind: str, text: str, parent: str | None) -> None:
-        streamed = next((draft.text for draft in self.drafts if draft.kind == kind == "thinking" and not parent), "")
-        super().finalize(kind, streamed or text, parent)
-
-
 class StreamedTextWins(Buggy):
-    """The same for text, which a hook can replace."""
+    """Keeps streamed text though a hook has replaced it in the final block."""
 
     def finalize(self, kind: str, text: str, parent: str | None) -> None:
         streamed = next((draft.text for draft in self.drafts if draft.kind == kind == "text" and not parent), "")
@@ -76,32 +68,6 @@ class SkipsRepeatedText(Buggy):
             self.blocks.pop()
 
 
-class OnlyFirstBlock(Buggy):
-    """Reads one block of an `assistant` line."""
-
-    def assistant(self, message: Json, parent: str | None) -> None:
-        del message["message"]["content"][1:]
-        super().assistant(message, parent)
-
-
-class OnlyFirstResult(Buggy):
-    """Reads one block of a `user` line."""
-
-    def handle(self, message: Json) -> None:
-        if message["type"] == "user":
-            message["message"]["content"] = parts_of(message)[:1]
-        super().handle(message)
-
-
-class ClosesDraftAtStop(Buggy):
-    """Expects a block's `assistant` line before its `content_block_stop`."""
-
-    def stream(self, event: Json) -> None:
-        if event["type"] == "content_block_stop" and self.drafts and self.drafts[-1].text.endswith("."):
-            self.drafts = []
-        super().stream(event)
-
-
 class FlatSubagents(Buggy):
     """Shows a subagent's output as the main agent's."""
 
@@ -150,14 +116,6 @@ class ReloadLosesCount(Buggy):
         return json.dumps([block | {"tokens": 0} for block in json.loads(super().save())])
 
 
-class IgnoresBoundary(Buggy):
-    """Does not clear compacting at `compact_boundary`."""
-
-    def system(self, message: Json) -> None:
-        if message["subtype"] != "compact_boundary":
-            super().system(message)
-
-
 class CompactingOutlivesProcess(Buggy):
     """Stays compacting when the CLI dies."""
 
@@ -197,14 +155,6 @@ class ModeChangeEndsCompacting(Buggy):
 
     def system(self, message: Json) -> None:
         super().system({key: value for key, value in message.items() if key != "permissionMode"})
-
-
-class NeedsNullStatus(Buggy):
-    """Tells a null status from a missing one."""
-
-    def system(self, message: Json) -> None:
-        if message["subtype"] != "status" or "status" in message:
-            super().system(message)
 
 
 class IgnoresCancel(Buggy):
@@ -259,14 +209,6 @@ class OnlyCompletedEndsTask(Buggy):
             super().system(message)
 
 
-class LatestSessionId(Buggy):
-    """Takes the session id from every line."""
-
-    def handle(self, message: Json) -> None:
-        super().handle(message)
-        self.session_id = message.get("session_id") or self.session_id
-
-
 class FirstSessionId(Buggy):
     """Keeps its session id after `/clear`."""
 
@@ -312,13 +254,6 @@ class NeedsCacheTokens(Buggy):
     def assistant(self, message: Json, parent: str | None) -> None:
         need(message["message"]["usage"].get("cache_read_input_tokens", 0) is not None)
         super().assistant(message, parent)
-
-
-class NeedsNullParent(Buggy):
-    """Takes a line with no `parent_tool_use_id` at all for a subagent's."""
-
-    def assistant(self, message: Json, parent: str | None) -> None:
-        super().assistant(message, message.get("parent_tool_use_id", "unknown"))
 
 
 class RefusesUnknownFields(Buggy):

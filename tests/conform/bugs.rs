@@ -33,52 +33,40 @@ const RECORDED: &str = "
     CompactingOutlivesProcess killed-compacting     compacting-cleared
     IgnoresCancel             interrupt-permission  turn-closed
     OnePermissionAtATime      permission-parallel   nothing-dropped
+    CallRunsAfterAbort        hook-stops-turn       turn-closed
+    StreamedTextWins          hook-display          nothing-dropped
     FirstSessionId            slash-commands        session-id-kept
 ";
 
 /// The bugs that take a variant: the bug, the capture, the variation, and the rule or the kind of failure.
 const REPORTED: &str = "
-    KeepsHookSessionId        text                  hook-lines          session-id-kept
+    KeepsHookSessionId        resume                hook-lines          session-id-kept
     WaitsForNotification      subagent              task-end            tasks-shown
     TasksOutliveProcess       git-commit            background-command  tasks-shown
     CardForEachHeartbeat      permission-allow      heartbeat           nothing-invented
-    NeedsCallBeforePermission permission-allow      permission-first    nothing-dropped
     OnlyStreamedText          text                  retry               nothing-dropped
     DiesOnRateLimit           text                  other-messages      client
     TakesOldTasksResult       text                  unprompted-turn     outcome-shown
-    CallRunsAfterAbort        permission-allow      interrupt           turn-closed
-    NeedsFirstPart            permission-allow      empty-content       client
-    NeedsResultContent        permission-allow      field-left-out      client
-    NeedsSignature            thinking-summarized   gateway             client
-    StreamedThinkingWins      thinking-summarized   interrupt           thinking-preserved
-    IgnoresBoundary           compact-auto          compaction-end      compacting-cleared
     CompactInMidSentence      text                  near-command        compacting-shown
     ModeChangeEndsCompacting  compact-failed        mode-change         compacting-shown
 ";
 
 /// The same for the rest.
 const SEEDED: &str = "
-    StreamedTextWins          text                  interrupt           nothing-dropped
     OnlyRestartDropsDrafts    text                  retry               text-duplicated
     SkipsRepeatedText         text                  extra-block         nothing-dropped
-    OnlyFirstBlock            text-no-partials      late-blocks         nothing-dropped
-    OnlyFirstResult           tools-parallel        result-order        nothing-dropped
-    ClosesDraftAtStop         thinking-summarized   late-blocks         text-duplicated
     SubagentEndsDraft         subagent-background   subagent-order      text-duplicated
     CompactAsPrefix           text                  near-command        compacting-shown
     CompactWithoutArguments   compact-manual        near-command        compacting-shown
-    NeedsNullStatus           compact-failed        null-left-out       compacting-cleared
     AnyCancelClosesPermission permission-allow      other-requests      nothing-dropped
     AnyLineOpensTurn          text                  hook-lines          turn-closed
     AnyUpdateEndsTask         git-commit            background-command  tasks-shown
     OnlyCompletedEndsTask     subagent              task-end            tasks-shown
-    LatestSessionId           text                  hook-lines          session-id-kept
     StaleStructuredOutput     queued-messages       structured-output   structured-output-shown
     ErrorByItsWords           text                  awkward-text        outcome-shown
     KnowsTwoErrors            text                  failed-turn         outcome-shown
-    NeedsTerminalReason       text                  unprompted-turn     client
+    NeedsTerminalReason       text                  field-left-out      client
     NeedsCacheTokens          text                  field-null          client
-    NeedsNullParent           text                  null-left-out       subagent-nested
     RefusesUnknownFields      text                  unknown-fields      client
     DiesOnServerTool          text                  other-blocks        client
     SplitsAtLineSeparator     text                  awkward-text        nothing-dropped

@@ -51,6 +51,7 @@ mod support;
 #[cfg(unix)]
 mod tutorial;
 mod vary;
+mod vary_real_cli;
 mod verdicts;
 mod wire;
 mod wire_answers;

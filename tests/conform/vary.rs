@@ -29,20 +29,23 @@ fn failures(report: &Value) -> Vec<&Value> {
 #[test]
 #[ignore = "needs Python 3.10 or later"]
 fn a_failure_is_shrunk_told_once_and_reproduced_by_its_command() {
-    let (folder, bug) = (folder_with(&["permission-allow"]), "NeedsCallBeforePermission");
+    let (folder, bug) = (folder_with(&["permission-allow"]), "CardForEachHeartbeat");
     let report = vary(folder.path(), "permission-allow.jsonl", bug, &["--format", "json"]).exits(1).json();
     let [failure] = failures(&report)[..] else { panic!("{report:#}") };
-    assert_eq!(failure["variant"]["variations"], json!(["permission-first"]));
+    assert_eq!(failure["variant"]["variations"], json!(["heartbeat"]));
     let saved = failure["path"].as_str().unwrap();
     let lines = fs::read_to_string(folder.path().join(saved)).unwrap().lines().count();
     assert!(lines <= 8, "{lines} lines");
     run(folder.path(), ["replay", saved, "--strict"]).exits(0);
 
     let command = shlex::split(failure["variant"]["command"].as_str().unwrap()).unwrap();
-    run(folder.path(), &command[1..]).exits(1).says("a permission request is missing from the view");
+    run(folder.path(), &command[1..]).exits(1).says("error[nothing-invented]");
 
     let again = vary(folder.path(), "permission-allow.jsonl", bug, &[]).exits(1).says(saved);
-    assert_eq!(again.stdout.matches("the client fails when the permission request comes before its call").count(), 1);
+    assert_eq!(
+        again.stdout.matches("the client fails when a running tool sends `tool_progress` heartbeats").count(),
+        1
+    );
     assert_eq!(fs::read_dir(folder.path().join("conform-failures")).unwrap().count(), 1, "the seed is the same");
 }
 
@@ -64,7 +67,7 @@ fn a_crash_on_a_variant_or_on_a_recording_does_not_end_the_run() {
 #[test]
 fn it_needs_a_client_and_a_count() {
     let folder = folder_with(&["text"]);
-    run(folder.path(), ["replay", ".", "--vary", "1"]).exits(2).says("name its adapter with --client");
+    run(folder.path(), ["replay", ".", "--vary", "1"]).exits(2).says("name its adapter with --adapter");
     run(folder.path(), ["replay", ".", "--vary", "0"]).exits(2).says("--vary");
     run(folder.path(), ["replay", ".", "--seed", "1"]).exits(2).says("--vary");
 }

@@ -166,10 +166,6 @@ impl Line {
         self["message"]["content"].as_str().or_else(|| self.only_block("text")?["text"].as_str())
     }
 
-    pub fn size(&self) -> usize {
-        if let OwnedRecord::Wire(_, bytes) = &self.held.record { bytes.len() } else { 0 }
-    }
-
     pub fn write(&self, time: u64, writer: &mut Writer<Vec<u8>>) -> io::Result<()> {
         match &self.held.record {
             OwnedRecord::Start(header) => writer.header(header),
@@ -201,4 +197,12 @@ pub fn set(json: &mut Value, pointer: &str, value: impl Into<Value>) -> Option<(
 pub fn remove(json: &mut Value, pointer: &str) -> Option<Value> {
     let (parent, key) = pointer.rsplit_once('/')?;
     json.pointer_mut(parent)?.as_object_mut()?.shift_remove(key)
+}
+
+/// The object with the other's keys laid over its own.
+pub fn merged(mut json: Value, other: &Value) -> Value {
+    if let (Some(object), Some(other)) = (json.as_object_mut(), other.as_object()) {
+        object.extend(other.clone());
+    }
+    json
 }

@@ -1,14 +1,15 @@
 //! Every variant must be legal before any filter, or the filter would hide a wrong variation.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use super::generator::Generator;
 use super::line::{Line, OwnedRecord};
 use super::variant::Edit;
-use super::{CATALOGUE, Variant};
-use crate::capture::{self, Remark};
+use super::{CATALOGUE, Pace, Target, Variant, Vary};
+use crate::capture::{self, Capture, Remark};
 use crate::check::config::Config;
-use crate::check::replay::Replay;
+use crate::check::replay::{Checked, Failure, FailureKind, Replay};
 use crate::protocol::kinds;
 
 fn recordings() -> impl Iterator<Item = (String, Variant)> {
@@ -87,7 +88,7 @@ fn every_case_fits_a_recording_and_every_known_kind_is_sent() {
     ];
     unfit.retain(|when| !already.contains(&&**when));
     assert_eq!(unfit, [""; 0]);
-    // The first three stand inside a tool's result, the next two inside a compaction, and the CLI keeps the last.
+    // The first three stand inside a tool's result, the next two inside a compaction, and the CLI keeps the rest.
     let elsewhere = [
         "block/image",
         "block/document",
@@ -95,6 +96,7 @@ fn every_case_fits_a_recording_and_every_known_kind_is_sent() {
         "block/tool_addition",
         "block/tool_removal",
         "stream_event/error",
+        "stream_event/ping",
     ];
     let unsent =
         kinds::all().map(|(kind, _)| kind).filter(|kind| !sent.contains(kind) && !elsewhere.contains(&&**kind));
@@ -137,4 +139,79 @@ fn remarks_stay_with_their_prompts_and_the_clients_own_turn_is_not_varied() {
     }
     let rest = session.only(|at| at != prompts(&session)[1]);
     assert_eq!(Vec::from_iter(rest.iter().filter_map(Line::remark)), [&Remark::OwnPrompt(true)]);
+}
+
+/// A live client that crashes on any of these words.
+struct Crashing {
+    words: &'static [&'static str],
+    at_once: usize,
+    shrinking_runs: Option<usize>,
+    hurried_runs: usize,
+}
+
+impl Target for Crashing {
+    fn check(&mut self, session: &Capture, pace: Pace) -> Result<Checked, String> {
+        self.hurried_runs += usize::from(pace == Pace::Hurried);
+        let text = String::from_utf8(session.content().unwrap()).unwrap();
+        let mut checked = Checked { lines: 1, ..Replay::new(&Config::default()).unjudged(session) };
+        let crash = |word: &&str| Failure { kind: FailureKind::Client, message: (*word).into() };
+        checked.failures = Vec::from_iter(self.words.iter().find(|word| text.contains(**word)).map(crash));
+        Ok(checked)
+    }
+
+    fn at_once(&self) -> usize {
+        self.at_once
+    }
+
+    fn shrinking_runs(&self) -> Option<usize> {
+        self.shrinking_runs
+    }
+
+    fn command(&self, _: &Path) -> String {
+        String::new()
+    }
+}
+
+/// What was tried, and each failure's file and cause.
+fn varied(target: &mut Crashing) -> (String, Vec<(String, String)>) {
+    let (folder, config) = (tempfile::tempdir().unwrap(), Config::default());
+    let path = |name| format!("{}/captures/{name}.jsonl", env!("CARGO_MANIFEST_DIR"));
+    let captures = ["text", "permission-allow"].map(|name| Capture::at(path(name).as_ref()));
+    let mut outcome = Replay::new(&config).run(&captures, None);
+    Vary { count: 4, seed: 0, folder: folder.path().into() }.run(&config, &mut outcome, target, &|_| {});
+    let failure = |checked: &Checked| Some((checked.capture.name(), checked.cause.as_ref()?.when.clone()));
+    (format!("{:?}", outcome.tried), outcome.captures.iter().filter_map(failure).collect())
+}
+
+#[test]
+fn a_run_is_the_same_however_many_variants_are_checked_at_once() {
+    let words = &["hook_started", "future_field", "-heartbeat-"];
+    let [alone, together] =
+        [1, 3].map(|at_once| varied(&mut Crashing { words, at_once, shrinking_runs: Some(30), hurried_runs: 0 }));
+    assert!(alone.1.len() >= 3, "{alone:?}");
+    assert_eq!(alone, together);
+}
+
+#[test]
+fn one_budget_covers_all_the_runs_that_shrink_a_failure() {
+    let mut target = Crashing { words: &["-heartbeat-"], at_once: 1, shrinking_runs: Some(16), hurried_runs: 0 };
+    let (_, failures) = varied(&mut target);
+    assert_eq!(Vec::from_iter(failures.iter().map(|it| &it.1)), ["a running tool sends `tool_progress` heartbeats"]);
+    assert!(target.hurried_runs <= 16, "{}", target.hurried_runs);
+}
+
+#[test]
+fn a_long_answer_is_damaged_by_a_reader_that_decodes_or_trims_each_chunk_alone() {
+    let (_, session) = recordings().find(|(name, _)| name == "text").unwrap();
+    let cases = (CATALOGUE.iter().find(|it| it.name == "long-line").unwrap().cases)();
+    let variant = session.edited((0..session.len()).find_map(|at| (cases[0].edit)(&session, at)).unwrap());
+    assert_eq!(faults(&variant), [""; 0]);
+    let text = variant.iter().find(|line| line.is("assistant")).unwrap().only_text().unwrap();
+    for first in 1..20 {
+        let (start, rest) = text.as_bytes().split_at(1000 + first);
+        let chunks = || [start].into_iter().chain(rest.chunks(64 << 10));
+        assert!(chunks().map(String::from_utf8_lossy).collect::<String>().contains('\u{fffd}'));
+        let trimmed = String::from_utf8(chunks().flat_map(<[u8]>::trim_ascii).copied().collect()).unwrap();
+        assert!(trimmed.split_whitespace().count() < text.split_whitespace().count());
+    }
 }

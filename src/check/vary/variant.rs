@@ -5,9 +5,10 @@ use std::ops::{Deref, Range};
 
 use serde_json::{Value, json};
 
-use super::line::{Line, set};
+use super::line::{Line, merged, set};
 use super::under_way::{Phase, UnderWay};
 use crate::capture::{Capture, Form, ReadError, Remark, Writer};
+use crate::protocol::SYNTHETIC_MODEL;
 
 /// How much of a capture is varied, so that memory and time don't grow with it.
 pub const VARIED_BYTES: usize = 1 << 20;
@@ -109,32 +110,46 @@ impl Variant {
         for at in 0..=self.len() {
             let (added, is_removed) = edit.0.remove(&at).unwrap_or_default();
             for line in added {
-                lines.push(self.stamped(line, at, lines.len()));
+                lines.push(self.stamped(line, at, &lines));
             }
             lines.extend(self.get(at).filter(|_| !is_removed).cloned());
         }
         Self::new(lines, self.edits + 1)
     }
 
-    /// Gives a new line of the CLI's the `uuid` and `session_id` that it lacks.
-    fn stamped(&self, line: Line, at: usize, serial: usize) -> Line {
+    /// Gives a new line of the CLI's what the CLI itself adds to such lines. It follows `before`, and precedes `at`.
+    fn stamped(&self, line: Line, at: usize, before: &[Line]) -> Line {
         let has_ids = line.is_message() && !line.kind().contains("control_") && line.kind() != "keep_alive";
         let has_ids = has_ids || line.kind().starts_with("system/");
         if line.origin.is_some() || line.is_from_client() || !has_ids || line.get("uuid").is_some() {
             return line;
         }
-        let inits = || self.iter().enumerate().filter(|(_, line)| line.is("system/init"));
-        let init = inits().take_while(|(index, _)| *index < at).last().or_else(|| inits().next());
+        let nearest = |fits: &dyn Fn(&Line) -> bool| {
+            self[..at].iter().rfind(|line| fits(line)).or_else(|| self[at..].iter().find(|line| fits(line)))
+        };
+        let stamp = |key: &str| Some(nearest(&|line| !line.is_from_client() && line.get(key).is_some())?[key].clone());
+        let start = before.iter().chain([&line]).rfind(|line| line.is("stream_event/message_start"));
+        let stamps = match line.kind() {
+            "assistant" | "user" => vec![("timestamp", stamp("timestamp"))],
+            _ if line.is_streamed() => {
+                let id = stamp("api_message_id").and(start).map(|it| it["event"]["message"]["id"].clone());
+                let opening =
+                    ["ttft_ms", "thinking_display"].into_iter().filter(|_| line.is("stream_event/message_start"));
+                opening.map(|key| (key, stamp(key))).chain([("api_message_id", id)]).collect()
+            }
+            _ => vec![("written_at", stamp("written_at"))],
+        };
+        let session = nearest(&|line| line.is("system/init")).map(|init| init["session_id"].clone());
         line.with(|json| {
-            set(json, "/uuid", self.uuid(serial));
-            if let (None, Some((_, init))) = (json.get("session_id"), init) {
-                set(json, "/session_id", init["session_id"].clone());
+            set(json, "/uuid", self.uuid(before.len()));
+            for (key, value) in stamps.into_iter().chain([("session_id", session)]) {
+                value.filter(|_| json.get(key).is_none()).map(|value| set(json, &format!("/{key}"), value));
             }
         })
     }
 
     /// A new uuid for each `serial`.
-    pub fn uuid(&self, serial: usize) -> String {
+    fn uuid(&self, serial: usize) -> String {
         format!("00000000-0000-4000-8{:03x}-{serial:012x}", self.edits)
     }
 
@@ -188,16 +203,22 @@ impl Variant {
     }
 
     /// The model that was last named.
-    pub fn model(&self, at: usize) -> Value {
+    fn model(&self, at: usize) -> Value {
         self.last_before(at, |line| line.is("system/init")).map_or("claude".into(), |at| self[at]["model"].clone())
     }
 
-    /// A new message of the API's, as `message_start` and `assistant` lines hold it.
+    /// A new message of the API's, as `message_start` and `assistant` lines hold it, with the fields of a recorded one.
     pub fn new_message(&self, at: usize, content: Value) -> Value {
-        json!({
+        let recorded = self.iter().find(|line| line.is("assistant") && line["message"]["model"] != SYNTHETIC_MODEL);
+        let usage = json!({
+            "input_tokens": 1, "output_tokens": 1, "cache_creation_input_tokens": 0, "cache_read_input_tokens": 0,
+        });
+        let own = json!({
             "id": self.id("msg"), "type": "message", "role": "assistant", "model": self.model(at), "content": content,
-            "stop_reason": null, "stop_sequence": null, "usage": {"input_tokens": 1, "output_tokens": 1},
-        })
+            "stop_reason": null, "stop_sequence": null,
+        });
+        let bare = json!({"usage": usage, "stop_details": null, "context_management": null});
+        merged(recorded.map_or(bare, |line| line["message"].clone()), &own)
     }
 
     /// Changes every message for which `change` gives another, if the one at `at` is among them.

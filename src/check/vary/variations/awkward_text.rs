@@ -4,7 +4,7 @@ pub const VARIATION: Variation = Variation {
     name: "awkward-text",
     stage: Stage::Content,
     summary: "Text, thinking, a prompt or a tool's result holds characters or words that readers trip on",
-    source: "Any string is allowed, and `JSON.stringify` writes U+2028 as it is",
+    source: "The CLI passes any text on, and writes U+2028 as it is",
     cases,
 };
 
@@ -21,7 +21,7 @@ fn cases() -> Vec<Case> {
     let mut cases = Vec::new();
     for (what, more) in TEXTS {
         cases.extend(["text", "thinking"].map(|kind| {
-            Case::new(format!("the model's {kind} holds {what}"), move |session, at| extended(session, at, kind, more))
+            Case::new(format!("the model's {kind} holds {what}"), move |session, at| extended(session, at, kind, || more.into()))
         }));
         cases.push(Case::new(format!("a prompt holds {what}"), move |session, at| {
             require(session[at].is("client/user"))?;
@@ -34,19 +34,4 @@ fn cases() -> Vec<Case> {
         }));
     }
     cases
-}
-
-fn extended(session: &Variant, at: usize, kind: &str, more: &str) -> Option<Edit> {
-    require(session[at].is("assistant") && session[at].get("error").is_none())?;
-    let old = &session[at].only_block(kind)?[kind];
-    let text = format!("{}{more}", old.as_str().filter(|old| !old.is_empty())?);
-    let open = session.under_way_at(at);
-    let mut edit = Edit::default();
-    if open.message.is_some() {
-        let block = open.block.filter(|block| *old == block.text)?;
-        let last = session.last_before(at, |line| line.is_streamed() && line["event"]["delta"][kind].is_string())?;
-        edit = edit.insert(last + 1, [text_delta(&block.index, kind, more)]);
-    }
-    let line = session[at].with(|line| _ = set(line, &format!("/message/content/0/{kind}"), &*text));
-    Some(with_result_text(session, at, edit.replace(at, line), old, &text))
 }

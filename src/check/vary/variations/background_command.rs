@@ -26,18 +26,18 @@ fn cases() -> Vec<Case> {
             require(!session.iter().any(|line| line.is("system/task_started")))?;
             let task = |number| {
                 let id = session.id(&format!("task{number}"));
-                json!({"task_id": id, "task_type": "local_bash", "description": "Watch the tide"})
+                json!({"task_id": id, "run_id": id, "task_type": "local_bash", "description": "Watch the tide"})
             };
             let tasks: Vec<_> = (0..count).map(task).collect();
-            let about = |task: &Value, (subtype, mut fields): (&str, Value)| {
-                set(&mut fields, "/task_id", task["task_id"].clone());
-                system(subtype, fields)
+            let about = |task: &Value, (subtype, fields): (&str, Value)| {
+                let call = if subtype == "task_updated" { json!({}) } else { json!({"tool_use_id": result["tool_use_id"]}) };
+                let ids = merged(call, &json!({"task_id": task["task_id"], "run_id": task["run_id"]}));
+                system(subtype, merged(fields, &ids))
             };
             let list = |tasks: &[Value]| system("background_tasks_changed", json!({"tasks": tasks}));
             let mut lines = vec![list(&tasks)];
             for task in &tasks {
-                let started = system("task_started", task.clone());
-                lines.push(started.with(|line| _ = set(line, "/tool_use_id", result["tool_use_id"].clone())));
+                lines.push(about(task, ("task_started", merged(task.clone(), &json!({"is_backgrounded": false})))));
                 lines.push(about(task, ("task_updated", json!({"patch": {"is_backgrounded": true}}))));
             }
             let end = ending.clone().map(|ending| [about(&tasks[0], ending), list(&tasks[1..])]);

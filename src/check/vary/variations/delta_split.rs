@@ -4,7 +4,7 @@ pub const VARIATION: Variation = Variation {
     name: "delta-split",
     stage: Stage::Order,
     summary: "Text, thinking and a tool's input are cut into other deltas",
-    source: "The API's streaming promises no size of a delta, and its first `input_json_delta` is often empty",
+    source: "The real CLI, given such a reply. The API promises no size of a delta",
     cases,
 };
 

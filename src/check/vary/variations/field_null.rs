@@ -4,7 +4,7 @@ pub const VARIATION: Variation = Variation {
     name: "field-null",
     stage: Stage::Optional,
     summary: "Each field that may be null is null",
-    source: "The types of the SDK and of the API allow null there",
+    source: "The SDK's types allow null there, and the real CLI passes on the API's",
     cases,
 };
 

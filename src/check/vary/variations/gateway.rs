@@ -3,14 +3,14 @@ use super::prelude::*;
 pub const VARIATION: Variation = Variation {
     name: "gateway",
     stage: Stage::Optional,
-    summary: "The API is another provider's: no signature, little usage, other ids, no cost",
-    source: "router-for-me/CLIProxyAPI#3817 and QwenLM/qwen-code#6893. The CLI passes the API's message on",
+    summary: "The API is another provider's: an empty signature, little usage, other ids, no cost",
+    source: "The real CLI, given such a reply",
     cases,
 };
 
 fn cases() -> Vec<Case> {
     vec![
-        Case::new("thinking has no `signature`", unsigned),
+        Case::new("thinking has an empty `signature`", unsigned),
         Case::new("`usage` has only `input_tokens` and `output_tokens`", |session, at| {
             session.change_all(at, |line| {
                 let pointer = ["/message/usage", "/event/message/usage"].into_iter().find(|it| line.pointer(it).is_some())?;
@@ -35,12 +35,12 @@ fn cases() -> Vec<Case> {
     ]
 }
 
+/// The CLI gives the final block an empty signature.
 fn unsigned(session: &Variant, at: usize) -> Option<Edit> {
     require(session[at].only_block("thinking").is_some())?;
     let edit = session.change_all(at, |line| {
-        let pointers = ["/message/content/0/signature", "/event/content_block/signature"];
-        let pointer = pointers.into_iter().find(|pointer| line.pointer(pointer).is_some())?;
-        Some(line.with(|line| _ = remove(line, pointer)))
+        let is_signed = line.only_block("thinking")?["signature"] != "";
+        is_signed.then(|| line.with(|line| _ = set(line, "/message/content/0/signature", "")))
     })?;
     Some(edit.remove((0..session.len()).filter(|at| session[*at]["event"]["delta"]["type"] == "signature_delta")))
 }

@@ -3,27 +3,24 @@ use super::prelude::*;
 pub const VARIATION: Variation = Variation {
     name: "hook-lines",
     stage: Stage::Traffic,
-    summary: "A hook runs in each state. It may fail, and its lines may carry another session id",
-    source: "`SDKHookStartedMessage` and its two siblings; openclaw/openclaw#69363",
+    summary: "A hook runs in each state. It may fail. On resume its lines may carry another session id",
+    source: "`SDKHookStartedMessage` and its two siblings; a resume on 2.1.112, as in openclaw/openclaw#69363",
     cases,
 };
 
 const OTHER_SESSION: &str = "00000000-0000-4000-8000-0000000000ff";
 
 fn cases() -> Vec<Case> {
-    let with_other_id = |session: &Variant, _| {
-        let lines = hook(session, "SessionStart", "success", 0).into_iter();
-        lines.map(|line| line.with(|line| _ = set(line, "/session_id", OTHER_SESSION))).collect::<Vec<_>>()
-    };
-    let mut cases = in_each(&Phase::ALL, "a hook's lines carry another session id", with_other_id);
-    cases.push(Case::new("a hook's lines carry another session id, first of all", move |session, at| {
+    let mut cases = in_each(&Phase::ALL, "a hook fails", |session, _| hook(session, "Notification", "error", 1));
+    cases.push(Case::new("a resumed process begins with a hook's lines that carry another session id", |session, at| {
         require(session[at].is_message() && !session[at].is_from_client())?;
-        let start = session.last_before(at, |line| line.is("start")).unwrap_or(0);
+        let start = session.last_before(at, |line| line.is("start"))?;
+        require(session[start].header()?.resumes())?;
         require(session[start..at].iter().all(|line| !line.is_message() || line.is_from_client()))?;
         session.next_from(at, |line| line.is("system/init"))?;
-        Some(Edit::default().insert(at, with_other_id(session, at)))
+        let lines = hook(session, "SessionStart", "success", 0).into_iter();
+        Some(Edit::default().insert(at, lines.map(|line| line.with(|line| _ = set(line, "/session_id", OTHER_SESSION)))))
     }));
-    cases.extend(in_each(&Phase::ALL, "a hook fails", |session, _| hook(session, "Notification", "error", 1)));
     cases
 }
 

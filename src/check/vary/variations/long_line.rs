@@ -3,19 +3,22 @@ use super::prelude::*;
 pub const VARIATION: Variation = Variation {
     name: "long-line",
     stage: Stage::Size,
-    summary: "For `conform test` only: a line is just past 64 KiB, 1 MiB or 16 MiB, the usual limits of line readers",
-    source: "A line holds a whole file or image, and has no limit of its own",
+    summary: "For `conform test` only: an answer is longer than 64 KiB, 1 MiB or 16 MiB, the usual limits of line readers. \
+        Wherever it is cut, the cut is in a character or at a space",
+    source: "The CLI passes any text on, and a line has no limit of its own",
     cases,
 };
 
+/// A cut anywhere in this parts a character or touches a space. Its 9 bytes share no factor with the size of a pipe's
+/// chunks, so both happen within a few chunks.
+const WORDS: &str = "  𠮷 é";
+
 fn cases() -> Vec<Case> {
-    let case = |(name, limit): (&str, usize)| {
-        Case::new(format!("a line is longer than {name}"), move |session, at| {
-            require(session[at].is("assistant"))?;
-            // An unknown field, so that what the client should show stays short.
-            let padding = "x".repeat(limit.checked_sub(session[at].size())?);
-            Some(Edit::default().replace(at, session[at].with(|line| _ = set(line, "/padding", padding))))
+    let case = |(limit, bytes): (&str, usize)| {
+        Case::new(format!("an answer is longer than {limit}"), move |session, at| {
+            require(session[at].only_block("text")?["text"].as_str()?.len() < 64 << 10)?;
+            extended(session, at, "text", || WORDS.repeat(bytes.div_ceil(WORDS.len())))
         })
     };
-    [("64 KiB", 64 << 10), ("1 MiB", 1 << 20), ("16 MiB", 16 << 20)].map(case).into()
+    [("64 KiB", 6 * (64 << 10)), ("1 MiB", 1 << 20), ("16 MiB", 16 << 20)].map(case).into()
 }

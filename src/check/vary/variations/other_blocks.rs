@@ -4,7 +4,7 @@ pub const VARIATION: Variation = Variation {
     name: "other-blocks",
     stage: Stage::Traffic,
     summary: "A message or a tool's result holds each known kind of block and delta",
-    source: "`BetaContentBlock`, `BetaRawContentBlockDelta` and `BetaToolResultBlockParam`",
+    source: "The real CLI, given such a reply; `BetaToolResultBlockParam`",
     cases,
 };
 
@@ -22,7 +22,8 @@ const SERVER_TOOLS: [(&str, &str); 7] = [
 fn cases() -> Vec<Case> {
     let mut cases = Vec::from(SERVER_TOOLS.map(|(name, prefix)| {
         let kind = format!("{prefix}_tool_result");
-        let content = json!({"type": format!("{kind}_error"), "error_code": "unavailable"});
+        let error = json!({"type": format!("{kind}_error"), "error_code": "unavailable"});
+        let content = if name == "web_search" { json!([]) } else { error };
         call(json!({"type": "server_tool_use", "name": name}), json!({"type": kind, "content": content}))
     }));
     cases.push(call(
@@ -38,8 +39,7 @@ fn cases() -> Vec<Case> {
     ];
     cases.extend(blocks.map(|block| {
         Case::new(format!("a message has a `{}` block", name(&block.0)), move |session, at| {
-            require(session[at].is("stream_event/message_delta"))?;
-            append_blocks(session, at, vec![block.clone()])
+            prepended(session, at, std::slice::from_ref(&block))
         })
     }));
     cases.push(Case::new("text has a `citations_delta`", cited));
@@ -66,14 +66,29 @@ fn name(block: &Value) -> &str {
 
 fn call(call: Value, result: Value) -> Case {
     Case::new(format!("the API runs a tool itself, and sends a `{}`", name(&result)), move |session, at| {
-        require(session[at].is("stream_event/message_delta"))?;
+        require(session[at].is("stream_event/message_start"))?;
         let (mut call, mut result, id) = (call.clone(), result.clone(), session.id("srvtoolu"));
         set(&mut call, "/id", &*id);
         set(&mut call, "/input", json!({}));
         set(&mut result, "/tool_use_id", id);
         let input = json!({"type": "input_json_delta", "partial_json": "{}"});
-        append_blocks(session, at, vec![(call, vec![input]), (result, vec![])])
+        // The CLI takes a delta of any other call for a broken stream.
+        let deltas = Vec::from_iter((call["type"] == "server_tool_use").then_some(input));
+        prepended(session, at, &[(call, deltas), (result, vec![])])
     })
+}
+
+/// Puts blocks, each with its deltas, first in the message that starts at `at`. The CLI fails a turn that ends in one.
+fn prepended(session: &Variant, at: usize, blocks: &[(Value, Vec<Value>)]) -> Option<Edit> {
+    let own = session.whole_message(at)?;
+    let message = &session[own.clone()].iter().find(|line| line.is("assistant"))?["message"];
+    require(session[own.end - 1].get("abandoned_blocks").is_none())?;
+    let lines = blocks.iter().zip(0..).flat_map(|((block, deltas), index)| block_lines(message, index, block, deltas));
+    let renumbered = own.filter(|at| session[*at].is_streamed()).filter_map(|at| {
+        let index = session[at]["event"]["index"].as_u64()?.checked_add(blocks.len() as u64)?;
+        Some((at, session[at].with(|line| _ = set(line, "/event/index", index))))
+    });
+    Some(renumbered.fold(Edit::default().insert(at + 1, lines), |edit, (at, line)| edit.replace(at, line)))
 }
 
 fn cited(session: &Variant, at: usize) -> Option<Edit> {

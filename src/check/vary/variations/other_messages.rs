@@ -47,15 +47,11 @@ fn cases() -> Vec<Case> {
         let line = Line::cli(json!({"type": "rate_limit_event", "rate_limit_info": info}));
         cases.extend(in_each(&[Phase::Requesting], &format!("`rate_limit_event` comes with {what}"), alone(line)));
     }
-    let requesting = alone(system("status", json!({"status": "requesting"})));
-    cases.extend(in_each(&[Phase::Compacting], "the status `requesting` comes", requesting));
     let shutdown = alone(system("worker_shutting_down", json!({"reason": "host_exit"})));
     cases.push(Case::new("`system/worker_shutting_down` comes before the exit", move |session, at| {
         require(session[at].is("exit") && session[..at].last()?.is("client/eof"))?;
         require(session.is_in(Phase::Idle, at - 1))?;
         Some(Edit::default().insert(at, shutdown(session, at)))
     }));
-    let ping = |_: &Variant, _| vec![Line::stream(json!({"type": "ping"}))];
-    cases.extend(in_each(&[Phase::Text, Phase::Thinking, Phase::ToolInput], "`stream_event/ping` comes", ping));
     cases
 }

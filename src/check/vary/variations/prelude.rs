@@ -5,7 +5,7 @@ pub(super) use serde_json::{Value, json};
 pub(super) use super::{Case, Stage, Variation};
 use crate::capture::{Header, Remark};
 use crate::check::vary::line::OwnedRecord;
-pub(super) use crate::check::vary::line::{Line, remove, set};
+pub(super) use crate::check::vary::line::{Line, merged, remove, set};
 pub(super) use crate::check::vary::under_way::Phase;
 pub(super) use crate::check::vary::variant::{Edit, Variant};
 
@@ -86,24 +86,44 @@ pub fn retyped(session: &Variant, at: usize, text: &str) -> Option<Edit> {
     Some([at].into_iter().chain(session.next_from(at, is_echo)).fold(typed.map(remark).unwrap_or_default(), retype))
 }
 
-/// Adds blocks to the end of the message whose `message_delta` is at `at`. Each has its deltas.
-pub fn append_blocks(session: &Variant, at: usize, blocks: Vec<(Value, Vec<Value>)>) -> Option<Edit> {
-    require(session[at].is("stream_event/message_delta"))?;
-    let start = session.last_before(at, |line| line.is("stream_event/message_start"))?;
-    let last = start + session[start..at].iter().rposition(|line| line.is("assistant"))?;
-    let stop = session[start..at].iter().rfind(|line| line.is("stream_event/content_block_stop"))?;
-    let mut lines = Vec::new();
-    for ((block, deltas), index) in blocks.into_iter().zip(stop["event"]["index"].as_u64()?.checked_add(1)?..) {
-        let (index, mut message, mut opening) = (json!(index), session[last]["message"].clone(), block.clone());
-        if block["type"] == "text" {
-            set(&mut opening, "/text", "");
-        }
-        set(&mut message, "/content", json!([block]));
-        lines.push(block_start(&index, opening));
-        lines.extend(deltas.into_iter().map(|delta| block_delta(&index, delta)));
-        lines.extend([assistant(message), block_stop(&index)]);
+/// The lines of one more block of `message`, at `index`.
+pub fn block_lines(message: &Value, index: u64, block: &Value, deltas: &[Value]) -> Vec<Line> {
+    let (index, opening) = (json!(index), if block["type"] == "text" { json!({"text": ""}) } else { json!({}) });
+    let line = assistant(merged(message.clone(), &json!({"content": [block]})));
+    // The CLI passes on no event of a `fallback` block.
+    if block["type"] == "fallback" {
+        return vec![line];
     }
-    Some(Edit::default().insert(at, lines))
+    let mut lines = vec![block_start(&index, merged(block.clone(), &opening))];
+    lines.extend(deltas.iter().map(|delta| block_delta(&index, delta.clone())));
+    // Blank text is streamed, and gets no line of its own.
+    lines.extend(block["text"].as_str().is_none_or(|text| !text.trim().is_empty()).then_some(line));
+    lines.push(block_stop(&index));
+    lines
+}
+
+/// Adds `more` to the text or the thinking of the `assistant` line at `at`, and to what streams or repeats it.
+pub fn extended(session: &Variant, at: usize, kind: &str, more: impl FnOnce() -> String) -> Option<Edit> {
+    require(session[at].is("assistant") && session[at].get("error").is_none())?;
+    let old = &session[at].only_block(kind)?[kind];
+    let (start, open) = (old.as_str().filter(|old| !old.is_empty())?, session.under_way_at(at));
+    let (mut edit, more) = (Edit::default(), more());
+    if open.message.is_some() {
+        let block = open.block.filter(|block| *old == block.text)?;
+        let last = session.last_before(at, |line| line.is_streamed() && line["event"]["delta"][kind].is_string())?;
+        edit = edit.insert(last + 1, [text_delta(&block.index, kind, &more)]);
+    }
+    let text = format!("{start}{more}");
+    let line = session[at].with(|line| _ = set(line, &format!("/message/content/0/{kind}"), &*text));
+    Some(with_result_text(session, at, edit.replace(at, line), old, &text))
+}
+
+/// The `message_stop` of a message whose blocks are given up from `index` on. Newer releases say so in it.
+pub fn abandoning_stop(session: &Variant, message: &Value, index: &Value) -> Line {
+    let stop = Line::stream(json!({"type": "message_stop"}));
+    let abandoned = json!({"api_message_id": message["id"], "from_block_index": index});
+    let is_newer = session.iter().any(|line| line.get("api_message_id").is_some());
+    if is_newer { stop.with(|line| _ = set(line, "/abandoned_blocks", abandoned)) } else { stop }
 }
 
 /// Names a release that leaves a broken message open, since later ones always stop it.

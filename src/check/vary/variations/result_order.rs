@@ -3,8 +3,8 @@ use super::prelude::*;
 pub const VARIATION: Variation = Variation {
     name: "result-order",
     stage: Stage::Order,
-    summary: "The results of two calls change places, or share one `user` line",
-    source: "The scenario `permission-parallel`; `SDKUserMessage.message` holds any list of blocks",
+    summary: "The results of two calls change places",
+    source: "The scenario `permission-parallel`",
     cases,
 };
 
@@ -13,16 +13,6 @@ fn cases() -> Vec<Case> {
         Case::new("two tools' results come in the other order", |session, at| {
             let next = next_result(session, at)?;
             Some(Edit::default().remove([at]).insert(next + 1, [session[at].clone()]))
-        }),
-        Case::new("two tools' results share one `user` line", |session, at| {
-            let next = next_result(session, at)?;
-            let line = session[next].with(|line| {
-                set(line, "/message/content", [session[at].blocks(), session[next].blocks()].concat());
-                // These describe one result only.
-                remove(line, "/tool_use_result");
-                remove(line, "/tool_result_meta");
-            });
-            Some(Edit::default().remove([at]).replace(next, line))
         }),
     ]
 }

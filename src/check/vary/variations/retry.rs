@@ -4,7 +4,7 @@ pub const VARIATION: Variation = Variation {
     name: "retry",
     stage: Stage::Ending,
     summary: "A broken attempt comes before a message, with and without stop events, a notice, and deltas in the retry",
-    source: "The scenarios `stream-cut` and `stream-error`; CyberShadow/CyDo#6",
+    source: "The real CLI, given such a reply; the scenarios `stream-cut` and `stream-error` on 2.1.218",
     cases,
 };
 
@@ -29,16 +29,17 @@ fn cases() -> Vec<Case> {
         let when = format!("a stream breaks in a `{block}` block{lacks}, and {retried}");
         Case::new(when, move |session, at| retry.edit(session, at))
     };
-    let others = ["thinking", "tool_use"].into_iter().flat_map(|block| [(block, 0), (block, 3)]);
-    (0..8).map(|bits| ("text", bits)).chain(others).map(case).collect()
+    // Only old releases leave the attempt unstopped, and they then ask again at once, without streaming.
+    let others = [("thinking", 0), ("thinking", 2), ("tool_use", 0), ("tool_use", 6)];
+    [0, 2, 4, 6, 7].map(|bits| ("text", bits)).into_iter().chain(others).map(case).collect()
 }
 
 impl Retry {
     fn edit(self, session: &Variant, at: usize) -> Option<Edit> {
         let message = session.whole_message(at)?;
-        let index = &json!(0);
+        let (index, attempt) = (&json!(0), session.new_message(at, json!([])));
         let mut lines =
-            vec![Line::stream(json!({"type": "message_start", "message": session.new_message(at, json!([]))}))];
+            vec![Line::stream(json!({"type": "message_start", "message": attempt}))];
         lines.extend(match self.block {
             "tool_use" => [
                 block_start(index, json!({"type": "tool_use", "id": session.id("toolu"), "name": "Bash", "input": {}})),
@@ -51,7 +52,9 @@ impl Retry {
             ],
         });
         if self.is_stopped {
-            lines.extend([block_stop(index), Line::stream(json!({"type": "message_stop"}))]);
+            // A call whose input is cut short is never stopped.
+            lines.extend((self.block != "tool_use").then(|| block_stop(index)));
+            lines.push(abandoning_stop(session, &attempt, index));
         }
         if self.is_announced {
             lines.push(Line::cli(json!({

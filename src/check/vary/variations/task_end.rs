@@ -4,7 +4,7 @@ pub const VARIATION: Variation = Variation {
     name: "task-end",
     stage: Stage::Ending,
     summary: "Only one of the two lines that end a task comes, with each status that it can have",
-    source: "`SDKTaskUpdatedMessage` and `SDKTaskNotificationMessage`; preset-io/agor#2072",
+    source: "`SDKTaskUpdatedMessage` and `SDKTaskNotificationMessage`; preset-io/agor#2067",
     cases,
 };
 

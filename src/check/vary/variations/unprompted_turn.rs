@@ -37,23 +37,28 @@ fn turn(session: &Variant, at: usize, reply: TaskTurn, is_before_prompt: bool) -
         false => session.last_before(at, |line| line.is(kind)),
     };
     let (init, model) = (&session[find("system/init")?], &session[find("result")?]);
-    require(init["session_id"] == model["session_id"])?;
+    require(init["session_id"] == model["session_id"] && model["terminal_reason"].as_str().is_none_or(|it| it == "completed"))?;
+    require(model["is_error"] == false && model.get("local_command").is_none())?;
     let start = session.last_before(at, |line| line.is("start")).unwrap_or(0);
     // A task that still runs, or a subagent's lines, would tie this turn to the others.
     require(!session[start..].iter().any(|line| line.is("system/task_started")))?;
     let earlier = session.last_before(at, |line| line.is("result"));
-    let mut result = json!({
-        "type": "result", "subtype": "success", "is_error": false, "origin": {"kind": "task-notification"},
+    let mut result = merged(Value::clone(model), &json!({
+        "subtype": "success", "is_error": false, "origin": {"kind": "task-notification"}, "terminal_reason": "completed",
         "result": if reply == TaskTurn::Text { TEXT } else { "" }, "num_turns": u8::from(reply == TaskTurn::Text),
-        "stop_reason": (reply == TaskTurn::Text).then_some("end_turn"), "duration_ms": 1, "duration_api_ms": 1,
-        "total_cost_usd": earlier.map_or(&json!(0), |at| &session[at]["total_cost_usd"]), "usage": model["usage"],
-        "modelUsage": {}, "permission_denials": [], "session_id": init["session_id"],
-    });
+        "stop_reason": (reply == TaskTurn::Text).then_some("end_turn"), "permission_denials": [],
+        "total_cost_usd": earlier.map_or(&json!(0), |at| &session[at]["total_cost_usd"]),
+    }));
+    // These are true only of the recorded turn. One that never asks the model has no reason to end.
+    let unasked = (reply != TaskTurn::Text).then_some("/terminal_reason");
+    for key in ["/uuid", "/user_message_uuid", "/user_message_uuids", "/structured_output"].into_iter().chain(unasked) {
+        remove(&mut result, key);
+    }
     let task = session.id("task");
-    let news = |subtype, fields| system(subtype, fields).with(|it| _ = set(it, "/session_id", init["session_id"].clone()));
+    let news = |subtype, fields| system(subtype, merged(fields, &json!({"session_id": init["session_id"], "task_id": task, "run_id": task, "tool_use_id": session.id("toolu")})));
     let mut lines = vec![
-        news("task_started", json!({"task_id": task, "description": "Watch the log", "task_type": "local_bash"})),
-        news("task_notification", json!({"task_id": task, "status": "completed", "output_file": "", "summary": "Done."})),
+        news("task_started", json!({"is_backgrounded": true, "description": "Watch the log", "task_type": "local_bash"})),
+        news("task_notification", json!({"status": "completed", "output_file": "", "summary": "Done."})),
         Line::cli(Value::clone(init)).with(|init| _ = remove(init, "/uuid")),
     ];
     match reply {
