@@ -127,7 +127,7 @@ impl Greeting {
 }
 
 /// Something that a person can do with a client, besides sending one prompt.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Ability {
     /// Allow or deny a tool call.
@@ -166,11 +166,6 @@ impl Answer {
         }
         Ok(answer.view)
     }
-}
-
-pub fn check_version(theirs: u64) -> Result<(), String> {
-    let mismatch = || format!("it speaks version {theirs} of the exchange, and this conform {VERSION}");
-    (theirs == VERSION).then_some(()).ok_or_else(mismatch)
 }
 
 /// A line of a client's stdout. One in JavaScript or Python passes on the lone surrogates that it was sent.

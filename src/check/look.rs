@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::capture::{Entry, Remark};
+use crate::capture::Remark;
 use crate::check::view::View;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,11 +26,6 @@ pub struct Look {
 }
 
 impl Look {
-    pub fn of(entry: &Entry) -> Option<Self> {
-        let Remark::Look(json) = entry.remark()? else { return None };
-        serde_json::from_value(json).ok()
-    }
-
     pub fn remark(&self) -> Remark {
         Remark::Look(serde_json::json!(self))
     }

@@ -8,6 +8,7 @@ pub mod replay;
 pub mod rows;
 pub mod rules;
 pub mod session;
+pub mod skip;
 pub mod snapshot;
 pub mod transcript;
 pub mod vary;

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::Write;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -9,7 +10,7 @@ use anyhow::{Context, ensure};
 
 use crate::check::config::{self, ClientKind, Config};
 use crate::check::replay::Snapshots;
-use crate::clients::adapter::Adapter;
+use crate::clients::adapter::{Adapter, AdapterCommand};
 use crate::run::LiveClient;
 use crate::scrub::Scrubber;
 use crate::text;
@@ -77,7 +78,12 @@ impl ClientFlags {
             (None, Some((kind, command))) => (command, announced(config, kind, command)?),
             (None, None) => return Ok(None),
         };
-        Ok(Some(Adapter::start(command, &folder, self.timeout.timeout)?))
+        Ok(Some(Adapter::start(AdapterCommand {
+            line: command.into(),
+            folder,
+            timeout: self.timeout.timeout,
+            scrubbing: config.scrub_options(),
+        })?))
     }
 }
 
@@ -93,6 +99,14 @@ pub struct LiveClientFlags {
     /// Your client is behind a driver, which is told what a person does
     #[arg(long, value_name = "COMMAND", group = "way-in")]
     driver: Option<String>,
+
+    /// How long your client may take to start, and to send its first prompt
+    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
+    start_timeout: Duration,
+
+    /// How many copies of your client may run at once: 1 if it has a fixed port or a lock [default: up to 12]
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
 }
 
 impl LiveClientFlags {
@@ -103,7 +117,14 @@ impl LiveClientFlags {
         let configured = || config.client.commands().find(|(kind, _)| *kind != ClientKind::Adapter);
         let Some((kind, command)) = typed.or_else(configured) else { return Ok(None) };
         let folder = if typed.is_some() { PathBuf::new() } else { announced(config, kind, command)? };
-        Ok(Some(LiveClient { kind, command: command.into(), folder, timeout }))
+        Ok(Some(LiveClient {
+            kind,
+            command: command.into(),
+            folder,
+            timeout,
+            start_timeout: self.start_timeout,
+            jobs: self.jobs.map(usize::from),
+        }))
     }
 }
 

@@ -78,7 +78,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let run = GateRun {
         scenarios: &scenarios,
         unselected: &unselected,
-        recorder: &ScenarioRecorder::new(&cli, &config, client.as_ref(), &workspace)?,
+        recorder: &ScenarioRecorder::new(&cli, &config, client.as_ref())?,
         config: &config,
         baseline: &baseline,
         workspace: &workspace,

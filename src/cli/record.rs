@@ -2,17 +2,17 @@
 
 use std::ffi::{OsStr, OsString};
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::time::Instant;
 
 use anyhow::{bail, ensure};
 
 use super::{flags, scenarios};
 use crate::check::config::Config;
+use crate::check::replay::FailureKind;
 use crate::releases::installer::{self, Cli};
 use crate::report::terminal::{GREEN, RED, note};
-use crate::run::own::{self, Backend, Recording};
+use crate::run::{Backend, Recording, Runner};
 use crate::scenario::{BUILT_IN, Scenario};
 use crate::system::process;
 use crate::text;
@@ -71,38 +71,34 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         bail!("to record scenarios, give both --cli CLI and --out DIR")
     };
     let scenarios = scenarios::load(&args.scenarios, &flags::nearest_project()?)?;
-    let scenarios = with_project_flags(scenarios)?;
+    // A mistake in the settings does not stop a recording.
+    let config = Config::find(None, &std::env::current_dir()?).unwrap_or_else(|error| {
+        let _ = write!(anstream::stderr(), "{}", note(&format!("recording without [cli], because of {error}")));
+        Config::default()
+    });
+    let scenarios = with_project_flags(scenarios, &config)?;
     let cli = resolve(cli)?;
     let backend = if args.live { Backend::Live } else { Backend::Scripted };
-    let record = |scenario: &Scenario| {
-        let started = Instant::now();
-        let recording = own::record(scenario, &cli, backend, &out.join(format!("{}.jsonl", scenario.name)))?;
-        super::print(&report(scenario, &recording, started))?;
-        anyhow::Ok(recording.failures.is_empty())
-    };
-    // One at a time spares an account's rate limit.
-    let passed: Vec<bool> = match backend {
-        Backend::Scripted => process::side_by_side(&scenarios, record)?,
-        Backend::Live => scenarios.iter().map(record).collect::<Result<_, _>>()?,
-    };
-    let failed = passed.iter().filter(|passed| !**passed).count();
-    let recorded = text::counted(passed.len() - failed, "scenario");
-    let failures = if failed > 0 { format!("; {failed} failed") } else { String::new() };
-    super::print(&format!("Recorded {recorded} with CLI {}{failures}.\n", cli.version))?;
+    let runner = Runner::own(&cli, &config, backend)?;
+    let failures = process::side_by_side(&scenarios, |scenario| {
+        let (recording, path) = runner.record(scenario, &out.join(format!("{}.jsonl", scenario.name)))?;
+        super::print(&report(scenario, &recording, &path))?;
+        anyhow::Ok(recording.failures.first().map(|failure| failure.kind))
+    })?;
+    let failed = failures.iter().flatten().count();
+    let recorded = text::counted(failures.len() - failed, "scenario");
+    let more = if failed > 0 { format!("; {failed} failed") } else { String::new() };
+    super::print(&format!("Recorded {recorded} with CLI {}{more}.\n", cli.version))?;
     if args.live {
         super::print(
             "Expectations were not checked. A live capture can name your account: scrub it before sharing.\n",
         )?;
     }
-    Ok(if failed > 0 { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    Ok(if failures.contains(&Some(FailureKind::Unreached)) { super::TROUBLE } else { u8::from(failed > 0) }.into())
 }
 
-/// Leaves out the scenarios that `[cli]` contradicts. A mistake in the settings does not stop a recording.
-fn with_project_flags(scenarios: Vec<Scenario>) -> anyhow::Result<Vec<Scenario>> {
-    let config = Config::find(None, &std::env::current_dir()?).unwrap_or_else(|error| {
-        let _ = write!(anstream::stderr(), "{}", note(&format!("recording without [cli], because of {error}")));
-        Config::default()
-    });
+/// Leaves out the scenarios that `[cli]` contradicts.
+fn with_project_flags(scenarios: Vec<Scenario>, config: &Config) -> anyhow::Result<Vec<Scenario>> {
     let mut fitting = Vec::new();
     for scenario in scenarios {
         match scenario.with_flags(&config.cli) {
@@ -131,11 +127,11 @@ pub(super) fn resolve(cli: &OsStr) -> anyhow::Result<Cli> {
     Ok(installer::resolve(cli, announce)?)
 }
 
-fn report(scenario: &Scenario, recording: &Recording, started: Instant) -> String {
-    let path = recording.path.to_string_lossy();
+fn report(scenario: &Scenario, recording: &Recording, path: &Path) -> String {
+    let path = path.to_string_lossy();
     let path = text::one_line(&path);
     if recording.failures.is_empty() {
-        return format!("{GREEN}recorded{GREEN:#} {path} ({:.1} s)\n", started.elapsed().as_secs_f32());
+        return format!("{GREEN}recorded{GREEN:#} {path} ({:.1} s)\n", recording.took.as_secs_f32());
     }
     let failures = recording.failures.iter().map(|failure| format!("  {}\n", scenario.describe(failure)));
     format!(

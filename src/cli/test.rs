@@ -15,7 +15,7 @@ use crate::capture::Capture;
 use crate::check::replay::{Checked, Replay};
 use crate::report::terminal::{GREEN, RED};
 use crate::run::Workspace;
-use crate::run::{Playback, Runner};
+use crate::run::{Playback, Runner, Suite};
 use crate::scenario::Scenario;
 use crate::{report, text};
 
@@ -41,6 +41,14 @@ pub struct Args {
     client: LiveClientFlags,
     #[command(flatten)]
     timeout: TimeoutFlag,
+    /// Play only the Kth of N equal shares of the scenarios, for a matrix in CI
+    #[arg(long, value_name = "K/N", value_parser = shard)]
+    shard: Option<(usize, usize)>,
+
+    /// List each scenario that was skipped and each rule that was not checked, with the reason
+    #[arg(long)]
+    full: bool,
+
     #[command(flatten)]
     snapshots: SnapshotFlags,
     #[command(flatten)]
@@ -49,6 +57,11 @@ pub struct Args {
     report: ReportFlags,
     #[command(flatten)]
     config: ConfigFlag,
+}
+
+fn shard(typed: &str) -> Result<(usize, usize), &'static str> {
+    let numbers = typed.split_once('/').and_then(|(share, shares)| share.parse().ok().zip(shares.parse().ok()));
+    numbers.filter(|(share, shares)| (1..=*shares).contains(share)).ok_or("give K/N with K from 1 to N, such as 2/4")
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -61,7 +74,10 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let (saved, filters): (Vec<_>, Vec<_>) = args.filters.into_iter().partition(|it| it.ends_with(".jsonl"));
     let saved: Vec<_> = saved.iter().map(|path| Capture::at(path.as_ref())).collect();
     let has_scenarios = saved.is_empty() || !filters.is_empty();
-    let scenarios = if has_scenarios { scenarios::select(&filters, &project)?.0 } else { Vec::new() };
+    let mut scenarios = if has_scenarios { scenarios::select(&filters, &project)?.0 } else { Vec::new() };
+    if let Some((share, shares)) = args.shard {
+        scenarios = scenarios.into_iter().skip(share - 1).step_by(shares).collect();
+    }
     let cli = record::resolve(&args.cli)?;
     let runner = Runner::new(&client, &cli, &config)?;
     let is_left_out = |name: &str| scenarios.iter().all(|it| it.name != name);
@@ -79,7 +95,17 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         let line = format!("[{count:0$}/{total}] {verdict} {1}\n", total.len(), text::one_line(&scenario.name));
         let _ = anstream::stderr().write_all(line.as_bytes());
     };
-    let mut outcome = runner.test(&scenarios, &saved, &replay, &workspace, &project.join("captures"), progress)?;
+    let mut outcome = runner.test(
+        &Suite {
+            scenarios: &scenarios,
+            captures: &saved,
+            replay,
+            workspace: &workspace,
+            baseline: &project.join("captures"),
+        },
+        progress,
+    )?;
+    outcome.is_full = args.full;
     if let Some(vary) = args.vary.settings().filter(|_| outcome.troubles.is_empty()) {
         vary::run(&vary, &config, &mut outcome, &mut Playback { runner: &runner, rerun: vary::rerun("test") });
     }

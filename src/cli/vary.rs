@@ -10,7 +10,18 @@ use crate::check::vary::{FOLDER, News, Target, Vary};
 use crate::text::{one_line, shell_word};
 
 /// The flags that a saved failure needs again, since they say which client is judged and how.
-const REPEATED: [&str; 8] = ["--cli", "--adapter", "--client", "--run", "--acp", "--driver", "--timeout", "--config"];
+const REPEATED: [&str; 10] = [
+    "--start-timeout",
+    "--jobs",
+    "--cli",
+    "--adapter",
+    "--client",
+    "--run",
+    "--acp",
+    "--driver",
+    "--timeout",
+    "--config",
+];
 
 #[derive(clap::Args)]
 pub struct VaryFlags {

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::{Ability, Action, Effects, Exchange, Features};
+use super::acp_wire::Overheard;
+use super::{Action, Effects, Exchange, Features};
+use crate::check::exchange::Ability;
 use crate::check::rules::{Profile, Shows};
 use crate::check::view::{Block, BlockKind, State, View};
 
@@ -32,6 +34,11 @@ pub struct Acp {
     is_view_wanted: bool,
     has_failed: bool,
     blocks: Vec<Block>,
+    wire: Overheard,
+    /// The person has pressed Stop in this turn.
+    is_cancelled: bool,
+    /// The slash commands that the agent offers, once it has said.
+    commands: Option<Vec<String>>,
     /// The index of the last block of each message of this turn, by `messageId`.
     message_ends: BTreeMap<Option<String>, usize>,
 }
@@ -101,9 +108,17 @@ impl Acp {
             "agent_message_chunk" => BlockKind::Text,
             "agent_thought_chunk" => BlockKind::Thinking,
             "tool_call" | "tool_call_update" => return self.on_call(update, parent),
+            "plan" => return self.wire.on_plan(update),
+            "available_commands_update" => {
+                let commands = update["availableCommands"].as_array().into_iter().flatten();
+                return self.commands = Some(commands.filter_map(|it| Some(it["name"].as_str()?.into())).collect());
+            }
             _ => return,
         };
         let Some(text) = update["content"]["text"].as_str().filter(|text| !text.is_empty()) else { return };
+        if kind == BlockKind::Text && self.wire.is_notice(text) {
+            return self.blocks.push(Block::new(BlockKind::Note, text));
+        }
         // A call that needs a permission can overtake text, so a message that has an id goes on past other blocks.
         let message = update["messageId"].as_str().map(str::to_owned);
         let end = self.message_ends.get(&message).filter(|end| message.is_some() || **end + 1 == self.blocks.len());
@@ -119,10 +134,11 @@ impl Acp {
 
     fn on_call(&mut self, update: &Value, parent: Option<String>) {
         let id = update["toolCallId"].as_str().unwrap_or_default();
-        let is_call = |block: &Block| block.kind == BlockKind::Tool && block.id == id;
+        let is_call = |block: &Block| !id.is_empty() && block.id == id;
         // An editor ignores an update of a call that it has not been told of.
         if update["sessionUpdate"] == "tool_call" && !self.blocks.iter().any(is_call) {
-            self.blocks.push(Block { id: id.into(), parent, ..Block::new(BlockKind::Tool, "") });
+            let kind = if self.wire.is_own_call(id) { BlockKind::Note } else { BlockKind::Tool };
+            self.blocks.push(Block { id: id.into(), parent, ..Block::new(kind, "") });
         }
         let Some(call) = self.blocks.iter_mut().rfind(|block| is_call(block)) else { return };
         if let Some(title) = update["title"].as_str() {
@@ -145,11 +161,15 @@ impl Acp {
         let state = match (self.requests.is_empty(), self.has_failed) {
             _ if !self.permissions.is_empty() => State::WaitingPermission,
             (false, _) => State::Streaming,
+            // An agent may end a cancelled turn for its editor, and see to the rest by itself.
+            _ if self.is_cancelled && self.wire.is_in_turn => State::Streaming,
             (true, true) => State::Errored,
             (true, false) => State::Ready,
         };
         let permissions = self.permissions.iter().map(|request| call_of(request).to_owned()).collect();
-        effects.view = Some(View { state, permissions, blocks: self.blocks.clone(), ..View::default() });
+        let mut blocks = self.blocks.clone();
+        self.wire.complete(&mut blocks);
+        effects.view = Some(View { state, permissions, blocks, ..View::default() });
     }
 }
 
@@ -168,6 +188,8 @@ impl Exchange for Acp {
                 self.request("session/new", json!({"cwd": self.cwd, "mcpServers": []}), effects);
             }
             Action::Prompt { text } => {
+                self.is_cancelled = false;
+                self.wire.begin_turn();
                 self.blocks.push(Block::new(BlockKind::Prompt, text));
                 let params = json!({"sessionId": self.session, "prompt": [{"type": "text", "text": text}]});
                 self.request("session/prompt", params, effects);
@@ -177,6 +199,7 @@ impl Exchange for Acp {
                 effects.lines.extend(asked.map(|request| answer(&request, option(&request, decision.allow))));
             }
             Action::Interrupt => {
+                self.is_cancelled = true;
                 effects.lines.push(json!({"jsonrpc": "2.0", "method": "session/cancel", "params": session}));
                 // The protocol has the editor answer what is still open.
                 effects.lines.extend(self.permissions.drain(..).map(|request| answer(&request, None)));
@@ -207,6 +230,15 @@ impl Exchange for Acp {
         }
         self.give_view(effects);
         Ok(())
+    }
+
+    fn overhear(&mut self, message: &Value) {
+        self.wire.overhear(message);
+    }
+
+    fn keeps_command(&self, prompt: &str) -> bool {
+        let name = prompt.strip_prefix('/').and_then(|command| command.split_whitespace().next());
+        name.zip(self.commands.as_ref()).is_some_and(|(name, offered)| offered.iter().all(|it| it != name))
     }
 }
 

@@ -1,26 +1,11 @@
 //! The exchange with a driver, which is told each action as it is.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Ability, Action, Effects, Exchange, Features};
-use crate::check::exchange::{self, Answer};
-use crate::check::rules::{Lacks, Profile, Shows};
-
-/// A driver's answer to `hello`.
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Greeting {
-    /// The version of the exchange that the driver speaks.
-    version: u64,
-    /// The parts of the view that the client fills in.
-    shows: Vec<Shows>,
-    /// What a person can do with the client, besides sending prompts.
-    can: Option<Vec<Ability>>,
-    /// What the client does without.
-    lacks: Option<Vec<Lacks>>,
-}
+use super::{Action, Effects, Exchange, Features};
+use crate::check::exchange::{Ability, Answer, Greeting};
+use crate::check::rules::Profile;
 
 /// A line between conform and a driver: an action on its stdin, or an answer on its stdout.
 #[derive(JsonSchema)]
@@ -51,9 +36,8 @@ impl Exchange for Driver {
         match self.question.take() {
             Some(Action::View { id }) => effects.view = Some(Answer::read(&line, id, &self.profile)?),
             Some(_) => {
-                let greeting = exchange::typed::<Greeting>(&line)?;
-                exchange::check_version(greeting.version)?;
-                self.profile = Profile::new(greeting.shows, greeting.lacks.unwrap_or_default());
+                let greeting = Greeting::read(&line)?;
+                self.profile = greeting.profile();
                 let abilities = [greeting.can.unwrap_or_default(), vec![Ability::Converse, Ability::Queue]].concat();
                 effects.features = Some(Features { profile: self.profile.clone(), abilities });
             }

@@ -1,7 +1,9 @@
 //! The ways into a client, one file each.
 
 mod acp;
+mod acp_wire;
 pub mod adapter;
+mod child;
 mod driver;
 pub mod program;
 pub mod restarting;
@@ -9,12 +11,13 @@ pub mod restarting;
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::Value;
 
 pub use acp::Acp;
 pub use driver::{AnyLine, Driver};
 
+use crate::check::exchange::Ability;
 use crate::check::rules::Profile;
 use crate::check::view::View;
 
@@ -73,8 +76,6 @@ pub struct Decision {
 }
 
 impl Decision {
-    pub const ALLOW: Self = Self { allow: true, message: None, answers: None };
-
     /// Reads the answer to a permission request. Any other answer is no person's.
     pub fn of(response: &Value) -> Option<Self> {
         Some(Self {
@@ -83,24 +84,6 @@ impl Decision {
             answers: response.pointer("/updatedInput/answers").cloned(),
         })
     }
-}
-
-/// Something that a person can do with a client, besides sending one prompt.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Ability {
-    /// Allow or deny a tool call.
-    Answer,
-    /// Stop a turn.
-    Interrupt,
-    /// Continue the session in a new CLI process.
-    Resume,
-    /// Send a second prompt.
-    #[serde(skip)]
-    Converse,
-    /// Send a prompt while a turn is under way.
-    #[serde(skip)]
-    Queue,
 }
 
 /// What a client shows, and what a person can do with it.
@@ -127,4 +110,12 @@ pub trait Exchange {
 
     /// Takes a line of the client's stdout. The error says why it makes no sense.
     fn hear(&mut self, line: Value, effects: &mut Effects) -> Result<(), String>;
+
+    /// Takes a message that the CLI has sent to the client.
+    fn overhear(&mut self, _message: &Value) {}
+
+    /// Whether the client has said that it does not offer this slash command.
+    fn keeps_command(&self, _prompt: &str) -> bool {
+        false
+    }
 }

@@ -1,46 +1,49 @@
-//! The user's client as a process: what it is told, what it answers, and how it went wrong.
+//! A client that starts the CLI itself: a driver, an ACP agent, or a program that takes one prompt.
 
+use std::collections::VecDeque;
 use std::io;
 
 use serde_json::Value;
 use tokio::process::Command;
 
-use crate::capture::{Exit, Side};
+use super::child::Child;
+use super::{Action, Effects, Exchange, Features};
 use crate::check::exchange;
+use crate::check::look::Observation;
 use crate::check::view::View;
-use crate::clients::{Action, Effects, Exchange, Features};
-use crate::system::process::StderrTail;
-use crate::system::process::piped::{Output, Piped};
-use crate::text;
+use crate::{scrub, text};
 
-/// How much a program that takes one prompt may print.
+/// How much a program that takes one prompt may print, and how long another's line may be.
 const STDOUT_BYTES: usize = 64 << 20;
+/// How many of the lines that it was last told are kept.
+const RECENT_LINES: usize = 8;
 
 pub struct Program {
-    child: Piped,
+    pub child: Child,
     /// A program that takes one prompt has none.
     exchange: Option<Box<dyn Exchange>>,
     /// Its latest answers, until they are taken.
     pub features: Option<Features>,
     pub view: Option<View>,
     /// What it printed, if it has no exchange.
-    pub stdout: Vec<u8>,
-    stderr: StderrTail,
-    pub exit: Option<Exit>,
+    stdout: Vec<u8>,
+    told: VecDeque<Value>,
     /// It has been told to end, so nothing that it does now is a fault.
     is_closed: bool,
 }
 
 impl Program {
-    pub fn start(command: &mut Command, exchange: Option<Box<dyn Exchange>>) -> io::Result<Self> {
-        let mut child = Piped::start(command)?;
-        // The CLI may outlive the client, and how it ends then belongs in the capture.
-        child.spares_children = true;
+    pub fn start(
+        command: &mut Command,
+        exchange: Option<Box<dyn Exchange>>,
+        scrubbing: scrub::Options,
+    ) -> io::Result<Self> {
+        let mut child = Child::start(command, STDOUT_BYTES, scrubbing)?;
         if exchange.is_none() {
             child.close_stdin();
         }
-        let (stdout, stderr) = Default::default();
-        Ok(Self { child, exchange, features: None, view: None, stdout, stderr, exit: None, is_closed: false })
+        let (stdout, told) = Default::default();
+        Ok(Self { child, exchange, features: None, view: None, stdout, told, is_closed: false })
     }
 
     pub fn tell(&mut self, action: &Action) {
@@ -54,49 +57,56 @@ impl Program {
     }
 
     fn apply(&mut self, Effects { lines, features, view }: Effects) {
-        // Some line readers also split at U+0085 and U+2028.
-        lines.iter().for_each(|line| self.child.send(format!("{}\n", text::printable(&line.to_string()))));
+        for line in lines {
+            self.child.queue(&line);
+            self.child.flush();
+            self.told.truncate(RECENT_LINES);
+            self.told.push_front(line);
+        }
         (self.features, self.view) = (features.or(self.features.take()), view.or(self.view.take()));
+    }
+
+    /// Whether the line is one that was meant for the program itself.
+    pub fn was_told(&self, line: &Value) -> bool {
+        self.told.contains(line)
+    }
+
+    pub fn overhear(&mut self, message: &Value) {
+        self.exchange.iter_mut().for_each(|exchange| exchange.overhear(message));
+    }
+
+    /// Whether it says itself that it handles this slash command.
+    pub fn keeps_command(&self, prompt: &str) -> bool {
+        self.exchange.as_ref().is_some_and(|exchange| exchange.keeps_command(prompt))
     }
 
     /// Takes its next line or its exit, and loses nothing if it is cancelled. The error says what it did wrong.
     pub async fn listen(&mut self) -> Result<(), String> {
-        if self.exit.is_some() {
+        if self.child.exit.is_some() {
             return std::future::pending().await;
         }
-        match self.child.next().await.map_err(|error| format!("can't be read: {error}"))? {
-            Output::Line(Side::Stderr, line) => self.stderr.push(&line),
-            Output::Line(_, line) if self.exchange.is_none() => {
-                self.stdout.extend(line);
-                if self.stdout.len() > STDOUT_BYTES {
-                    return Err(format!("printed more than {} MiB", STDOUT_BYTES >> 20));
-                }
+        let (line, mut effects) = (self.child.next_line().await?, Effects::default());
+        match (line, &mut self.exchange, &self.child.exit) {
+            (Some(line), None, _) => self.stdout.extend(line),
+            _ if self.is_closed => {}
+            (Some(line), Some(exchange), _) if !line.trim_ascii().is_empty() => {
+                let heard = exchange::parsed(&line).and_then(|json| exchange.hear(json, &mut effects));
+                heard
+                    .map_err(|why| self.child.quoted(&format!("wrote a line that conform can't use: {why}"), &line))?;
             }
-            Output::Line(_, line) if self.is_closed || line.trim_ascii().is_empty() => {}
-            Output::Line(_, line) => exchange::parsed(&line).and_then(|json| self.hear(json)).map_err(|why| {
-                let line = crate::scrub::quoted(String::from_utf8_lossy(&line).trim_end(), 200);
-                format!("wrote a line that conform can't use: {why}\nIt wrote: {line}")
-            })?,
-            Output::Exit(exit) => {
-                let exit = self.exit.insert(exit);
-                if self.exchange.is_some() && !self.is_closed {
-                    return Err(format!("ended with {exit}"));
-                }
-            }
+            (None, Some(_), Some(exit)) => return Err(format!("ended with {exit}")),
+            _ => {}
         }
-        Ok(())
-    }
-
-    fn hear(&mut self, line: Value) -> Result<(), String> {
-        let mut effects = Effects::default();
-        self.exchange.as_mut().map_or(Ok(()), |exchange| exchange.hear(line, &mut effects))?;
         self.apply(effects);
-        Ok(())
+        if self.stdout.len() > STDOUT_BYTES {
+            Err(format!("printed more than {} MiB", STDOUT_BYTES >> 20))
+        } else {
+            Ok(())
+        }
     }
 
-    /// The fault as a sentence about the client, with the end of its stderr.
-    pub fn blamed_for(&self, fault: &str) -> String {
-        format!("the client {fault}\n{}", self.stderr)
+    pub fn printed(&self) -> Observation {
+        Observation::Printed { stdout: text::uncoloured(&self.stdout), stderr: self.child.stderr.text() }
     }
 
     pub fn kill(&mut self) {

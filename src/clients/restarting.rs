@@ -33,7 +33,7 @@ impl<'a> Restarting<'a> {
 
     fn restart(&mut self) -> Result<(), ClientError> {
         if self.has_failed {
-            (self.adapter, self.has_failed) = (self.adapter.again()?, false);
+            (self.adapter, self.has_failed) = (Adapter::start(self.adapter.command.clone())?, false);
         }
         Ok(())
     }
@@ -65,12 +65,12 @@ impl Subject for Restarting<'_> {
 impl Target for Restarting<'_> {
     fn check(&mut self, session: &Capture, pace: Pace) -> Result<Checked, String> {
         self.restart().map_err(|error| error.to_string())?;
-        let (usual, began) = (self.adapter.timeout, Instant::now());
+        let (usual, began) = (self.adapter.command.timeout, Instant::now());
         if pace == Pace::Hurried && self.is_shrinking_hang {
-            self.adapter.timeout = usual.min(HURRIED_WAIT.max(self.slowest * 5));
+            self.adapter.command.timeout = usual.min(HURRIED_WAIT.max(self.slowest * 5));
         }
         let mut checked = vary::replayed(self.config, session, self)?;
-        self.adapter.timeout = usual;
+        self.adapter.command.timeout = usual;
         if pace == Pace::Patient {
             self.is_shrinking_hang = self.adapter.has_timed_out;
         }

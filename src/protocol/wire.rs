@@ -20,11 +20,6 @@ impl OpenRequest {
     pub fn asks_permission(&self) -> bool {
         self.subtype == "can_use_tool"
     }
-
-    /// The id of the tool call that it is about.
-    pub fn call(&self) -> &str {
-        self.message["request"]["tool_use_id"].as_str().unwrap_or_default()
-    }
 }
 
 #[derive(Clone, Debug, Default)]

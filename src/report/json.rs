@@ -8,8 +8,9 @@ use serde::Serialize;
 
 use super::{file_of, fix_for};
 use crate::capture::Form;
-use crate::check::replay::{Checked, Failure, Outcome, Skipped, Views};
+use crate::check::replay::{Checked, Failure, Outcome, Views};
 use crate::check::rules::{Blame, CATALOGUE, Finding, Severity};
+use crate::check::skip::Skipped;
 use crate::check::snapshot::Status;
 use crate::check::vary::{Cause, Tried};
 use crate::text;
@@ -60,6 +61,8 @@ struct JsonCapture<'a> {
     client_snapshot: Option<JsonSnapshot<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     views: Option<&'a Views>,
+    /// For a live client: the places of the scenario's expectations that can't hold for it.
+    unchecked_expectations: &'a [String],
     /// How often each rule had something to check, if it ever had.
     checks: BTreeMap<&'static str, u64>,
 }
@@ -171,6 +174,7 @@ fn capture<'a>(outcome: &Outcome, checked: &'a Checked) -> JsonCapture<'a> {
         snapshot: checked.snapshot.as_ref().map(snapshot),
         client_snapshot: checked.client_snapshot.as_ref().map(snapshot),
         views: checked.views.as_ref(),
+        unchecked_expectations: &checked.unchecked,
         checks: checks.filter(|(_, count)| *count > 0).collect(),
     }
 }

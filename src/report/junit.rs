@@ -26,7 +26,7 @@ pub(super) fn with_cases(
     suite.add_test_cases(outcome.troubles.iter().map(|it| trouble(it)).chain(more));
     for skipped in &outcome.skipped {
         let mut status = TestCaseStatus::skipped();
-        status.set_message(&*text::one_line(&skipped.reason));
+        status.set_message(&*text::one_line(&skipped.reason.to_string()));
         suite.add_test_case(named(&skipped.scenario, status));
     }
     for rule in outcome.unchecked_rules() {

@@ -7,13 +7,13 @@ mod github;
 pub mod history;
 pub mod html;
 pub mod json;
+mod judged;
 mod junit;
 mod markdown;
 pub mod terminal;
 mod vary;
 
-use std::collections::BTreeMap;
-
+use self::judged::client_notes;
 use crate::check::replay::{Checked, Outcome};
 use crate::check::rules::{self, Finding, Place, Severity};
 use crate::check::snapshot::{self, Status};
@@ -130,33 +130,6 @@ fn stray_items(outcome: &Outcome) -> impl Iterator<Item = Item> {
         line: None,
         message: "this snapshot has no capture; delete it, or bring the capture back".into(),
     })
-}
-
-/// The rules and scenarios that must not be taken for passed.
-fn client_notes(outcome: &Outcome) -> Vec<String> {
-    let mut unexercised = outcome.unexercised_rules();
-    unexercised.retain(|rule| {
-        outcome.client.is_some()
-            && outcome.troubles.is_empty()
-            && rules::named(rule).is_ok_and(|about| about.is_about_client())
-    });
-    [
-        ("the client does not show what they judge", outcome.unchecked_rules()),
-        ("no capture gave them anything to judge", unexercised),
-    ]
-    .into_iter()
-    .filter(|(_, rules)| !rules.is_empty())
-    .map(|(why, rules)| format!("not checked, since {why}: {}", rules.join(", ")))
-    .chain(skip_notes(outcome))
-    .chain(vary::notes(outcome))
-    .collect()
-}
-
-/// A line for each reason.
-fn skip_notes(outcome: &Outcome) -> impl Iterator<Item = String> {
-    let mut by_reason = BTreeMap::<_, Vec<_>>::new();
-    outcome.skipped.iter().for_each(|it| by_reason.entry(&it.reason).or_default().push(&*it.scenario));
-    by_reason.into_iter().map(|(reason, scenarios)| format!("skipped, since {reason}: {}", scenarios.join(", ")))
 }
 
 /// What the client should have shown and what it did, if a finding about its view is reported.

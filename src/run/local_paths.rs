@@ -1,11 +1,9 @@
 //! Takes the folders of this machine out of a recording, since they can hold its user's name.
 
+use std::env;
 use std::path::{MAIN_SEPARATOR, Path};
-use std::{env, io};
 
 use regex::{Captures, Regex};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 
 use crate::protocol::in_json;
 use crate::releases::installer::Cli;
@@ -26,16 +24,6 @@ impl LocalPaths {
             installs: spellings(install.unwrap_or(&cli.path)),
             client_folders: client_folder.into_iter().flat_map(spellings).collect(),
         }
-    }
-
-    /// What a client showed must change as its capture does, or the two would differ.
-    pub fn remove_from<T: Serialize + DeserializeOwned>(&self, value: &mut T) -> io::Result<()> {
-        let json = serde_json::to_string(value)?;
-        let portable = self.without(json.clone());
-        if portable != json {
-            *value = serde_json::from_str(&portable)?;
-        }
-        Ok(())
     }
 
     pub fn without(&self, json: String) -> String {

@@ -1,44 +1,59 @@
-//! Runs the user's client, as it is, against the real CLI behind a recording stand-in.
+//! Plays a scenario against the real CLI, with conform's own client or the user's, and records it.
 
-mod lifetime;
+mod cli_end;
+mod clock;
+mod deeds;
 pub mod local_paths;
-mod output;
-pub mod own;
+mod looks;
+mod own_client;
+mod patience;
 mod person;
 mod plan;
 mod playback;
 mod played_plan;
+mod prompts;
+mod recording;
+mod relay;
+mod route;
 pub mod serve;
-mod session;
 mod setting;
+mod slots;
+mod stage;
 mod suite;
 mod traffic;
 mod waits;
 pub mod workspace;
 
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::Duration;
-use std::{fs, io};
 
 use serde_json::Value;
 
-use self::local_paths::LocalPaths;
+use self::patience::Patience;
 use self::person::Person;
-pub use self::plan::{Move, Plan};
+use self::plan::Plan;
 pub use self::playback::Playback;
-use self::session::{Run, Stop};
-pub use self::traffic::{Position, Process, Traffic};
+use self::prompts::Habit;
+pub use self::recording::Recording;
+use self::slots::Slots;
+use self::stage::{Halt, Stage};
+pub use self::suite::Suite;
 pub use self::workspace::Workspace;
-use crate::capture::{Capture, Exit, Header};
+use crate::capture::{Header, ReadError};
 use crate::check::config::{ClientKind, Config};
-use crate::check::replay::{Failure, Printed, Shown};
+use crate::check::exchange::Ability;
+use crate::check::replay::ReplayError;
 use crate::check::rules::{Profile, Shows};
+use crate::check::skip::Skip;
 use crate::clients::{Acp, Driver, Exchange, Features};
 use crate::releases::installer::Cli;
 use crate::scenario::Scenario;
 use crate::stand_in::shim::Shim;
-use crate::system::process::{self, Cleanup, Sandbox};
+use crate::system::platform::children;
+use crate::system::process::{self, Cleanup, MOST_AT_ONCE, Sandbox};
+use crate::text;
 
 /// A client that starts the CLI itself.
 #[derive(Clone, Debug)]
@@ -48,6 +63,9 @@ pub struct LiveClient {
     /// Where the command runs. It is empty for the current folder.
     pub folder: PathBuf,
     pub timeout: Duration,
+    pub start_timeout: Duration,
+    /// How many copies of it may run at once.
+    pub jobs: Option<usize>,
 }
 
 impl LiveClient {
@@ -57,9 +75,18 @@ impl LiveClient {
     }
 }
 
-/// What keeps every scenario from being played.
+/// What answers the CLI's requests.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Backend {
+    /// The scenario's replies, with no key and no network.
+    Scripted,
+    /// Whatever the user's own environment leads to. Expectations describe the scripted replies, and are not checked.
+    Live,
+}
+
+/// What keeps conform from playing, and says nothing of how the CLI or the client behaves.
 #[derive(Debug, thiserror::Error)]
-pub enum TestError {
+pub enum RunError {
     #[error("{0}")]
     Greeting(String),
     #[error(
@@ -68,148 +95,157 @@ pub enum TestError {
          `pathToClaudeCodeExecutable` or `cli_path`"
     )]
     OtherCli,
-    #[error("can't run the client")]
+    #[error(
+        "the client has the CLI bypass permissions, which the CLI refuses to do for root. Run conform as another user \
+         or, in a container, put IS_SANDBOX=1 before the client's command"
+    )]
+    Root,
+    #[error(
+        "the settings in {} are not JSON, so conform can't tell where they lead the CLI; mend that file", text::path(.0)
+    )]
+    Settings(PathBuf),
+    #[error(transparent)]
+    Managed(#[from] route::ManagedRoute),
+    #[error("the scenario {} can't be recorded: {}", text::one_line(.0), .1)]
+    Unplayable(String, Skip),
+    #[error("can't start {}", text::path(.path))]
+    Start { path: PathBuf, source: io::Error },
+    #[error(transparent)]
+    Write(#[from] workspace::WriteError),
+    #[error(transparent)]
+    Read(#[from] ReadError),
+    #[error(transparent)]
+    Replay(#[from] ReplayError),
+    #[error(transparent)]
     Io(#[from] io::Error),
 }
 
-pub enum Played {
-    /// With the reason.
-    Skipped(String),
-    Recorded(Box<Recording>),
-}
-
-pub struct Recording {
-    pub capture: Capture,
-    /// Whether a prompt reached the CLI. If none did, there is nothing for a rule to judge.
-    pub has_session: bool,
-    pub shown: Shown,
-    pub failures: Vec<Failure>,
-}
-
-impl Recording {
-    /// Moves its capture from memory to the disk. Neither that nor what the client showed keeps the paths.
-    fn save(&mut self, paths: &LocalPaths) -> io::Result<()> {
-        let path = self.capture.path();
-        fs::create_dir_all(path.with_file_name(""))?;
-        fs::write(path, paths.without(String::from_utf8_lossy(&self.capture.content()?).into_owned()))?;
-        self.capture = Capture::at(path);
-        match &mut self.shown {
-            Shown::Views(_, looks) => looks.iter_mut().try_for_each(|look| paths.remove_from(&mut look.view)),
-            Shown::Printed(printed) => paths.remove_from(printed),
-        }
-    }
-}
+/// A recording, or why the scenario can't happen with this client.
+pub type Attempt = Result<Recording, Skip>;
 
 pub struct Runner<'a> {
-    pub client: &'a LiveClient,
+    /// With none, conform's own client plays.
+    pub client: Option<&'a LiveClient>,
     pub cli: &'a Cli,
     pub config: &'a Config,
+    backend: Backend,
     pub features: Features,
     /// The command line and `initialize` of the client's first session. They rule out scenarios with no need to start it.
     first_start: OnceLock<(Header, Value)>,
+    habit: OnceLock<Habit>,
+    patience: Patience,
+    slots: Slots,
     /// The one copy of conform that every scenario's stand-in links to, and its folder.
-    shim: Shim,
-    _sandbox: Sandbox,
+    stand_in: Option<(Shim, Sandbox)>,
 }
 
 impl<'a> Runner<'a> {
+    /// With conform's own client.
+    pub fn own(cli: &'a Cli, config: &'a Config, backend: Backend) -> Result<Self, RunError> {
+        if backend == Backend::Scripted {
+            route::check_managed_settings()?;
+        }
+        // One at a time spares an account's rate limit.
+        let slots = Slots::new(if backend == Backend::Live { 1 } else { MOST_AT_ONCE });
+        let (features, first_start, habit, patience) = Default::default();
+        Ok(Self { client: None, cli, config, backend, features, first_start, habit, patience, slots, stand_in: None })
+    }
+
     /// Starts the client once, to learn what it shows and what a person can do with it.
-    pub fn new(client: &'a LiveClient, cli: &'a Cli, config: &'a Config) -> Result<Self, TestError> {
-        let sandbox = Sandbox::new()?;
-        let shim = Shim::in_folder(&sandbox.bin())?;
-        shim.copy_conform()?;
-        let features = Features { profile: Profile::new(vec![Shows::Text], Vec::new()), abilities: Vec::new() };
-        let runner = Self { client, cli, config, features, first_start: OnceLock::new(), shim, _sandbox: sandbox };
-        if client.kind == ClientKind::Run {
-            return Ok(runner);
-        }
-        let scenario = Scenario::bare().map_err(io::Error::other)?;
-        let greeted = interruptible(async {
-            let mut run = Run::new(&runner, &scenario).await?;
-            run.greet(client.timeout).await.map(|()| run.program.as_mut().and_then(|program| program.features.take()))
+    pub fn new(client: &'a LiveClient, cli: &'a Cli, config: &'a Config) -> Result<Self, RunError> {
+        let (own, sandbox) = (Self::own(cli, config, Backend::Scripted)?, Sandbox::new()?);
+        let original = Shim::in_folder(&sandbox.bin())?;
+        original.copy_conform()?;
+        let slots = Slots::new(client.jobs.unwrap_or(MOST_AT_ONCE));
+        let mut runner = Self { client: Some(client), stand_in: Some((original, sandbox)), slots, ..own };
+        runner.features = match client.kind {
+            ClientKind::Run => Features { profile: Profile::new(vec![Shows::Text], Vec::new()), abilities: Vec::new() },
+            _ => runner.greet()?,
+        };
+        runner.features.profile.lacks.extend(&config.client.lacks);
+        Ok(runner)
+    }
+
+    fn greet(&self) -> Result<Features, RunError> {
+        let greeted = self.staged(&Scenario::bare().map_err(io::Error::other)?, async |stage| {
+            stage.greet().await?;
+            Ok(stage.program.as_mut().and_then(|program| program.features.take()).unwrap_or_default())
         });
-        match greeted? {
-            Ok(features) => Ok(Self { features: features.unwrap_or_default(), ..runner }),
-            Err(Stop::Trouble(error)) => Err(error),
-            Err(Stop::Failed(Failure { message, .. }) | Stop::Skipped(message)) => Err(TestError::Greeting(message)),
-        }
-    }
-
-    /// Plays the scenario, and writes its capture to `path`. Threads may call it at once.
-    pub fn play(&self, scenario: &Scenario, path: &Path) -> Result<Played, TestError> {
-        let plan = match self.plan(scenario) {
-            Ok(plan) => plan,
-            Err(reason) => return Ok(Played::Skipped(reason)),
-        };
-        let mut played = interruptible(async { self.perform(Run::new(self, scenario).await?, &plan, path).await })??;
-        if let Played::Recorded(recording) = &mut played {
-            recording.save(&LocalPaths::new(self.cli, Some(&Path::new(".").join(&self.client.folder))))?;
-        }
-        Ok(played)
-    }
-
-    /// The capture is in memory, under the name `path`.
-    async fn perform(&self, mut run: Run<'_>, plan: &Plan, path: &Path) -> Result<Played, TestError> {
-        let outcome = Person::new(&mut run, plan).play().await;
-        let closed = run.close(outcome.is_ok()).await;
-        let failures = match outcome.and(closed) {
-            Ok(()) => Vec::new(),
-            Err(Stop::Failed(failure)) => vec![failure],
-            Err(Stop::Skipped(reason)) => return Ok(Played::Skipped(reason)),
-            Err(Stop::Trouble(error)) => return Err(error),
-        };
-        Ok(Played::Recorded(Box::new(self.recording(&run, failures, path))))
-    }
-
-    /// The error says why the scenario can't happen with this client.
-    fn plan(&self, scenario: &Scenario) -> Result<Plan, String> {
-        if own::lacks_shell(scenario) {
-            return Err(own::NO_SHELL.into());
-        }
-        let plan = Plan::new(scenario, &self.cli.version)?;
-        let option =
-            || self.first_start.get().and_then(|(command, initialize)| plan.missing_option(command, initialize));
-        plan.missing_ability(&self.features).or_else(option).map_or(Ok(plan), Err)
-    }
-
-    fn recording(&self, run: &Run, mut failures: Vec<Failure>, path: &Path) -> Recording {
-        let shortage = run.scenario.spec.reply_shortage(&run.api_requests).filter(|_| run.closed_process.is_none());
-        let program = run.program.as_ref().filter(|_| self.client.kind == ClientKind::Run && failures.is_empty());
-        let shown = match program {
-            Some(program) => {
-                let session = run.traffic.current().map(|(_, process)| process);
-                let expected = match session.filter(|_| run.setting.player.is_some()) {
-                    Some(session) => session.expected_output(),
-                    None => run.scenario.expected_output(&run.api_requests, session),
-                };
-                let printed = Printed {
-                    stdout: anstream::adapter::strip_str(&String::from_utf8_lossy(&program.stdout)).to_string(),
-                    ..expected
-                };
-                // How a program ends after a session that failed is its own affair.
-                let exit = program.exit.as_ref().filter(|exit| **exit != Exit::Code(0) && printed.answer.is_some());
-                if let Some(Stop::Failed(failure)) = exit.map(|exit| run.blame(&format!("ended with {exit}"))) {
-                    failures.push(failure);
-                }
-                Shown::Printed(printed)
+        match greeted {
+            Ok(Features { profile, .. }) if profile.shows.is_empty() => Err(RunError::Greeting(
+                "the driver shows nothing, so nothing can be judged; list the parts of its view under `shows`".into(),
+            )),
+            Ok(features) => Ok(features),
+            Err(Halt::Trouble(error)) => Err(error),
+            Err(Halt::Failed(failure)) => Err(RunError::Greeting(failure.message)),
+            Err(Halt::Skipped(_) | Halt::Again(_)) => {
+                Err(RunError::Greeting("the client prompted the CLI unasked".into()))
             }
-            None => Shown::Views(run.profile.clone(), run.looks()),
-        };
-        if let Some(Stop::Failed(failure)) = shortage.map(|message| run.failure(&message)) {
-            failures.insert(0, failure);
         }
-        let capture = Capture::in_memory(path, run.traffic.capture());
-        Recording { capture, has_session: run.traffic.prompts > 0, shown, failures }
     }
-}
 
-/// On Ctrl-C or SIGTERM the work is dropped, which ends its processes and removes its folders.
-fn interruptible<T>(work: impl Future<Output = T>) -> io::Result<T> {
-    let cleanup = Cleanup::begin()?;
-    process::block_on(async {
-        tokio::select! {
-            outcome = work => Ok(outcome),
-            error = cleanup.interrupted() => Err(error),
+    pub fn can(&self, ability: Ability) -> bool {
+        self.features.abilities.contains(&ability)
+    }
+
+    /// Plays the scenario. Its capture is in memory, under the name `path`. Threads may call it at once.
+    pub fn play(&self, scenario: &Scenario, path: &Path) -> Result<Attempt, RunError> {
+        self.perform(scenario, &Plan::new(scenario), path, |_| {})
+    }
+
+    /// `prepare` sees the stage before the first move.
+    fn perform(
+        &self,
+        scenario: &Scenario,
+        plan: &Plan,
+        path: &Path,
+        prepare: impl Fn(&mut Stage),
+    ) -> Result<Attempt, RunError> {
+        loop {
+            let played = self.check_fit(scenario, plan).map_err(Halt::Skipped).and_then(|()| {
+                self.staged(scenario, async |stage| {
+                    // Another scenario may have shown meanwhile how the client starts the CLI.
+                    self.check_fit(scenario, plan).map_err(Halt::Skipped)?;
+                    prepare(stage);
+                    match Person::new(stage, plan).play().await {
+                        Err(Halt::Failed(failure)) => Ok(Recording::of(stage, Some(failure), path)),
+                        outcome => outcome.map(|()| Recording::of(stage, None, path)),
+                    }
+                })
+            });
+            match played {
+                Ok(recording) => return self.with_expectations(scenario, recording).map(Ok),
+                Err(Halt::Skipped(reason)) => return Ok(Err(reason)),
+                Err(Halt::Again(habit)) => drop(self.habit.set(habit)),
+                Err(Halt::Trouble(error)) => return Err(error),
+                Err(Halt::Failed(failure)) => return Err(io::Error::other(failure.message).into()),
+            }
         }
-    })?
+    }
+
+    /// The error says why the scenario can't happen with this client, as far as that is known beforehand.
+    fn check_fit(&self, scenario: &Scenario, plan: &Plan) -> Result<(), Skip> {
+        if plan.tools.iter().any(|tool| tool == "Bash") && !children::has_posix_shell() {
+            return Err(Skip::NoShell);
+        }
+        if self.client.is_some() {
+            plan::check_release(scenario, &self.cli.version)?;
+            plan.check_features(&self.features)?;
+            self.first_start.get().map_or(Ok(()), |(command, initialize)| plan.check_options(command, initialize))?;
+        }
+        Ok(())
+    }
+
+    /// Does the work on a stage of its own, once there is room for one. On Ctrl-C or SIGTERM the work is dropped, which
+    /// ends its processes and removes its folders.
+    fn staged<T>(&self, scenario: &Scenario, work: impl AsyncFnOnce(&mut Stage) -> Result<T, Halt>) -> Result<T, Halt> {
+        let slot = self.slots.take()?;
+        let cleanup = Cleanup::begin()?;
+        process::block_on(async {
+            tokio::select! {
+                outcome = async { work(&mut Stage::new(self, scenario, slot).await?).await } => outcome,
+                error = cleanup.interrupted() => Err(error.into()),
+            }
+        })?
+    }
 }

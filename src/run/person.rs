@@ -1,219 +1,144 @@
-//! Makes a plan's moves, as the person who uses the client.
+//! Makes a plan's moves, with conform's own client or with the user's.
 
 use std::time::Duration;
 
 use serde_json::Value;
 
-use super::session::{Run, Stop};
+use super::plan::{Deed, Move, Plan};
+use super::stage::{Halt, Stage};
+use super::traffic::Process;
 use crate::check::config::ClientKind;
-use crate::check::rules::Shows;
-use crate::check::view::View;
-use crate::clients::{Ability, Action, Decision};
-use crate::run::{Move, Plan, Process};
-
-/// How long to wait for something that a sound client or session may never do.
-pub const BRIEF_WAIT: Duration = Duration::from_secs(4);
-
-/// How long a line is given to reach the CLI or the client, where nothing tells that it has.
-const DELIVERY: Duration = Duration::from_millis(300);
+use crate::clients::Action;
 
 /// How long after the end the view is looked at once more, for what goes wrong late.
 const FINAL_LOOK_DELAY: Duration = Duration::from_millis(500);
-
-/// How many times slower a client that has started once may be to start beside other scenarios.
-const START_TIMEOUT_FACTOR: u32 = 6;
+/// How long to wait for something that need not come.
+const BRIEF_WAIT: Duration = Duration::from_secs(2);
 
 pub struct Person<'a, 'r> {
-    pub run: &'r mut Run<'a>,
+    pub stage: &'r mut Stage<'a>,
     pub plan: &'r Plan,
-    /// The moves after the current one.
-    pub ahead: &'r [Move],
+    /// The index of the next move.
+    pub next: usize,
     /// The process that holds the conversation, and how many of its CLI's messages a wait has passed.
     pub cursor: (usize, usize),
     /// The `request_id` of each request that the person has dealt with.
     pub answered: Vec<Value>,
     /// The person has stopped the turn, or the CLI was killed, so the process may end.
     pub has_stopped: bool,
-    is_resuming: bool,
+    pub is_resuming: bool,
 }
 
 impl<'a, 'r> Person<'a, 'r> {
-    pub fn new(run: &'r mut Run<'a>, plan: &'r Plan) -> Self {
-        let (ahead, answered) = (&plan.moves[..], Vec::new());
-        Self { run, plan, ahead, cursor: (0, 0), answered, has_stopped: false, is_resuming: false }
+    pub fn new(stage: &'r mut Stage<'a>, plan: &'r Plan) -> Self {
+        Self { stage, plan, next: 0, cursor: (0, 0), answered: Vec::new(), has_stopped: false, is_resuming: false }
     }
 
-    pub async fn play(&mut self) -> Result<(), Stop> {
-        while let Some((next, ahead)) = self.ahead.split_first() {
-            self.ahead = ahead;
-            self.make(next).await?;
+    /// Plays to the end, and leaves no process running.
+    pub async fn play(mut self) -> Result<(), Halt> {
+        let mut outcome = self.make_moves().await;
+        if let Err(Halt::Failed(_)) = outcome {
+            // The view may tell what went wrong. If the client can't give one, that is no news.
+            self.stage.looks.is_hurried = true;
+            self.stage.looks.is_holding = false;
+            let _ = tokio::time::timeout(BRIEF_WAIT, self.stage.look()).await;
         }
-        if self.run.runner.client.kind == ClientKind::Run {
-            let exited = self.run.until(Run::timeout, |run| run.has_exited().then_some(())).await?;
-            return exited.ok_or_else(|| self.run.blame_delay("exit after the turn"));
+        if outcome.is_ok() {
+            outcome = self.close().await;
         }
-        self.look().await?;
-        self.run.pause(FINAL_LOOK_DELAY).await?;
-        self.look().await
+        (0..self.stage.links.len()).for_each(|index| self.stage.kill(index));
+        self.stage.program.iter_mut().for_each(|program| program.kill());
+        let is_over = |stage: &mut Stage| stage.links.iter().all(|link| link.cli.is_none()).then_some(());
+        outcome.and(self.stage.until(Stage::step_limit, is_over).await.map(drop))
     }
 
-    async fn make(&mut self, next: &Move) -> Result<(), Stop> {
-        if matches!(next, Move::Open { .. } | Move::Prompt(_) | Move::Interrupt | Move::Kill | Move::Release(_)) {
-            self.look().await?;
-        }
-        match next {
-            Move::Open { flags, env, files, resume } => {
-                self.run.setting.sandbox.lay_down(files)?;
-                (self.run.setting.flags, self.run.setting.env, self.is_resuming) =
-                    (flags.clone(), env.clone(), *resume);
-                self.open().await
+    async fn make_moves(&mut self) -> Result<(), Halt> {
+        while let Some((next, line)) = self.plan.moves.get(self.next) {
+            self.next += 1;
+            let mut outcome = self.make(next).await;
+            if let Err(Halt::Failed(failure)) = &mut outcome {
+                failure.line = *line;
             }
-            Move::Prompt(text) => self.prompt(text).await,
-            Move::Answer(decision) => self.answer_next(decision).await,
-            Move::AnswerTo(request, decision) => self.answer(request, decision).await,
-            Move::Interrupt => self.interrupt().await,
-            Move::Kill => {
+            outcome?;
+        }
+        match self.kind() {
+            None => Ok(()),
+            Some(ClientKind::Run) => self.await_output().await,
+            Some(_) => {
+                self.await_kept_prompts().await?;
+                self.stage.look().await?;
+                match self.stage.played {
+                    Some(_) => self.stage.let_client_settle().await?,
+                    None => self.stage.pause(FINAL_LOOK_DELAY).await?,
+                }
+                self.stage.look().await
+            }
+        }
+    }
+
+    async fn make(&mut self, next: &Move) -> Result<(), Halt> {
+        let deed = self.kind().map(|_| self.plan.deed(self.next - 1)).transpose().map_err(Halt::Skipped)?;
+        if deed.is_some() && (matches!(next, Move::Kill) || matches!(deed, Some(Deed::Stop))) {
+            // A client may drop what it has not got to when the turn is cut off, so it is left to catch up.
+            let is_answered =
+                |stage: &mut Stage| stage.traffic.current()?.wire.client_requests.is_empty().then_some(());
+            self.stage.until(|_| BRIEF_WAIT, is_answered).await?;
+            self.stage.let_client_settle().await?;
+        }
+        if matches!(next, Move::Open { .. } | Move::Kill | Move::Release(_))
+            || matches!(deed, Some(Deed::Type(_) | Deed::Stop))
+        {
+            self.stage.look().await?;
+        }
+        match (next, deed) {
+            (Move::Open { args, env, files, resume }, deed) => {
+                if deed.is_none() && *resume {
+                    self.close_own().await?;
+                }
+                let setting = &mut self.stage.setting;
+                setting.sandbox.lay_down(files)?;
+                setting.files.extend(files.iter().map(|(name, text)| (name.as_str().into(), text.clone())));
+                (setting.args, setting.env, self.is_resuming) = (args.clone(), env.clone(), *resume);
+                if deed.is_none() { self.open_own().await } else { self.open().await }
+            }
+            (Move::Kill, _) => {
                 self.has_stopped = true;
-                self.run.running.remove(&self.cursor.0);
-                self.run.until(Run::timeout, |run| run.traffic.current()?.1.exit.clone()).await.map(drop)
+                self.stage.kill(self.cursor.0);
+                self.stage.api.iter().filter(|_| self.kind().is_some()).for_each(|api| api.allow_spare_replies());
+                self.wait("the CLI to die", |process| process.exit.as_ref().map(drop)).await.map(drop)
             }
-            Move::Wait(patterns) => self.wait_for_lines(patterns).await,
-            Move::WaitCount(count) => self.wait_for_count(*count).await,
-            Move::WaitHeld(name) => self.wait_for_hold(Some(name)).await,
-            Move::Release(name) => {
-                self.run.api.release(name);
-                self.run.held.remove(name);
+            (Move::Wait(patterns), _) => self.wait_for_lines(patterns).await,
+            (Move::WaitCount { count, .. }, _) => self.wait_for_count(*count).await,
+            (Move::WaitHeld(name), _) => self.wait_for_hold(Some(name)).await,
+            (Move::Release(name), _) => {
+                self.stage.release(name);
                 Ok(())
             }
-            Move::Pause => self.run.pause(DELIVERY).await,
+            (next, Some(deed)) => self.act(next, deed).await,
+            (next, None) => self.act_as_own(next).await,
         }
+    }
+
+    /// Nothing for conform's own client.
+    pub fn kind(&self) -> Option<ClientKind> {
+        self.stage.runner.client.map(|client| client.kind)
     }
 
     pub fn process(&self) -> Option<&Process> {
-        self.run.traffic.current().map(|(_, process)| process)
+        self.stage.traffic.current()
     }
 
-    fn is_in_turn(&self) -> bool {
-        self.process().is_some_and(|process| !process.is_resting() && process.exit.is_none())
-    }
-
-    pub fn can(&self, ability: Ability) -> bool {
-        self.run.runner.features.abilities.contains(&ability)
-    }
-
-    /// A driver that takes no action during a turn may not read its stdin until the turn is over.
-    async fn look(&mut self) -> Result<(), Stop> {
-        let listens = !self.is_in_turn() || self.can(Ability::Answer) || self.can(Ability::Interrupt);
-        if listens && self.run.runner.client.kind != ClientKind::Run {
-            self.run.look(|_, _| true).await
-        } else {
-            Ok(())
+    /// Lets the client end the session in its own way, unless that takes long.
+    async fn close(&mut self) -> Result<(), Halt> {
+        if self.kind().is_none() {
+            return self.close_own().await;
         }
-    }
-
-    async fn open(&mut self) -> Result<(), Stop> {
-        let (kind, run) = (self.run.runner.client.kind, &mut *self.run);
-        if kind == ClientKind::Run {
-            return Ok(());
-        }
-        if !self.is_resuming {
-            run.greet(run.timeout().saturating_mul(START_TIMEOUT_FACTOR)).await?;
-        }
-        let (cli, cwd) = (run.setting.stand_in(), run.setting.sandbox.project());
-        run.tell(&Action::Open { cli, cwd, resume: self.is_resuming });
-        // An agent gives a view only once its session can take a prompt.
-        if kind == ClientKind::Acp { run.view().await.map(drop) } else { Ok(()) }
-    }
-
-    async fn prompt(&mut self, text: &str) -> Result<(), Stop> {
-        let (before, is_queued, is_command) = (self.run.traffic.prompts, self.is_in_turn(), text.starts_with('/'));
-        match self.run.program {
-            Some(_) => self.run.tell(&Action::Prompt { text: text.into() }),
-            None => self.run.start(None, Some(text))?,
-        }
-        self.has_stopped = false;
-        let may_keep_it = is_queued || (is_command && before > 0);
-        let patience = |run: &Run| if may_keep_it { BRIEF_WAIT } else { run.timeout() };
-        let is_over = |run: &Run| run.has_exited() && run.running.is_empty();
-        self.run.until(patience, |run| (run.traffic.prompts > before || is_over(run)).then_some(())).await?;
-        let exit = self.run.program.as_ref().and_then(|program| program.exit.clone());
-        // The CLI takes a command only at the start of a prompt.
-        let is_passed_on = !is_command || self.process().is_some_and(|process| process.has_command(text));
-        match exit {
-            _ if self.run.traffic.prompts > before && is_passed_on => self.check_session(text),
-            _ if is_queued => Err(Stop::Skipped("the client keeps a prompt until the turn is over".into())),
-            _ if is_command => Err(Stop::Skipped("the client does not pass a slash command on".into())),
-            Some(exit) => {
-                Err(self.run.blame(&format!("ended with {exit}, and sent no prompt to the CLI in CONFORM_CLI")))
-            }
-            None => Err(self.run.blame_delay("send the prompt to the CLI in CONFORM_CLI")),
-        }
-    }
-
-    /// The prompt has reached a CLI, so it is known how this client starts one.
-    fn check_session(&mut self, prompt: &str) -> Result<(), Stop> {
-        let Some((index, process)) = self.run.traffic.current() else { return Ok(()) };
-        let initialize = process.request("initialize").cloned().unwrap_or_default();
-        let missing = self.plan.missing_option(&process.own_command, &initialize);
-        self.run.runner.first_start.get_or_init(|| (process.own_command.clone(), initialize));
-        let chosen_mode = process.request("set_permission_mode").and_then(|request| request["mode"].as_str());
-        let overridden = self.run.setting.flags.overridden_in(&process.command, chosen_mode);
-        if let Some(reason) = missing.or(overridden.map(|flag| format!("the client passes a {flag} of its own"))) {
-            return Err(Stop::Skipped(reason));
-        }
-        let is_new = index != self.cursor.0;
-        if std::mem::take(&mut self.is_resuming) && !(is_new && process.command.resumes()) {
-            return Err(self.run.blame("was told to resume, and did not start the CLI with --resume or --continue"));
-        }
-        if is_new {
-            self.cursor = (index, 0);
-        }
-        // A client that adds to a prompt shows what was typed, and not what it sent.
-        if !process.sent.iter().any(|line| Plan::typed_text(line) == Some(prompt)) {
-            self.run.profile.shows.retain(|part| *part != Shows::Prompts);
-        }
-        Ok(())
-    }
-
-    async fn interrupt(&mut self) -> Result<(), Stop> {
-        let interrupts = |it: &Process| it.sent.iter().filter(|line| line["request"]["subtype"] == "interrupt").count();
-        let before = self.process().map_or(0, interrupts);
-        self.run.tell(&Action::Interrupt);
-        self.has_stopped = true;
-        let has_stopped = |it: &Process| interrupts(it) > before || it.is_closing || it.is_resting();
-        let stopped = self.run.until(Run::timeout, |run| has_stopped(run.traffic.current()?.1).then_some(())).await?;
-        self.run.closed_process = self.run.traffic.current().filter(|(_, it)| it.is_closing).map(|(index, _)| index);
-        stopped.ok_or_else(|| self.run.blame_delay("interrupt or end the CLI"))
-    }
-
-    /// Waits until the client asks the person, gives the decision, and sees that it reaches the CLI.
-    pub async fn answer(&mut self, request: &Value, decision: &Decision) -> Result<(), Stop> {
-        self.answered.push(request["request_id"].clone());
-        let call = request["request"]["tool_use_id"].as_str().unwrap_or_default();
-        let is_open = |run: &Run| run.traffic.current().is_some_and(|(_, process)| process.is_open(request));
-        let is_listed = |view: &View| view.permissions.iter().any(|id| id == call || request["request_id"] == **id);
-        if self.run.profile.shows(Shows::Permissions) {
-            self.run.look(|run, view| is_listed(view) || !is_open(run)).await?;
-        } else {
-            self.run.pause(DELIVERY).await?;
-            self.look().await?;
-        }
-        let is_persons = is_open(self.run);
-        if is_persons {
-            self.run.tell(&Action::Answer { call: call.into(), decision: decision.clone() });
-            let answered = self.run.until(Run::timeout, |run| (!is_open(run)).then_some(())).await?;
-            answered.ok_or_else(|| self.run.blame_delay("pass the answer to a permission request on"))?;
-        }
-        let response = self.process().and_then(|process| process.response_to(request));
-        match response.and_then(|response| Decision::of(&response["response"])) {
-            Some(sent) if sent.allow != decision.allow && is_persons => {
-                let (told, did) = if decision.allow { ("allow", "denied") } else { ("deny", "allowed") };
-                Err(self.run.blame(&format!("was told to {told} a tool call, and {did} it")))
-            }
-            Some(sent) if sent.allow != decision.allow => {
-                Err(Stop::Skipped("the client answers a permission request by itself".into()))
-            }
-            _ => Ok(()),
-        }
+        self.stage.looks.closed_process = self.stage.traffic.conversation.last().copied();
+        self.stage.tell(&Action::Close);
+        let is_ending = |process: &Process| process.is_closing() && process.exit.is_none();
+        let limit =
+            |stage: &Stage| if stage.traffic.processes.iter().any(is_ending) { stage.timeout() } else { BRIEF_WAIT };
+        let is_over = |stage: &mut Stage| stage.has_exited() && stage.links.iter().all(|link| link.cli.is_none());
+        self.stage.until(limit, |stage| is_over(stage).then_some(())).await.map(drop)
     }
 }

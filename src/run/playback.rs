@@ -1,40 +1,35 @@
-//! Plays a capture back to the live client that made it, with the playing stand-in in place of the CLI.
+//! Plays a capture back to the live client that made it, with the player in place of the CLI.
 
 use std::io;
 use std::path::Path;
 
-use super::session::Run;
-use super::{Played, Runner, TestError, interruptible};
+use super::plan::Plan;
+use super::relay::Played;
+use super::{RunError, Runner};
 use crate::capture::Capture;
 use crate::check::replay::{Checked, Replay};
+use crate::check::skip::Skip;
 use crate::check::vary::{Pace, Target, Variant};
-use crate::run::Plan;
 use crate::scenario::Scenario;
+use crate::stand_in::player;
 
 /// Each run starts the client anew, which takes about a second.
 const SHRINKING_RUNS: usize = 16;
 
 impl Runner<'_> {
-    /// Judges a new recording, which is in memory under the same name. The inner error says why there is none.
-    pub fn play_back(&self, capture: &Capture, pace: Pace) -> Result<Result<Checked, String>, TestError> {
-        let plan = Plan::of_capture(capture, &self.features).map_err(io::Error::other)?;
-        let no_prompt = || (!plan.has_prompt()).then(|| "it has no prompt".into());
-        if let Some(reason) = plan.missing_ability(&self.features).or_else(no_prompt) {
-            return Ok(Err(reason));
+    /// Judges a new recording, which is in memory under the same name.
+    pub fn play_back(&self, capture: &Capture, pace: Pace) -> Result<Result<Checked, Skip>, RunError> {
+        let (plan, scenario) =
+            (Plan::of_capture(capture, &self.features)?, Scenario::bare().map_err(io::Error::other)?);
+        let processes = player::load(std::slice::from_ref(capture)).map_err(io::Error::other)?;
+        let attempt = self.perform(&scenario, &plan, capture.path(), |stage| {
+            stage.played = Some(Played { processes: processes.clone(), choices: Vec::new() });
+            stage.looks.is_hurried = pace == Pace::Hurried;
+        });
+        match attempt? {
+            Ok(recording) => self.checked(&scenario, &recording, &Replay::new(self.config), None).map(Ok),
+            Err(reason) => Ok(Err(reason)),
         }
-        let scenario = Scenario::bare().map_err(io::Error::other)?;
-        let played = interruptible(async {
-            let mut run = Run::new(self, &scenario).await?;
-            run.setting.play_back(&self.shim, &capture.content()?)?;
-            if pace == Pace::Hurried {
-                run.view_patience /= 10;
-            }
-            self.perform(run, &plan, capture.path()).await
-        })??;
-        Ok(match played {
-            Played::Skipped(reason) => Err(reason),
-            Played::Recorded(recording) => Ok(recording.checked(&Replay::new(self.config), None)),
-        })
     }
 }
 

@@ -1,72 +1,104 @@
 //! What the person does while a capture is played back to the client that made it.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::capture::{Capture, Entry, ReadError, Record, Side};
-use crate::clients::{Ability, Decision, Features};
-use crate::protocol;
-use crate::run::{Move, Plan, Process};
-use crate::scenario::ScenarioFlags;
+use super::plan::{Move, Plan, texts_of};
+use super::traffic::message_in;
+use crate::capture::{Capture, Entry, ReadError, Record, Remark, Side};
+use crate::check::exchange::Ability;
+use crate::clients::Features;
+use crate::protocol::wire::Wire;
+use crate::scenario::Json;
+
+#[derive(Default)]
+struct Reading {
+    moves: Vec<Move>,
+    wire: Wire,
+    /// How many messages the process's CLI has sent that are no responses.
+    count: usize,
+    has_prompt: bool,
+    /// What the remarks have said of the next prompt.
+    typed: Vec<String>,
+    is_own: bool,
+}
 
 impl Plan {
     pub fn of_capture(capture: &Capture, features: &Features) -> Result<Self, ReadError> {
-        let open = |resume| Move::Open { flags: ScenarioFlags::default(), env: [].into(), files: [].into(), resume };
-        let (mut moves, mut process) = (vec![open(false)], Process::default());
-        let (mut has_prompt, mut is_in_turn) = (false, false);
+        let open = |resume| Move::Open { args: Vec::new(), env: [].into(), files: [].into(), resume };
+        let (mut reading, mut is_plain) = (Reading { moves: vec![open(false)], ..Reading::default() }, false);
         capture.read(|entry: &Entry| {
-            let message = match &entry.record {
-                Record::Line(line) if entry.message().is_some() => Some((line.side, parsed(line.bytes))),
-                _ => None,
-            };
-            let wait = has_prompt.then(|| Move::WaitCount(process.unrequested_count()));
-            match (&entry.record, message) {
+            match (&entry.record, entry.remark()) {
                 (Record::Start(header), _) => {
-                    moves.extend(wait);
+                    reading.wait();
                     // A client that can't be told to resume does so by itself, for the next prompt.
                     let is_told = header.resumes() && features.abilities.contains(&Ability::Resume);
-                    moves.extend(is_told.then(|| open(true)));
-                    (has_prompt, is_in_turn) = (header.reads_plain_prompt(), header.reads_plain_prompt());
-                    // The player takes any text, so there is no need to find the prompt among the arguments.
-                    moves.extend(has_prompt.then(|| Move::Prompt("Go on.".into())));
-                    process = Process::default();
+                    reading.moves.extend(is_told.then(|| open(true)));
+                    reading = Reading { moves: std::mem::take(&mut reading.moves), ..Reading::default() };
+                    is_plain = header.reads_plain_prompt();
                 }
-                (Record::Signal("SIGKILL"), _) if is_in_turn => moves.extend(wait.into_iter().chain([Move::Kill])),
-                (_, Some((Side::Cli, line))) => {
-                    is_in_turn &= line["type"] != "result";
-                    process.received.push(line);
+                (_, Some(Remark::Typed(text))) => reading.typed.push(text),
+                (_, Some(Remark::OwnPrompt(_))) => reading.is_own = true,
+                (Record::Signal("SIGKILL"), _) | (_, Some(Remark::Fault(_))) if reading.is_in_turn() => {
+                    reading.then(Move::Kill);
                 }
-                (_, Some((_, line))) => {
-                    let next = action(&line, &process, is_in_turn);
-                    let is_prompt = matches!(next, Some(Move::Prompt(_)));
-                    moves.extend(next.into_iter().flat_map(|next| wait.clone().into_iter().chain([next])));
-                    (has_prompt, is_in_turn) = (has_prompt || is_prompt, is_in_turn || is_prompt);
+                (Record::Line(line), _) if line.side != Side::Stderr => {
+                    if std::mem::take(&mut is_plain) {
+                        reading.prompt(Vec::new());
+                    }
+                    let message = entry.message().and_then(|_| message_in(line.bytes));
+                    message.into_iter().for_each(|message| reading.message(line.side, &message));
                 }
                 _ => {}
             }
             Ok::<_, ReadError>(())
         })?;
-        moves.extend(has_prompt.then(|| Move::WaitCount(process.unrequested_count())));
-        Ok(Self { moves, standing_answers: Vec::new(), initialize: Default::default(), tools: Vec::new() })
-    }
-
-    pub fn has_prompt(&self) -> bool {
-        self.moves.iter().any(|it| matches!(it, Move::Prompt(_)))
+        reading.wait();
+        Ok(Self { moves: reading.moves.into_iter().map(|next| (next, None)).collect(), ..Self::default() })
     }
 }
 
-fn parsed(line: &[u8]) -> Value {
-    protocol::value(line).unwrap_or_default()
-}
+impl Reading {
+    fn is_in_turn(&self) -> bool {
+        self.has_prompt && !self.wire.is_resting
+    }
 
-/// What the person did to make the client send this line, if anything.
-fn action(line: &Value, process: &Process, is_in_turn: bool) -> Option<Move> {
-    if line["type"] == "user" {
-        return Some(Move::Prompt(Plan::typed_text(line).unwrap_or("Go on.").into()));
+    fn wait(&mut self) {
+        self.moves
+            .extend(self.has_prompt.then_some(Move::WaitCount { count: self.count, rests: self.wire.is_resting }));
     }
-    if line["request"]["subtype"] == "interrupt" {
-        return is_in_turn.then_some(Move::Interrupt);
+
+    fn then(&mut self, next: Move) {
+        self.wait();
+        self.moves.push(next);
     }
-    let decision = Decision::of(&line["response"]["response"])?;
-    let request = process.received.iter().rfind(|it| it["request_id"] == line["response"]["request_id"])?;
-    (request["type"] == "control_request").then(|| Move::AnswerTo(request.clone(), decision))
+
+    fn prompt(&mut self, sent: Vec<&str>) {
+        if std::mem::take(&mut self.is_own) {
+            return;
+        }
+        // The player takes any text, so one that is not known need not be found among the arguments.
+        let sent = Some(sent.join("\n")).filter(|text| !text.trim().is_empty()).unwrap_or("Go on.".into());
+        let typed = Some(std::mem::take(&mut self.typed)).filter(|typed| !typed.is_empty());
+        for text in typed.unwrap_or(vec![sent]) {
+            self.then(Move::Prompt(text.into()));
+        }
+        self.has_prompt = true;
+    }
+
+    fn message(&mut self, side: Side, message: &Value) {
+        if side == Side::Cli {
+            self.wire.cli_sent(message);
+            self.count += usize::from(message["type"] != "control_response");
+            return;
+        }
+        if message["type"] == "user" {
+            self.prompt(texts_of(&message["message"]["content"]));
+        } else if message["request"]["subtype"] == "interrupt" && self.is_in_turn() {
+            self.then(Move::Request(Json::from_iter([("subtype".into(), json!("interrupt"))])));
+        }
+        let asked = self.wire.client_sent(message).filter(|request| request.asks_permission());
+        if let Some((request, answer)) = asked.zip(message["response"]["response"].as_object()) {
+            self.then(Move::AnswerTo(request.id, answer.clone()));
+        }
+    }
 }

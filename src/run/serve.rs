@@ -18,18 +18,20 @@ pub struct Served {
 
 /// Runs the command to its end in the keyless environment, with the spec's replies as its API.
 pub fn serve(spec: &Spec, mut command: Command) -> io::Result<Served> {
+    super::route::check_managed_settings().map_err(io::Error::other)?;
     let cleanup = Cleanup::begin()?;
     let sandbox = Sandbox::new()?;
     process::block_on(async {
-        let mut api = Api::start(spec).await?;
+        let mut api = Api::new(spec);
+        let door = api.open(Some(0))?;
         // No step runs here, so a hold that one would release must not stop the reply.
         for step in &spec.steps {
             if let Step::Release(hold) = &step.value {
                 api.release(hold);
             }
         }
-        sandbox.confine_client(&mut command, api.address)?;
-        Sandbox::connect(command.envs(&spec.env), api.address);
+        sandbox.confine_client(&mut command, door.address)?;
+        Sandbox::connect(command.envs(&spec.env), door.address);
         let mut family = Family::spawn_in_foreground(&mut command)?;
         let status = tokio::select! {
             status = family.child.wait() => status?,
@@ -41,7 +43,7 @@ pub fn serve(spec: &Spec, mut command: Command) -> io::Result<Served> {
         };
         let notices = std::iter::from_fn(|| api.notices.try_recv().ok());
         let requests =
-            notices.filter_map(|notice| if let Notice::Asked(request) = notice { Some(request) } else { None });
+            notices.filter_map(|notice| if let Notice::Asked(_, request) = notice { Some(request) } else { None });
         Ok(Served { status, shortage: spec.reply_shortage(&requests.collect::<Vec<_>>()) })
     })?
 }

@@ -1,84 +1,57 @@
-//! What surrounds a client in one scenario: a sandbox, the stand-in, and the environments of the client and the CLI.
+//! What surrounds one scenario: a sandbox, and the command lines and environments of the client and the CLI.
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 use std::{env, fs, io};
 
+use serde_json::Value;
 use tokio::process::Command;
 
-use super::LiveClient;
+use super::route::{self, is_route_variable};
+use super::{LiveClient, RunError};
 use crate::capture::Header;
-use crate::scenario::ScenarioFlags;
-use crate::stand_in::link::{Launch, Start};
-use crate::stand_in::player::Options;
-use crate::stand_in::shim::{Settings, Shim};
+use crate::scenario::{Json, ScenarioFlags};
+use crate::stand_in::link::Start;
 use crate::system::platform::children;
 use crate::system::process::Sandbox;
-
-/// What would lead the CLI to an account or another provider, if a client passed it on from a file of its own.
-const ACCOUNT_VARIABLES: [&str; 11] = [
-    "ANTHROPIC_AUTH_TOKEN",
-    "ANTHROPIC_UNIX_SOCKET",
-    "CLAUDE_CODE_OAUTH_TOKEN",
-    "CLAUDE_CODE_USE_BEDROCK",
-    "CLAUDE_CODE_USE_FOUNDRY",
-    "CLAUDE_CODE_USE_VERTEX",
-    "ALL_PROXY",
-    "all_proxy",
-    "http_proxy",
-    "https_proxy",
-    "no_proxy",
-];
 
 /// Their values can be paths, which the client means from the folder in which it starts the CLI.
 const PATH_FLAGS: [&str; 6] =
     ["--add-dir", "--append-system-prompt-file", "--mcp-config", "--plugin-dir", "--settings", "--system-prompt-file"];
 
+const KEY: &str = "ANTHROPIC_API_KEY";
+
 pub struct Setting {
-    shim: Shim,
-    /// What takes the place of the real CLI in a session, if a capture is played back.
-    pub player: Option<Shim>,
     /// What the next CLI process gets from the scenario.
-    pub flags: ScenarioFlags,
+    pub args: Vec<String>,
     pub env: BTreeMap<String, String>,
-    /// conform's own variables of the client's, by which the CLI's tools are found and ended.
-    marks: BTreeMap<String, String>,
+    /// All that the scenario has laid down.
+    pub files: BTreeMap<String, String>,
     pub sandbox: Sandbox,
 }
 
 impl Setting {
-    /// The stand-in is a link to `original`, and reports to `listener`.
-    pub fn new(original: &Shim, listener: SocketAddr) -> io::Result<Self> {
-        let sandbox = Sandbox::new()?;
-        let shim = original.link(&sandbox.bin(), &Settings::Test { listener })?;
-        Ok(Self {
-            shim,
-            player: None,
-            flags: ScenarioFlags::default(),
-            env: BTreeMap::new(),
-            marks: BTreeMap::new(),
-            sandbox,
-        })
+    pub fn new() -> io::Result<Self> {
+        Ok(Self { args: Vec::new(), env: BTreeMap::new(), files: BTreeMap::new(), sandbox: Sandbox::new()? })
     }
 
-    pub fn play_back(&mut self, original: &Shim, capture: &[u8]) -> io::Result<()> {
-        let [path, folder] = ["played.jsonl", "player"].map(|name| self.sandbox.bin().with_file_name(name));
-        fs::write(&path, capture)?;
-        // The person's waits decide when a client is too slow.
-        let timeout = Duration::from_secs(3600);
-        let options = Options { pace: false, timeout, faults: Vec::new(), seed: 0, lenient: true };
-        self.player = Some(original.link(&folder, &Settings::Play { captures: vec![path], options })?);
-        Ok(())
+    pub fn flags(&self) -> ScenarioFlags {
+        ScenarioFlags::new(&self.args)
     }
 
-    pub fn stand_in(&self) -> PathBuf {
-        self.shim.path().into()
+    /// Apart from the client's own, whose settings lead to the API that refuses.
+    pub fn config_folder(&self) -> PathBuf {
+        self.sandbox.bin().with_file_name("config")
     }
 
     /// `refusing_api` is the API of whatever else the client starts.
-    pub fn client_command(&self, client: &LiveClient, refusing_api: SocketAddr) -> io::Result<Command> {
+    pub fn client_command(
+        &self,
+        client: &LiveClient,
+        stand_in: &Path,
+        refusing_api: SocketAddr,
+    ) -> io::Result<Command> {
         let mut command = children::shell(&client.command);
         self.sandbox.confine_client(&mut command, refusing_api)?;
         let path = env::var_os("PATH").unwrap_or_default();
@@ -86,52 +59,119 @@ impl Setting {
         command
             .current_dir(Path::new(".").join(&client.folder))
             .env("PATH", path.map_err(io::Error::other)?)
-            .envs(["CONFORM_CLI", "CLAUDE_CODE_EXECUTABLE"].map(|name| (name, self.shim.path())));
+            .envs(["CONFORM_CLI", "CLAUDE_CODE_EXECUTABLE"].map(|name| (name, stand_in)));
         Ok(command)
     }
 
-    /// A client may start the CLI with an environment of its own making.
-    pub fn inherit_marks(&mut self, started: &Command) {
-        self.marks = variables(started).filter(|(name, _)| name.starts_with("CONFORM_CHILD")).collect();
+    /// The client's command line, with what the scenario adds to a session.
+    pub fn argv_for(&self, start: &Start, is_session: bool) -> Vec<String> {
+        let mut args = start.argv.get(1..).unwrap_or_default().to_vec();
+        // The CLI runs in the scenario's project, wherever the client starts it, since its tools really run.
+        let _ = change_values(&mut args, &PATH_FLAGS, |_, value| {
+            let in_client = value.strip_prefix("/dev/fd/").map(|file| format!("/proc/{}/fd/{file}", start.process_id));
+            let path = start.cwd.join(in_client.as_deref().unwrap_or(value));
+            Ok(path.exists().then(|| path.to_string_lossy().into_owned()))
+        });
+        [vec!["claude".into()], if is_session { self.flags().apply(args) } else { args }].concat()
     }
 
-    /// `header` holds all but the command line.
-    pub fn launch(&self, start: &Start, cli: &Path, api: SocketAddr, header: Header) -> Launch {
-        let cli = self.player.as_ref().filter(|_| start.command.is_session()).map_or(cli, Shim::path);
-        let mut confined = Command::new(cli);
-        self.sandbox.confine(&mut confined);
-        // The settings in the client's home would lead to the API that refuses.
-        confined.env("CLAUDE_CONFIG_DIR", self.sandbox.bin().with_file_name("config"));
-        Sandbox::connect(confined.env_remove("PATH").envs(&self.env).envs(&self.marks), api);
-        let removed = ACCOUNT_VARIABLES.map(|name| (name.to_owned(), None));
-        let env = removed.into_iter().chain(variables(&confined).map(|(name, value)| (name, Some(value)))).collect();
-        let (cwd, mut argv) = (self.sandbox.project(), start.command.argv.clone());
-        if start.command.is_session() {
-            let args = with_absolute_paths(argv.split_off(argv.len().min(1)), &start.cwd);
-            argv.extend(self.flags.apply(args));
+    /// The CLI with the header's arguments. `start` tells how the user's client would have started it.
+    pub fn cli_command(
+        &self,
+        cli: &Path,
+        header: &Header,
+        start: Option<&Start>,
+        api: Option<SocketAddr>,
+    ) -> Result<Command, RunError> {
+        let (mut command, mut args) = (Command::new(cli), header.argv.get(1..).unwrap_or_default().to_vec());
+        command.current_dir(self.sandbox.project());
+        if let Some(api) = api {
+            self.sandbox.confine(&mut command);
+            if let Some(start) = start {
+                let ours: Vec<_> = command.as_std().get_envs().map(|(name, _)| name.to_owned()).collect();
+                let is_free = |name: &str| name == "PATH" || !ours.iter().any(|ours| ours == name);
+                command.envs(start.env.iter().filter(|(name, _)| is_free(name) && !is_route_variable(name)));
+                command.env("CLAUDE_CONFIG_DIR", self.config_folder());
+            }
+            // A scenario may play a subscriber, with a token of its own making.
+            command.envs(self.env.iter().filter(|(name, _)| name.ends_with("_TOKEN") || !is_route_variable(name)));
+            Sandbox::connect(&mut command, api);
+            self.pin_settings(&mut args, api, header.is_session(), start.is_some())?;
+        } else {
+            command.envs(&self.env);
         }
-        Launch { cli: cli.into(), header: Header { argv, ..header }, cwd, env }
+        command.args(args);
+        Ok(command)
+    }
+
+    /// Settings outrank the environment, and those of `--settings` outrank the project's. A user's client may write
+    /// the project's at any time, so its sessions are always pinned.
+    fn pin_settings(
+        &self,
+        args: &mut Vec<String>,
+        api: SocketAddr,
+        is_session: bool,
+        always: bool,
+    ) -> Result<(), RunError> {
+        let project = self.sandbox.project();
+        let others = ["settings.json", "settings.local.json"].map(|name| project.join(".claude").join(name));
+        let others = others.map(|path| route::read_settings(&path).unwrap_or_default());
+        let is_needed = always || others.iter().any(|settings| !route::routes_in(settings).is_empty());
+        // In a file, since the settings may hold secrets that other users could read in a command line.
+        let pinned = |mut settings: Json| {
+            let has_no_key = settings.get("env").is_some_and(|env| env[KEY] == "");
+            route::pin(&mut settings, &others, api, &self.config_folder());
+            // The scenario's subscriber has a token in place of the key.
+            if has_no_key && self.env.contains_key("CLAUDE_CODE_OAUTH_TOKEN") {
+                settings["env"][KEY] = "".into();
+            }
+            let file = tempfile::Builder::new().suffix(".json").tempfile_in(project.with_file_name(""))?;
+            let path = file.into_temp_path().keep().map_err(io::Error::from)?;
+            fs::write(&path, Value::Object(settings).to_string()).map(|()| path.to_string_lossy().into_owned())
+        };
+        let mut is_given = false;
+        change_values(args, &["--settings", "--managed-settings"], |flag, value| {
+            is_given |= flag == "--settings";
+            let settings = match serde_json::from_str::<Value>(value) {
+                Ok(inline) => inline,
+                // The CLI refuses it by itself.
+                Err(_) if !project.join(value).exists() => return Ok(None),
+                Err(_) => route::read_settings(&project.join(value)).ok_or_else(|| RunError::Settings(value.into()))?,
+            };
+            let is_harmless = route::routes_in(&settings).is_empty() && (!is_needed || flag != "--settings");
+            let (Value::Object(mut settings), false) = (settings, is_harmless) else { return Ok(None) };
+            if flag == "--settings" {
+                return Ok(Some(pinned(settings)?));
+            }
+            route::remove_routes(&mut settings);
+            Ok(Some(Value::Object(settings).to_string()))
+        })?;
+        if is_needed && is_session && !is_given {
+            args.insert(0, format!("--settings={}", pinned(Json::new())?));
+        }
+        Ok(())
     }
 }
 
-fn variables(command: &Command) -> impl Iterator<Item = (String, String)> {
-    let text = |value: &std::ffi::OsStr| value.to_string_lossy().into_owned();
-    command.as_std().get_envs().filter_map(move |(name, value)| Some((text(name), text(value?))))
-}
-
-/// The CLI runs in the scenario's project, wherever the client starts it, since its tools really run.
-fn with_absolute_paths(mut args: Vec<String>, folder: &Path) -> Vec<String> {
-    let mut takes_path = false;
-    for arg in &mut args {
+/// Replaces each value of these flags for which `change` gives another.
+fn change_values(
+    args: &mut [String],
+    flags: &[&'static str],
+    mut change: impl FnMut(&str, &str) -> Result<Option<String>, RunError>,
+) -> Result<(), RunError> {
+    let mut flag = None;
+    for arg in args {
         let mut start = 0;
         if arg.starts_with('-') {
             let name = arg.split('=').next().unwrap_or_default();
-            (takes_path, start) = (PATH_FLAGS.contains(&name), name.len() + 1);
+            (flag, start) = (flags.iter().find(|flag| **flag == name), name.len() + 1);
         }
-        let path = arg.get(start..).filter(|value| takes_path && !value.is_empty()).map(|value| folder.join(value));
-        if let Some(path) = path.filter(|path| path.exists()) {
-            arg.replace_range(start.., &path.to_string_lossy());
+        let Some((name, value)) = flag.zip(arg.get(start..).filter(|value| !value.is_empty())) else { continue };
+        if let Some(value) = change(name, value)? {
+            arg.replace_range(start.., &value);
         }
+        // Only a list takes more than one value.
+        flag = flag.filter(|name| start == 0 && matches!(**name, "--add-dir" | "--mcp-config"));
     }
-    args
+    Ok(())
 }

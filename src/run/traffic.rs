@@ -1,187 +1,253 @@
-//! What the stand-in has recorded of a live client so far, which may run several CLI processes at once.
+//! What has crossed the wire in one scenario. A client may run several CLI processes at once.
 
+use std::collections::VecDeque;
+use std::io;
+use std::time::Instant;
+
+use rustc_hash::FxHashMap;
 use serde_json::Value;
 
-use crate::capture::{ApiRequest, Exit, Header, Writer};
+use crate::capture::{ApiRequest, Exit, Header, Remark, Side, Startup, Writer};
 use crate::protocol;
+use crate::protocol::wire::Wire;
+use crate::scenario::{Observed, kind_of};
+use crate::scrub;
 
-#[derive(Default)]
+#[rustfmt::skip]
+const PLAIN_FLAGS: [&str; 7] = [
+    "-p", "--print", "--input-format", "--output-format", "--verbose", "--include-partial-messages",
+    "--permission-prompt-tool",
+];
+
 pub struct Process {
-    /// The command line as the client gave it.
+    /// The command line as the client gave it, and with the scenario's flags added.
     pub own_command: Header,
-    /// The same with the scenario's flags added.
     pub command: Header,
-    /// The client's messages, and the CLI's.
-    pub sent: Vec<Value>,
+    pub wire: Wire,
+    pub startup: Startup,
+    /// The CLI's messages, but for those of the turns that the client started for itself.
     pub received: Vec<Value>,
-    /// The client has closed stdin or sent a signal.
-    pub is_closing: bool,
+    /// How many of all its messages are no responses. That does not depend on what a client asks of it.
+    pub unrequested: usize,
+    /// The bodies of the client's requests, and its responses by their ids.
+    pub requests: Vec<Value>,
+    responses: FxHashMap<String, Value>,
+    pub stderr: Vec<String>,
+    pub has_eof: bool,
     pub was_signalled: bool,
     pub exit: Option<Exit>,
-    records: Vec<u8>,
-    lines: u64,
-    time: u64,
-    /// While no turn is under way after a `result`: the line of the last message.
-    rests_at: Option<u64>,
+    /// For each prompt that waits for its turn, and for the turn that runs: whether it is the client's own.
+    pub waiting_turns: VecDeque<bool>,
+    pub is_in_own_turn: bool,
+    records: Vec<Vec<u8>>,
+    /// While it rests: how many records it had at its last message.
+    rests_at: Option<usize>,
+    started: Instant,
 }
 
 impl Process {
-    pub fn is_resting(&self) -> bool {
-        self.rests_at.is_some()
+    pub fn new(own_command: Header, command: Header) -> Self {
+        let mut process = Self {
+            own_command,
+            startup: Startup::of(&command),
+            command: command.clone(),
+            wire: Wire::default(),
+            received: Vec::new(),
+            unrequested: 0,
+            requests: Vec::new(),
+            responses: FxHashMap::default(),
+            stderr: Vec::new(),
+            has_eof: false,
+            was_signalled: false,
+            exit: None,
+            waiting_turns: VecDeque::new(),
+            is_in_own_turn: false,
+            records: Vec::new(),
+            rests_at: None,
+            started: Instant::now(),
+        };
+        process.record(|writer, _| writer.header(&command));
+        process
     }
 
-    /// How many messages the CLI has sent, other than responses. That does not depend on what a client asks of it.
-    pub fn unrequested_count(&self) -> usize {
-        self.received.iter().filter(|line| line["type"] != "control_response").count()
+    fn record(&mut self, write: impl FnOnce(&mut Writer<&mut Vec<u8>>, u64) -> io::Result<()>) {
+        // Writing to memory can't fail.
+        let time = self.started.elapsed().as_millis() as u64;
+        let _ = write(&mut Writer::new(self.records.push_mut(Vec::new())), time);
+    }
+
+    pub fn remark(&mut self, remark: &Remark) {
+        self.record(|writer, time| writer.remark(time, remark));
+    }
+
+    /// Puts a remark after the first so many records.
+    pub fn remark_at(&mut self, at: usize, remark: &Remark) {
+        self.remark(remark);
+        self.records[at..].rotate_right(1);
+        self.rests_at = self.rests_at.map(|rest| rest + usize::from(rest >= at));
+    }
+
+    pub fn api_request(&mut self, request: &ApiRequest) {
+        if self.exit.is_none() {
+            self.record(|writer, time| writer.api_request(time, request));
+        }
+    }
+
+    /// `message` is null for a line that is none.
+    pub fn client_sent(&mut self, line: &[u8], mut message: Value) {
+        self.record(|writer, time| writer.line(time, Side::Client, line));
+        if let Some(request) = self.wire.client_sent(&message) {
+            self.responses.insert(request.id.to_string(), message["response"].take());
+        } else if message["type"] == "control_request" {
+            self.requests.push(message["request"].take());
+        }
+        self.rests_at.take_if(|_| !self.wire.is_resting);
+    }
+
+    pub fn client_closed(&mut self) {
+        self.has_eof = true;
+        self.record(|writer, time| writer.eof(time));
+    }
+
+    pub fn client_signalled(&mut self, name: &str) {
+        self.was_signalled = true;
+        self.startup.client_signalled();
+        self.record(|writer, time| writer.signal(time, name));
+    }
+
+    pub fn cli_wrote(&mut self, side: Side, line: &[u8], message: Option<Value>) {
+        self.record(|writer, time| writer.line(time, side, line));
+        if side == Side::Stderr {
+            return self.stderr.push(String::from_utf8_lossy(line).trim_end().into());
+        }
+        self.startup.cli_wrote(line);
+        let Some(message) = message else { return };
+        if message["subtype"] == "init" {
+            self.is_in_own_turn = self.waiting_turns.pop_front() == Some(true);
+            // The person's prompts merge while they wait.
+            while !self.is_in_own_turn && self.waiting_turns.pop_front_if(|is_own| !*is_own).is_some() {}
+        }
+        self.wire.cli_sent(&message);
+        self.rests_at = self.wire.is_resting.then_some(self.records.len());
+        self.unrequested += usize::from(message["type"] != "control_response");
+        let is_own = self.is_in_own_turn;
+        self.is_in_own_turn &= message["type"] != "result";
+        self.received.extend((!is_own).then_some(message));
+    }
+
+    pub fn exited(&mut self, exit: Exit) {
+        self.record(|writer, time| writer.exit(time, &exit));
+        self.exit = Some(exit);
+        self.wire.cli_requests.clear();
+    }
+
+    pub fn is_closing(&self) -> bool {
+        self.has_eof || self.was_signalled
+    }
+
+    pub fn is_in_turn(&self) -> bool {
+        !self.wire.is_resting && self.exit.is_none()
+    }
+
+    pub fn was_prompted(&self) -> bool {
+        self.wire.is_prompted
+            || self.wire.is_in_turn
+            || self.last_result().is_some()
+            || self.command.reads_plain_prompt()
+    }
+
+    /// Whether its client asks for nothing that conform's own does not.
+    pub fn is_plain(&self) -> bool {
+        let mut flags = self.own_command.argv.iter().filter(|arg| arg.starts_with('-'));
+        let is_usual = |flag: &String| PLAIN_FLAGS.contains(&flag.split('=').next().unwrap_or_default());
+        let asks_more =
+            |request: &Value| request.as_object().is_some_and(|it| it.values().filter(|it| !it.is_null()).count() > 1);
+        flags.all(is_usual)
+            && self.own_command.has_any(&["--permission-prompt-tool"])
+            && !self.requests.iter().any(asks_more)
+    }
+
+    pub fn has_refused(&self) -> bool {
+        self.exit.as_ref().is_some_and(|exit| self.startup.is_refusal(exit))
+    }
+
+    /// Whether its stdout has a line for each message.
+    pub fn has_lines(&self) -> bool {
+        self.command.flag("--output-format") == Some("stream-json")
     }
 
     /// The body of the client's first request of this subtype.
     pub fn request(&self, subtype: &str) -> Option<&Value> {
-        self.sent.iter().map(|line| &line["request"]).find(|request| request["subtype"] == subtype)
+        self.requests.iter().find(|request| request["subtype"] == subtype)
     }
 
-    /// Whether the slash command has reached the CLI as one, on stdin or as an argument.
-    pub fn has_command(&self, command: &str) -> bool {
-        let starts = |text: &str| text.starts_with(command);
-        let mut blocks = self.sent.iter().filter_map(|line| line["message"]["content"].as_array()).flatten();
-        self.command.reads_plain_prompt()
-            || self.sent.iter().filter_map(super::Plan::typed_text).any(starts)
-            || blocks.any(|block| block["text"].as_str().is_some_and(starts))
+    pub fn responses(&self) -> impl Iterator<Item = &Value> {
+        self.responses.values()
     }
 
-    /// The client's response to one of the CLI's requests.
-    pub fn response_to(&self, request: &Value) -> Option<&Value> {
-        self.sent.iter().map(|line| &line["response"]).find(|it| it["request_id"] == request["request_id"])
+    pub fn response_to(&self, id: &Value) -> Option<&Value> {
+        self.responses.get(&id.to_string())
     }
 
-    pub fn is_open(&self, request: &Value) -> bool {
-        let cancels = |it: &Value| it["type"] == "control_cancel_request" && it["request_id"] == request["request_id"];
-        self.exit.is_none() && self.response_to(request).is_none() && !self.received.iter().any(cancels)
+    pub fn last_result(&self) -> Option<&Value> {
+        self.received.iter().rfind(|line| line["type"] == "result")
     }
 
-    /// The CLI's requests that still need an answer, oldest first.
-    pub fn open_requests(&self) -> impl Iterator<Item = &Value> {
-        self.received.iter().filter(|line| line["type"] == "control_request" && self.is_open(line))
+    /// How things stand, for a failure's message.
+    pub fn summary(&self) -> String {
+        let state = match (&self.exit, self.wire.cli_requests.first(), self.received.last()) {
+            (Some(exit), ..) => format!("the CLI ended with {exit}"),
+            (_, Some(request), _) => format!("the CLI is waiting for an answer to `{}`", kind_of(&request.message)),
+            (.., Some(message)) => format!("the CLI's last message was `{}`", kind_of(message)),
+            (.., None) => "the CLI has written no message".to_owned(),
+        };
+        let stderr = self.stderr.iter().take(5).map(|line| format!("\n  stderr: {}", scrub::quoted(line, 200)));
+        state + &stderr.collect::<String>()
     }
 
-    /// Adds a record that the stand-in can't write.
-    fn append(&mut self, record: impl FnOnce(&mut Writer<&mut Vec<u8>>, u64) -> std::io::Result<()>) {
-        self.lines += u64::from(record(&mut Writer::new(&mut self.records), self.time).is_ok());
+    /// Where a view is to be judged. Some clients end the CLI after each turn, so how far that has got must not count.
+    pub fn position(&self) -> usize {
+        self.rests_at.unwrap_or(self.records.len())
+    }
+
+    pub fn records(&self) -> &[Vec<u8>] {
+        &self.records
     }
 }
 
-/// A place between two records, which stays the same as the processes go on.
-#[derive(Clone, Copy, Debug)]
-pub struct Position {
-    process: usize,
-    lines: u64,
+/// The message that a line holds.
+pub fn message_in(line: &[u8]) -> Option<Value> {
+    protocol::value(&*String::from_utf8_lossy(line)).filter(Value::is_object)
 }
 
 #[derive(Default)]
 pub struct Traffic {
     pub processes: Vec<Process>,
-    /// The processes that have had a prompt, in the order of their first.
-    prompted: Vec<usize>,
-    /// How many prompts have reached a CLI.
-    pub prompts: usize,
+    /// The processes that the person has prompted, in that order. A client may start others, to list models, to warm
+    /// one up, or for calls of its own.
+    pub conversation: Vec<usize>,
+    pub api_requests: Vec<ApiRequest>,
 }
 
 impl Traffic {
-    /// Gives the new process's index.
-    pub fn start(&mut self, own_command: Header, command: Header) -> usize {
-        let (index, has_prompt) = (self.processes.len(), command.reads_plain_prompt());
-        self.processes.push(Process { own_command, command, ..Process::default() });
-        if has_prompt {
-            self.note_prompt(index);
-        }
-        index
+    pub fn current(&self) -> Option<&Process> {
+        self.conversation.last().map(|index| &self.processes[*index])
     }
 
-    fn note_prompt(&mut self, index: usize) {
-        self.prompts += 1;
-        if !self.prompted.contains(&index) {
-            self.prompted.push(index);
-        }
-    }
-
-    /// The process that holds the conversation. A client may start others, to list models or to warm one up.
-    pub fn current(&self) -> Option<(usize, &Process)> {
-        self.prompted.last().map(|index| (*index, &self.processes[*index]))
-    }
-
-    /// Takes one whole record, with its newline.
-    pub fn record(&mut self, index: usize, bytes: &[u8]) {
-        let process = &mut self.processes[index];
-        process.records.extend_from_slice(bytes);
-        process.lines += 1;
-        let mut record = protocol::value(bytes).unwrap_or_default();
-        process.time = record["t"].as_u64().unwrap_or(process.time);
-        match (record.get_mut("msg").map(Value::take), record["from"].as_str()) {
-            (Some(message), Some("client")) => {
-                let is_prompt = message["type"] == "user";
-                process.sent.push(message);
-                if is_prompt {
-                    process.rests_at = None;
-                    self.note_prompt(index);
-                }
-            }
-            (Some(message), _) => {
-                let goes_on = message["subtype"] == "init" || message["type"] == "control_request";
-                let is_resting = message["type"] == "result" || (process.is_resting() && !goes_on);
-                process.rests_at = is_resting.then_some(process.lines);
-                process.received.push(message);
-            }
-            (None, Some("client")) => {
-                process.was_signalled |= record["signal"].is_string();
-                process.is_closing |= record["eof"] == true || process.was_signalled;
-            }
-            (None, Some("cli")) => {
-                let signal = record["signal"].as_str().map(|name| Exit::Signal(name.into()));
-                process.exit = record["exit"].as_i64().map(Exit::Code).or(signal);
-            }
-            _ => {}
-        }
-    }
-
-    /// The stand-in has gone. Only SIGKILL keeps it from recording the exit.
-    pub fn end(&mut self, index: usize) {
-        let process = &mut self.processes[index];
-        if process.exit.is_none() {
-            let exit = Exit::Signal("SIGKILL".into());
-            if process.lines == 0 {
-                let header = process.command.clone();
-                process.append(|writer, _| writer.header(&header));
-            }
-            process.append(|writer, time| writer.signal(time, "SIGKILL"));
-            process.append(|writer, time| writer.exit(time, &exit));
-            (process.exit, process.is_closing, process.was_signalled) = (Some(exit), true, true);
-        }
-    }
-
-    pub fn api_request(&mut self, request: &ApiRequest) {
-        let current = self.prompted.last().map(|index| &mut self.processes[*index]);
-        if let Some(process) = current.filter(|process| process.lines > 0 && process.exit.is_none()) {
-            process.append(|writer, time| writer.api_request(time, request));
-        }
-    }
-
-    /// Where a view is to be judged. Some clients end the CLI after each turn, so how far that has got must not count.
-    pub fn position(&self) -> Option<Position> {
-        self.current().map(|(process, it)| Position { process, lines: it.rests_at.unwrap_or(it.lines) })
-    }
-
-    /// The order in the capture: processes with no prompt come first, so that the conversation stays in one piece.
-    fn order(&self) -> impl Iterator<Item = usize> {
-        (0..self.processes.len()).filter(|index| !self.prompted.contains(index)).chain(self.prompted.iter().copied())
-    }
-
-    /// The last line of the capture before the position.
-    pub fn line_of(&self, position: Position) -> u64 {
-        let before = self.order().take_while(|index| *index != position.process);
-        before.map(|index| self.processes[index].lines).sum::<u64>() + position.lines
-    }
-
+    /// The other processes come first, so that the conversation stays in one piece.
     pub fn capture(&self) -> Vec<u8> {
-        self.order().map(|index| &self.processes[index].records[..]).collect::<Vec<_>>().concat()
+        let others = (0..self.processes.len()).filter(|index| !self.conversation.contains(index));
+        let processes = others.chain(self.conversation.iter().copied()).map(|index| &self.processes[index]);
+        processes.filter(|it| it.command.is_session()).flat_map(Process::records).flatten().copied().collect()
+    }
+
+    pub fn observed(&self) -> Observed<'_> {
+        let processes = || self.conversation.iter().map(|index| &self.processes[*index]);
+        Observed {
+            messages: processes().flat_map(|process| &process.received).collect(),
+            stderr: processes().flat_map(|process| &process.stderr).collect(),
+            api_requests: &self.api_requests,
+            exit: self.current().and_then(|process| process.exit.as_ref()),
+        }
     }
 }

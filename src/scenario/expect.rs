@@ -46,13 +46,19 @@ pub struct Expectation {
 }
 
 /// What happened in all the processes of a recording.
-#[derive(Debug, Default)]
-pub struct Observed {
-    pub messages: Vec<Value>,
-    pub stderr: Vec<String>,
-    pub api_requests: Vec<ApiRequest>,
+pub struct Observed<'a> {
+    pub messages: Vec<&'a Value>,
+    pub stderr: Vec<&'a String>,
+    pub api_requests: &'a [ApiRequest],
     /// How the last process ended.
-    pub exit: Option<Exit>,
+    pub exit: Option<&'a Exit>,
+}
+
+/// Which lines a user's client has asked for.
+#[derive(Clone, Copy)]
+pub struct Audience {
+    pub has_lines: bool,
+    pub has_stream: bool,
 }
 
 /// A rule that a scenario's recording is meant to break.
@@ -66,13 +72,23 @@ pub struct ExpectedFinding<'a> {
 }
 
 impl Scenario {
-    /// The expectations that hold for the release and were not met. Findings are left to the rules.
-    pub fn unmet(&self, release: &Version, observed: &Observed) -> Vec<Failure> {
-        let failure = |(line, expectation): (u64, &Expectation)| {
+    /// The expectations that hold for the release and were not met, and the lines of those that can't hold for the
+    /// user's client. Findings are left to the rules.
+    pub fn unmet(
+        &self,
+        release: &Version,
+        observed: &Observed,
+        audience: Option<Audience>,
+    ) -> (Vec<Failure>, Vec<u64>) {
+        let (mut failures, mut unchecked) = (Vec::new(), Vec::new());
+        for (line, expectation) in self.expectations(release) {
             let reason = expectation.reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
-            Some(Failure { line: Some(line), message: expectation.unmet(observed)? + &reason })
-        };
-        self.expectations(release).filter_map(failure).collect()
+            match audience {
+                Some(audience) if !expectation.can_hold_for(audience) => unchecked.push(line),
+                _ => failures.extend(expectation.unmet(observed).map(|why| Failure::new(Some(line), why + &reason))),
+            }
+        }
+        (failures, unchecked)
     }
 
     /// The findings that it expects of any release.
@@ -114,6 +130,13 @@ impl Expectation {
 
     fn holds_for(&self, release: &Version) -> bool {
         self.releases().contains(release)
+    }
+
+    /// How the CLI ends is up to the client, and so is which lines it gets.
+    fn can_hold_for(&self, audience: Audience) -> bool {
+        let is_sent = |pattern: &Pattern| audience.has_lines && (audience.has_stream || !pattern.is_for_stream());
+        let needs_lines = self.subagent_models.is_some() && !audience.has_lines;
+        self.exit.is_none() && !needs_lines && self.line.iter().chain(self.in_order.iter().flatten()).all(is_sent)
     }
 
     /// What is wrong with the way that it is written.
@@ -160,7 +183,7 @@ impl Expectation {
             let met = wanted.len() == ran.len() && wanted.iter().zip(&ran).all(|(part, model)| model.contains(part));
             (!met).then(|| format!("expected subagents on [{}], but saw [{}]", wanted.join(", "), ran.join(", ")))
         } else {
-            let (wanted, exit) = (Exit::Code(self.exit?), observed.exit.as_ref()?);
+            let (wanted, exit) = (Exit::Code(self.exit?), observed.exit?);
             (wanted != *exit).then(|| format!("expected {wanted}, but the CLI ended with {exit}"))
         }
     }
@@ -183,7 +206,7 @@ fn fields_of(request: &ApiRequest) -> Value {
 }
 
 /// The model of each subagent's first message.
-fn subagent_models(messages: &[Value]) -> Vec<&str> {
+fn subagent_models<'a>(messages: &[&'a Value]) -> Vec<&'a str> {
     let mut seen = rustc_hash::FxHashSet::default();
     let spoken =
         messages.iter().filter_map(|it| it["parent_tool_use_id"].as_str().zip(it["message"]["model"].as_str()));

@@ -15,7 +15,8 @@ mod spelling;
 use std::fmt;
 
 use crate::capture::Header;
-pub use expect::Observed;
+use crate::check::replay::FailureKind;
+pub use expect::{Audience, Observed};
 pub use flags::ScenarioFlags;
 pub use format::{Files, Json, Prompt, Spec, Step};
 pub use load::{BUILT_IN, LoadError};
@@ -32,12 +33,19 @@ pub struct Scenario {
     pub spec: Spec,
 }
 
-/// Something that a scenario asked for and the CLI did not do.
+/// Something that a scenario asked for and the CLI or the client did not do.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Failure {
+    pub kind: FailureKind,
     /// The line of the step or expectation, from 1.
     pub line: Option<u64>,
     pub message: String,
+}
+
+impl Failure {
+    pub fn new(line: Option<u64>, message: impl Into<String>) -> Self {
+        Self { kind: FailureKind::Scenario, line, message: message.into() }
+    }
 }
 
 impl Scenario {

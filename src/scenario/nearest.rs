@@ -11,12 +11,12 @@ use crate::text;
 const SHOWN_CHARACTERS: usize = 200;
 
 /// The message's kind and what it has in the pattern's fields, since a whole line would bury the difference.
-pub fn to(pattern: &Pattern, messages: &[Value]) -> Option<String> {
+pub fn to(pattern: &Pattern, messages: &[&Value]) -> Option<String> {
     let fields = match pattern {
         Pattern::Fields(fields) => fields,
         Pattern::Kind(kind) => {
             let (family, _) = kind.split_once('/')?;
-            let kinds = messages.iter().filter(|message| message["type"] == family).map(kind_of);
+            let kinds = messages.iter().filter(|message| message["type"] == family).map(|it| kind_of(it));
             let nearest = kinds.min_by_key(|other| strsim::levenshtein(kind, other))?;
             return Some(format!("`{}`", text::clipped(&nearest, SHOWN_CHARACTERS)));
         }
@@ -56,7 +56,7 @@ mod tests {
     fn the_nearest_is_of_the_same_type_and_shows_the_fields_that_were_asked_for() {
         let said = |text| json!({"type": "assistant", "message": {"content": [{"text": text}]}});
         let messages = [said("Farewell."), said("Hello."), json!({"type": "result", "subtype": "success", "turns": 2})];
-        let nearest = |pattern| to(&serde_json::from_value(pattern).unwrap(), &messages);
+        let nearest = |pattern| to(&serde_json::from_value(pattern).unwrap(), &messages.each_ref());
         let text = nearest(json!({"message.content.text": "Hullo."}));
         assert_eq!(text.unwrap(), r#"`assistant` with `{"message.content.text":"Hello."}`"#);
         let turns = nearest(json!({"type": "result", "turns": 1}));

@@ -1,4 +1,4 @@
-//! The main program of a shim: what conform does when it is started as `claude`.
+//! The stand-in: what conform does when it is started as `claude`.
 
 pub mod link;
 mod play;
@@ -7,8 +7,7 @@ pub mod proxy;
 pub mod shim;
 
 use std::ffi::OsString;
-use std::io::{self, BufRead, BufReader, Write};
-use std::net::{SocketAddr, TcpStream};
+use std::io::{self, Write};
 use std::process::{Command, ExitCode};
 use std::sync::mpsc;
 use std::time::Duration;
@@ -16,17 +15,13 @@ use std::{env, thread};
 
 use anyhow::{Context, bail};
 
-use self::link::{Launch, Start};
 use self::play::PlayError;
-use self::player::{Options, Player, Process, Standing};
+use self::player::{DEPARTED, Options, Player, Process, Standing};
 use self::proxy::Destination;
 use self::shim::{Settings, Shim};
-use crate::capture::{Capture, Exit, Header};
+use crate::capture::{Capture, Header};
 use crate::system::platform::signals;
 use crate::text;
-
-/// The status of a shim whose client left the recording. Neither the CLI nor conform has another use for it.
-const DEPARTED: u8 = 3;
 
 /// Does the CLI's job, if this process is a shim.
 pub fn main() -> Option<anyhow::Result<ExitCode>> {
@@ -45,7 +40,11 @@ fn act(shim: &Shim, args: &[OsString]) -> anyhow::Result<ExitCode> {
                 false => proxy::pass_through(cli)?,
             })
         }
-        Settings::Test { listener } => serve_test(listener, command),
+        Settings::Test { address } => {
+            let is_session = command.is_session();
+            let exit = link::relay(address, command.argv, is_session);
+            signals::end_as(&exit.context("the `conform test` that made this stand-in has ended")?)
+        }
         Settings::Play { .. } if !command.is_session() && command.has_any(&["--help", "-h"]) => {
             say("This is conform, playing a capture in place of the CLI. See `conform shim --help`.")
         }
@@ -70,36 +69,6 @@ fn say(line: &str) -> anyhow::Result<ExitCode> {
     // A client that does not read the answer has no use for an error either.
     let _ = writeln!(io::stdout(), "{line}");
     Ok(ExitCode::SUCCESS)
-}
-
-/// Runs what `conform test` says, and sends it the capture.
-fn serve_test(listener: SocketAddr, command: Header) -> anyhow::Result<ExitCode> {
-    let mut socket = TcpStream::connect(listener).context("the `conform test` that made this stand-in has ended")?;
-    socket.set_nodelay(true)?;
-    let is_session = command.is_session();
-    let start = Start { command, cwd: env::current_dir().unwrap_or_default() };
-    socket.write_all((serde_json::to_string(&start)? + "\n").as_bytes())?;
-    let (mut answers, mut line) = (BufReader::new(socket.try_clone()?), String::new());
-    answers.read_line(&mut line)?;
-    let launch: Launch = serde_json::from_str(&line).context("the scenario is over")?;
-    let mut cli = Command::new(&launch.cli);
-    cli.args(launch.header.argv.iter().skip(1)).current_dir(&launch.cwd);
-    for (name, value) in &launch.env {
-        match value {
-            Some(value) => cli.env(name, value),
-            None => cli.env_remove(name),
-        };
-    }
-    if !is_session {
-        signals::end_as(&proxy::pass_through(cli)?)
-    }
-    // conform closes the connection to kill the CLI, which dies with this process.
-    thread::spawn(move || {
-        let _ = answers.read_line(&mut line);
-        signals::end_as(&Exit::Signal("SIGKILL".into()))
-    });
-    let Header { files, env, .. } = proxy::header_of("claude".as_ref(), &cli);
-    signals::end_as(&proxy::record(cli, Header { files, env, ..launch.header }, Destination::socket(socket))?)
 }
 
 fn play(shim: &Shim, mut processes: Vec<Process>, command: Header, options: Options) -> anyhow::Result<ExitCode> {

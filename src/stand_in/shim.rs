@@ -3,13 +3,13 @@
 use std::env::{self, consts::EXE_EXTENSION};
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::link::Address;
 use crate::stand_in::player::Options;
 use crate::system::process::Cleanup;
 use crate::text;
@@ -31,9 +31,9 @@ pub enum Settings {
         captures: Vec<PathBuf>,
         options: Options,
     },
-    /// `conform test` listens there, and says what to run.
+    /// `conform test` listens there, and runs the CLI.
     Test {
-        listener: SocketAddr,
+        address: Address,
     },
 }
 

@@ -64,6 +64,11 @@ fn escaped(text: &str, escape: impl Fn(char) -> bool) -> Cow<'_, str> {
     shown.into()
 }
 
+/// What a program wrote to a terminal, without its colour codes.
+pub fn uncoloured(bytes: &[u8]) -> String {
+    anstream::adapter::strip_str(&String::from_utf8_lossy(bytes)).to_string()
+}
+
 /// The text as one line, with every control character spelt out.
 pub fn one_line(text: &str) -> Cow<'_, str> {
     escaped(text, is_control)

@@ -163,7 +163,7 @@ mod fake_adapters {
     #[test]
     fn an_adapter_that_misbehaves_gets_a_message_with_its_stderr() {
         let cases: [(OnView, _); 6] = [
-            (|it, _| it.exit(3), "3) before it answered `view`"),
+            (|it, _| it.exit(3), "status 3 before it answered `view`"),
             (|it, _| _ = it.write("y\n", u64::MAX), "it is not JSON"),
             (|it, _| _ = it.write([0; 1 << 16], u64::MAX), "MiB with no newline"),
             (|it, _| _ = it.say(r#"{"id":1,"view":{"stat":"ready"}}"#), "unknown field `stat`"),

@@ -55,10 +55,8 @@ impl Bench {
     /// Writes `bin/NAME`, in which `$BENCH` is this folder.
     #[cfg(unix)]
     pub fn program(&self, name: &str, script: &str) -> &Self {
-        self.write("draft", &format!("#!/bin/sh\nBENCH='{}'\n{script}\n", self.folder.path().display()));
-        // A file that this process wrote could be open in a child that another test is starting, and so not run.
-        let copied = Command::new("install").arg(self.path("draft")).arg(self.path("bin").join(name)).status();
-        assert!(copied.unwrap().success());
+        let script = format!("BENCH='{}'\n{script}", self.folder.path().display());
+        crate::support::install_script(&self.path("bin").join(name), &script);
         self
     }
 

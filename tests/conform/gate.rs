@@ -61,7 +61,7 @@ mod stand_ins {
         assert_eq!(bench.list(".conform"), [".gitignore", ".locks"]);
 
         cli(bench.write("scenarios/one.yaml", &format!("{SCENARIO}expect: [exit: 7]")), "words=Bye.");
-        conform(&bench, "gate --cli fake-cli --update").exits(1).says("one.yaml:3: expected exit status 7");
+        conform(&bench, "gate --cli fake-cli --update").exits(1).says("one.yaml:4: expected exit status 7");
         assert_eq!(
             (bench.read("captures/one.jsonl"), bench.list(".conform/2.1.300")),
             (before, vec!["one.jsonl".into()])
@@ -174,7 +174,7 @@ mod stand_ins {
         conform(&bench, update).exits(1).says("lone-surrogate");
         conform(bench.write("scenarios/one.yaml", &expecting("lone-surrogate")), update).exits(0);
         let misspelt = conform(bench.write("scenarios/one.yaml", &expecting("lone-surogate")), update);
-        misspelt.exits(2).says("one.yaml:3").says("`lone-surrogate`");
+        misspelt.exits(2).says("one.yaml:4").says("`lone-surrogate`");
     }
 
     #[test]

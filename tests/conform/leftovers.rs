@@ -28,7 +28,8 @@ fn assert_cleans_up(args: &str, signal: &str) -> Bench {
 #[test]
 fn a_closed_terminal_or_sigkill_leaves_nothing() {
     for signal in ["KILL"].into_iter().chain(cfg!(unix).then_some("HUP")) {
-        let is_empty = |bench: Bench, folder| eventually(folder, || bench.list(folder).is_empty());
+        let is_empty =
+            |bench: Bench, folder| eventually(folder, || !bench.path(folder).exists() || bench.list(folder).is_empty());
         is_empty(assert_cleans_up("record mine --cli fake-cli --out out", signal), "out");
         is_empty(assert_cleans_up("gate mine --cli fake-cli --update", signal), ".conform/2.1.300");
         let bench = assert_cleans_up("record mine --cli npm:2.1.300 --out out", signal);

@@ -6,11 +6,14 @@ use std::process::Command;
 use serde_json::{Value, json};
 use tempfile::{TempDir, tempdir};
 
-use crate::support::{Ran, conform, repo, run};
+use crate::support::{Ran, conform, install_playing_cli, repo, run};
 
 const ASK: &str =
     r#"claude -p "$CONFORM_PROMPT" --output-format stream-json --verbose --include-partial-messages </dev/null"#;
 const ANSWER: &str = r#"sed -n 's/.*"result":"\([^"]*\)".*/\1/p'"#;
+/// The same for any answer, which may have quotes and backslashes.
+const PARSED_ANSWER: &str =
+    r#"python3 -c 'import json, sys; [print(json.loads(it).get("result", "")) for it in sys.stdin]'"#;
 
 /// A driver that starts a CLI for each prompt, and shows its answer. `$1` is run at each prompt instead, if it is given.
 const DRIVER: &str = r#"
@@ -28,8 +31,8 @@ struct Project(TempDir);
 impl Project {
     /// Its CLI plays this capture to any prompt.
     fn new(capture: &str) -> Self {
-        let (dir, capture) = (tempdir().unwrap(), repo(&format!("captures/{capture}.jsonl")));
-        run(dir.path(), ["shim", "fake", "--lenient", "--play", capture.to_str().unwrap()]).exits(0);
+        let dir = tempdir().unwrap();
+        install_playing_cli(&dir.path().join("fake"), &repo(&format!("captures/{capture}.jsonl")));
         fs::write(dir.path().join("driver.sh"), DRIVER.replace("ASK", ASK).replace("ANSWER", ANSWER)).unwrap();
         Self(dir)
     }
@@ -97,7 +100,10 @@ fn what_a_client_lacks_is_skipped_with_the_reason() {
         ("replay-user-messages", "the client does not pass the scenario's --replay-user-messages"),
         ("hook-callback", "the client has no PreToolUse hook"),
     ] {
-        assert!(skipped.contains(&json!({"scenario": scenario, "reason": reason})), "{scenario}: {skipped:?}");
+        assert!(
+            skipped.iter().any(|it| it["scenario"] == scenario && it["reason"] == reason),
+            "{scenario}: {skipped:?}"
+        );
     }
     assert_eq!(ran.json()["captures"].as_array().unwrap().len(), 1);
     project.test(&["permission-allow", "--driver", "sh driver.sh"]).exits(2).says("every scenario was skipped");
@@ -111,10 +117,18 @@ fn a_client_that_crashes_hangs_or_writes_nonsense_fails_only_that_scenario() {
         ("echo Ready.", "the client wrote a line that conform can't use"),
         ("sleep 600 & echo $! > pid; wait", "the client did not send the prompt"),
     ] {
-        let sound = format!("CONFORM_PROMPT=Hi; text=$({})", asking(ANSWER));
+        let sound = format!("CONFORM_PROMPT='Greet me.'; text=$({})", asking(ANSWER));
         let script = format!("case $line in *Greet*) {sound} ;; *) echo Oh dear. >&2; sleep 0.2; {fault} ;; esac");
         fs::write(project.0.path().join("prompt.sh"), script).unwrap();
-        let args = ["tex[t]", "stream-cut", "--driver", "sh driver.sh '. ./prompt.sh'", "--timeout=3", "--format=json"];
+        let args = [
+            "tex[t]",
+            "stream-cut",
+            "--driver",
+            "sh driver.sh '. ./prompt.sh'",
+            "--start-timeout=3",
+            "--timeout=3",
+            "--format=json",
+        ];
         let report = project.test(&args).exits(1).says("ok      text").json();
         let failures = messages(&report, "failures");
         assert!(matches!(&failures[..], [it] if it.starts_with(words) && it.ends_with("Oh dear.")), "{failures:?}");
@@ -160,12 +174,12 @@ fn the_client_can_be_named_in_the_settings() {
 fn a_variant_that_breaks_the_client_is_saved_and_can_be_played_again() {
     let project = Project::new("text");
     // It gives up at a line of 64 KiB, as some line readers do.
-    let client = asking(&format!("awk 'length > 65536 {{ exit }} 1' | {ANSWER}"));
+    let client = asking(&format!("awk 'length > 65536 {{ exit }} 1' | {PARSED_ANSWER}"));
     let ran = project.test(&["tex[t]", "--run", &client, "--vary", "8", "--format", "json"]).exits(1).json();
     let is_long = |it: &&Value| it["variant"]["variations"] == json!(["long-line"]);
     let failure = ran["captures"].as_array().unwrap().iter().find(is_long).unwrap_or_else(|| panic!("{ran:#}"));
     let saved = failure["path"].as_str().unwrap();
     assert!(failure["variant"]["command"].as_str().unwrap().starts_with(&format!("conform test {saved} --cli ")));
     project.test(&[saved, "--run", &client]).exits(1).says("the final answer is missing from stdout");
-    project.test(&[saved, "--run", &asking(ANSWER)]).exits(0);
+    project.test(&[saved, "--run", &asking(PARSED_ANSWER)]).exits(0);
 }

@@ -7,7 +7,7 @@ use regex::Regex;
 use tempfile::{TempDir, tempdir};
 
 use crate::edit::Edit;
-use crate::support::{repo, run};
+use crate::support::{install_playing_cli, repo, run};
 
 fn project() -> TempDir {
     let dir = tempdir().unwrap();
@@ -19,7 +19,7 @@ fn project() -> TempDir {
     write("renamed.jsonl", &Edit::of("text").text().replace("total_cost_usd", "cost"));
     write("mail.jsonl", &Edit::of("text").text().replace("Greet me.", "Greet ann@example.com."));
     write("client.py", "cost = line['total_cost_usd']\n");
-    run(dir.path(), ["shim", "bin", "--lenient", "--play", "text.jsonl"]).exits(0);
+    install_playing_cli(&dir.path().join("bin"), &dir.path().join("text.jsonl"));
     dir
 }
 

@@ -6,18 +6,19 @@ use std::fs;
 use serde_json::json;
 
 use crate::fakes::Bench;
-use crate::support::Ran;
+use crate::support::{ASK_API, Ran};
 
-pub const SCENARIO: &str = "description: Mine.\nsteps: [prompt: Hi., wait: result]\n";
+pub const SCENARIO: &str =
+    "description: Mine.\nreplies: [content: [text: Hello.]]\nsteps: [prompt: Hi., wait: result]\n";
 
 /// A CLI that answers one prompt with `$words`, adds `$more` to its result and exits with `$status`.
 pub fn cli(bench: &Bench, settings: &str) {
-    let turn = r#"read -r prompt || exit 0
-        flat=$(printf %s "$PWD" | tr -c 'A-Za-z0-9' -)
+    let asking = format!("read -r prompt || exit 0\n{ASK_API}");
+    let turn = r#"flat=$(printf %s "$PWD" | tr -c 'A-Za-z0-9' -)
         echo '{"type":"system","subtype":"init","cwd":"'"$PWD"'","memory":"'"$flat"'","path":"'"$0"'"}'
         echo '{"type":"assistant","message":{"content":[{"type":"text","text":"'"$words"'"}]}}'
         echo '{"type":"result","subtype":"success"'"$more"'}'; cat > /dev/null; exit $status"#;
-    bench.cli(&format!("words=Hello. status=0\n{settings}\n{turn}"));
+    bench.cli(&format!("words=Hello. status=0\n{settings}\n{asking}\n{turn}"));
 }
 
 pub fn conform(bench: &Bench, args: &str) -> Ran {

@@ -208,7 +208,7 @@ fn ctrl_c_and_sigterm_leave_nothing_behind() {
         let child = bench.fake_cli(bench.hang_with_children()).conform(RECORD).spawn().unwrap();
         assert_eq!(bench.signal(child, signal), Some(status));
         bench.assert_nothing_is_left();
-        assert_eq!(bench.list("out"), [""; 0]);
+        assert!(!bench.path("out").exists());
     }
 }
 
@@ -228,7 +228,7 @@ fn live_keeps_the_environment_and_writes_a_private_capture() {
 #[test]
 fn trouble_is_status_2() {
     let bench = bench(Process::answer_each_line, ONE_TURN);
-    record(bench.write("out", "a file")).exits(2).says("can't write the capture out/mine.jsonl");
+    record(bench.write("out", "a file")).exits(2).says("can't write out/mine.jsonl");
     record(bench.fake("fake-cli", |cli| cli.say("hello").exit(0))).exits(2).says("`--version` printed `hello`");
     record(bench.fake("fake-cli", |cli| cli.complain("broken", 1).exit(9))).exits(2).says("exit status 9\n  broken");
 }

@@ -227,7 +227,7 @@ fn check_names_kinds_and_counts_and_never_a_secret() {
     desk.put("clean.jsonl", capture("text"));
     let ran = desk.run("scrub --check clean.jsonl i*.jsonl .").exits(1);
     assert_eq!(ran.stdout.lines().next(), Some("in.jsonl: would replace 1 token, 2 email"));
-    ran.says("1 of 2 captures");
+    ran.says("1 of 2 files");
     desk.put("notes.txt", token());
     let ran = desk.run("scrub --check notes.txt in.jsonl").exits(2).says("notes.txt: not a capture").says("1 token");
     assert!(!format!("{ran:?}").contains("A1B2"));

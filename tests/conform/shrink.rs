@@ -22,7 +22,7 @@ fn rules(desk: &Desk, args: &str) -> Vec<String> {
 /// Shrinks `in.jsonl`, and checks that the result has that one finding, and that no line of it can go.
 #[track_caller]
 fn shrunk(desk: &Desk, rule: &str, flags: &str) -> String {
-    desk.run(&format!("shrink in.jsonl --rule {rule} -o out.jsonl {flags}")).exits(0).says("conform scrub");
+    desk.run(&format!("shrink in.jsonl --rule {rule} -o out.jsonl {flags}")).exits(0).says("scrubbed");
     let wanted =
         vec![rules(desk, &format!("in.jsonl {flags}")).into_iter().find(|found| found.starts_with(rule)).unwrap()];
     let output = desk.text("out.jsonl");
@@ -63,7 +63,7 @@ fn the_call_that_lost_its_result_is_the_one_that_stays_among_many_sessions() {
     desk.put("in.jsonl", [&*sound, &faulty, &sound].concat());
     let records = parsed(&shrunk(&desk, "tool-unanswered", ""));
     assert_eq!((records.len(), &records[0]["msg"]["message"]["content"][0]["id"]), (2, &call["id"]));
-    desk.run("shrink in.jsonl --rule tool-unanswered -o out.jsonl").says(" records → 2.");
+    desk.run("shrink in.jsonl --rule tool-unanswered -o out.jsonl").says(" records → 2,");
 }
 
 #[test]
@@ -91,7 +91,7 @@ fn the_result_has_the_inputs_form() {
     let pair = ("pair", Desk::with_pair(&lost_tool_result()), "_inbound");
     let forms = other_forms(&lost_tool_result()).into_iter().map(|(name, input)| (name, Desk::with(input), ""));
     for (name, desk, half) in forms.chain([pair]) {
-        desk.run(&format!("shrink in{half}.jsonl --rule tool-unanswered -o out.jsonl")).exits(0).says("→ 2.");
+        desk.run(&format!("shrink in{half}.jsonl --rule tool-unanswered -o out.jsonl")).exits(0).says("→ 2,");
         assert_eq!(rules(&desk, &format!("out{half}.jsonl")), ["tool-unanswered error"], "{name}");
         let [input, output] = ["in", "out"].map(|stem| desk.text(&format!("{stem}{half}.jsonl")));
         assert_eq!(input[..2], output[..2], "{name}");
@@ -105,7 +105,7 @@ fn the_result_has_the_inputs_form() {
 fn levels_apply_and_expected_findings_do_not() {
     let desk = Desk::with(lost_tool_result());
     desk.put("conform.toml", "[[expected]]\ncapture = '*.jsonl'\nrule = 'tool-unanswered'\nreason = 'Known.'");
-    desk.run("shrink in.jsonl --rule tool-unanswered -o out.jsonl").exits(0).says("→ 2.");
+    desk.run("shrink in.jsonl --rule tool-unanswered -o out.jsonl").exits(0).says("→ 2,");
     desk.put("conform.toml", "rules.tool-unanswered = 'off'");
     desk.run("shrink in.jsonl --rule tool-unanswered -o out.jsonl").exits(2).says("turns `tool-unanswered` off");
 }
@@ -115,7 +115,7 @@ fn a_rule_that_is_not_broken_or_not_known_is_explained() {
     let desk = Desk::with(lost_tool_result());
     let shrink = |rule| desk.run(&format!("shrink in.jsonl --rule {rule} -o out.jsonl")).exits(2);
     shrink("stall").says("no `stall` finding").says("one that it breaks: `tool-unanswered`");
-    shrink("turn-closed").says("--client");
+    shrink("turn-closed").says("--adapter");
     shrink("tool-unanswerd").says("did you mean `tool-unanswered`?");
     assert!(!desk.at("out.jsonl").exists());
 }

@@ -106,3 +106,35 @@ pub fn run(dir: &Path, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Ran
     let _limit = Limit::minutes(20);
     conform(dir, args).output().unwrap().into()
 }
+
+/// A shell command with which a fake CLI takes a reply from the scripted API, as the real one does in each turn.
+#[cfg(unix)]
+pub const ASK_API: &str = r#"bash -c 'exec 3<>/dev/tcp/127.0.0.1/${ANTHROPIC_BASE_URL##*:}
+    printf "POST /v1/messages HTTP/1.0\r\ncontent-length: 27\r\n\r\n%s" "{\"model\":\"m\",\"messages\":[]}" >&3
+    read -r status <&3' </dev/null"#;
+
+/// Writes `claude` into the folder: a CLI that asks the API at each prompt, and plays the capture.
+#[cfg(unix)]
+pub fn install_playing_cli(folder: &Path, capture: &Path) {
+    std::fs::create_dir_all(folder).unwrap();
+    run(folder, ["shim", "player", "--lenient", "--play", capture.to_str().unwrap()]).exits(0);
+    let player = folder.join("player/claude");
+    let cli = format!(
+        r#"case $* in --version) ;; *--input-format*)
+            while read -r line; do case $line in *'"type":"user"'*) {ASK_API} ;; esac; printf '%s\n' "$line"; done |
+                '{player}' "$@"; exit ;;
+            *) {ASK_API} ;; esac; exec '{player}' "$@""#,
+        player = player.display()
+    );
+    install_script(&folder.join("claude"), &cli);
+}
+
+/// Writes a shell script that can be run.
+#[cfg(unix)]
+pub fn install_script(path: &Path, script: &str) {
+    let draft = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&draft, format!("#!/bin/sh\n{script}\n")).unwrap();
+    std::fs::create_dir_all(path.with_file_name("")).unwrap();
+    // A file that this process wrote could be open in a child that another test is starting, and so not run.
+    assert!(Command::new("install").arg(draft.path()).arg(path).status().unwrap().success());
+}

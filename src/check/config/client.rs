@@ -3,6 +3,8 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::check::rules::Lacks;
+
 /// A way into a client.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ClientKind {
@@ -38,6 +40,8 @@ pub struct ClientTable {
     adapter: Option<String>,
     /// Globs or folders, from this file's folder, that hold the client's source.
     pub sources: Vec<String>,
+    /// What a client that starts the CLI itself does without, such as "commands".
+    pub lacks: Vec<Lacks>,
 }
 
 impl ClientTable {

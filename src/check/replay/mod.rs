@@ -1,8 +1,6 @@
 //! Puts a capture, a client, the rules and a snapshot together, giving one outcome that every report reads.
 
-mod live;
 mod outcome;
-mod printed;
 mod probes;
 mod recording;
 mod sharing;
@@ -21,9 +19,7 @@ use crate::check::snapshot::{self, Snapshot};
 use crate::check::transcript::{self, Text};
 use crate::protocol::{Body, System};
 use crate::text;
-pub use live::{Look, Shown};
-pub use outcome::{Checked, Failure, FailureKind, Outcome, Skipped};
-pub use printed::Printed;
+pub use outcome::{Checked, Failure, FailureKind, Outcome};
 use probes::Probes;
 pub use recording::LiveJudge;
 pub use sharing::Scrubbing;
@@ -221,6 +217,7 @@ impl<'a> Replay<'a> {
             snapshot: None,
             client_snapshot: None,
             views: None,
+            unchecked: Vec::new(),
         }
     }
 }

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use super::Views;
 use crate::capture::{Capture, Form};
+use crate::check::config::ClientKind;
 use crate::check::rules::{CATALOGUE, Finding, Place, Profile, Severity};
+use crate::check::skip::Skipped;
 use crate::check::snapshot::Status;
 use crate::check::vary::{Cause, Tried};
 use crate::protocol::kinds;
@@ -21,6 +23,12 @@ pub struct Outcome {
     pub stray_snapshots: Vec<PathBuf>,
     /// What the user's client said of itself, if one was judged.
     pub client: Option<Profile>,
+    /// The way into a client that started the CLI itself.
+    pub client_kind: Option<ClientKind>,
+    /// It gave no view while a line was held.
+    pub is_blind_in_turns: bool,
+    /// The report lists all that was not judged, and does not only count it.
+    pub is_full: bool,
     /// Warnings fail the run.
     pub is_strict: bool,
     pub requires_snapshots: bool,
@@ -58,13 +66,8 @@ pub struct Checked {
     /// The snapshot of an adapter's view, if there is one or it was written.
     pub client_snapshot: Option<(PathBuf, Status)>,
     pub views: Option<Views>,
-}
-
-#[derive(Clone, Debug, serde::Serialize, schemars::JsonSchema)]
-pub struct Skipped {
-    pub scenario: String,
-    /// Why it can't happen with this client.
-    pub reason: String,
+    /// The places of the scenario's expectations that can't hold for this client.
+    pub unchecked: Vec<String>,
 }
 
 #[derive(Clone, Debug, serde::Serialize, schemars::JsonSchema)]
@@ -85,6 +88,10 @@ pub enum FailureKind {
     Client,
     /// The client did not answer in time.
     Hang,
+    /// The scenario has a snapshot, and can no longer happen.
+    Skipped,
+    /// The CLI never asked the scripted API, so conform could not do its job.
+    Unreached,
 }
 
 impl FailureKind {
@@ -95,6 +102,8 @@ impl FailureKind {
             Self::UnmetExpectation => "unmet-expectation",
             Self::Client => "client",
             Self::Hang => "hang",
+            Self::Skipped => "skipped",
+            Self::Unreached => "unreached",
         }
     }
 }
@@ -146,7 +155,8 @@ impl Outcome {
     }
 
     pub fn exit_status(&self) -> u8 {
-        if !self.troubles.is_empty() {
+        let mut failures = self.captures.iter().flat_map(|checked| &checked.failures);
+        if !self.troubles.is_empty() || failures.any(|failure| failure.kind == FailureKind::Unreached) {
             return 2;
         }
         let has_strays = self.is_strict && !self.stray_snapshots.is_empty();

@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Printed;
 use crate::capture::Entry;
 use crate::check::look::Observation;
 use crate::check::rows::{lines, rows};
@@ -99,13 +98,6 @@ impl ViewLog {
         if self.snapshot.as_ref().is_some_and(Snapshot::needs_text) && !view.blocks.is_empty() {
             self.write(&lines(&rows(view, &self.profile, true)).join("\n"));
         }
-    }
-
-    pub fn printed(&mut self, printed: &Printed, is_sound: bool) {
-        let rows = |text: &str| text.lines().map(str::to_owned).collect();
-        let expected = rows(printed.answer.as_deref().unwrap_or_default());
-        self.views = (!is_sound).then(|| Views { expected, shown: rows(&printed.stdout), when: "at its end".into() });
-        self.write(printed.stdout.trim_end());
     }
 
     fn write(&mut self, text: &str) {

@@ -109,7 +109,7 @@ impl Bisection<'_> {
     pub fn gravest<'s>(&self, scenarios: &'s [Scenario]) -> Result<Option<&'s Scenario>, GateError> {
         let trials = |release: &Version| {
             let borrowed = installer::borrow(release)?;
-            let recorder = ScenarioRecorder::new(&borrowed.cli, self.config, self.client, self.workspace)?;
+            let recorder = ScenarioRecorder::new(&borrowed.cli, self.config, self.client)?;
             process::side_by_side(scenarios, |it| self.play(&recorder, it, &format!("{release}-{}", it.name)))
         };
         let (good, bad) = (trials(self.good)?, trials(self.bad)?);
@@ -129,7 +129,7 @@ impl Bisection<'_> {
 
     fn trial(&self, scenario: &Scenario, release: &Version) -> Result<(Trial, Vec<Failure>), GateError> {
         let borrowed = installer::borrow(release)?;
-        let recorder = ScenarioRecorder::new(&borrowed.cli, self.config, self.client, self.workspace)?;
+        let recorder = ScenarioRecorder::new(&borrowed.cli, self.config, self.client)?;
         let skipped = |reason| GateError::Skipped { scenario: scenario.name.clone(), release: release.clone(), reason };
         self.play(&recorder, scenario, &release.to_string())?.map_err(skipped)
     }
@@ -142,7 +142,7 @@ impl Bisection<'_> {
         name: &str,
     ) -> Result<Result<(Trial, Vec<Failure>), String>, GateError> {
         let attempt = recorder.record(&scenario.as_of(self.good), &self.workspace.path_for(name))?;
-        Ok(attempt.map(|Recorded { capture, failures, checked, view }| {
+        Ok(attempt.map_err(|reason| reason.to_string()).map(|Recorded { capture, failures, checked, view }| {
             let rows = checked.map(|checked| {
                 let mut rows = Rows::of_snapshot(&view.unwrap_or_default());
                 rows.add_findings(&checked);

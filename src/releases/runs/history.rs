@@ -8,13 +8,14 @@ use semver::Version;
 
 use super::gate::{self, GateError, unwritable, write};
 use crate::capture::Capture;
+use crate::check::config::Config;
 use crate::protocol::declared;
 use crate::protocol::history::{History, Source};
 use crate::protocol::shape::Shape;
 use crate::releases::history::{self, Recordings};
 use crate::releases::installer::{self, CliError, sdk};
 use crate::run::Workspace;
-use crate::run::own::{self, Backend};
+use crate::run::{Backend, RunError, Runner};
 use crate::scenario::Scenario;
 use crate::system::process;
 
@@ -105,7 +106,7 @@ impl Recorder<'_> {
             |it: Option<&Version>| it.map(|it| Ok::<_, GateError>((it.clone(), self.recordings(it)?))).transpose();
         let [before, after] = history.neighbours(Source::Observed, release).map(recorded);
         let (before, after) = (before?, after?);
-        history::add_observed(history, release, &own).map_err(own::RecordError::from)?;
+        history::add_observed(history, release, &own).map_err(RunError::from)?;
         before.iter().for_each(|(before, old)| history::add_behaviour(history, [(before, old), (release, &own)]));
         after.iter().for_each(|(after, new)| history::add_behaviour(history, [(release, &own), (after, new)]));
         Ok(own.failed.len())
@@ -123,10 +124,12 @@ impl Recorder<'_> {
         if !missing.is_empty() {
             let borrowed = installer::borrow(release)?;
             // Where no turn ends, the cause can be this machine, and an observed release is never tried again.
-            gate::check_start(&borrowed.cli, self.workspace, Scenario::one_turn())?;
+            let config = Config::default();
+            let runner = Runner::own(&borrowed.cli, &config, Backend::Scripted)?;
+            gate::check_start(&runner, Scenario::one_turn())?;
             process::side_by_side(&missing, |scenario| {
                 let path = self.folder(release).join(format!("{}.jsonl", scenario.name));
-                own::record(scenario, &borrowed.cli, Backend::Scripted, &path)
+                runner.record(scenario, &path)
             })?;
         }
         let mut recordings = Recordings::default();

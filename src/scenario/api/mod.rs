@@ -8,8 +8,8 @@ mod usage;
 use std::collections::BTreeSet;
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use axum::body::{Body, Bytes};
@@ -38,15 +38,15 @@ const COUNTED_TOKENS: u64 = 100;
 
 /// What the API has to tell.
 pub enum Notice {
-    /// A request came that needs one of the replies. It has no `reply` if none was left for it.
-    Asked(ApiRequest),
+    /// This process made a request that needs one of the replies. It has no `reply` if none was left for it.
+    Asked(usize, ApiRequest),
+    /// A request came from a CLI that conform did not start.
+    Refused,
     /// A reply has come to the hold of this name.
     Held(String),
 }
 
-/// Serves for as long as the runtime that started it runs.
 pub struct Api {
-    pub address: SocketAddr,
     pub notices: mpsc::UnboundedReceiver<Notice>,
     shared: Arc<Shared>,
 }
@@ -55,33 +55,84 @@ struct Shared {
     replies: Vec<Reply>,
     /// How often each reply has been given.
     uses: Mutex<Vec<usize>>,
-    /// How many side requests have had a stock answer.
+    /// How many requests have had a stock answer.
     stock_answers: AtomicUsize,
+    has_spare_replies: AtomicBool,
     released: watch::Sender<BTreeSet<String>>,
     notices: mpsc::UnboundedSender<Notice>,
 }
 
+/// The API's address for one process, so that it is known whose each request is.
+#[derive(Clone)]
+pub struct Door {
+    pub address: SocketAddr,
+    process: Option<usize>,
+    own_calls: Arc<Mutex<OwnCalls>>,
+    shared: Arc<Shared>,
+}
+
+/// Which requests of a process are its client's own calls, and no part of the conversation.
+#[derive(Default)]
+struct OwnCalls {
+    all: bool,
+    prompts: Vec<String>,
+}
+
+impl Door {
+    fn own_calls(&self) -> MutexGuard<'_, OwnCalls> {
+        self.own_calls.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn take_all_for_own(&self, all: bool) {
+        self.own_calls().all = all;
+    }
+
+    /// By the last text of the prompt.
+    pub fn take_for_own(&self, texts: &[&str]) {
+        self.own_calls().prompts.extend(texts.last().map(|text| text.trim().into()));
+    }
+
+    fn is_own_call(&self, request: &Request) -> bool {
+        let OwnCalls { all, prompts } = &*self.own_calls();
+        *all || (!prompts.is_empty() && prompts.contains(&request.prompt()))
+    }
+}
+
 impl Api {
-    pub async fn start(spec: &Spec) -> io::Result<Self> {
+    pub fn new(spec: &Spec) -> Self {
         let (sender, notices) = mpsc::unbounded_channel();
         let shared = Arc::new(Shared {
             replies: spec.replies.iter().map(|reply| reply.value.clone()).collect(),
             uses: Mutex::new(vec![0; spec.replies.len()]),
             stock_answers: AtomicUsize::new(0),
+            has_spare_replies: AtomicBool::new(false),
             released: watch::Sender::default(),
             notices: sender,
         });
+        Self { notices, shared }
+    }
+
+    /// Serves for as long as the runtime runs. A door for no process refuses every request.
+    pub fn open(&self, process: Option<usize>) -> io::Result<Door> {
+        let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+        listener.set_nonblocking(true)?;
+        let door =
+            Door { address: listener.local_addr()?, process, own_calls: Arc::default(), shared: self.shared.clone() };
         // The API is also the CLI's HTTP proxy, so that the fallback refuses whatever is meant for another host.
         let app = Router::new()
             .route("/v1/messages", post(messages))
             .route("/v1/messages/count_tokens", post(async || Json(json!({"input_tokens": COUNTED_TOKENS}))))
             .fallback(async || StatusCode::NOT_FOUND)
             .layer(DefaultBodyLimit::disable())
-            .with_state(shared.clone());
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
-        let address = listener.local_addr()?;
-        tokio::spawn(axum::serve(listener.tap_io(|socket| drop(socket.set_nodelay(true))), app).into_future());
-        Ok(Self { address, notices, shared })
+            .with_state(door.clone());
+        let listener = TcpListener::from_std(listener)?.tap_io(|socket| drop(socket.set_nodelay(true)));
+        tokio::spawn(axum::serve(listener, app).into_future());
+        Ok(door)
+    }
+
+    /// From now on, a request that finds no reply gets a stock answer.
+    pub fn allow_spare_replies(&self) {
+        self.shared.has_spare_replies.store(true, Ordering::Relaxed);
     }
 
     /// Lets replies pass this hold, now and later.
@@ -128,7 +179,8 @@ impl Shared {
     }
 }
 
-async fn messages(State(shared): State<Arc<Shared>>, body: Bytes) -> Response {
+async fn messages(State(door): State<Door>, body: Bytes) -> Response {
+    let shared = &door.shared;
     let refuse = |reason: &str| failure(&ApiError::bad_request(reason));
     let request: Request = match serde_json::from_slice(&body) {
         Ok(request) => request,
@@ -137,22 +189,23 @@ async fn messages(State(shared): State<Arc<Shared>>, body: Bytes) -> Response {
     if request.is_warm_up() {
         return refuse("The scripted API needs no warming up.");
     }
-    let side = side::kind_of(&request);
-    match (shared.choose(&request, side), side) {
-        (Some((index, earlier_uses)), _) => {
-            shared.tell(Notice::Asked(request.summary(Some(index + 1))));
-            respond(&shared, &shared.replies[index], &request, &format!("{:04}{earlier_uses:04}", index + 1))
-        }
-        // When it comes is a matter of chance, so it is left out of the recording.
-        (None, Some(side)) => {
-            let serial = format!("{:08}", shared.stock_answers.fetch_add(1, Ordering::Relaxed));
-            respond(&shared, &Reply::text(side::stock_answer(side)), &request, &serial)
-        }
-        (None, None) => {
-            shared.tell(Notice::Asked(request.summary(None)));
-            refuse("The scenario has no reply left for this request.")
-        }
+    let Some(process) = door.process else {
+        shared.tell(Notice::Refused);
+        return refuse("This CLI was not started through conform's stand-in.");
+    };
+    let (side, is_own) = (side::kind_of(&request), door.is_own_call(&request));
+    if let Some((index, earlier_uses)) = (!is_own).then(|| shared.choose(&request, side)).flatten() {
+        shared.tell(Notice::Asked(process, request.summary(Some(index + 1))));
+        return respond(shared, &shared.replies[index], &request, &format!("{:04}{earlier_uses:04}", index + 1));
     }
+    if side.is_none() && !is_own && !shared.has_spare_replies.load(Ordering::Relaxed) {
+        shared.tell(Notice::Asked(process, request.summary(None)));
+        return refuse("The scenario has no reply left for this request.");
+    }
+    // When it comes is a matter of chance, so it is left out of the recording.
+    let serial = shared.stock_answers.fetch_add(1, Ordering::Relaxed);
+    let text = side.map_or_else(|| format!("Stock answer {}.", serial + 1), |side| side::stock_answer(side).into());
+    respond(shared, &Reply::text(&text), &request, &format!("{serial:08}"))
 }
 
 fn respond(shared: &Arc<Shared>, reply: &Reply, request: &Request, serial: &str) -> Response {

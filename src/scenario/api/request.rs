@@ -64,7 +64,8 @@ impl Request {
         last.map(|message| message["content"].clone()).unwrap_or_default()
     }
 
-    fn prompt(&self) -> String {
+    /// The prompt that it ends with, or nothing after a tool's result.
+    pub fn prompt(&self) -> String {
         let content = self.last_content();
         if content.as_array().into_iter().flatten().any(|block| block["type"] == "tool_result") {
             return String::new();

@@ -20,7 +20,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-pub use choice::choose;
+pub use choice::{Choice, choose};
 pub use departure::Departure;
 use faults::{Delivery, Faults};
 pub use faults::{Fault, seeded};
@@ -33,6 +33,9 @@ use sent::{Kind, Sent};
 pub use verification::{Standing, verify};
 
 use crate::capture::{Exit, Header, Side};
+
+/// The status of a stand-in whose client left the capture. Neither the CLI nor conform has another use for it.
+pub const DEPARTED: u8 = 3;
 
 /// How long an ending that is certain waits for input that may be on its way.
 const GRACE: Duration = Duration::from_millis(100);

@@ -3,7 +3,6 @@
 use std::fs::{self, File};
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Write};
-use std::net::TcpStream;
 use std::path::{Path, PathBuf};
 
 use super::Error;
@@ -22,8 +21,6 @@ enum Role {
     Replaces(PathBuf, File),
     /// A device or a named pipe.
     Stream,
-    /// The connection to `conform test`, which takes the place of the file.
-    Socket(TcpStream),
 }
 
 impl Destination {
@@ -47,10 +44,6 @@ impl Destination {
         Self::new(fs::create_dir_all(folder).and_then(|()| create_private(&path)), &path, Role::New)
     }
 
-    pub fn socket(socket: TcpStream) -> Self {
-        Self { file: Err(io::ErrorKind::NotFound), path: "conform".into(), role: Role::Socket(socket) }
-    }
-
     fn new(file: io::Result<File>, path: &Path, role: Role) -> Result<Self, Error> {
         let path = path.to_owned();
         match file {
@@ -68,7 +61,7 @@ impl Destination {
     /// Leaves no trace of a session that never began.
     pub(super) fn discard(self) {
         drop(self.file);
-        if !matches!(self.role, Role::Stream | Role::Socket(_)) {
+        if !matches!(self.role, Role::Stream) {
             let _ = fs::remove_file(self.path);
         }
     }
@@ -88,10 +81,7 @@ impl Destination {
 
 impl Write for Destination {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        match &mut self.role {
-            Role::Socket(socket) => socket.write(bytes),
-            _ => self.file.as_mut().map_err(|kind| *kind)?.write(bytes),
-        }
+        self.file.as_mut().map_err(|kind| *kind)?.write(bytes)
     }
 
     fn flush(&mut self) -> io::Result<()> {

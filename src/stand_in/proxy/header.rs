@@ -19,22 +19,24 @@ const AGENT_FILE_BYTES: u64 = 256 << 10;
 
 /// The command line, with `name` for the program, and what else chooses models: agent files and variables.
 pub fn header_of(name: &OsStr, cli: &Command) -> Header {
-    let lossy = |text: &OsStr| text.to_string_lossy().into_owned();
-    let mut env: BTreeMap<_, _> = env::vars_os().map(|(name, value)| (lossy(&name), Some(lossy(&value)))).collect();
-    env.extend(cli.get_envs().map(|(name, value)| (lossy(name), value.map(lossy))));
-    let env = env
-        .into_iter()
-        .filter(|(name, _)| models::chooses_model(name))
-        .filter_map(|(name, value)| Some((name, value?)));
     let argv = [name].into_iter().chain(cli.get_args()).map(lossy).collect();
-    let mut header = Header { argv, env: env.collect(), ..Header::default() };
-    if header.reads_agent_files() {
-        header.files = agent_files(cli.get_current_dir().unwrap_or(Path::new(".")));
-    }
-    header
+    let header = Header { argv, env: model_variables(env::vars_os()), ..Header::default() };
+    Header { files: agent_files(&header, Path::new(".")), ..header }
 }
 
-fn agent_files(project: &Path) -> BTreeMap<String, String> {
+fn lossy(text: impl AsRef<OsStr>) -> String {
+    text.as_ref().to_string_lossy().into_owned()
+}
+
+pub fn model_variables<T: AsRef<OsStr>>(env: impl IntoIterator<Item = (T, T)>) -> BTreeMap<String, String> {
+    let env = env.into_iter().map(|(name, value)| (lossy(name), lossy(value)));
+    env.filter(|(name, _)| models::chooses_model(name)).collect()
+}
+
+pub fn agent_files(command: &Header, project: &Path) -> BTreeMap<String, String> {
+    if !command.reads_agent_files() {
+        return BTreeMap::new();
+    }
     let read = |entry: walkdir::DirEntry| {
         let path = entry.path();
         let is_agent = path.extension()? == "md" && entry.file_type().is_file();

@@ -13,7 +13,7 @@ use std::thread;
 use std::time::Duration;
 
 pub use destination::Destination;
-pub use header::header_of;
+pub use header::{agent_files, header_of, model_variables};
 use journal::{Entry, Journal};
 
 use crate::capture::{Exit, Header, Side};

@@ -1,5 +1,6 @@
 //! Child processes that leave nothing behind.
 
+pub mod activity;
 mod interrupt;
 mod members;
 pub mod piped;
@@ -28,15 +29,15 @@ pub fn block_on<T>(future: impl Future<Output = T>) -> io::Result<T> {
     Ok(tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(future))
 }
 
-/// Does work that starts a CLI for each item, several at a time, until some fails.
+/// Each CLI takes much memory, so no more run at once however many cores there are.
+pub const MOST_AT_ONCE: usize = 12;
+
+/// Does work that mostly waits for a CLI, for several items at a time, until some fails.
 pub fn side_by_side<T: Sync, R: Send, E: Send + From<io::Error>>(
     items: &[T],
     work: impl Fn(&T) -> Result<R, E> + Sync,
 ) -> Result<Vec<R>, E> {
-    /// Each CLI takes much memory, so many cores don't all get one.
-    const MOST_AT_ONCE: usize = 12;
-    // A CLI spends part of its time waiting, so one more than there are cores keeps them busy.
-    let threads = MOST_AT_ONCE.min(std::thread::available_parallelism().map_or(1, usize::from) + 1);
+    let threads = items.len().clamp(1, MOST_AT_ONCE);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(io::Error::other)?;
     pool.install(|| items.par_iter().with_max_len(1).map(&work).collect())
 }

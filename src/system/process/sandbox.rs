@@ -22,7 +22,11 @@ pub struct Sandbox {
 impl Sandbox {
     pub fn new() -> io::Result<Self> {
         let cleanup = Cleanup::begin()?;
-        let root = tempfile::Builder::new().prefix("conform-").tempdir()?;
+        let mut builder = tempfile::Builder::new();
+        // It holds copies of a client's settings, and the key to its run.
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        let root = builder.prefix("conform-").tempdir()?;
         cleanup.cover(root.path());
         for folder in ["project", "home", "tmp"] {
             fs::create_dir(root.path().join(folder))?;
@@ -77,7 +81,7 @@ impl Sandbox {
         command.envs(Self::api_variables(api));
     }
 
-    fn api_variables(api: SocketAddr) -> [(&'static str, String); 5] {
+    pub fn api_variables(api: SocketAddr) -> [(&'static str, String); 5] {
         let url = format!("http://{api}");
         [
             ("ANTHROPIC_BASE_URL", url.clone()),

@@ -1,9 +1,9 @@
 //! The end of what a user's program wrote to stderr, which often says why it failed.
 
 use std::collections::VecDeque;
-use std::fmt;
 
 use crate::scrub::{self, Scrubber};
+use crate::text;
 
 const KEPT_BYTES: usize = 64 << 10;
 const SHOWN_LINES: usize = 20;
@@ -17,17 +17,22 @@ impl StderrTail {
         self.0.extend(bytes);
         self.0.drain(..self.0.len().saturating_sub(KEPT_BYTES));
     }
-}
 
-impl fmt::Display for StderrTail {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let bytes = Vec::from(self.0.clone());
-        let plain = anstream::adapter::strip_str(&String::from_utf8_lossy(&bytes)).to_string();
+    pub fn text(&self) -> String {
+        text::uncoloured(&Vec::from(self.0.clone()))
+    }
+
+    /// Its last lines, in a sentence.
+    pub fn shown(&self, scrubber: &mut Scrubber) -> String {
         // As a whole, since a private key runs over many lines.
-        let plain = Scrubber::new(&scrub::Options::default()).text(&plain);
+        let plain = scrubber.text(&self.text());
         let lines: Vec<_> = plain.lines().rev().take(SHOWN_LINES).collect();
-        out.write_str(if lines.is_empty() { "Its stderr is empty." } else { "Its stderr ends with:" })?;
-        lines.iter().rev().try_for_each(|line| write!(out, "\n  {}", scrub::quoted(line.trim_end(), SHOWN_COLUMNS)))
+        let quoted = lines.iter().rev().map(|line| format!("\n  {}", scrub::quoted(line.trim_end(), SHOWN_COLUMNS)));
+        if lines.is_empty() {
+            "Its stderr is empty.".into()
+        } else {
+            format!("Its stderr ends with:{}", String::from_iter(quoted))
+        }
     }
 }
 
@@ -38,12 +43,15 @@ mod tests {
     #[test]
     fn the_last_lines_are_shown_as_plain_text() {
         let mut tail = StderrTail::default();
-        assert_eq!(tail.to_string(), "Its stderr is empty.");
+        assert_eq!(tail.shown(&mut Scrubber::new(&Default::default())), "Its stderr is empty.");
         (0..100_000).for_each(|number| tail.push(format!("{number}\n").as_bytes()));
         tail.push(b"\x1b[31mError\x1b[0m: a\rb\r\n");
         tail.push("x".repeat(1000).as_bytes());
         let numbers: String = (99_982..100_000).map(|number| format!("\n  {number}")).collect();
-        assert_eq!(tail.to_string(), format!("Its stderr ends with:{numbers}\n  Error: a\\rb\n  {}…", "x".repeat(300)));
+        assert_eq!(
+            tail.shown(&mut Scrubber::new(&Default::default())),
+            format!("Its stderr ends with:{numbers}\n  Error: a\\rb\n  {}…", "x".repeat(300))
+        );
         assert_eq!(tail.0.len(), KEPT_BYTES);
     }
 }

@@ -11,18 +11,18 @@ use std::path::Path;
 use atomic_write_file::AtomicWriteFile;
 
 use crate::check::config::{Config, Expected};
-use crate::check::replay::{Failure, FailureKind, Outcome, Replay, Skipped, Subject};
+use crate::check::replay::{Failure, Outcome, Replay, Subject};
 use crate::check::rules;
+use crate::check::skip::Skipped;
 use crate::protocol::history::History;
 use crate::releases::concern::{self, Rows, Sources};
 use crate::releases::drift::{self, Drift, Named};
 use crate::releases::gate::Gate;
 use crate::releases::history::add_declared;
 use crate::releases::installer::CliError;
-use crate::run::TestError;
+use crate::run::RunError;
 use crate::run::Workspace;
-use crate::run::own::RecordError;
-use crate::scenario::Scenario;
+use crate::scenario::{self, Scenario};
 use crate::system::process;
 use crate::text;
 pub use baseline::Baseline;
@@ -33,9 +33,7 @@ pub enum GateError {
     #[error(transparent)]
     Cli(#[from] CliError),
     #[error(transparent)]
-    Record(#[from] RecordError),
-    #[error(transparent)]
-    Client(#[from] TestError),
+    Run(#[from] RunError),
     #[error("{0}")]
     Scenario(String),
     #[error("{} is skipped on {release}, since {reason}", text::one_line(.scenario))]
@@ -97,7 +95,7 @@ impl GateRun<'_> {
         for (scenario, attempt) in self.scenarios.iter().zip(attempts) {
             match attempt {
                 Ok(recorded) => played.push((scenario, recorded)),
-                Err(reason) => skipped.push(Skipped { scenario: scenario.name.clone(), reason }),
+                Err(reason) => skipped.push(Skipped::new(&scenario.name, reason)),
             }
         }
         let recordings: Named =
@@ -125,7 +123,7 @@ impl GateRun<'_> {
         outcome
             .troubles
             .extend(recordings.is_empty().then(|| "nothing was judged, since every scenario was skipped".into()));
-        let client = self.recorder.runner.as_ref().map(|it| (it.client.kind, it.client.command.clone()));
+        let client = self.recorder.runner.client.map(|it| (it.kind, it.command.clone()));
         let (release, baseline) = (self.recorder.cli.version.clone(), self.baseline.folder.clone());
         Gate { release, client, recordings, views, outcome, drift, baseline, updated: None }
     }
@@ -166,9 +164,14 @@ impl GateRun<'_> {
     fn check(&self, played: Vec<(&Scenario, Recorded)>, adapter: Option<&mut dyn Subject>) -> Outcome {
         let config = self.config.expecting_nothing();
         let replay = Replay { is_strict: self.is_strict, ..Replay::new(&config) };
-        if let Some(runner) = &self.recorder.runner {
+        let runner = &self.recorder.runner;
+        if runner.client.is_some() {
             let captures = played.into_iter().filter_map(|(_, recorded)| recorded.checked).collect();
-            return Outcome { captures, ..replay.empty_outcome(Some(runner.features.profile.clone())) };
+            return Outcome {
+                captures,
+                client_kind: self.baseline.client,
+                ..replay.empty_outcome(Some(runner.features.profile.clone()))
+            };
         }
         let captures: Vec<_> = played.iter().map(|(_, recorded)| recorded.capture.clone()).collect();
         let mut outcome = replay.run(&captures, adapter);
@@ -186,8 +189,10 @@ impl GateRun<'_> {
                 origin: origin.clone(),
             });
             checked.expect(&expected.collect::<Vec<_>>(), false);
-            let failure =
-                |failure| Failure { kind: FailureKind::Scenario, message: scenario.describe(failure).to_string() };
+            let failure = |failure: &scenario::Failure| Failure {
+                kind: failure.kind,
+                message: scenario.describe(failure).to_string(),
+            };
             checked.failures.extend(failures.iter().map(failure));
         }
         outcome

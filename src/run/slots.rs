@@ -1,0 +1,73 @@
+//! Lets a scenario begin whenever a core is free, so that one which only waits holds up no other.
+
+use std::collections::BTreeSet;
+use std::io;
+use std::net::{Ipv4Addr, TcpListener};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+
+pub struct Slots {
+    jobs: usize,
+    counts: Mutex<Counts>,
+    freed: Condvar,
+}
+
+#[derive(Default)]
+struct Counts {
+    running: usize,
+    busy: usize,
+    ports: BTreeSet<u16>,
+}
+
+/// The place of one scenario that is being played.
+pub struct Slot<'a> {
+    slots: &'a Slots,
+    is_busy: bool,
+    /// It was free when the slot was taken, and no other scenario of the run gets it.
+    pub port: u16,
+}
+
+impl Slots {
+    /// At most `jobs` scenarios run at once.
+    pub fn new(jobs: usize) -> Self {
+        Self { jobs, counts: Mutex::default(), freed: Condvar::new() }
+    }
+
+    fn counts(&self) -> MutexGuard<'_, Counts> {
+        self.counts.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn take(&self) -> io::Result<Slot<'_>> {
+        // A CLI spends part of its time in short waits, so one more than there are cores keeps them busy.
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let is_full = |counts: &mut Counts| counts.running >= self.jobs || counts.busy > cores;
+        let mut counts = self.freed.wait_while(self.counts(), is_full).unwrap_or_else(PoisonError::into_inner);
+        let mut refused = Vec::new();
+        let port = loop {
+            // A port that was given out before stays bound, so that the system offers another.
+            let port = refused.push_mut(TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?).local_addr()?.port();
+            if counts.ports.insert(port) {
+                break port;
+            }
+        };
+        (counts.running, counts.busy) = (counts.running + 1, counts.busy + 1);
+        Ok(Slot { slots: self, is_busy: true, port })
+    }
+}
+
+impl Slot<'_> {
+    pub fn set_busy(&mut self, is_busy: bool) {
+        if std::mem::replace(&mut self.is_busy, is_busy) != is_busy {
+            let mut counts = self.slots.counts();
+            counts.busy = if is_busy { counts.busy + 1 } else { counts.busy - 1 };
+            self.slots.freed.notify_one();
+        }
+    }
+}
+
+impl Drop for Slot<'_> {
+    fn drop(&mut self) {
+        self.slots.counts().running -= 1;
+        self.set_busy(false);
+        self.slots.freed.notify_one();
+    }
+}
