@@ -70,7 +70,7 @@ impl Reply {
         let mut open_text = false;
         let stray_citation = self.parts().iter().any(|part| {
             match part {
-                Part::Text(_) => open_text = true,
+                Part::Text(_) | Part::LongText(_) => open_text = true,
                 Part::Thinking(_) | Part::RedactedThinking | Part::Tool(_) | Part::Block(_) => open_text = false,
                 Part::Citation(_) | Part::Hold(_) | Part::Cut | Part::Error(_) | Part::Event(_) => {}
             }
@@ -124,6 +124,8 @@ pub enum SideRequest {
 pub enum Part {
     /// A text block, streamed four words at a time.
     Text(String),
+    /// A long text block, made of copies of one text and streamed a copy at a time.
+    LongText(LongText),
     /// A thinking block. Its text is sent only if the request asked for a summary; otherwise token estimates are.
     Thinking(String),
     /// A `redacted_thinking` block.
@@ -142,6 +144,22 @@ pub enum Part {
     Error(ApiError),
     /// The JSON of one server-sent event, sent as it is written.
     Event(RawEvent),
+}
+
+/// A text that is too long to write out.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct LongText {
+    /// What is repeated. Each `{n}` in it becomes the copy's number, from 1.
+    pub text: String,
+    /// How many copies there are.
+    pub times: u16,
+}
+
+impl LongText {
+    pub fn copies(&self) -> impl Iterator<Item = String> {
+        (1..=self.times).map(|number| self.text.replace("{n}", &number.to_string()))
+    }
 }
 
 /// A call of one of the CLI's tools.

@@ -40,7 +40,8 @@ impl Message {
         stream.send(json!({"type": "message_start", "message": message}));
         for part in reply.parts() {
             match part {
-                Part::Text(text) => stream.text(text),
+                Part::Text(text) => stream.text(text, pieces(text)),
+                Part::LongText(long) => stream.text(&long.copies().collect::<String>(), long.copies()),
                 Part::Thinking(text) => stream.thinking(text, request.wants_thinking_text()),
                 Part::RedactedThinking => stream.block(json!({"type": "redacted_thinking", "data": OPAQUE})),
                 Part::Tool(call) => {
@@ -102,10 +103,10 @@ struct Stream {
 }
 
 impl Stream {
-    fn text(&mut self, text: &str) {
+    fn text(&mut self, text: &str, pieces: impl IntoIterator<Item = impl AsRef<str>>) {
         self.open(json!({"type": "text", "text": ""}), json!({"type": "text", "text": text}));
-        for piece in pieces(text) {
-            self.delta(json!({"type": "text_delta", "text": piece}));
+        for piece in pieces {
+            self.delta(json!({"type": "text_delta", "text": piece.as_ref()}));
         }
     }
 
