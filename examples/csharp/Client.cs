@@ -157,7 +157,11 @@ internal sealed class Client
                 case "redacted_thinking":
                     Blocks.Add(new Block { Kind = "thinking", Parent = parent, Redacted = true });
                     break;
-                case "tool_use":
+                // The API ran this tool itself.
+                case var _ when part.Has("tool_use_id"):
+                    ToolResult(part);
+                    break;
+                case "tool_use" or "server_tool_use" or "mcp_tool_use":
                     Blocks.Add(new Block { Kind = "tool", Text = part.Text("name"), Parent = parent, Id = part.Text("id") });
                     break;
             }

@@ -7,6 +7,7 @@ from client import Client
 
 SHOWS = ["prompts", "text", "streaming", "thinking", "thinking-tokens", "tools", "subagents"]
 SHOWS += ["compacting", "state", "permissions", "outcome", "cost", "session", "tasks", "structured-output"]
+SHOWS += ["tool-details", "error", "context", "mode", "model", "images"]
 
 
 def view(client: Client, judged: int) -> dict[str, object]:
@@ -20,6 +21,10 @@ def view(client: Client, judged: int) -> dict[str, object]:
         "session_id": client.session_id,
         "tasks": sorted(client.tasks),
         "structured_output": client.structured_output,
+        "error": client.error,
+        "context_tokens": client.context_tokens,
+        "permission_mode": client.mode,
+        "model": client.model,
     }
 
 

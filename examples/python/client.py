@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 Json = dict[str, Any]
+INPUT_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
 
 @dataclass(eq=False)
@@ -16,15 +17,30 @@ class Block:
     redacted: bool = False
     id: str = ""
     result: str | None = None
+    name: str = ""
+    input: object = None
+    failed: bool = False
+    images: int = 0
 
     @property
     def foldout(self) -> bool:
         return self.kind == "thinking" and bool(self.text.strip())
 
 
+def listed(content: object) -> list[Json]:
+    return content if isinstance(content, list) else [{"type": "text", "text": str(content or "")}]
+
+
 def parts_of(message: Json) -> list[Json]:
-    content = message["message"]["content"]
-    return [{"type": "text", "text": content}] if isinstance(content, str) else list(content)
+    return listed(message["message"]["content"])
+
+
+def text_of(parts: list[Json]) -> str:
+    return "\n".join(part["text"] for part in parts if part["type"] == "text")
+
+
+def images_in(parts: list[Json]) -> int:
+    return sum(part["type"] in ("image", "document") for part in parts)
 
 
 class Client:
@@ -42,12 +58,16 @@ class Client:
         self.session_id: str | None = None
         self.tasks: set[str] = set()
         self.structured_output: object = None
+        self.error: str | None = None
+        self.context_tokens = 0
+        self.mode: str | None = None
+        self.model: str | None = None
 
     def sent(self, line: str) -> None:
         message = json.loads(line)
         if message["type"] == "user":
-            text = "\n".join(part["text"] for part in parts_of(message) if part["type"] == "text")
-            self.add(Block("prompt", text))
+            text = text_of(parts_of(message))
+            self.add(Block("prompt", text, images=images_in(parts_of(message))))
             self.busy = True
             self.compacting |= text.split()[:1] == ["/compact"] and not message.get("client_composed")
         elif message["type"] == "control_response":
@@ -104,13 +124,18 @@ class Client:
     def assistant(self, message: Json, parent: str | None) -> None:
         if parent is None:
             self.enter_message(message["message"].get("id"))
+            if message["message"].get("model") != "<synthetic>":
+                usage = message["message"].get("usage") or {}
+                self.context_tokens = sum(usage.get(key) or 0 for key in INPUT_TOKENS)
         for part in parts_of(message):
             if part["type"] in ("text", "thinking"):
                 self.finalize(part["type"], part[part["type"]], parent)
             elif part["type"] == "redacted_thinking":
                 self.add(Block("thinking", parent=parent, redacted=True))
-            elif part["type"] == "tool_use":
-                self.add(Block("tool", part["name"], parent, id=part["id"]))
+            elif part["type"] in ("tool_use", "server_tool_use", "mcp_tool_use"):
+                self.add(Block("tool", part["name"], parent, id=part["id"], name=part["name"], input=part.get("input")))
+            elif "tool_use_id" in part:
+                self.tool_result(part)  # The API ran this tool itself.
 
     def finalize(self, kind: str, text: str, parent: str | None) -> None:
         draft = next((draft for draft in self.drafts if draft.kind == kind and parent is None), None)
@@ -125,12 +150,15 @@ class Client:
         self.permissions = {request: about for request, about in self.permissions.items() if about != call}
         for block in self.blocks:
             if block.id == call:
-                block.result = str(part.get("content", ""))
+                content = part.get("content")
+                block.result, block.images = text_of(listed(content)), images_in(listed(content))
+                block.failed = bool(part.get("is_error")) or (isinstance(content, dict) and "error_code" in content)
 
     def system(self, message: Json) -> None:
         match message["subtype"]:
             case "init":
                 self.busy, self.session_id = True, message["session_id"]
+                self.mode, self.model = message.get("permissionMode"), message.get("model")
             case "task_started":
                 self.tasks.add(message["task_id"])
             case "task_notification":
@@ -138,7 +166,7 @@ class Client:
             case "task_updated" if message["patch"].get("status") in ("completed", "failed", "killed"):
                 self.tasks.discard(message["task_id"])
             case "status" if "permissionMode" in message:
-                pass  # A change of mode has a null status too, and compaction goes on.
+                self.mode = message["permissionMode"]  # It has a null status too, and compaction goes on.
             case "status" if message.get("status") in ("compacting", None):
                 self.compacting = message.get("status") == "compacting"
             case "compact_boundary":
@@ -154,6 +182,8 @@ class Client:
             self.outcome = "interrupted"
         else:
             self.outcome = "error" if message["is_error"] or message["subtype"] != "success" else "success"
+        reasons = "\n".join(message.get("errors") or [message.get("result") or message["subtype"]])
+        self.error = reasons if self.outcome == "error" else None
         self.cost = message["total_cost_usd"]  # It is a running total.
         self.structured_output = message.get("structured_output")
         self.end_turn()

@@ -6,6 +6,7 @@ import { Client, type Entry } from "./client.js";
 
 const shows = ["prompts", "text", "thinking", "thinking-tokens", "tools", "subagents", "compacting", "state", "permissions"];
 shows.push("outcome", "cost", "session", "tasks", "structured-output");
+shows.push("tool-details", "error", "context", "mode", "model", "images");
 const lacks = ["silence-timeout", "early-compacting", "reload"];
 const answer = (value: object): void => console.log(JSON.stringify(value));
 
@@ -22,8 +23,9 @@ function view(): object {
     .map(({ entry, parent }) => ({ ...entry, parent, foldout: entry.kind === "thinking" && entry.text !== "" }));
   const state = client.permissions.size > 0 ? "waiting-permission" : client.busy ? "streaming" : "ready";
   const { compacting, outcome, cost: cost_usd, sessionId: session_id, structuredOutput: structured_output } = client;
+  const { error, contextTokens: context_tokens, mode: permission_mode, model } = client;
   const lists = { permissions: [...client.permissions], tasks: [...client.tasks] };
-  return { state, compacting, blocks, outcome, cost_usd, session_id, structured_output, ...lists };
+  return { state, compacting, blocks, outcome, cost_usd, session_id, structured_output, error, context_tokens, permission_mode, model, ...lists };
 }
 
 for await (const line of createInterface({ input: process.stdin })) {

@@ -2,19 +2,26 @@
 // It shows finished blocks only, and has no time-out and no saving: its adapter says so.
 
 export type Entry =
-  | { kind: "prompt" | "text"; text: string }
+  | { kind: "prompt" | "text"; text: string; images?: number }
   | { kind: "thinking"; text: string; tokens: number; redacted: boolean }
-  | { kind: "tool"; id: string; name: string; result?: string; children: Entry[] };
+  | { kind: "tool"; id: string; name: string; input: unknown; result?: string; failed?: boolean; images?: number; children: Entry[] };
 
 type Part =
   | { type: "text"; text: string }
   | { type: "thinking"; thinking: string }
   | { type: "redacted_thinking" }
-  | { type: "tool_use"; id: string; name: string }
-  | { type: "tool_result"; tool_use_id: string; content?: unknown };
+  | { type: "image" | "document" }
+  | { type: "tool_use" | "server_tool_use" | "mcp_tool_use"; id: string; name: string; input: unknown }
+  | ToolResult;
+
+// The results of tools that the API runs have other types, and the same keys.
+type ToolResult = { type: "tool_result"; tool_use_id: string; is_error?: boolean; content?: Content | { error_code?: string } };
+type Content = string | Part[];
+type Usage = Partial<Record<`${"" | "cache_creation_" | "cache_read_"}input_tokens`, number | null>>;
 
 type SystemMessage = { type: "system"; session_id: string } & (
-  | { subtype: "init" | "compact_boundary" }
+  | { subtype: "init"; model: string; permissionMode: string }
+  | { subtype: "compact_boundary" }
   | { subtype: "status"; status?: string | null; permissionMode?: string }
   | { subtype: "thinking_tokens"; estimated_tokens: number }
   | { subtype: "task_started" | "task_notification"; task_id: string }
@@ -28,18 +35,22 @@ type Result = {
   terminal_reason?: string;
   total_cost_usd: number;
   structured_output?: unknown;
+  result?: string;
+  errors?: string[];
 };
 
 type Message =
-  | { type: "user" | "assistant"; parent_tool_use_id?: string | null; message: { content: string | Part[] } }
+  | { type: "user" | "assistant"; parent_tool_use_id?: string | null; message: { content: Content; model?: string; usage?: Usage } }
   | SystemMessage
   | { type: "control_request"; request_id: string; request: { subtype: string } }
   | { type: "control_cancel_request"; request_id: string }
   | { type: "control_response"; response: { request_id: string } }
   | Result;
 
-const partsOf = (content: string | Part[]): Part[] =>
-  typeof content === "string" ? [{ type: "text", text: content }] : content;
+const partsOf = (content: ToolResult["content"]): Part[] =>
+  typeof content === "string" ? [{ type: "text", text: content }] : Array.isArray(content) ? content : [];
+const textOf = (parts: Part[]): string => parts.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
+const imagesIn = (parts: Part[]): number => parts.filter(({ type }) => type === "image" || type === "document").length;
 
 export class Client {
   entries: Entry[] = [];
@@ -51,6 +62,10 @@ export class Client {
   sessionId?: string;
   tasks = new Set<string>();
   structuredOutput: unknown;
+  error?: string;
+  contextTokens = 0;
+  mode?: string;
+  model?: string;
   private calls = new Map<string, Extract<Entry, { kind: "tool" }>>();
   private thinkingTokens = 0;
 
@@ -59,19 +74,23 @@ export class Client {
     if (message.type === "control_response") this.permissions.delete(message.response.request_id);
     if (message.type !== "user") return;
     this.busy = true;
-    for (const part of partsOf(message.message.content)) {
-      if (part.type === "text") this.entries.push({ kind: "prompt", text: part.text });
-    }
+    const parts = partsOf(message.message.content);
+    this.entries.push({ kind: "prompt", text: textOf(parts), images: imagesIn(parts) });
   }
 
   received(line: string): void {
     const message = JSON.parse(line) as Message;
     switch (message.type) {
-      case "assistant":
+      case "assistant": {
+        const { content, model, usage } = message.message;
+        for (const part of partsOf(content)) this.show(part, message.parent_tool_use_id);
+        if (message.parent_tool_use_id || model === "<synthetic>") break;
+        const counts = [usage?.input_tokens, usage?.cache_creation_input_tokens, usage?.cache_read_input_tokens];
+        this.contextTokens = counts.reduce((sum: number, count) => sum + (count ?? 0), 0);
+        break;
+      }
       case "user":
-        for (const part of partsOf(message.message.content)) {
-          if (message.type === "assistant" || part.type === "tool_result") this.show(part, message.parent_tool_use_id);
-        }
+        for (const part of partsOf(message.message.content)) if (part.type === "tool_result") this.showResult(part);
         break;
       case "system":
         this.system(message);
@@ -97,12 +116,15 @@ export class Client {
       case "init":
         this.busy = true;
         this.sessionId = message.session_id;
+        this.mode = message.permissionMode;
+        this.model = message.model;
         break;
       case "thinking_tokens":
         this.thinkingTokens = message.estimated_tokens;
         break;
       case "status":
         if (message.status === "compacting") this.compacting = true;
+        this.mode = message.permissionMode ?? this.mode;
         // A change of mode has a null status too, and compaction goes on.
         if (message.status == null && !message.permissionMode) this.compacting = false;
         break;
@@ -123,6 +145,7 @@ export class Client {
   private result(result: Result): void {
     const failed = result.is_error || result.subtype !== "success";
     this.outcome = result.terminal_reason?.startsWith("aborted") ? "interrupted" : failed ? "error" : "success";
+    this.error = this.outcome === "error" ? result.errors?.join("\n") || result.result || result.subtype : undefined;
     this.cost = result.total_cost_usd; // It is a running total.
     this.structuredOutput = result.structured_output;
     this.endTurn();
@@ -147,16 +170,24 @@ export class Client {
       case "redacted_thinking":
         list.push({ kind: "thinking", text: "", tokens: 0, redacted: true });
         break;
-      case "tool_use": {
-        const call = { kind: "tool" as const, id: part.id, name: part.name, children: [] };
+      case "tool_use":
+      case "server_tool_use":
+      case "mcp_tool_use": {
+        const call = { kind: "tool" as const, id: part.id, name: part.name, input: part.input, children: [] };
         this.calls.set(part.id, call);
         list.push(call);
         break;
       }
-      case "tool_result": {
-        const call = this.calls.get(part.tool_use_id);
-        if (call) call.result = JSON.stringify(part.content ?? "");
-      }
+      default:
+        if ("tool_use_id" in part) this.showResult(part);
     }
+  }
+
+  private showResult({ tool_use_id, content, is_error }: ToolResult): void {
+    const call = this.calls.get(tool_use_id);
+    if (!call) return;
+    call.result = textOf(partsOf(content));
+    call.images = imagesIn(partsOf(content));
+    call.failed = is_error || "error_code" in Object(content);
   }
 }

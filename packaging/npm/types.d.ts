@@ -68,6 +68,10 @@ export interface View {
   session_id?: string | null;
   tasks?: readonly string[];
   structured_output?: unknown;
+  error?: string | null;
+  context_tokens?: number;
+  permission_mode?: string | null;
+  model?: string | null;
 }
 
 /** One piece of the transcript. */
@@ -80,6 +84,10 @@ export interface Block {
   foldout?: boolean;
   id?: string;
   result?: string | null;
+  name?: string;
+  input?: unknown;
+  failed?: boolean;
+  images?: number;
 }
 
 /** A part of the view. */
@@ -98,7 +106,13 @@ export type Shows =
   | "cost"
   | "session"
   | "tasks"
-  | "structured-output";
+  | "structured-output"
+  | "tool-details"
+  | "error"
+  | "context"
+  | "mode"
+  | "model"
+  | "images";
 
 /** Something that a sound client may do without. */
-export type Lacks = "silence-timeout" | "early-compacting" | "reload" | "switch";
+export type Lacks = "silence-timeout" | "early-compacting" | "reload" | "switch" | "commands";

@@ -37,11 +37,15 @@ pub fn rows<'a>(view: &'a View, profile: &Profile, has_own_words: bool) -> Vec<V
         (Shows::Outcome, format!("outcome: {}", word(&view.outcome))),
         (Shows::Tasks, format!("tasks: {}", view.tasks.len())),
         (Shows::StructuredOutput, format!("structured output: {}", view.structured_output)),
+        (Shows::Error, format!("error: {}", view.error.as_deref().unwrap_or("none"))),
+        (Shows::Mode, format!("mode: {}", view.permission_mode.as_deref().unwrap_or("none"))),
     ];
     // These differ from run to run, so a snapshot can't hold them.
     let passing = [
         (Shows::Cost, format!("cost: ${:.4}", view.cost_usd)),
         (Shows::Session, format!("session: {}", view.session_id.as_deref().unwrap_or("none"))),
+        (Shows::Context, format!("context: {} tokens", view.context_tokens)),
+        (Shows::Model, format!("model: {}", view.model.as_deref().unwrap_or("none"))),
     ];
     let parts = parts.into_iter().chain(passing.into_iter().filter(|_| !has_own_words));
     blocks
@@ -56,7 +60,7 @@ pub fn lines(rows: &[ViewRow]) -> Vec<String> {
 
 fn row(block: &Block, profile: &Profile, has_own_words: bool) -> String {
     let text = block.text.trim();
-    let body = match (block.kind, &block.result) {
+    let mut body = match (block.kind, &block.result) {
         (BlockKind::Tool, result) if has_own_words => {
             format!("{text} → {}", result.as_deref().unwrap_or("(no result)"))
         }
@@ -68,7 +72,13 @@ fn row(block: &Block, profile: &Profile, has_own_words: bool) -> String {
         }
         _ => text.into(),
     };
-    let indent = if block.parent.as_ref().is_some_and(|parent| !parent.is_empty()) { "  " } else { "" };
+    if block.kind == BlockKind::Tool && profile.shows(Shows::ToolDetails) {
+        body.insert_str(0, &format!("{}{} {} ", block.name, if block.failed { " (failed)" } else { "" }, block.input));
+    }
+    if block.images > 0 && profile.shows(Shows::Images) {
+        body += &format!(" ({})", crate::text::counted(block.images as usize, "image"));
+    }
+    let indent = if block.thread().is_some() { "  " } else { "" };
     format!("{indent}{}: {body}", word(&block.kind))
 }
 

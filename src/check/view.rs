@@ -1,6 +1,7 @@
 //! The data that a client shows.
 
 use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};
 
 /// What a client shows at one moment. Start from [`View::default`] and fill in what your client has.
@@ -31,6 +32,15 @@ pub struct View {
     pub tasks: Vec<String>,
     /// The last `result`'s value of that name, or null.
     pub structured_output: serde_json::Value,
+    /// The words shown for the last turn's failure.
+    pub error: Option<String>,
+    /// The input tokens of the main thread's last message, cached ones included. Its output may count too.
+    #[serde(deserialize_with = "null_as_default")]
+    pub context_tokens: u64,
+    /// The permission mode, as the CLI last confirmed it.
+    pub permission_mode: Option<String>,
+    /// The model, as the CLI last confirmed it.
+    pub model: Option<String>,
 }
 
 // A cost comes from JSON, which has no NaN.
@@ -49,7 +59,7 @@ pub enum TurnOutcome {
     Interrupted,
 }
 
-/// What a client is doing.
+/// What a client is doing. `Streaming` will do for all three busy states.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
@@ -96,6 +106,18 @@ pub struct Block {
     /// For a tool call: what is shown of its result, once it has one.
     #[serde(default)]
     pub result: Option<String>,
+    /// For a tool call: the tool's name.
+    #[serde(default, deserialize_with = "other_as_default")]
+    pub name: String,
+    /// For a tool call: its input.
+    #[serde(default)]
+    pub input: serde_json::Value,
+    /// For a tool call: its result is an error.
+    #[serde(default, deserialize_with = "other_as_default")]
+    pub failed: bool,
+    /// For a prompt or a tool call: how many images and documents it shows.
+    #[serde(default, deserialize_with = "other_as_default")]
+    pub images: u64,
 }
 
 /// What a block of the transcript is.
@@ -118,9 +140,31 @@ pub enum BlockKind {
 impl Block {
     /// A block of the main agent's, with every other field empty.
     pub fn new(kind: BlockKind, text: impl Into<String>) -> Self {
-        let (text, id) = (text.into(), String::new());
-        Self { kind, text, parent: None, tokens: 0, redacted: false, foldout: false, id, result: None }
+        Self {
+            kind,
+            text: text.into(),
+            parent: None,
+            tokens: 0,
+            redacted: false,
+            foldout: false,
+            id: String::new(),
+            result: None,
+            name: String::new(),
+            input: serde_json::Value::Null,
+            failed: false,
+            images: 0,
+        }
     }
+
+    /// The call whose subagent it is shown under.
+    pub(crate) fn thread(&self) -> Option<&str> {
+        self.parent.as_deref().filter(|parent| !parent.is_empty())
+    }
+}
+
+/// A block may have keys of the client's own, and so one of this name that means something else.
+fn other_as_default<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(json: D) -> Result<T, D::Error> {
+    serde_json::Value::deserialize(json).map(|value| T::deserialize(value).unwrap_or_default())
 }
 
 /// Go writes an empty list as `null`, and C# an unset string.

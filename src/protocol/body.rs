@@ -1,6 +1,6 @@
 //! What a message means, by its `type`.
 
-use super::content::Part;
+use super::content::{Part, is_image};
 use super::json::{Raw, Str};
 use super::kinds;
 use super::message::{Inner, Message, Oddity};
@@ -30,12 +30,32 @@ pub enum Body<'a> {
 pub struct Assistant<'a> {
     pub id: Option<Str<'a>>,
     pub model: Option<Str<'a>>,
+    usage: Option<Raw<'a>>,
     pub parts: Vec<Part<'a>>,
     /// Cut off by an interrupt or a broken stream.
     pub aborted: bool,
 }
 
 impl Assistant<'_> {
+    /// The CLI wrote it, and not a model.
+    pub fn is_synthetic(&self) -> bool {
+        self.model.as_deref() == Some(super::SYNTHETIC_MODEL)
+    }
+
+    /// How many tokens the model read for it, cached ones included.
+    pub fn context_tokens(&self) -> u64 {
+        let mut sum = 0u64;
+        let _ = self.usage.map(|usage| {
+            usage.parser().object(|json, key| match key {
+                "input_tokens" | "cache_creation_input_tokens" | "cache_read_input_tokens" => {
+                    json.count().map(|count| sum = sum.saturating_add(count.unwrap_or(0)))
+                }
+                _ => json.skip(),
+            })
+        });
+        sum
+    }
+
     pub fn has_thinking(&self) -> bool {
         self.parts.iter().any(|part| matches!(part, Part::Thinking(_)))
     }
@@ -59,6 +79,11 @@ impl<'a> User<'a> {
         self.parts.iter().filter_map(|part| if let Part::Text(text) = part { Some(text) } else { None })
     }
 
+    /// How many images and documents it holds, outside tools' results.
+    pub fn images(&self) -> u64 {
+        self.parts.iter().filter(|part| is_image(part.kind())).count() as u64
+    }
+
     /// Whether it holds what a local command printed.
     pub fn is_command_output(&self) -> bool {
         self.texts().any(|text| text.starts_with("<local-command-"))
@@ -74,6 +99,12 @@ impl<'a> User<'a> {
 /// What stands between `<tag>` and `</tag>`.
 pub fn in_tag<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
     Some(text.split_once(&format!("<{tag}>"))?.1.rsplit_once(&format!("</{tag}>"))?.0)
+}
+
+/// A local command's output, without its tags.
+pub fn unwrapped(text: &str) -> &str {
+    let output = || in_tag(text, "local-command-stdout").or_else(|| in_tag(text, "local-command-stderr"));
+    text.starts_with("<local-command-").then(output).flatten().unwrap_or(text)
 }
 
 /// A slash command as it was typed, from the tags in which the CLI echoes it.
@@ -166,7 +197,13 @@ pub(super) fn classify<'a>(
             let parts = inner.parts.ok_or(("an `assistant` line", "message.content"))?;
             *oddities = inner.oddities;
             let aborted = message.is_true("aborted");
-            Body::Assistant(Box::new(Assistant { id: inner.id, model: inner.model, parts, aborted }))
+            Body::Assistant(Box::new(Assistant {
+                id: inner.id,
+                model: inner.model,
+                usage: inner.usage,
+                parts,
+                aborted,
+            }))
         }
         "user" => {
             let parts = inner.parts.ok_or(("a `user` line", "message.content"))?;

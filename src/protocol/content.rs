@@ -61,15 +61,33 @@ pub struct ToolResult<'a> {
 }
 
 impl<'a> ToolResult<'a> {
-    /// Its string, or a line for each of its blocks. It can be huge and no rule needs it, so it is decoded only here.
+    /// Its string, or a line for each of its blocks. It can be huge and is seldom needed, so it is decoded only here.
     pub fn text(&self) -> Cow<'a, str> {
         self.content.and_then(|content| result_text(&mut content.parser()).ok()).unwrap_or_default()
+    }
+
+    fn kinds(&self) -> impl Iterator<Item = Str<'a>> {
+        self.content.into_iter().flat_map(Raw::items).map(|block| block.string_at("type").unwrap_or_default())
+    }
+
+    /// Whether it is text and nothing else.
+    pub fn is_plain(&self) -> bool {
+        &*self.kind == "tool_result" && self.kinds().all(|kind| &*kind == "text")
+    }
+
+    /// How many images and documents it holds.
+    pub fn images(&self) -> u64 {
+        self.kinds().filter(|kind| is_image(kind)).count() as u64
     }
 
     /// How many bytes its content takes on the wire.
     pub fn size(&self) -> usize {
         self.content.map_or(0, |content| content.json.len())
     }
+}
+
+pub(super) fn is_image(kind: &str) -> bool {
+    matches!(kind, "image" | "document")
 }
 
 /// Reads a message's `content`: a string or an array of blocks.

@@ -36,6 +36,7 @@ pub enum Oddity {
 pub(super) struct Inner<'a> {
     pub id: Option<Str<'a>>,
     pub model: Option<Str<'a>>,
+    pub usage: Option<Raw<'a>>,
     pub parts: Option<Vec<Part<'a>>>,
     pub oddities: Vec<Oddity>,
 }
@@ -185,6 +186,7 @@ impl<'a> Inner<'a> {
             match key {
                 "id" => inner.id = json.string()?,
                 "model" => inner.model = json.string()?,
+                "usage" => inner.usage = Some(json.raw()?),
                 "content" => inner.parts = content::parts(json, &mut inner.oddities)?,
                 _ => json.skip()?,
             }

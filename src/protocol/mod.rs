@@ -24,7 +24,7 @@ mod turn;
 pub mod wire;
 pub mod wording;
 
-pub use body::{Assistant, Body, Request, Response, System, TurnResult, User, in_tag, typed_command};
+pub use body::{Assistant, Body, Request, Response, System, TurnResult, User, in_tag, typed_command, unwrapped};
 pub use content::{Part, ToolResult, ToolUse};
 pub use json::{Raw, Span, Str, escape, in_json, mend_surrogates, unindented, value, without_lone_surrogates};
 pub use message::{Message, Oddity};

@@ -1,5 +1,6 @@
 //! Tests that span the layers.
 
+mod changes;
 mod generated_docs;
 mod layers;
 mod oracles;

@@ -10,16 +10,16 @@ use crate::capture::{Capture, Header, ReadError, Record, Side, Writer};
 use crate::check::config::Config;
 use crate::check::replay::Replay;
 use crate::check::rules::{self, Blame};
-use crate::check::session::Session;
+use crate::check::session::{Depth, Session};
 
-/// Each capture's lines, without the huge ones.
-static CAPTURES: LazyLock<Vec<Vec<String>>> = LazyLock::new(|| {
+/// The lines of each capture that is not huge.
+pub static CAPTURES: LazyLock<Vec<Vec<String>>> = LazyLock::new(|| {
     let (captures, _) = crate::capture::find(&[concat!(env!("CARGO_MANIFEST_DIR"), "/captures").into()]);
     let lines = |capture: &Capture| {
         let text = std::fs::read_to_string(capture.path()).unwrap();
-        text.lines().filter(|line| line.len() < 10_000).map(|line| format!("{line}\n")).collect()
+        text.lines().map(|line| format!("{line}\n")).collect()
     };
-    captures.iter().map(lines).collect()
+    captures.iter().filter(|capture| capture.size() < 200_000).map(lines).collect()
 });
 
 pub fn seeded(cases: u32) -> ProptestConfig {
@@ -30,6 +30,7 @@ pub fn seeded(cases: u32) -> ProptestConfig {
 fn disordered() -> impl Strategy<Value = Vec<String>> {
     let changes = prop::collection::vec((0..4, any::<[Index; 3]>()), 0..12);
     (select(&CAPTURES[..]), changes).prop_map(|(mut lines, changes)| {
+        lines.retain(|line| line.len() < 10_000);
         for (change, [from, to, other]) in changes {
             let line = match change {
                 0 | 1 if lines.len() > 2 => lines.remove(from.index(lines.len())),
@@ -47,7 +48,8 @@ fn disordered() -> impl Strategy<Value = Vec<String>> {
 /// What conform's own session is blamed for. The session and the rules are written apart, so each checks the other.
 fn false_alarms(capture: &Capture) -> Vec<String> {
     let config = Config::default();
-    let checked = Replay::new(&config).check(capture, Some(&mut Session::default())).expect("a readable capture");
+    let checked =
+        Replay::new(&config).check(capture, Some(&mut Session::new(Depth::Details))).expect("a readable capture");
     let about_view = |rule| rules::named(rule).unwrap().is_about_client();
     let alarms = checked.findings.iter().filter(|finding| finding.blame == Blame::Client && about_view(finding.rule));
     alarms.map(|finding| format!("line {}: {}: {}", finding.place.line, finding.message, finding.label)).collect()

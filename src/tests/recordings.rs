@@ -157,6 +157,7 @@ fn a_program_prints_the_answer_once_whatever_the_cli_prints() {
         assert_eq!(broken(&json!({"answer": answer.replace(' ', "\n")}).to_string()), NONE);
         assert_eq!(broken(&answer[..answer.len() / 2]), ["nothing-dropped"]);
         assert_eq!(broken(&answer.repeat(2)), ["text-duplicated!"]);
+        assert_eq!(broken(&format!("{answer}\n[object Object]")), ["debris-shown!"]);
     }
     let messages = stream.0.iter().map(|line| serde_json::from_str::<Value>(line).unwrap()["msg"].take());
     let deltas: String =
@@ -173,4 +174,30 @@ fn a_program_tells_why_a_turn_failed() {
     assert_eq!(broken("", "error: reached maximum number\nof turns"), NONE);
     assert_eq!(broken("Reached maximum number of turns (2)", ""), NONE);
     assert_eq!(broken("", "exit status 1"), ["nothing-dropped"]);
+}
+
+#[test]
+fn in_the_middle_of_a_turn_much_may_be_missing_and_nothing_may_be_wrong() {
+    let recording = Recording::of("answer-markdown").before(r###""content":[{"type":"text","text":"## High"###);
+    let shows = [Shows::Prompts, Shows::Text, Shows::Streaming, Shows::Tools, Shows::State];
+    let broken = |state, text: &str| {
+        let look = view(json!({"state": state, "blocks": [{"kind": "text", "text": text}]}));
+        recording.broken_by(&shows, Look { is_midway: true, ..look })
+    };
+    assert_eq!(broken("streaming", "## High wa▌"), NONE);
+    assert_eq!(broken("streaming", "I'll read"), ["streaming-shown"]);
+    assert_eq!(broken("ready", "I'll read `tides.csv` first:\n\n## High"), ["state-shown"]);
+    assert_eq!(broken("streaming", "I'll read `tides.csv` first:## High"), ["text-altered!"]);
+    assert_eq!(broken("streaming", "Low water"), ["nothing-invented!"]);
+}
+
+#[test]
+fn a_permission_that_is_named_by_its_call_goes_at_its_cancel() {
+    let recording = Recording::of("interrupt-permission").through("control_cancel_request");
+    let call = recording.message("can_use_tool")["request"]["tool_use_id"].take();
+    let asking = |calls| {
+        recording.broken_by(&[Shows::Permissions], Look { is_midway: true, ..view(json!({"permissions": calls})) })
+    };
+    assert_eq!(asking(json!([])), NONE);
+    assert_eq!(asking(json!([call])), ["turn-closed"]);
 }

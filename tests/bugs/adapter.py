@@ -1,6 +1,6 @@
 """The example adapter, around a client with one bug:  python3 adapter.py WaitsForNotification
 
-With no argument it lists the bugs, a line each: the group and the name.
+The name may also be that of a sound client. With no argument it lists the bugs, a line each: the group and the name.
 """
 
 import runpy
@@ -14,6 +14,7 @@ sys.path.append(str(EXAMPLE))
 import client
 import reported
 import seeded
+import sound
 from base import Buggy
 
 BUGS = {bug.__name__: bug for bug in Buggy.__subclasses__()}
@@ -22,5 +23,5 @@ if len(sys.argv) == 1:
     for group in (reported, seeded):
         print("\n".join(f"{group.__name__} {name}" for name, bug in BUGS.items() if bug.__module__ == group.__name__))
 else:
-    vars(client)["Client"] = BUGS[sys.argv[1]]
+    vars(client)["Client"] = BUGS.get(sys.argv[1]) or vars(sound)[sys.argv[1]]
     runpy.run_path(str(EXAMPLE / "adapter.py"))

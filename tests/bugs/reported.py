@@ -1,7 +1,10 @@
 """Bugs that were reported in public, each written anew as a change to the example client."""
 
+import json
+from itertools import pairwise, takewhile
+
 from base import Buggy, need
-from client import Block, Json
+from client import INPUT_TOKENS, Block, Json, parts_of, text_of
 
 
 class FailureAsSuccess(Buggy):
@@ -168,3 +171,70 @@ class NeverShowsCompacting(Buggy):
     def system(self, message: Json) -> None:
         if message["subtype"] != "status":
             super().system(message)
+
+
+class IdleAtStopsAnswer(Buggy):
+    """Goes idle at the answer to an interrupt, before the turn ends. pingdotgg/t3code#8997"""
+
+    stop_id: str | None = None
+
+    def sent(self, line: str) -> None:
+        super().sent(line)
+        message = json.loads(line)
+        if message.get("request", {}).get("subtype") == "interrupt":
+            self.stop_id = message["request_id"]
+
+    def handle(self, message: Json) -> None:
+        super().handle(message)
+        self.busy &= message["type"] != "control_response" or message["response"]["request_id"] != self.stop_id
+
+
+class SkillTextAsPrompt(Buggy):
+    """Shows the CLI's own `user` lines as the person's prompts. stablyai/orca#19135"""
+
+    def handle(self, message: Json) -> None:
+        if message["type"] == "user" and message.get("isSynthetic"):
+            self.add(Block("prompt", text_of(parts_of(message))))
+        super().handle(message)
+
+
+class GluesTexts(Buggy):
+    """Joins a turn's texts across its calls, with nothing between them. ivo-toby/talon#102"""
+
+    def result(self, message: Json) -> None:
+        super().result(message)
+        turn = takewhile(lambda block: block.kind != "prompt", reversed(self.blocks))
+        texts = [block for block in turn if block.kind == "text" and not block.parent]
+        for later, earlier in pairwise(texts):
+            earlier.text, later.text = earlier.text + later.text, ""
+
+
+class SubtypeAsReason(Buggy):
+    """Shows the word "success" as the reason of a failure. gsd-build/gsd-2#4044"""
+
+    def result(self, message: Json) -> None:
+        super().result(message | {"result": None})
+
+
+class SummedUsageAsContext(Buggy):
+    """Shows a turn's summed usage as the context's size. Mng-dev-ai/agentrove#298"""
+
+    def result(self, message: Json) -> None:
+        super().result(message)
+        self.context_tokens = sum(message["usage"].get(key) or 0 for key in INPUT_TOKENS)
+
+
+class ShowsRefusedMode(Buggy):
+    """Shows a mode as soon as it asks for it. brightwave-inc/tidebreak#2697"""
+
+    def sent(self, line: str) -> None:
+        super().sent(line)
+        self.mode = json.loads(line).get("request", {}).get("mode", self.mode)
+
+
+class DropsServerTools(Buggy):
+    """Drops the tools that the API runs, and their results. anthropics/claude-agent-sdk-python#836"""
+
+    def assistant(self, message: Json, parent: str | None) -> None:
+        message["message"]["content"] = [part for part in parts_of(message) if part["type"] != "server_tool_use"]
+        super().assistant(message, parent)

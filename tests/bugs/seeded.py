@@ -294,3 +294,77 @@ class HangsOnEmptyDelta(Buggy):
         while event.get("delta", {}).get("text") == "":
             time.sleep(1)
         super().stream(event)
+
+
+class NewestFirst(Buggy):
+    """Puts each block above the others."""
+
+    def add(self, block: Block) -> Block:
+        self.blocks.insert(0, block)
+        return block
+
+
+class PrintsResultObject(Buggy):
+    """Prints a tool's result as JavaScript prints an object."""
+
+    def tool_result(self, part: Json) -> None:
+        super().tool_result(part | {"content": "[object Object]"})
+
+
+class ResultBeforeRun(Buggy):
+    """Shows each call as done when it is made."""
+
+    def add(self, block: Block) -> Block:
+        block.result = "Done." if block.kind == "tool" else None
+        return super().add(block)
+
+
+class FirstToolsName(Buggy):
+    """Shows each call under the name of the first."""
+
+    def add(self, block: Block) -> Block:
+        if block.kind == "tool":
+            block.text = next((call.text for call in self.blocks if call.kind == "tool"), block.text)
+        return super().add(block)
+
+
+class UndefinedAfterAnswer(Buggy):
+    """Adds a field that is missing to each answer."""
+
+    def finalize(self, kind: str, text: str, parent: str | None) -> None:
+        super().finalize(kind, text + "undefined" if kind == "text" else text, parent)
+
+
+class KeepsAbandonedBehindLabel(Buggy):
+    """Keeps what a broken attempt streamed, behind the speaker's name."""
+
+    def enter_message(self, message_id: str | None) -> None:
+        if self.message_id not in (None, message_id):
+            for draft in self.drafts:
+                draft.text = f"Claude: {draft.text}"
+            self.drafts = []
+        super().enter_message(message_id)
+
+
+class AlwaysReady(Buggy):
+    """Never looks busy."""
+
+    def handle(self, message: Json) -> None:
+        super().handle(message)
+        self.busy = False
+
+
+class HoldsStreamedText(Buggy):
+    """Says that it streams, and shows text only once it is whole."""
+
+    def stream(self, event: Json) -> None:
+        if event.get("delta", {}).get("type") != "text_delta":
+            super().stream(event)
+
+
+class DoublesDeltas(Buggy):
+    """Adds each delta twice, which the final block then hides."""
+
+    def stream(self, event: Json) -> None:
+        for _ in range(2 if event.get("delta", {}).get("type") == "text_delta" else 1):
+            super().stream(event)

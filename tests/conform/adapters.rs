@@ -9,7 +9,11 @@ use crate::edit::folder_with;
 use crate::support::{Ran, repo, run};
 
 fn replay(folder: &Path, client: &str, more: &[&str]) -> Ran {
-    let (captures, config) = (repo("captures"), repo("conform.toml"));
+    replay_some("captures", folder, client, more)
+}
+
+fn replay_some(captures: &str, folder: &Path, client: &str, more: &[&str]) -> Ran {
+    let (captures, config) = (repo(captures), repo("conform.toml"));
     let args = ["replay", captures.to_str().unwrap(), "--config", config.to_str().unwrap(), "--client", client];
     run(folder, args.iter().chain(more))
 }
@@ -33,6 +37,19 @@ fn the_python_client_passes_its_variants() {
 }
 
 #[test]
+#[ignore = "needs Python 3.10 or later"]
+fn requiring_snapshots_takes_in_the_clients() {
+    let folder = folder_with(&[("text.jsonl", crate::desk::capture("text").as_bytes())]);
+    let client = format!("python3 -B \"{}\"", repo("examples/python/adapter.py").display());
+    let replay = |flags: &[&str]| run(folder.path(), ["replay", "text.jsonl"].iter().chain(flags));
+    replay(&["--update"]).exits(0);
+    replay(&["--client", &client]).exits(0);
+    replay(&["--client", &client, "--require-snapshots"]).exits(1).says("there is no");
+    replay(&["--client", &client, "--update"]).exits(0);
+    replay(&["--client", &client, "--require-snapshots"]).exits(0);
+}
+
+#[test]
 #[ignore = "installs TypeScript with npm"]
 fn the_typescript_client_passes() {
     let files = ["adapter.ts", "client.ts", "package.json", "tsconfig.json"]
@@ -44,6 +61,9 @@ fn the_typescript_client_passes() {
     }
     replay(folder.path(), "node dist/adapter.js", &["--vary", "1", "--strict"]).exits(0);
 }
+
+/// The captures that expose those bugs.
+const TELLING: &str = "captures/{compact,interrupt,killed,slash,stream,subagent-text,thinking}*.jsonl";
 
 /// Each is the rule that must catch it, and the changes to the Python client that plant it.
 const BUGS: &[(&str, &[(&str, &str)])] = &[
@@ -109,7 +129,7 @@ fn each_shipped_bug_is_caught_by_its_own_rule() {
         });
         let folder =
             folder_with(&[("client.py", client.as_bytes()), ("adapter.py", example("python/adapter.py").as_bytes())]);
-        let report = replay(folder.path(), "python3 adapter.py", &["--format", "json"]).exits(1).json();
+        let report = replay_some(TELLING, folder.path(), "python3 adapter.py", &["--format", "json"]).exits(1).json();
         let findings = report["captures"].as_array().unwrap().iter().flat_map(|it| it["findings"].as_array().unwrap());
         let rules: BTreeSet<_> = findings.map(|finding| finding["rule"].as_str().unwrap()).collect();
         assert_eq!(rules, [*rule].into(), "{changes:?}");
@@ -148,7 +168,7 @@ mod fake_adapters {
 
     #[test]
     fn rules_about_what_is_left_out_are_not_checked() {
-        let ran = replay_showing(&["state"], 300, IDLE).exits(0);
+        let ran = replay_showing(&["state"], 300, IDLE).exits(1).says("the view is not busy during a turn");
         ran.says("not checked, since the client does not show what they judge: nothing-dropped");
         replay_showing(&[], 300, IDLE).exits(2).says("no rule could be checked");
         replay_showing(&["thinking"], 300, IDLE).exits(2).says("no rule could be checked");

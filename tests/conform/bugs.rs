@@ -36,6 +36,22 @@ const RECORDED: &str = "
     CallRunsAfterAbort        hook-stops-turn       turn-closed
     StreamedTextWins          hook-display          nothing-dropped
     FirstSessionId            slash-commands        session-id-kept
+    IdleAtStopsAnswer         interrupt-streaming   state-shown
+    SkillTextAsPrompt         skill-text            speaker-kept
+    GluesTexts                answer-markdown       text-altered
+    SubtypeAsReason           api-error             error-shown
+    SummedUsageAsContext      context-size          context-shown
+    ShowsRefusedMode          mode-refused          mode-shown
+    DropsServerTools          server-tools          nothing-dropped
+    NewestFirst               text                  blocks-ordered
+    PrintsResultObject        permission-allow      debris-shown
+    ResultBeforeRun           permission-allow      call-shown
+    FirstToolsName            image-result          call-shown
+    UndefinedAfterAnswer      text                  text-altered
+    KeepsAbandonedBehindLabel stream-cut            text-duplicated
+    AlwaysReady               text                  state-shown
+    HoldsStreamedText         text                  streaming-shown
+    DoublesDeltas             text                  text-duplicated
 ";
 
 /// The bugs that take a variant: the bug, the capture, the variation, and the rule or the kind of failure.
@@ -119,6 +135,14 @@ fn recordings_expose_their_bugs() {
     let is_missed =
         |row: &Vec<&str>| !faults(row[0], row[1], &[]).iter().any(|(_, rules)| rules.contains(&row[2].into()));
     assert_eq!(rows(RECORDED).filter(is_missed).collect::<Vec<_>>(), Vec::<Vec<&str>>::new());
+}
+
+#[test]
+#[ignore = "needs Python 3.10 or later"]
+fn clients_that_only_draw_differently_pass() {
+    for client in ["LabelsAndCursor", "TellsMore"] {
+        run(&repo(""), ["replay", "captures", "--strict", "--client", &client_with(client)]).exits(0);
+    }
 }
 
 #[test]

@@ -59,22 +59,162 @@ fn each(view: &mut View, kind: BlockKind) -> impl Iterator<Item = &mut Block> {
 }
 
 #[test]
-fn the_example_passes_every_capture_and_leaves_no_rule_unchecked() {
+fn the_example_passes_every_capture_and_shows_all_but_streaming() {
     let report = conform::check(repo("captures"), Chat::default).unwrap();
-    assert!(report.passed() && report.findings().is_empty() && report.not_checked().is_empty(), "{report}");
-    assert!(!report.to_string().contains("not checked"), "{report}");
+    assert!(report.passed() && report.findings().is_empty(), "{report}");
+    assert_eq!(report.not_checked(), ["streaming-shown"]);
+}
+
+fn join_texts(view: &mut View, between: &str) {
+    view.blocks.retain(|block| block.kind != BlockKind::Note);
+    view.blocks.sort_by_key(|block| !matches!(block.kind, BlockKind::Prompt | BlockKind::Text));
+    view.blocks.dedup_by(|next, block| {
+        let joins = [next.kind, block.kind] == [BlockKind::Text; 2] && next.parent == block.parent;
+        block.text.extend([between, &next.text].into_iter().filter(|_| joins));
+        joins
+    });
+}
+
+fn label(view: &mut View) {
+    each(view, BlockKind::Text).for_each(|block| block.text.insert_str(0, "Claude: "));
+    each(view, BlockKind::Prompt).for_each(|block| block.text.insert_str(0, "❯ "));
 }
 
 #[test]
-fn order_white_space_and_joined_blocks_are_no_fault() {
-    assert_eq!(spoilt("*", |view| view.blocks.reverse()), [""; 0]);
-    assert_eq!(spoilt("*", |view| each(view, BlockKind::Text).for_each(|block| block.text.push('\n'))), [""; 0]);
-    let join = |view: &mut View| {
-        let is_main_text = |block: &mut Block| block.kind == BlockKind::Text && block.parent.is_none();
-        let joined: String = view.blocks.extract_if(.., is_main_text).map(|block| block.text).collect();
-        view.blocks.push(Block::new(BlockKind::Text, joined));
+fn what_is_only_drawn_differently_is_no_fault() {
+    assert_eq!(spoilt("*", |view| join_texts(view, " ")), [""; 0]);
+    let decorate = |view: &mut View| {
+        label(view);
+        join_texts(view, "\n\n---\n\n");
+        each(view, BlockKind::Text).for_each(|block| block.text.push('\n'));
+        for result in each(view, BlockKind::Tool).filter_map(|call| call.result.as_mut()).filter(|it| it.len() > 10) {
+            result.replace_range(result.ceil_char_boundary(10).., "… (more)");
+        }
     };
-    assert_eq!(spoilt("*", join), [""; 0]);
+    assert_eq!(spoilt("*", decorate), [""; 0]);
+    let remark = |view: &mut View| each(view, BlockKind::Text).take(1).for_each(|it| it.text += " *[stopped]*");
+    assert_eq!(spoilt("text", remark), ["text-altered"]);
+}
+
+#[test]
+fn blocks_ordered() {
+    for capture in ["text", "thinking-interleaved", "queued-messages"] {
+        assert_eq!(spoilt(capture, |view| view.blocks.reverse()), ["blocks-ordered"], "{capture}");
+    }
+    let reverse_calls = |view: &mut View| {
+        let calls: Vec<_> = view.blocks.extract_if(.., |block| block.kind == BlockKind::Tool).collect();
+        view.blocks.extend(calls.into_iter().rev());
+    };
+    assert_eq!(spoilt("image-result", reverse_calls), ["blocks-ordered"]);
+    assert_eq!(spoilt("tools-parallel", reverse_calls), [""; 0]);
+}
+
+#[test]
+fn text_altered() {
+    let rule = ["text-altered"];
+    assert_eq!(spoilt("answer-markdown", |view| join_texts(view, "")), rule);
+    assert_eq!(spoilt("document-prompt", |view| join_texts(view, "")), [""; 0]);
+    assert_eq!(spoilt("text", |view| each(view, BlockKind::Text).for_each(|it| it.text += " Bye.")), rule);
+    assert_eq!(spoilt("text", |view| each(view, BlockKind::Prompt).for_each(|it| it.text.insert_str(0, "Now "))), rule);
+    let escape = |view: &mut View| each(view, BlockKind::Text).for_each(|it| it.text = it.text.replace('<', "&lt;"));
+    assert_eq!(spoilt("answer-markdown", escape), rule);
+    let new_client = || Faulty { chat: Chat::default(), misses: |_| false, spoil: escape };
+    let report = conform::check(repo("captures/answer-markdown.jsonl"), new_client).unwrap().to_string();
+    assert!(report.contains("`draft < height") && report.contains("`draft &lt; height"), "{report}");
+}
+
+#[test]
+fn speaker_kept() {
+    fn repeat(view: &mut View, kind: BlockKind, shown_as: BlockKind) {
+        let copies: Vec<_> = each(view, kind).map(|block| Block::new(shown_as, &block.text)).collect();
+        view.blocks.extend(copies);
+    }
+    assert_eq!(spoilt("thinking-summarized", |it| repeat(it, BlockKind::Thinking, BlockKind::Text)), ["speaker-kept"]);
+    assert_eq!(spoilt("text", |view| repeat(view, BlockKind::Prompt, BlockKind::Text)), ["speaker-kept"]);
+    let show_error = |view: &mut View| {
+        let error = view.error.as_ref().filter(|_| !view.blocks.is_empty());
+        view.blocks.extend(error.map(|it| Block::new(BlockKind::Text, format!("It went wrong, as {it}"))));
+    };
+    assert_eq!(spoilt("{max-turns,api-error}", show_error), [""; 0]);
+}
+
+#[test]
+fn debris_shown() {
+    assert_eq!(
+        spoilt("text", |view| view.blocks.push(Block::new(BlockKind::Note, "Cost: undefined"))),
+        ["debris-shown"]
+    );
+    let stringify = |view: &mut View| {
+        each(view, BlockKind::Tool)
+            .filter_map(|call| call.result.as_mut())
+            .for_each(|it| *it = "[object Object]".into())
+    };
+    assert_eq!(spoilt("server-tools", stringify), ["debris-shown"]);
+}
+
+#[test]
+fn state_shown() {
+    assert_eq!(spoilt("text", |view| view.state = State::Ready), ["state-shown"]);
+    fn swap(view: &mut View, from: State, to: State) {
+        view.state = if view.state == from { to } else { view.state };
+    }
+    assert_eq!(spoilt("text", |view| swap(view, State::Ready, State::Errored)), ["state-shown"]);
+    assert_eq!(spoilt("text", |view| swap(view, State::Ready, State::Starting)), ["state-shown"]);
+    assert_eq!(spoilt("text", |view| swap(view, State::Streaming, State::WaitingPermission)), ["state-shown"]);
+    assert_eq!(spoilt("max-turns", |view| swap(view, State::Ready, State::Errored)), [""; 0]);
+}
+
+#[test]
+fn call_shown() {
+    let finish = |view: &mut View| each(view, BlockKind::Tool).for_each(|call| _ = call.result.get_or_insert_default());
+    assert_eq!(spoilt("permission-allow", finish), ["call-shown"]);
+    assert_eq!(
+        spoilt("permission-allow", |view| each(view, BlockKind::Tool).for_each(|it| it.text = "Bash".into())),
+        ["call-shown"]
+    );
+    assert_eq!(
+        spoilt("permission-allow", |view| each(view, BlockKind::Tool).for_each(|it| it.text = "Saving".into())),
+        [""; 0]
+    );
+}
+
+#[test]
+fn tool_details_shown() {
+    let spoils: [fn(&mut View); 4] = [
+        |view| each(view, BlockKind::Tool).for_each(|call| call.name.clear()),
+        |view| each(view, BlockKind::Tool).for_each(|call| call.input = serde_json::json!({})),
+        |view| each(view, BlockKind::Tool).for_each(|call| call.failed = false),
+        |view| {
+            each(view, BlockKind::Tool).filter_map(|call| call.result.as_mut()).for_each(|it| *it = it.replace(' ', ""))
+        },
+    ];
+    for spoil in spoils {
+        assert_eq!(spoilt("permission-deny", spoil), ["tool-details-shown"]);
+    }
+}
+
+#[test]
+fn error_shown() {
+    let rule = ["error-shown"];
+    assert_eq!(spoilt("api-error", |view| view.error = None), rule);
+    assert_eq!(spoilt("api-error", |view| view.error.iter_mut().for_each(|it| it.insert_str(0, "success: "))), rule);
+    assert_eq!(spoilt("text", |view| view.error = Some("Overloaded".into())), rule);
+    assert_eq!(
+        spoilt("api-error", |view| view.error.iter_mut().for_each(|it| *it = it.replace("API Error: 400", "Sorry!"))),
+        [""; 0]
+    );
+}
+
+#[test]
+fn context_mode_model_and_images_shown() {
+    assert_eq!(spoilt("context-size", |view| view.context_tokens = 200), ["context-shown"]);
+    assert_eq!(spoilt("context-size", |view| view.context_tokens += 20), [""; 0]);
+    assert_eq!(spoilt("permission-modes", |view| view.permission_mode = Some("default".into())), ["mode-shown"]);
+    assert_eq!(spoilt("set-model", |view| view.model = Some("opus".into())), ["model-shown"]);
+    assert_eq!(spoilt("text", |view| view.model = Some("opus".into())), [""; 0]);
+    for capture in ["image-prompt", "image-result"] {
+        assert_eq!(spoilt(capture, |view| view.blocks.iter_mut().for_each(|it| it.images = 0)), ["images-shown"]);
+    }
 }
 
 #[test]
@@ -112,13 +252,16 @@ fn compacting_cleared() {
 #[test]
 fn empty_thinking_indicator() {
     let rule = ["empty-thinking-indicator"];
-    assert_eq!(spoilt("*", |view| each(view, BlockKind::Thinking).for_each(|block| block.foldout = true)), rule);
+    assert_eq!(
+        spoilt("thinking*", |view| each(view, BlockKind::Thinking).for_each(|block| block.foldout = true)),
+        rule
+    );
     assert_eq!(spoilt("thinking-omitted", |view| view.blocks.retain(|block| block.kind != BlockKind::Thinking)), rule);
 }
 
 #[test]
 fn compacting_shown() {
-    assert_eq!(missing("*", |event| received(event, r#""subtype":"status""#)), ["compacting-shown"]);
+    assert_eq!(missing("compact-auto", |event| received(event, r#""subtype":"status""#)), ["compacting-shown"]);
     assert_eq!(spoilt("text", |view| view.compacting = true), ["compacting-shown"]);
 }
 
@@ -155,7 +298,7 @@ fn a_change_of_permission_mode_does_not_end_compaction() {
 
 #[test]
 fn redacted_thinking_noted() {
-    assert_eq!(spoilt("*", |view| view.blocks.retain(|block| !block.redacted)), ["redacted-thinking-noted"]);
+    assert_eq!(spoilt("thinking*", |view| view.blocks.retain(|block| !block.redacted)), ["redacted-thinking-noted"]);
     let swallow = |view: &mut View| {
         let swallowed = view.blocks.extract_if(.., |block| block.foldout).map(|block| block.text).collect();
         view.blocks
@@ -178,7 +321,10 @@ fn text_duplicated() {
 
 #[test]
 fn subagent_nested() {
-    assert_eq!(spoilt("*", |view| view.blocks.iter_mut().for_each(|block| block.parent = None)), ["subagent-nested"]);
+    assert_eq!(
+        spoilt("subagent*", |view| view.blocks.iter_mut().for_each(|block| block.parent = None)),
+        ["subagent-nested"]
+    );
 }
 
 #[test]

@@ -26,8 +26,14 @@ Shows = Literal[
     "session",
     "tasks",
     "structured-output",
+    "tool-details",
+    "error",
+    "context",
+    "mode",
+    "model",
+    "images",
 ]
-Lacks = Literal["silence-timeout", "early-compacting", "reload", "switch"]
+Lacks = Literal["silence-timeout", "early-compacting", "reload", "switch", "commands"]
 
 
 class _Kind(TypedDict):
@@ -44,6 +50,10 @@ class Block(_Kind, total=False):
     foldout: bool
     id: str
     result: str | None
+    name: str
+    input: object
+    failed: bool
+    images: int
 
 
 class View(TypedDict, total=False):
@@ -58,6 +68,10 @@ class View(TypedDict, total=False):
     session_id: str | None
     tasks: list[str]
     structured_output: object
+    error: str | None
+    context_tokens: int
+    permission_mode: str | None
+    model: str | None
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use crate::capture::{Capture, Entry, Form, ReadError, Record, Side};
 use crate::check::config::{ClientKind, Config, Expected};
 use crate::check::rules::{self, Profile, Tallies, Watch};
-use crate::check::session::Session;
+use crate::check::session::{Depth, Session};
 use crate::check::snapshot::{self, Snapshot};
 use crate::check::transcript::{self, Text};
 use crate::protocol::{Body, System};
@@ -123,7 +123,8 @@ impl<'a> Replay<'a> {
         client: Option<&mut (dyn Subject + '_)>,
         mut visit: impl FnMut(&Entry),
     ) -> Result<Checked, ReplayError> {
-        let (mut session, mut probes) = (Session::for_rules(), client.is_some().then(Probes::default));
+        let depth = if self.has_coverage { Depth::Details } else { Depth::Brief };
+        let (mut session, mut probes) = (Session::new(depth), client.is_some().then(Probes::default));
         let subject: &mut dyn Subject = match client {
             Some(client) => client,
             None => &mut session,
@@ -140,7 +141,7 @@ impl<'a> Replay<'a> {
             let own = snapshot.is_some().then(|| Snapshot::of_client(capture, &folder, ClientKind::Adapter, updates));
             ViewLog::new(subject.profile(), own)
         });
-        let watch = if probes.is_some() { Watch::Closely } else { Watch::Briefly };
+        let watch = if probes.is_some() || self.has_coverage { Watch::Closely } else { Watch::Briefly };
         let mut pass = Pass::start(subject, watch, &self.config.known)?;
         pass.log = log;
         capture.read(|entry: &Entry| {

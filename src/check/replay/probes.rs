@@ -18,6 +18,7 @@ const KEPT_BYTES: usize = 8 << 20;
 enum Situation {
     Compacting,
     Streaming,
+    TextFinalized,
     Asking,
     ThinkingFinalized,
     TurnWithThinkingEnded,
@@ -26,6 +27,8 @@ enum Situation {
 /// What is made to happen.
 enum Probe {
     Occurs(Occurrence),
+    /// Nothing: the view is asked for while text streams.
+    Midway,
     /// A line that the capture lacks, and how a finding explains it.
     Line(KeptEntry, &'static str),
 }
@@ -37,6 +40,7 @@ pub struct Probes {
     opening: Option<usize>,
     bytes: usize,
     has_streamed_thinking: bool,
+    has_streamed_text: bool,
     has_thinking: bool,
     reached: Vec<Situation>,
     planned: Vec<(Vec<Rc<KeptEntry>>, Probe)>,
@@ -65,7 +69,7 @@ impl Probes {
         }
         if let Body::Result(_) = message.body {
             self.kept.truncate(self.opening.unwrap_or(0));
-            (self.bytes, self.has_thinking, self.has_streamed_thinking) = (0, false, false);
+            (self.bytes, self.has_thinking, self.has_streamed_thinking, self.has_streamed_text) = Default::default();
         }
     }
 
@@ -86,6 +90,7 @@ impl Probes {
                     return;
                 };
                 self.has_streamed_thinking |= matches!(delta, Delta::Thinking { .. }) && !text.is_empty();
+                self.has_streamed_text |= matches!(delta, Delta::Text(_));
                 if !text.is_empty() && self.is_new(Situation::Streaming) {
                     self.then([Silence, Shutdown]);
                 }
@@ -96,6 +101,12 @@ impl Probes {
             Body::Assistant(assistant) => {
                 self.has_thinking |=
                     assistant.parts.iter().any(|part| matches!(part, Part::Thinking(_) | Part::Redacted(_)));
+                if matches!(assistant.parts[..], [Part::Text(_), ..])
+                    && self.has_streamed_text
+                    && self.is_new(Situation::TextFinalized)
+                {
+                    self.planned.push((self.kept[..self.kept.len() - 1].to_vec(), Probe::Midway));
+                }
                 if let [Part::Thinking(text)] = &assistant.parts[..]
                     && self.has_streamed_thinking
                     && self.is_new(Situation::ThinkingFinalized)
@@ -144,13 +155,16 @@ impl Probes {
             pass.keeps_blocks = true;
             pass.log = Some(ViewLog::new(profile.clone(), None));
             before.iter().try_for_each(|kept| kept.read(|entry| pass.entry(entry)))?;
-            pass.catch_up()?;
+            if !matches!(probe, Probe::Midway) {
+                pass.catch_up()?;
+            }
             pass.judge.clear_tallies();
             pass.log.iter_mut().for_each(ViewLog::begin_probe);
             let note = match probe {
                 Probe::Occurs(occurrence) => {
                     pass.undergo(occurrence).map(|()| " (a probe: conform made that happen)")?
                 }
+                Probe::Midway => pass.look_midway().map(|()| " (a probe: conform looked while the text streamed)")?,
                 Probe::Line(line, note) => line.read(|entry| pass.entry(entry)).map(|()| note)?,
             };
             pass.catch_up()?;

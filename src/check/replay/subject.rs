@@ -4,7 +4,7 @@ use super::views::ViewLog;
 use crate::capture::{Entry, ReadError, Record, Remark};
 use crate::check::exchange::Event;
 use crate::check::rules::{Judge, Profile, Tallies, Watch};
-use crate::check::session::Session;
+use crate::check::session::{Depth, Session};
 use crate::check::view::{Occurrence, View};
 
 /// The client could not be asked. The message says why.
@@ -49,11 +49,11 @@ pub trait Subject {
 
 impl Subject for Session {
     fn profile(&self) -> Profile {
-        Profile::complete()
+        if self.depth() == Depth::Details { Profile::complete() } else { Profile::brief() }
     }
 
     fn reset(&mut self) -> Result<(), ClientError> {
-        *self = Session::for_rules();
+        *self = Session::new(self.depth());
         Ok(())
     }
 
@@ -147,6 +147,12 @@ impl<'a> Pass<'a> {
             subject.send(Event::Forget)?;
         }
         Ok(())
+    }
+
+    /// Asks for the view while the CLI is in the middle of something.
+    pub fn look_midway(&mut self) -> Result<(), ClientError> {
+        self.judge.pause();
+        self.inspect()
     }
 
     /// Judges whatever has not been judged yet.

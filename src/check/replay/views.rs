@@ -9,7 +9,7 @@ use crate::capture::Entry;
 use crate::check::look::Observation;
 use crate::check::rows::{lines, rows};
 use crate::check::rules::Profile;
-use crate::check::session::Session;
+use crate::check::session::{Depth, Session};
 use crate::check::snapshot::{Snapshot, Status};
 use crate::check::transcript::Mask;
 use crate::check::view::{Occurrence, View};
@@ -45,7 +45,7 @@ impl ViewLog {
     pub fn new(profile: Profile, snapshot: Option<Snapshot>) -> Self {
         Self {
             profile,
-            session: Session::default(),
+            session: Session::new(Depth::Details),
             mask: Mask::default(),
             snapshot,
             views: None,

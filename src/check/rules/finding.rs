@@ -1,8 +1,10 @@
 //! What a rule reports.
 
 use std::fmt;
+use std::hash::{BuildHasher, Hash};
 use std::ops::Range;
 
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -164,15 +166,23 @@ pub struct Tally {
     pub omitted: usize,
     /// Stands in for a finding that is only counted, so that the caller can still label it.
     spare: Option<Finding>,
+    /// The faults of a view that have been reported, which later views may repeat.
+    told: FxHashSet<u64>,
 }
 
 impl Tally {
     pub fn new(rule: &'static str, level: Severity) -> Self {
-        Self { rule, level, checks: 0, findings: Vec::new(), omitted: 0, spare: None }
+        Self { rule, level, checks: 0, findings: Vec::new(), omitted: 0, spare: None, told: FxHashSet::default() }
     }
 
-    pub fn clear(&mut self) {
-        *self = Self::new(self.rule, self.level);
+    /// One with nothing found or counted, which still knows what is no news.
+    pub fn emptied(&self) -> Self {
+        Self { told: self.told.clone(), ..Self::new(self.rule, self.level) }
+    }
+
+    /// Whether this fault is seen for the first time.
+    pub fn is_news(&mut self, fault: impl Hash) -> bool {
+        self.told.insert(FxBuildHasher.hash_one(fault))
     }
 
     /// Counts a check, and gives its outcome back.

@@ -79,9 +79,14 @@ impl Judge {
         self.reading.undergo(occurrence);
     }
 
+    /// The CLI's next line is held back. The client's view is wanted next.
+    pub fn pause(&mut self) {
+        self.reading.pause();
+    }
+
     /// Judges the view, and tells whether the client should now forget its blocks.
     pub fn inspect(&mut self, view: &View) -> bool {
-        let (checks, seen) = self.reading.with_view(view, |moment| self.rules.view(moment));
+        let (checks, seen) = self.reading.with_view(view, false, |moment| self.rules.view(moment));
         self.view_checks += checks;
         self.reading.settle(seen)
     }
@@ -111,7 +116,7 @@ impl Judge {
 
     /// Drops what has been found and counted so far.
     pub fn clear_tallies(&mut self) {
-        self.rules.tallies().for_each(Tally::clear);
+        self.rules.tallies().for_each(|tally| *tally = tally.emptied());
         self.view_checks = 0;
     }
 

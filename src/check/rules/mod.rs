@@ -79,7 +79,7 @@ macro_rules! catalogue {
             /// What `view` would find, with no rule changed.
             fn trial(&self, moment: &Moment) -> Vec<Finding> {
                 let mut findings = Vec::new();
-                $(let mut copy = with_tally(self.$client.0.clone());
+                $(let mut copy = (self.$client.0.clone(), self.$client.1.emptied());
                 judge_view(&mut copy, moment);
                 findings.extend(copy.1.findings);)*
                 findings
@@ -144,7 +144,20 @@ catalogue! {
     session_id_kept::SessionIdKept,
     tasks_shown::TasksShown,
     structured_output_shown::StructuredOutputShown,
-    nothing_invented::NothingInvented;
+    nothing_invented::NothingInvented,
+    blocks_ordered::BlocksOrdered,
+    text_altered::TextAltered,
+    speaker_kept::SpeakerKept,
+    debris_shown::DebrisShown,
+    state_shown::StateShown,
+    streaming_shown::StreamingShown,
+    call_shown::CallShown,
+    tool_details_shown::ToolDetailsShown,
+    error_shown::ErrorShown,
+    context_shown::ContextShown,
+    mode_shown::ModeShown,
+    model_shown::ModelShown,
+    images_shown::ImagesShown;
     wire:
     invalid_line::InvalidLine,
     malformed_message::MalformedMessage,
@@ -196,9 +209,9 @@ pub fn named(name: &str) -> Result<&'static About, NoSuchRule> {
 /// What every rule's file needs.
 mod prelude {
     pub(super) use super::Severity::{Error, Warning};
-    pub(super) use super::align::{MismatchKind, Surplus};
+    pub(super) use super::align::{Found, MismatchKind, Surplus};
     pub(super) use super::ledger::{Class, Ledger, Turn};
-    pub(super) use super::moment::key_label;
+    pub(super) use super::moment::{from_difference, key_label};
     pub(super) use super::{About, Blame, Moment, Place, Rule, Shows, Tally};
     pub use crate::capture::{Entry, Record, Side};
     pub use crate::protocol::{Body, EventBody, Message, Part, System};

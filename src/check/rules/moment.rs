@@ -2,8 +2,9 @@
 
 use serde::Serialize;
 
-use super::align::{Mismatch, MismatchKind, Surplus};
-use super::ledger::{Class, CompactingFlag, ExpectedBlock, Ledger};
+use super::align::decoration::{common_start, is_cursor};
+use super::align::{Alignment, Mismatch, MismatchKind};
+use super::ledger::{Class, CompactingFlag, ExpectedBlock, Ledger, Need};
 use super::prelude::quoted;
 use super::{Blame, Place, Profile, Tally};
 use crate::check::view::View;
@@ -28,18 +29,29 @@ pub struct Moment<'a> {
     pub is_live: bool,
     /// The view is one block that holds a program's stdout.
     pub is_printed: bool,
-    /// What the view must hold for the first time.
-    pub newly_expected: &'a [&'a ExpectedBlock],
-    /// Where it differs for the first time.
-    pub mismatches: &'a [Mismatch<'a>],
-    /// The view's blocks that match nothing on the wire, if that can be told at this moment.
-    pub surplus: Option<&'a [Surplus<'a>]>,
+    /// The CLI's next line is held, and the client need not have caught up with the running turn.
+    pub is_midway: bool,
+    /// Something other than a line, such as a silence, may have ended the turn for the client.
+    pub may_have_given_up: bool,
+    /// The view's blocks beside the wire's. It is empty if they are not compared at this moment.
+    pub alignment: &'a Alignment<'a>,
+    /// The view may have blocks that the alignment does not know of.
+    pub is_partial: bool,
+}
+
+/// Two texts, each quoted from a little before the place where they differ.
+pub fn from_difference(texts: [&str; 2]) -> [String; 2] {
+    let same = &texts[0][..common_start(texts[0], texts[1])];
+    let start = same.char_indices().rev().nth(20).map_or(0, |(at, _)| at);
+    texts.map(|text| {
+        quoted(&format!("{}{}", if start > 0 { "…" } else { "" }, &text[start..text.ceil_char_boundary(start + 400)]))
+    })
 }
 
 /// Says what one key of the view holds, and what it should.
 pub fn key_label(key: &str, expected: &impl Serialize, shown: &impl Serialize) -> String {
-    let [expected, shown] =
-        [serde_json::json!(expected), serde_json::json!(shown)].map(|json| quoted(&json.to_string()));
+    let [expected, shown] = [serde_json::json!(expected), serde_json::json!(shown)].map(|json| json.to_string());
+    let [expected, shown] = from_difference([&expected, &shown]);
     format!("the view's `{key}` should be {expected}, and is {shown}")
 }
 
@@ -55,44 +67,68 @@ impl<'a> Moment<'a> {
         tally: &mut Tally,
         concerns: fn(&ExpectedBlock) -> bool,
     ) -> impl Iterator<Item = &'a Mismatch<'a>> + use<'a> {
-        tally.checks += self.newly_expected.iter().filter(|expected| concerns(expected)).count() as u64;
-        self.mismatches.iter().filter(move |mismatch| concerns(mismatch.expected))
+        tally.checks += self.alignment.newly_expected.iter().filter(|expected| concerns(expected)).count() as u64;
+        self.alignment.mismatches.iter().filter(move |mismatch| concerns(mismatch.expected))
     }
 
     /// Reports the wire's line, what the client should have shown, and what it did.
     pub fn report(&self, tally: &mut Tally, mismatch: &Mismatch, message: &str) {
-        let expected = mismatch.expected;
-        let under = |parent: &Option<String>| {
-            parent.as_deref().map_or("no `parent`".into(), |id| format!("the `parent` {}", quoted(id)))
-        };
-        let wanted = match (&mismatch.kind, expected.class) {
-            (MismatchKind::NoResult, _) => "a `result` on the call".into(),
-            (MismatchKind::Misplaced(_), _) => format!("this with {}", under(&expected.parent)),
-            (MismatchKind::WrongCount(_), _) => format!("`tokens: {}`", expected.tokens),
-            (MismatchKind::Duplicated, _) => format!("{} once", quoted(&expected.text)),
-            (MismatchKind::Kept, _) => format!("dropped {}", quoted(&expected.text)),
-            (_, Class::EmptyThinking) => "a thinking block with no text and `foldout: false`".into(),
-            (_, Class::Redacted) => "a thinking block with `redacted: true`".into(),
-            (_, Class::Tool) => format!("a tool block with the `id` {}", quoted(&expected.text)),
+        let Mismatch { expected, kind } = *mismatch;
+        let under =
+            |parent: Option<&str>| parent.map_or("no `parent`".into(), |id| format!("the `parent` {}", quoted(id)));
+        let whole = match expected.class {
+            Class::EmptyThinking => "a thinking block with no text and `foldout: false`".into(),
+            Class::Redacted => "a thinking block with `redacted: true`".into(),
+            Class::Tool => format!("a tool block with the `id` {}", quoted(&expected.text)),
             _ => quoted(&expected.text),
         };
-        let shown = match &mismatch.kind {
-            MismatchKind::Missing(Some(nearest)) => format!("`{nearest}`"),
-            MismatchKind::Missing(None) if expected.class == Class::Thinking => "no thinking with that text".into(),
-            MismatchKind::Missing(None) => "no such block".into(),
-            MismatchKind::NoResult => "none".into(),
-            MismatchKind::NotPrinted | MismatchKind::ReasonNotPrinted => "it nowhere".into(),
-            MismatchKind::Misplaced(parent) => format!("it with {}", under(parent)),
-            MismatchKind::InRedacted => "it in a block with `redacted: true`".into(),
-            MismatchKind::WrongCount(tokens) => format!("`tokens: {tokens}`"),
-            MismatchKind::EmptyFoldout => "`foldout: true`".into(),
-            MismatchKind::Duplicated => "it twice".into(),
-            MismatchKind::Kept => "kept it".into(),
+        let both = match kind {
+            MismatchKind::Missing => [whole, "no such block".into()],
+            MismatchKind::Cut(shown) | MismatchKind::Altered(shown) => from_difference([&expected.text, shown]),
+            MismatchKind::AddedBefore(more) => [whole, format!("{} before it", quoted(more))],
+            MismatchKind::AddedAfter(more) => [whole, format!("{} after it", quoted(more))],
+            MismatchKind::NoResult => ["a `result` on the call".into(), "none".into()],
+            MismatchKind::Misplaced(parent) => {
+                [format!("this with {}", under(expected.parent.as_deref())), format!("it with {}", under(parent))]
+            }
+            MismatchKind::Misattributed(kind) => {
+                [format!("no block of the kind {} with {whole}", serde_json::json!(kind)), "one".into()]
+            }
+            MismatchKind::InRedacted => [whole, "it in a block with `redacted: true`".into()],
+            MismatchKind::WrongCount(tokens) => [expected.tokens, tokens].map(|count| format!("`tokens: {count}`")),
+            MismatchKind::EmptyFoldout => [whole, "`foldout: true`".into()],
+            MismatchKind::Duplicated => [format!("{whole} once"), "it twice".into()],
+            MismatchKind::Kept => [format!("dropped {whole}"), "kept it".into()],
+            MismatchKind::NotPrinted | MismatchKind::ReasonNotPrinted => [whole, "it nowhere".into()],
         };
-        let place =
-            expected.result.as_ref().filter(|_| mismatch.kind == MismatchKind::NoResult).unwrap_or(&expected.place);
+        // A client that lags may still show a draft, with its cursor, that the wire has since replaced.
+        let has_replaced =
+            || self.alignment.expected.iter().any(|it| it.need == Need::MustNot && it.class == expected.class);
+        let is_lasting = match kind {
+            MismatchKind::Duplicated | MismatchKind::Misattributed(_) | MismatchKind::Misplaced(_) => true,
+            MismatchKind::Altered(text) | MismatchKind::AddedBefore(text) | MismatchKind::AddedAfter(text) => {
+                !is_cursor(text) && !has_replaced()
+            }
+            _ => false,
+        };
+        let result = expected.result().filter(|_| kind == MismatchKind::NoResult);
+        self.report_at(tally, result.map_or(&expected.place, |result| &result.place), message, both, is_lasting);
+    }
+
+    /// The same in a rule's own words. A fault that an earlier view had too is not reported again.
+    pub fn report_at(
+        &self,
+        tally: &mut Tally,
+        place: &Place,
+        message: &str,
+        [wanted, shown]: [String; 2],
+        is_lasting: bool,
+    ) {
+        if !tally.is_news((place.file, place.line, message)) {
+            return;
+        }
         let finding = tally.report(Blame::Client, place.clone(), message);
-        finding.may_be_lag = mismatch.kind != MismatchKind::Duplicated;
+        finding.may_be_lag = !is_lasting;
         if self.is_printed {
             finding.label(format!("the output should have {wanted}, and has {shown}"));
         } else if self.line_kind.is_some() && (place.file, place.line) == (self.place.file, self.place.line) {

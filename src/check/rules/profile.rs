@@ -38,6 +38,18 @@ pub enum Shows {
     Tasks,
     /// The `structured_output`.
     StructuredOutput,
+    /// The `name`, `input` and `failed` of tool blocks, and as their `result` the result's text or its start.
+    ToolDetails,
+    /// The `error` of the last turn.
+    Error,
+    /// The `context_tokens`.
+    Context,
+    /// The `permission_mode`.
+    Mode,
+    /// The `model`.
+    Model,
+    /// The `images` of prompts and tool blocks.
+    Images,
 }
 
 /// Something that a sound client may do without.
@@ -77,7 +89,15 @@ impl Profile {
         use Shows::*;
         let parts =
             [Prompts, Text, Streaming, Thinking, ThinkingTokens, Tools, Subagents, Compacting, State, Permissions];
-        Self::new([&parts[..], &[Outcome, Cost, Session, Tasks, StructuredOutput]].concat(), Vec::new())
+        let more = [Outcome, Cost, Session, Tasks, StructuredOutput, ToolDetails, Error, Context, Mode, Model, Images];
+        Self::new([&parts[..], &more].concat(), Vec::new())
+    }
+
+    /// The same without what takes a second reading of each tool's input and result.
+    pub fn brief() -> Self {
+        let mut profile = Self::complete();
+        profile.shows.retain(|part| !matches!(part, Shows::ToolDetails | Shows::Images));
+        profile
     }
 
     pub fn shows(&self, part: Shows) -> bool {

@@ -1,6 +1,6 @@
 //! All that the judge has read of a capture, and the moment that it makes of a client's view.
 
-use super::align::{Alignment, printed};
+use super::align::{self, Alignment, Expectation, printed};
 use super::ledger::{CompactingFlag, ExpectedBlocks, FinalAnswer, Ledger};
 use super::{Lacks, Moment, Place, Profile, Shows};
 use crate::capture::{Entry, Form, Record, Remark, Side, Silences};
@@ -42,25 +42,31 @@ pub struct Reading {
     is_starting: bool,
     /// conform killed the CLI, and no turn has begun since.
     was_killed: bool,
+    /// A long silence has passed in this turn, so the client may have given it up.
+    was_silent: bool,
+    is_paused: bool,
     large_views: usize,
 }
 
 /// What a view settles, once it counts.
 pub struct Seen {
     is_compacting: bool,
-    /// The expected blocks that it got wrong, if they were compared.
-    wrong: Option<Vec<usize>>,
+    is_compared: bool,
+    is_midway: bool,
 }
 
 impl Reading {
     pub fn new(profile: Profile, watch: Watch, known: &[String]) -> Self {
         Self {
-            ledger: Ledger::new(known.to_vec()),
+            ledger: Ledger::new(known.to_vec(), watch == Watch::Briefly),
             answer: FinalAnswer::default(),
             watch,
             silences: Silences::default(),
+            blocks: ExpectedBlocks::new(
+                watch == Watch::Live,
+                profile.shows(Shows::ToolDetails) || profile.shows(Shows::Images),
+            ),
             profile,
-            blocks: if watch == Watch::Live { ExpectedBlocks::never_forgotten() } else { ExpectedBlocks::default() },
             flag: CompactingFlag::default(),
             place: Place::default(),
             line_kind: "",
@@ -70,6 +76,8 @@ impl Reading {
             is_prompt_waiting: false,
             is_starting: false,
             was_killed: false,
+            was_silent: false,
+            is_paused: false,
             large_views: 0,
         }
     }
@@ -86,7 +94,7 @@ impl Reading {
         match remark {
             Remark::Typed(text) if self.ledger.header.reads_plain_prompt() => {
                 self.leave_start();
-                self.blocks.add_prompt(&text, None, Place::of(entry));
+                self.blocks.add_plain_prompt(&text, Place::of(entry));
             }
             Remark::Typed(text) => (self.blocks.typed, self.ledger.is_own_process) = (Some(text), false),
             Remark::OwnPrompt(true) if has_only_header => {
@@ -112,10 +120,8 @@ impl Reading {
     #[inline]
     pub fn follow(&mut self, entry: &Entry) -> bool {
         let is_start = matches!(entry.record, Record::Start(_));
-        self.blocks.is_own =
-            self.ledger.is_own() || self.ledger.is_next_turn_own && matches!(entry.message(), Some((Side::Client, _)));
         self.leave_start();
-        self.blocks.observe(entry, self.ledger.is_resent, &mut self.ledger.streams);
+        self.blocks.observe(entry, &mut self.ledger);
         self.is_starting = is_start;
         if self.watch != Watch::Live {
             self.leave_start();
@@ -138,6 +144,7 @@ impl Reading {
                 Body::Assistant(_) => ("an `assistant` line", false),
                 Body::User(_) => ("a `user` line", false),
                 Body::Request(request) if request.asks_permission() => ("a permission request", false),
+                Body::Response(response) if !response.succeeded => ("a refusal", false),
                 Body::Cancel(_) => ("its cancel", false),
                 Body::System(System::Init) => ("an `init`", false),
                 Body::System(System::Status(_) | System::ModeChanged) => ("a status", false),
@@ -173,6 +180,7 @@ impl Reading {
             _ => {}
         }
         self.is_after_result &= self.ledger.turn.is_none();
+        self.was_silent &= self.ledger.turn.is_some();
         self.was_killed &= self.ledger.turn.is_none() || self.ledger.signalled;
     }
 
@@ -181,6 +189,7 @@ impl Reading {
             self.place = self.ledger.last.clone();
         }
         (self.occurrence, self.is_after_result) = (Some(occurrence), false);
+        self.was_silent = true;
         self.is_closing = occurrence != Occurrence::Silence;
         match occurrence {
             Occurrence::Silence if !self.ends_turn(occurrence) => self.flag.allow_either(),
@@ -191,7 +200,7 @@ impl Reading {
             Occurrence::Shutdown => {
                 self.flag.turn_off();
                 self.ledger.streams.end_all();
-                self.blocks.collect_drafts(&mut self.ledger.streams);
+                self.blocks.collect_drafts(&mut self.ledger);
             }
             Occurrence::Reload => {
                 self.flag.turn_off();
@@ -211,36 +220,54 @@ impl Reading {
         }
     }
 
-    /// Whether the blocks are to be compared now.
-    fn is_due(&self) -> bool {
-        let is_drafting = self.ledger.streams.is_drafting();
-        match self.watch {
-            _ if self.is_closing => true,
-            Watch::Briefly => !is_drafting && self.blocks.is_large_and_settled(),
-            Watch::Closely => self.blocks.is_worth_comparing(is_drafting),
-            Watch::Live => true,
-        }
+    pub fn pause(&mut self) {
+        (self.place, self.line_kind, self.is_paused) = (self.ledger.last.clone(), "a stream event", true);
     }
 
-    pub fn with_view<T>(&self, view: &View, judge: impl FnOnce(&Moment) -> T) -> (T, Seen) {
-        let is_drafting = self.ledger.streams.is_drafting();
-        let mut alignment = self.is_due().then(|| self.blocks.compare(view, &self.profile, is_drafting));
-        if self.occurrence == Some(Occurrence::Reload) {
-            alignment.iter_mut().for_each(Alignment::keep_thinking);
+    /// Whether the blocks are to be compared now.
+    fn is_due(&self) -> bool {
+        self.is_closing
+            || self.is_paused
+            || self.watch == Watch::Live
+            || (self.watch == Watch::Closely && self.blocks.is_worth_comparing())
+            || self.blocks.is_large_and_settled(&self.ledger.streams)
+    }
+
+    pub fn with_view<T>(&self, view: &View, is_midway: bool, judge: impl FnOnce(&Moment) -> T) -> (T, Seen) {
+        let Self { ledger, blocks, .. } = self;
+        let (is_compared, is_midway) = (self.is_due(), is_midway || self.is_paused);
+        let drafts = if is_compared { ExpectedBlocks::drafts(ledger) } else { Vec::new() };
+        let mut alignment = Alignment::default();
+        if is_compared {
+            let expectation = Expectation {
+                blocks: blocks.blocks.iter().chain(&drafts).collect(),
+                lagging_from: is_midway.then_some(blocks.running_from),
+                notices: &blocks.notices,
+                profile: &self.profile,
+                is_partial: blocks.is_partial || ledger.form == Form::SessionFile,
+                // A live client may hold a prompt back, or act on it itself.
+                has_other_prompts: self.watch == Watch::Live || ledger.header.reads_plain_prompt(),
+                is_settled: ledger.is_idle,
+            };
+            alignment = align::align(expectation, view);
         }
-        let wrong = alignment.as_ref().map(|it| it.mismatches.iter().map(|it| it.expected.index).collect());
-        (judge(&self.moment(view, &alignment.unwrap_or_default())), Seen { is_compacting: view.compacting, wrong })
+        if self.occurrence == Some(Occurrence::Reload) {
+            alignment.keep_thinking();
+        }
+        let moment =
+            Moment { is_midway, is_partial: !is_compared || blocks.is_partial, ..self.moment(view, &alignment) };
+        (judge(&moment), Seen { is_compacting: view.compacting, is_compared, is_midway })
     }
 
     pub fn with_look<T>(&self, look: &Look, judge: impl FnOnce(&Moment) -> T) -> (T, Seen) {
         let (stdout, stderr) = match &look.observation {
-            Observation::View(view) => return self.with_view(view, judge),
+            Observation::View(view) => return self.with_view(view, look.is_midway, judge),
             Observation::Printed { stdout, stderr } => (stdout, stderr),
         };
         let view = View { blocks: vec![Block::new(BlockKind::Text, printed::own_lines(stdout))], ..View::default() };
         let alignment = printed::align(&self.blocks.blocks, &self.answer, stdout, stderr);
         let moment = Moment { is_printed: true, ..self.moment(&view, &alignment) };
-        (judge(&moment), Seen { is_compacting: false, wrong: None })
+        (judge(&moment), Seen { is_compacting: false, is_compared: false, is_midway: false })
     }
 
     fn moment<'a>(&'a self, view: &'a View, alignment: &'a Alignment<'a>) -> Moment<'a> {
@@ -269,9 +296,10 @@ impl Reading {
                 }
             },
             is_after_result: self.is_after_result,
-            newly_expected: &alignment.newly_expected,
-            mismatches: &alignment.mismatches,
-            surplus: alignment.surplus.as_deref(),
+            may_have_given_up: self.was_silent || self.occurrence.is_some(),
+            alignment,
+            is_partial: false,
+            is_midway: false,
             is_live: self.watch == Watch::Live,
             is_printed: false,
         }
@@ -280,9 +308,12 @@ impl Reading {
     /// Tells whether the client should now forget its blocks.
     pub fn settle(&mut self, seen: Seen) -> bool {
         self.flag.seen(seen.is_compacting);
-        let Some(wrong) = seen.wrong else { return false };
-        self.blocks.compared(&wrong);
-        self.is_closing || (!self.ledger.streams.is_drafting() && self.blocks.is_large_and_settled())
+        if !seen.is_compared {
+            return false;
+        }
+        self.blocks.compared();
+        self.blocks.unseen_since.take_if(|_| !seen.is_midway && self.ledger.turn.is_none());
+        self.is_closing || self.blocks.is_large_and_settled(&self.ledger.streams)
     }
 
     pub fn forget(&mut self) {

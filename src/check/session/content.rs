@@ -4,13 +4,11 @@ use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 
-use super::Session;
 use super::detail::{Call, Detail, Note, Permission};
 use super::store::Serial;
+use super::{Depth, Session};
 use crate::check::view::{Block, BlockKind};
-use crate::protocol::{
-    Assistant, Message, Part, PromptUuid, SYNTHETIC_MODEL, ToolResult, ToolUse, User, in_tag, typed_command,
-};
+use crate::protocol::{Assistant, Message, Part, PromptUuid, ToolResult, ToolUse, User, typed_command, unwrapped};
 
 impl Session {
     pub(super) fn prompt(&mut self, message: &Message, user: &User) {
@@ -19,7 +17,7 @@ impl Session {
         }
         let text = typed(user);
         self.sent.extend(user.texts().map(|text| &**text).chain([&*text]).map(hash));
-        self.show_prompt(text);
+        self.show_prompt(text, user);
         self.tool_results(message);
         if self.prompts.client_sent(message) == PromptUuid::New && user.queries {
             self.turn.get_or_insert_default();
@@ -38,9 +36,9 @@ impl Session {
         }
     }
 
-    fn show_prompt(&mut self, text: String) {
+    fn show_prompt(&mut self, text: String, user: &User) {
         if !text.is_empty() {
-            self.store.push(Block::new(BlockKind::Prompt, text), Detail::default());
+            self.store.push(Block { images: user.images(), ..Block::new(BlockKind::Prompt, text) }, Detail::default());
         }
     }
 
@@ -53,7 +51,7 @@ impl Session {
         }
         if user.is_replay && !user.is_synthetic && !text.starts_with("<local-command-") {
             if !self.sent.contains(&hash(&text)) && !user.texts().all(|text| self.sent.contains(&hash(text))) {
-                self.show_prompt(text);
+                self.show_prompt(text, user);
             }
         } else {
             let serial = self.note_under(message.parent(), Note::Info, unwrapped(&text));
@@ -68,9 +66,12 @@ impl Session {
             thread.enter(store, id, assistant.has_thinking());
         }
         if let (Some(parent), Some(model)) = (message.parent(), assistant.model.as_deref())
-            && model != SYNTHETIC_MODEL
+            && !assistant.is_synthetic()
         {
             self.edit_call(parent, |call| call.model = Some(model.into()));
+        }
+        if message.parent.is_none() && !assistant.is_synthetic() {
+            self.store.view.context_tokens = assistant.context_tokens();
         }
         let alone = assistant.parts.len() == 1;
         for part in &assistant.parts {
@@ -116,7 +117,10 @@ impl Session {
 
     fn push_call(&mut self, message: &Message, id: &str, call: Call) -> Serial {
         let parent = message.parent().map(str::to_owned);
-        let block = Block { parent, id: id.into(), ..Block::new(BlockKind::Tool, "") };
+        let mut block = Block { parent, id: id.into(), ..Block::new(BlockKind::Tool, "") };
+        if self.depth == Depth::Details {
+            (block.name, block.input) = (call.name.clone(), crate::protocol::value(&call.input).unwrap_or_default());
+        }
         self.store.weight += call.input.len();
         let serial = self.store.push(block, Detail { call: Some(Box::new(call)), ..Detail::default() });
         self.calls.insert(id.into(), serial);
@@ -150,11 +154,14 @@ impl Session {
         self.permission_overtaken(&result.id);
         let known = self.calls.get(&*result.id).copied().filter(|serial| self.store.get(*serial).is_some());
         let serial = known.unwrap_or_else(|| self.push_call(message, &result.id, Call::default()));
-        let text = if self.omits_results { String::new() } else { result.text().into_owned() };
+        let text = if self.depth == Depth::Brief { String::new() } else { result.text().into_owned() };
         self.store.weight += text.len();
         let Some((block, Detail { call: Some(call), .. })) = self.store.touch(serial) else { return serial };
         block.result = Some(text);
         call.failed = result.is_error;
+        if self.depth == Depth::Details {
+            (block.failed, block.images) = (result.is_error, result.images());
+        }
         if ToolUse::is_subagent(&call.name) {
             let outcome = message.get("tool_use_result").or_else(|| message.get("toolUseResult"));
             let string = |key| outcome.and_then(|outcome| outcome.string_at(key));
@@ -179,10 +186,4 @@ fn typed(user: &User) -> String {
         other => Some(format!("[{}]", other.kind())),
     });
     pieces.collect::<Vec<_>>().join("\n")
-}
-
-/// A local command's output, without its tags.
-pub(super) fn unwrapped(text: &str) -> &str {
-    let output = || in_tag(text, "local-command-stdout").or_else(|| in_tag(text, "local-command-stderr"));
-    text.starts_with("<local-command-").then(output).flatten().unwrap_or(text)
 }

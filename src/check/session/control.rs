@@ -91,7 +91,10 @@ impl Session {
         match self.controls.changes.remove(&*response.id) {
             _ if !response.succeeded => self.note(Note::Error, response.error.as_deref().unwrap_or("")),
             Some((Note::ModelChanged, model)) => self.change_model(&model),
-            Some((note, value)) => self.note(note, value),
+            Some((note, mode)) => {
+                self.note(note, &mode);
+                self.store.view.permission_mode = Some(mode);
+            }
             None => {
                 if let Some(models) = response.payload.and_then(|payload| payload.get("models")) {
                     let value = |model: Raw| model.string_at("value").map(|value| value.to_string());

@@ -16,7 +16,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::capture::{Content, Entry, Exit, Form, Header, Record, Side};
 use crate::check::view::{Block, BlockKind, Occurrence, State, View};
-use crate::protocol::{Body, Message, Oddity, ResentLines, System, TurnResult, TurnRole, WaitingPrompts};
+use crate::protocol::{Body, Message, Oddity, ResentLines, System, TurnResult, TurnRole, WaitingPrompts, unwrapped};
 use control::Controls;
 pub use detail::{Call, Detail, Lines, Note, Permission};
 use store::{Serial, Store};
@@ -47,13 +47,24 @@ pub struct Session {
     prompts: WaitingPrompts,
     resent: ResentLines,
     controls: Controls,
-    model: Option<String>,
     /// The prompt that is coming as lines of plain text.
     plain_prompt: Option<Serial>,
     stderr: VecDeque<String>,
     processes: usize,
     is_session_file: bool,
-    omits_results: bool,
+    depth: Depth,
+}
+
+/// How much of a tool call the view holds. Each step costs time.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Depth {
+    /// Whether it has a result.
+    Brief,
+    /// The result's text.
+    #[default]
+    Results,
+    /// Also its name, input, failure and images.
+    Details,
 }
 
 #[derive(Default)]
@@ -62,9 +73,12 @@ struct RunningTurn {
 }
 
 impl Session {
-    /// One that shows each tool's result as empty. The rules only ask whether a call has one.
-    pub fn for_rules() -> Self {
-        Self { omits_results: true, ..Self::default() }
+    pub fn new(depth: Depth) -> Self {
+        Self { depth, ..Self::default() }
+    }
+
+    pub fn depth(&self) -> Depth {
+        self.depth
     }
 
     pub fn view(&self) -> &View {
@@ -72,7 +86,7 @@ impl Session {
     }
 
     pub fn model(&self) -> Option<&str> {
-        self.model.as_deref()
+        self.store.view.model.as_deref()
     }
 
     /// The models that the initialize response offered.
@@ -174,7 +188,7 @@ impl Session {
 
     fn change_model(&mut self, model: &str) {
         self.note(Note::ModelChanged, model);
-        self.model = Some(model.into());
+        self.store.view.model = Some(model.into());
     }
 
     fn client_sent(&mut self, message: &Message) {
@@ -244,9 +258,6 @@ impl Session {
     fn system(&mut self, message: &Message, system: &System) {
         let string = |key| message.string(key).unwrap_or_default().to_string();
         match system {
-            System::Init => {
-                self.model = message.string("model").map(|model| model.to_string()).or(self.model.take());
-            }
             System::Status(Some(status)) if &**status == "compacting" => self.start_compacting(),
             System::Status(None) if string("compact_result") == "failed" => {
                 self.stop_compacting(Note::CompactingFailed, &string("compact_error"));
@@ -272,10 +283,11 @@ impl Session {
             System::TaskEnded { call: Some(call) } => self.end_subagent(call),
             System::Other => {
                 if let Some(content) = message.string("content").filter(|_| message.oddities.is_empty()) {
-                    self.note(Note::Info, content::unwrapped(&content));
+                    self.note(Note::Info, unwrapped(&content));
                 }
             }
-            System::Status(Some(_))
+            System::Init
+            | System::Status(Some(_))
             | System::ModeChanged
             | System::Running
             | System::ThinkingTokens(_)
@@ -302,8 +314,7 @@ impl Session {
         self.end_turn();
         let text = || message.string("result").filter(|text| !text.is_empty());
         if result.failed() && !result.was_aborted() {
-            let reasons = message.reasons();
-            self.note(Note::Error, reasons.iter().map(|reason| &**reason).collect::<Vec<_>>().join("\n"));
+            self.note(Note::Error, self.store.view.error.clone().unwrap_or_default());
             self.resting = State::Errored;
         } else if !has_text && let Some(text) = text() {
             self.note(Note::Info, text.text);

@@ -1,266 +1,181 @@
-//! Finds what the wire sent in a client's blocks. A client may reorder blocks, trim them, or join several into one.
+//! Lays a client's blocks beside what the wire sent: where each thing stands, and what is missing or left over.
 
+mod claims;
+pub mod decoration;
+mod leftovers;
 pub mod letters;
 pub mod printed;
 
-use rustc_hash::FxHashMap;
+use std::ops::Range;
 
 use super::ledger::{Class, ExpectedBlock, Need};
 use crate::check::rules::{Profile, Shows};
 use crate::check::view::{Block, BlockKind, View};
-use crate::text;
+use claims::Claims;
 
-/// How many unmatched blocks of one class are looked for on the wire, since each search reads all of it.
-const SURPLUS_JUDGED: usize = 16;
+/// What a view is held to.
+pub struct Expectation<'a> {
+    pub blocks: Vec<&'a ExpectedBlock>,
+    /// The blocks from this one on may be missing, or have only their start. So may any tool's result.
+    pub lagging_from: Option<usize>,
+    /// Text from other lines, such as an error's, which a client may show as text.
+    pub notices: &'a [String],
+    pub profile: &'a Profile,
+    /// The view may hold blocks from before these.
+    pub is_partial: bool,
+    /// It may hold prompts that are not on the wire.
+    pub has_other_prompts: bool,
+    /// No turn runs.
+    pub is_settled: bool,
+}
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum MismatchKind {
-    /// With the start of the nearest thing that the view does hold.
-    Missing(Option<String>),
+impl Expectation<'_> {
+    fn may_lag(&self, index: usize) -> bool {
+        self.blocks[index].need == Need::Open || self.lagging_from.is_some_and(|first| index >= first)
+    }
+
+    fn requires(&self, index: usize) -> bool {
+        self.blocks[index].is_owed_by(self.profile) && !self.may_lag(index)
+    }
+}
+
+/// Where an expected block stands in the view.
+#[derive(Clone)]
+pub struct Found<'a> {
+    pub expected: &'a ExpectedBlock,
+    pub block: &'a Block,
+    /// The block's position in the view, and the bytes of its text. A client may join several texts in one block.
+    pub at: usize,
+    pub range: Range<usize>,
+    /// The client need not have caught up with it.
+    pub may_lag: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MismatchKind<'a> {
+    Missing,
+    /// The view has only this start of it.
+    Cut(&'a str),
+    /// The view has this in its place.
+    Altered(&'a str),
+    /// The view has this before or after it.
+    AddedBefore(&'a str),
+    AddedAfter(&'a str),
     NoResult,
     /// Shown under this other parent.
-    Misplaced(Option<String>),
+    Misplaced(Option<&'a str>),
+    /// Shown as a block of this other kind.
+    Misattributed(BlockKind),
     /// Shown inside a redacted block.
     InRedacted,
     WrongCount(u64),
     EmptyFoldout,
     Duplicated,
+    /// Still shown, though its attempt was abandoned.
+    Kept,
     /// The final answer, or the reason of a failure, is nowhere in what a program printed.
     NotPrinted,
     ReasonNotPrinted,
-    /// Still shown, though its attempt was abandoned.
-    Kept,
 }
 
 pub struct Mismatch<'a> {
     pub expected: &'a ExpectedBlock,
-    pub kind: MismatchKind,
+    pub kind: MismatchKind<'a>,
 }
 
-/// A block of the view that no expected block accounts for.
+/// What the view has that no expected block accounts for.
 pub struct Surplus<'a> {
     pub block: &'a Block,
+    /// The text, or a call's id.
+    pub text: &'a str,
     /// It is a tool call that another block shows already.
     pub is_repeat: bool,
 }
 
 #[derive(Default)]
 pub struct Alignment<'a> {
+    /// All that the wire has sent, in its order, and then what still streams.
+    pub expected: Vec<&'a ExpectedBlock>,
+    /// What the view must hold for the first time.
     pub newly_expected: Vec<&'a ExpectedBlock>,
+    /// In the view's order.
+    pub found: Vec<Found<'a>>,
     pub mismatches: Vec<Mismatch<'a>>,
-    pub surplus: Option<Vec<Surplus<'a>>>,
+    pub surplus: Vec<Surplus<'a>>,
 }
 
 impl Alignment<'_> {
     /// After a reload only thinking is judged, since a client need not save anything else.
     pub fn keep_thinking(&mut self) {
-        let is_thinking = |expected: &ExpectedBlock| {
-            matches!(expected.class, Class::Thinking | Class::EmptyThinking | Class::Redacted)
-        };
-        self.newly_expected.retain(|expected| is_thinking(expected));
-        self.mismatches.retain(|mismatch| is_thinking(mismatch.expected));
-        self.surplus = None;
+        self.expected.retain(|expected| expected.class.is_thinking());
+        self.newly_expected.retain(|expected| expected.class.is_thinking());
+        self.found.retain(|found| found.expected.class.is_thinking());
+        self.mismatches.retain(|mismatch| mismatch.expected.class.is_thinking());
+        self.surplus.clear();
     }
 }
 
-/// A block's text, or the part of it that has not been matched with an expected block yet.
-#[derive(Clone, Copy)]
-struct Piece<'v> {
-    /// `None` for a note.
-    class: Option<Class>,
-    block: &'v Block,
-    text: &'v str,
-}
-
-impl<'v> Piece<'v> {
-    fn new(block: &'v Block) -> Self {
-        let text = if block.kind == BlockKind::Tool { &block.id } else { &block.text }.trim();
-        let class = match block.kind {
-            BlockKind::Prompt => Some(Class::Prompt),
-            BlockKind::Text => Some(Class::Text),
-            BlockKind::Thinking if block.redacted => Some(Class::Redacted),
-            BlockKind::Thinking if text.is_empty() => Some(Class::EmptyThinking),
-            BlockKind::Thinking => Some(Class::Thinking),
-            BlockKind::Tool => Some(Class::Tool),
-            BlockKind::Note => None,
-        };
-        Self { class, block, text }
-    }
-
-    fn parent(&self) -> Option<&'v str> {
-        self.block.parent.as_deref().filter(|parent| !parent.is_empty())
-    }
-
-    fn holds(&self, expected: &ExpectedBlock) -> bool {
-        if expected.class == Class::Tool { self.text == expected.text } else { self.text.contains(&expected.text) }
-    }
-}
-
-pub fn align<'a>(blocks: &'a [ExpectedBlock], view: &'a View, profile: &Profile, is_drafting: bool) -> Alignment<'a> {
-    let has_counts = profile.shows(Shows::ThinkingTokens);
-    let key = |class, parent, text, tokens| {
-        let text = if class == Class::Redacted { "" } else { text };
-        (
-            class,
-            parent,
-            text,
-            if has_counts && matches!(class, Class::Thinking | Class::EmptyThinking) { tokens } else { 0 },
-        )
-    };
-    let mut pieces: Vec<Option<Piece>> = view.blocks.iter().map(|block| Some(Piece::new(block))).collect();
-    let mut exact = FxHashMap::<_, Vec<usize>>::default();
-    for (at, piece) in pieces.iter().flatten().enumerate().collect::<Vec<_>>().into_iter().rev() {
-        if let Some(class) = piece.class {
-            exact.entry(key(class, piece.parent(), piece.text, piece.block.tokens)).or_default().push(at);
-        }
-    }
-
+pub fn align<'a>(expectation: Expectation<'a>, view: &'a View) -> Alignment<'a> {
+    let claims = Claims::new(&expectation, view);
     let mut alignment = Alignment::default();
-    let mut note = |index: usize, kind: Option<MismatchKind>| {
-        let kind = kind.filter(|_| !blocks[index].is_reported);
-        alignment.mismatches.extend(kind.map(|kind| Mismatch { expected: &blocks[index], kind }));
-    };
-    // Match required blocks before optional ones, and whole blocks before parts of joined ones.
-    let mut order: Vec<usize> = (0..blocks.len()).filter(|index| blocks[*index].need != Need::MustNot).collect();
-    order.sort_by_key(|index| !is_required(&blocks[*index], profile));
-    order.retain(|&index| {
-        let expected = &blocks[index];
-        let at = exact
-            .get_mut(&key(expected.class, expected.parent.as_deref(), &expected.text, expected.tokens))
-            .and_then(Vec::pop);
-        let piece = at.and_then(|at| pieces[at].take());
-        if let Some(piece) = piece.filter(|_| is_required(expected, profile)) {
-            note(index, flaw(expected, piece.block, has_counts));
-        }
-        piece.is_none()
-    });
-    let mut unclaimed = FxHashMap::<Option<Class>, Vec<Option<Piece>>>::default();
-    for piece in pieces.into_iter().flatten() {
-        unclaimed.entry(piece.class).or_default().push(Some(piece));
+    for (index, &expected) in expectation.blocks.iter().enumerate() {
+        let is_required = expectation.requires(index);
+        let kind = match &claims.spots[index] {
+            Some((at, range)) if expected.need != Need::MustNot => {
+                let (block, may_lag) = (&view.blocks[*at], expectation.may_lag(index));
+                let found = alignment.found.push_mut(Found { expected, block, at: *at, range: range.clone(), may_lag });
+                flaw(found, &expectation).filter(|_| expected.is_owed_by(expectation.profile))
+            }
+            Some(_) => Some(MismatchKind::Kept),
+            None => is_required.then(|| absence(expected, view)).flatten(),
+        };
+        alignment.mismatches.extend(kind.map(|kind| Mismatch { expected, kind }));
+        alignment.newly_expected.extend((is_required && expected.is_new).then_some(expected));
     }
-    for index in order {
-        let expected = &blocks[index];
-        let is_note = expected.is_synthetic
-            && unclaimed.get(&None).into_iter().flatten().flatten().any(|note| note.holds(expected));
-        if !is_note {
-            note(index, search(expected, unclaimed.entry(Some(expected.class)).or_default(), view, profile));
-        }
-    }
-
-    // While a block streams, its text so far may by chance equal an earlier block's.
-    let mut spare = FxHashMap::<_, usize>::default();
-    for piece in unclaimed.values().flatten().flatten().filter(|piece| !is_drafting && !piece.text.is_empty()) {
-        *spare.entry((piece.class, piece.parent(), piece.text)).or_default() += 1;
-    }
-    let has_spare = !spare.is_empty();
-    for (index, expected) in blocks.iter().enumerate().filter(|_| has_spare) {
-        let is_prose =
-            matches!(expected.class, Class::Prompt | Class::Text | Class::Thinking) && !expected.is_synthetic;
-        if let Some(count @ 1..) = spare.get_mut(&(Some(expected.class), expected.parent.as_deref(), &*expected.text)) {
-            *count -= 1;
-            let kind = if expected.need == Need::MustNot { MismatchKind::Kept } else { MismatchKind::Duplicated };
-            note(index, is_prose.then_some(kind));
-        }
-    }
-    alignment.newly_expected =
-        blocks.iter().filter(|expected| expected.is_new && is_required(expected, profile)).collect();
-    // A block that is wrong is unmatched too, and one finding about it is enough.
-    let judges_prose =
-        !is_drafting && alignment.mismatches.is_empty() && blocks.iter().all(|expected| !expected.is_reported);
-    let unmatched = |class| {
-        let pieces = unclaimed.get(&Some(class)).into_iter().flatten().flatten();
-        pieces.filter(move |piece| class == Class::Tool || !piece.text.is_empty()).take(SURPLUS_JUDGED)
-    };
-    let calls = unmatched(Class::Tool).map(|piece| Surplus {
-        block: piece.block,
-        is_repeat: blocks.iter().any(|expected| expected.class == Class::Tool && expected.text == piece.text),
-    });
-    let prose = unmatched(Class::Text).chain(unmatched(Class::Thinking)).filter(|piece| {
-        judges_prose && !blocks.iter().any(|expected| overlap(piece.block.text.trim(), &expected.text))
-    });
-    alignment.surplus =
-        Some(calls.chain(prose.map(|piece| Surplus { block: piece.block, is_repeat: false })).collect());
-    alignment
+    alignment.found.sort_by_key(|found| (found.at, found.range.start));
+    leftovers::explain(&mut alignment, &expectation, &claims);
+    Alignment { expected: expectation.blocks, ..alignment }
 }
 
-/// Whether the text that is shown is a part of the text that was sent, or holds it.
-pub fn overlap(shown: &str, sent: &str) -> bool {
-    shown.is_empty() || sent.contains(shown) || (!sent.is_empty() && shown.contains(sent))
-}
-
-fn is_required(expected: &ExpectedBlock, profile: &Profile) -> bool {
-    let part = match expected.class {
-        Class::Prompt => Shows::Prompts,
-        Class::Text => Shows::Text,
-        Class::Thinking | Class::EmptyThinking | Class::Redacted => Shows::Thinking,
-        Class::Tool => Shows::Tools,
-    };
-    let is_needed =
-        expected.need == Need::Must || (expected.need == Need::IfStreaming && profile.shows(Shows::Streaming));
-    is_needed && profile.shows(part) && (expected.parent.is_none() || profile.shows(Shows::Subagents))
-}
-
-/// What is wrong with the block that stands for `expected`.
-fn flaw(expected: &ExpectedBlock, block: &Block, has_counts: bool) -> Option<MismatchKind> {
+/// What is wrong with the block that stands for an expected one.
+fn flaw<'a>(found: &Found<'a>, expectation: &Expectation) -> Option<MismatchKind<'a>> {
+    let Found { expected, block, .. } = found;
+    let is_alone = expected.class == Class::EmptyThinking || block.text.trim().len() == expected.text.len();
+    let has_count = expectation.profile.shows(Shows::ThinkingTokens) && expected.tokens > 0 && is_alone;
     match expected.class {
-        Class::Tool if expected.result.is_some() && block.result.is_none() => Some(MismatchKind::NoResult),
+        _ if block.thread() != expected.parent.as_deref() => Some(MismatchKind::Misplaced(block.thread())),
+        _ if found.may_lag => None,
+        Class::Tool if expected.result().is_some() && block.result.is_none() && expectation.lagging_from.is_none() => {
+            Some(MismatchKind::NoResult)
+        }
+        class if class.is_prose() && !expected.is_synthetic && found.range.len() < expected.text.len() => {
+            Some(MismatchKind::Cut(&block.text[found.range.clone()]))
+        }
         Class::EmptyThinking if block.foldout => Some(MismatchKind::EmptyFoldout),
-        Class::Thinking | Class::EmptyThinking
-            if has_counts && expected.tokens > 0 && block.tokens != expected.tokens =>
-        {
+        Class::Thinking | Class::EmptyThinking if has_count && block.tokens != expected.tokens => {
             Some(MismatchKind::WrongCount(block.tokens))
         }
         _ => None,
     }
 }
 
-/// Looks for an expected block that had no exact match: inside a joined block, or under another parent.
-fn search(
-    expected: &ExpectedBlock,
-    pieces: &mut Vec<Option<Piece>>,
-    view: &View,
-    profile: &Profile,
-) -> Option<MismatchKind> {
-    let is_required = is_required(expected, profile);
-    let is_prose = matches!(expected.class, Class::Prompt | Class::Text | Class::Thinking);
-    if is_prose && expected.text.is_empty() {
-        return None;
-    }
-    let mut claim = |fits: &dyn Fn(&Piece) -> bool| {
-        let at = pieces.iter().position(|piece| piece.is_some_and(|piece| fits(&piece) && piece.holds(expected)))?;
-        let piece = pieces[at].take()?;
-        if let Some((before, after)) = piece.text.split_once(&expected.text).filter(|_| is_prose) {
-            // No empty piece is kept, so that claiming the parts of a long block in order stays linear.
-            let mut rest = [before.trim(), after.trim()].into_iter().filter(|text| !text.is_empty());
-            pieces[at] = rest.next().map(|text| Piece { text, ..piece });
-            pieces.extend(rest.map(|text| Some(Piece { text, ..piece })));
-        }
-        Some(piece)
-    };
-
-    let is_same_agent = |piece: &Piece| piece.parent() == expected.parent.as_deref();
-    if let Some(piece) = claim(&is_same_agent) {
-        let has_counts = profile.shows(Shows::ThinkingTokens) && piece.block.text.trim() == expected.text;
-        return flaw(expected, piece.block, has_counts).filter(|_| is_required);
-    }
-    let is_whole =
-        |piece: &Piece| expected.class == Class::Prompt && piece.text == expected.text && piece.parent().is_none();
-    if let Some(piece) = claim(&|piece| is_required || is_whole(piece)) {
-        return Some(MismatchKind::Misplaced(piece.parent().map(str::to_owned))).filter(|_| is_required);
-    }
-    if !is_required {
-        // A subagent's words that a client shows as the main agent's must not pass for a duplicate.
-        claim(&|piece| piece.text == expected.text);
-        return None;
-    }
-    let holds_it = |block: &Block| match expected.class {
+/// What it means that a required block was not found.
+fn absence(expected: &ExpectedBlock, view: &View) -> Option<MismatchKind<'static>> {
+    let notes = view.blocks.iter().filter(|block| block.kind == BlockKind::Note).map(|note| &note.text);
+    let is_swallowed = |block: &Block| match expected.class {
         Class::Thinking => block.text.contains(&expected.text),
         Class::EmptyThinking => expected.tokens > 0 && block.tokens == expected.tokens,
         _ => false,
     };
-    if view.blocks.iter().any(|block| block.redacted && holds_it(block)) {
-        return Some(MismatchKind::InRedacted);
+    if expected.class.is_prose() && expected.text.is_empty() {
+        None
+    } else if expected.is_synthetic {
+        let heart = crate::protocol::wording::heart_of(&expected.text);
+        let texts = view.blocks.iter().filter(|block| block.kind == BlockKind::Text).map(|block| &block.text);
+        (!notes.chain(texts).chain(&view.error).any(|text| text.contains(heart))).then_some(MismatchKind::Missing)
+    } else if expected.class.is_thinking() && view.blocks.iter().any(|block| block.redacted && is_swallowed(block)) {
+        Some(MismatchKind::InRedacted)
+    } else {
+        Some(MismatchKind::Missing)
     }
-    let nearest = pieces.iter().flatten().rfind(|piece| is_prose && !piece.text.is_empty());
-    Some(MismatchKind::Missing(nearest.map(|piece| text::clipped(piece.text, 60))))
 }

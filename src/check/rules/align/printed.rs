@@ -38,8 +38,8 @@ pub fn own_lines(stdout: &str) -> String {
 }
 
 pub fn align<'a>(blocks: &'a [ExpectedBlock], end: &'a FinalAnswer, stdout: &str, stderr: &str) -> Alignment<'a> {
-    let mut alignment = Alignment::default();
-    let mut check = |expected: &'a ExpectedBlock, fault: Option<MismatchKind>| {
+    let mut alignment = Alignment { expected: blocks.iter().collect(), ..Alignment::default() };
+    let mut check = |expected: &'a ExpectedBlock, fault: Option<MismatchKind<'a>>| {
         alignment.newly_expected.push(expected);
         alignment.mismatches.extend(fault.map(|kind| Mismatch { expected, kind }));
     };
@@ -53,7 +53,7 @@ pub fn align<'a>(blocks: &'a [ExpectedBlock], end: &'a FinalAnswer, stdout: &str
     let own = own_lines(stdout);
     // A program may print the prompt and the session's other texts too.
     let sent = |text: &str| {
-        let kept = blocks.iter().filter(|block| block.need != Need::MustNot);
+        let kept = blocks.iter().filter(|block| block.need != Need::MustNot || block.class == Class::CliWords);
         kept.map(|block| count(text, &block.text, false)).sum::<usize>()
     };
     let abandoned = || blocks.iter().filter(|block| block.need == Need::MustNot && block.class == Class::Text);

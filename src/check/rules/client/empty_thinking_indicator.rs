@@ -19,7 +19,7 @@ impl Rule for EmptyThinkingIndicator {
         for mismatch in moment.check(tally, |expected| expected.class == Class::EmptyThinking) {
             match mismatch.kind {
                 MismatchKind::EmptyFoldout => moment.report(tally, mismatch, "empty thinking is shown as a foldout"),
-                MismatchKind::Missing(_) => moment.report(tally, mismatch, "empty thinking is not shown"),
+                MismatchKind::Missing => moment.report(tally, mismatch, "empty thinking is not shown"),
                 _ => {}
             }
         }

@@ -1,17 +1,31 @@
 //! Rules about what a client shows.
 
+pub mod blocks_ordered;
+pub mod call_shown;
 pub mod compacting_cleared;
 pub mod compacting_shown;
+pub mod context_shown;
 pub mod cost_shown;
+pub mod debris_shown;
 pub mod empty_thinking_indicator;
+pub mod error_shown;
+pub mod images_shown;
+pub mod mode_shown;
+pub mod model_shown;
 pub mod nothing_dropped;
 pub mod nothing_invented;
 pub mod outcome_shown;
 pub mod redacted_thinking_noted;
 pub mod session_id_kept;
+mod setting;
+pub mod speaker_kept;
+pub mod state_shown;
+pub mod streaming_shown;
 pub mod structured_output_shown;
 pub mod subagent_nested;
 pub mod tasks_shown;
+pub mod text_altered;
 pub mod text_duplicated;
 pub mod thinking_preserved;
+pub mod tool_details_shown;
 pub mod turn_closed;

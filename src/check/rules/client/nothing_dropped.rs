@@ -15,9 +15,11 @@ impl Rule for NothingDropped {
         level: Error,
         judges: &[Shows::Prompts, Shows::Text, Shows::Tools, Shows::Permissions],
         broken_when: "The CLI sends a message, system subtype, stream event, delta, content block or request of no \
-            known kind; or a prompt, text, tool call, tool result or permission request on the wire is missing from the view. \
+            known kind; or a prompt, text, tool call, tool result or permission request on the wire is missing from the view, \
+            or its text is cut short. That takes in the tools that the API runs. \
             A program that takes one prompt does not print the final answer, or the reason of a failure.",
-        but_not: "Unknown fields. Kinds listed under `known` in conform.toml. Blocks that were retried or superseded.",
+        but_not: "Unknown fields. Kinds listed under `known` in conform.toml. Blocks that were retried or superseded. \
+            A tool's result that is cut short.",
         why: "What a client has no case for, the user never sees.",
         fix: "Show it, or show that something unknown came. Once your client handles a new kind, add it to `known` in \
             conform.toml.",
@@ -39,8 +41,11 @@ impl Rule for NothingDropped {
     }
 
     fn view(&mut self, moment: &Moment, tally: &mut Tally) {
-        let is_asking =
-            if moment.is_live { moment.ledger.permissions().next().is_some() } else { moment.ledger.is_asking };
+        let is_asking = if moment.is_live {
+            moment.ledger.permissions().next().is_some() && !moment.is_midway && !moment.ledger.is_stopping()
+        } else {
+            moment.ledger.is_asking
+        };
         let is_asked = is_asking && moment.line_kind.is_some() && moment.profile.shows(Shows::Permissions);
         if is_asked && !tally.passes(!moment.view.permissions.is_empty()) {
             let finding =
@@ -52,13 +57,12 @@ impl Rule for NothingDropped {
             moment.check(tally, |expected| matches!(expected.class, Class::Prompt | Class::Text | Class::Tool))
         {
             match (&mismatch.kind, mismatch.expected.class) {
-                (MismatchKind::Missing(_), Class::Prompt) => {
+                (MismatchKind::Missing, Class::Prompt) => {
                     moment.report(tally, mismatch, "a prompt is missing from the view")
                 }
-                (MismatchKind::Missing(_), Class::Text) => {
-                    moment.report(tally, mismatch, "text is missing from the view")
-                }
-                (MismatchKind::Missing(_), _) => moment.report(tally, mismatch, "a tool call is missing from the view"),
+                (MismatchKind::Missing, Class::Text) => moment.report(tally, mismatch, "text is missing from the view"),
+                (MismatchKind::Missing, _) => moment.report(tally, mismatch, "a tool call is missing from the view"),
+                (MismatchKind::Cut(_), _) => moment.report(tally, mismatch, "text is cut short in the view"),
                 (MismatchKind::NotPrinted, _) => {
                     moment.report(tally, mismatch, "the final answer is missing from stdout")
                 }
@@ -79,8 +83,7 @@ impl NothingDropped {
         let before = std::mem::replace(&mut self.asked, view.permissions.clone());
         let is_due = (moment.is_live || ledger.is_asking || ledger.withdrawn.is_some()) && moment.line_kind.is_some();
         // A client may close its dialogs as soon as it stops the turn.
-        let is_stopping = ledger.eof.is_some() || ledger.turn.as_ref().is_none_or(|turn| turn.is_interrupted);
-        if !is_due || is_stopping || !profile.shows(Shows::Permissions) {
+        if !is_due || ledger.is_stopping() || !profile.shows(Shows::Permissions) {
             return;
         }
         let now: FxHashSet<_> = view.permissions.iter().collect();

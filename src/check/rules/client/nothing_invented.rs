@@ -1,6 +1,5 @@
 use rustc_hash::FxHashSet;
 
-use crate::capture::Form;
 use crate::check::rules::prelude::*;
 use crate::check::view::BlockKind;
 
@@ -8,18 +7,17 @@ use crate::check::view::BlockKind;
 pub struct NothingInvented {
     /// Ids of calls that some line has named, though no `assistant` line has made them.
     named: FxHashSet<String>,
-    /// The blocks of the last view that were reported, which later views may repeat.
-    reported: Vec<String>,
 }
 
 impl Rule for NothingInvented {
     const ABOUT: About = About {
         name: "nothing-invented",
         level: Error,
-        judges: &[Shows::Text, Shows::Thinking, Shows::Tools],
-        broken_when: "The view has a tool call that was never made, has one call twice, or has text or thinking that \
-            no line held.",
-        but_not: "Notes and prompts.",
+        judges: &[Shows::Prompts, Shows::Text, Shows::Thinking, Shows::Tools],
+        broken_when: "The view has a tool call that was never made, has one call twice, or has a prompt, text or \
+            thinking that nobody sent.",
+        but_not: "Notes. An error or a local command's output, shown as text. A prompt that a live client keeps to \
+            itself.",
         why: "The user sees work that never happened. A `tool_progress` heartbeat, for one, has a `tool_use_id` of its \
             own.",
         fix: "Make a tool block only for a `tool_use`, and let other lines update it. Show your own words as a `note`.",
@@ -53,28 +51,21 @@ impl Rule for NothingInvented {
     }
 
     fn view(&mut self, moment: &Moment, tally: &mut Tally) {
-        let Moment { profile, ledger, .. } = moment;
-        let judges_calls = profile.shows(Shows::Tools);
-        let Some(surplus) = moment.surplus.filter(|_| ledger.form != Form::SessionFile) else { return };
-        tally.checks += moment.newly_expected.len() as u64;
-        let before = std::mem::take(&mut self.reported);
-        for Surplus { block, is_repeat } in surplus {
-            let (message, shown) = match block.kind {
-                BlockKind::Tool if !judges_calls => continue,
-                BlockKind::Tool if *is_repeat => ("a tool call is shown twice", &block.id),
-                BlockKind::Tool if ledger.has_called(&block.id) || self.named.contains(&block.id) => continue,
-                BlockKind::Tool => ("the view has a tool call that was never made", &block.id),
-                BlockKind::Text if profile.shows(Shows::Text) => ("the view has text that no line held", &block.text),
-                BlockKind::Thinking if profile.shows(Shows::Thinking) => {
-                    ("the view has thinking that no line held", &block.text)
-                }
-                _ => continue,
+        tally.checks += moment.alignment.newly_expected.len() as u64;
+        for &Surplus { block, text, is_repeat } in &moment.alignment.surplus {
+            let message = match block.kind {
+                BlockKind::Tool if is_repeat => "a tool call is shown twice",
+                BlockKind::Tool if moment.ledger.has_called(text) || self.named.contains(text) => continue,
+                BlockKind::Tool => "the view has a tool call that was never made",
+                BlockKind::Prompt => "the view has a prompt that was never sent",
+                BlockKind::Thinking => "the view has thinking that the model never sent",
+                _ => "the view has text that the model never sent",
             };
-            if !before.contains(shown) {
-                let label = format!("after {}, the view has {}", moment.after, quoted(shown));
+            if tally.is_news((message, text)) {
+                let shown = if text.is_empty() { "one with no text".into() } else { quoted(text) };
+                let label = format!("after {}, the view has {shown}", moment.after);
                 tally.report(Blame::Client, moment.place.clone(), message).label(label).lasting();
             }
-            self.reported.push(shown.clone());
         }
     }
 }

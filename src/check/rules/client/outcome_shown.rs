@@ -5,8 +5,6 @@ use crate::check::view::TurnOutcome::{self, Error as Failed, Interrupted, Succes
 pub struct OutcomeShown {
     /// The last `result`, and the outcomes that a client may show for it, the usual one first.
     expected: Option<(Place, &'static [TurnOutcome])>,
-    /// A compaction of this turn failed, which the CLI still calls a success.
-    has_failed_compaction: bool,
 }
 
 impl Rule for OutcomeShown {
@@ -25,28 +23,8 @@ impl Rule for OutcomeShown {
 
     #[inline]
     fn message(&mut self, side: Side, message: &Message, entry: &Entry, ledger: &Ledger, _: &mut Tally) {
-        match &message.body {
-            _ if side != Side::Cli => {}
-            Body::System(System::Status(None)) => {
-                self.has_failed_compaction |= message.string("compact_result").as_deref() == Some("failed");
-            }
-            Body::Result(result) => {
-                let was_stopped = ledger.ended.as_ref().is_some_and(|turn| turn.is_interrupted);
-                let is_doubtful = std::mem::take(&mut self.has_failed_compaction)
-                    || message.get("local_command").is_some()
-                    || matches!(message.string("stop_reason").as_deref(), Some("refusal" | "max_tokens"));
-                let outcomes: &[_] = match (result.was_aborted(), was_stopped, result.failed()) {
-                    (true, true, _) => &[Interrupted],
-                    (true, false, _) | (false, true, true) => &[Interrupted, Failed],
-                    (false, false, true) => &[Failed],
-                    (false, true, false) => &[Success, Interrupted, Failed],
-                    _ if !result.is_clean() => &[Success, Interrupted, Failed],
-                    _ if is_doubtful => &[Success, Failed],
-                    _ => &[Success],
-                };
-                self.expected = (!message.answers_no_prompt()).then(|| (Place::of(entry), outcomes));
-            }
-            _ => {}
+        if let (Side::Cli, Body::Result(_)) = (side, &message.body) {
+            self.expected = (!message.answers_no_prompt()).then(|| (Place::of(entry), ledger.outcomes.allowed));
         }
     }
 

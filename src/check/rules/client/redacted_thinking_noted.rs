@@ -18,10 +18,10 @@ impl Rule for RedactedThinkingNoted {
 
     fn view(&mut self, moment: &Moment, tally: &mut Tally) {
         tally.checks +=
-            moment.newly_expected.iter().filter(|expected| expected.class == Class::Redacted).count() as u64;
-        for mismatch in moment.mismatches {
+            moment.alignment.newly_expected.iter().filter(|expected| expected.class == Class::Redacted).count() as u64;
+        for mismatch in &moment.alignment.mismatches {
             match (&mismatch.kind, mismatch.expected.class) {
-                (MismatchKind::Missing(_), Class::Redacted) => {
+                (MismatchKind::Missing, Class::Redacted) => {
                     moment.report(tally, mismatch, "redacted thinking has no note")
                 }
                 (MismatchKind::InRedacted, _) => {

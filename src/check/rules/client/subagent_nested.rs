@@ -15,8 +15,9 @@ impl Rule for SubagentNested {
     };
 
     fn view(&mut self, moment: &Moment, tally: &mut Tally) {
-        tally.checks += moment.newly_expected.iter().filter(|expected| expected.parent.is_some()).count() as u64;
-        for mismatch in moment.mismatches {
+        tally.checks +=
+            moment.alignment.newly_expected.iter().filter(|expected| expected.parent.is_some()).count() as u64;
+        for mismatch in &moment.alignment.mismatches {
             match mismatch.kind {
                 MismatchKind::Misplaced(None) => {
                     moment.report(tally, mismatch, "a subagent's output is shown as the main agent's")

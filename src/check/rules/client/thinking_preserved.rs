@@ -20,7 +20,7 @@ impl Rule for ThinkingPreserved {
     fn view(&mut self, moment: &Moment, tally: &mut Tally) {
         for mismatch in moment.check(tally, |expected| expected.class == Class::Thinking || expected.tokens > 0) {
             match (&mismatch.kind, mismatch.expected.class) {
-                (MismatchKind::Missing(_), Class::Thinking) => {
+                (MismatchKind::Missing | MismatchKind::Cut(_), Class::Thinking) => {
                     moment.report(tally, mismatch, "thinking text is missing from the view")
                 }
                 (MismatchKind::WrongCount(_), _) => {

@@ -14,7 +14,7 @@ impl Rule for TurnClosed {
         level: Error,
         judges: &[Shows::State, Shows::Permissions],
         broken_when: "The view is still busy when the CLI is idle or gone, or still asks a permission that was \
-            cancelled.",
+            answered or cancelled.",
         but_not: "After a `result` with prompts queued. While a background subagent waits for a permission. An \
             ACP agent may keep its turn open while a background task runs.",
         why: "The user waits for a turn that is over, or answers a dialog that does nothing.",
@@ -34,19 +34,22 @@ impl Rule for TurnClosed {
         let asking = if profile.shows(Shows::Permissions) { &view.permissions[..] } else { &[] };
         let is_due = self.is_open || moment.is_idle || moment.is_live || ledger.withdrawn.is_some();
         let cancel = is_due.then(|| asking.iter().find_map(|id| ledger.cancelled.get(id))).flatten();
-        if !moment.is_idle && cancel.is_none() {
+        // A live client may name a request by its call, so it is the number that tells.
+        let has_too_many = ledger.client_spoke && asking.len() > ledger.cli_requests.len();
+        if !moment.is_idle && cancel.is_none() && !has_too_many {
             self.is_open = false;
             return;
         }
         let may_ask = ledger.awaits_client() && ledger.exit.is_none() && ledger.turn.is_none();
         let may_wait = profile.waits_for_tasks && self.has_background_task && ledger.exit.is_none();
-        let is_busy = profile.shows(Shows::State)
+        let is_busy = moment.is_idle
+            && profile.shows(Shows::State)
             && match view.state {
                 State::Streaming | State::ToolRunning => !may_wait,
                 State::WaitingPermission => !may_ask,
                 _ => false,
             };
-        let still_asks = cancel.is_some() || (!asking.is_empty() && !may_ask);
+        let still_asks = cancel.is_some() || has_too_many || (!asking.is_empty() && !may_ask);
         let was_open = std::mem::replace(&mut self.is_open, !tally.passes(!is_busy && !still_asks));
         if !self.is_open || was_open {
             return;

@@ -1,6 +1,6 @@
 //! What a program that takes one prompt has to tell: the session's final answer, or why there is none.
 
-use super::blocks::{Class, ExpectedBlock, Need};
+use super::expected::{Class, ExpectedBlock, Need};
 use crate::capture::{Content, Entry, Exit, Record, Side};
 use crate::check::rules::Place;
 use crate::protocol::{Body, Message, Raw, Span, without_lone_surrogates};

@@ -4,6 +4,8 @@ mod agents;
 mod answer;
 mod blocks;
 mod compacting;
+mod expected;
+mod outcome;
 mod process;
 mod requests;
 mod setup;
@@ -11,6 +13,7 @@ mod streams;
 
 pub use agents::AgentModels;
 pub use answer::FinalAnswer;
-pub use blocks::{Class, ExpectedBlock, ExpectedBlocks, Need};
+pub use blocks::ExpectedBlocks;
 pub use compacting::CompactingFlag;
+pub use expected::{Class, ExpectedBlock, Need};
 pub use process::{Ledger, Turn};

@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use semver::Version;
 
+use super::outcome::Outcomes;
 use super::requests::Pending;
 use super::setup::Setup;
 use super::streams::Streams;
@@ -16,6 +17,8 @@ use crate::protocol::{
 #[derive(Default)]
 pub struct Ledger {
     pub known: Vec<String>,
+    /// Only conform's own session is judged, so what is slow to follow may be left out.
+    pub is_brief: bool,
     pub form: Form,
     pub header: Header,
     pub version: Option<Version>,
@@ -33,6 +36,7 @@ pub struct Ledger {
     pub ended: Option<Turn>,
     /// When the last turn ended.
     pub result_at: u64,
+    pub outcomes: Outcomes,
     pub is_idle: bool,
     /// The requests of the CLI's and of the client's that have no answer, by id.
     pub cli_requests: FxHashMap<String, Pending>,
@@ -104,8 +108,8 @@ pub struct Turn {
 }
 
 impl Ledger {
-    pub fn new(known: Vec<String>) -> Self {
-        Self { known, ..Self::default() }
+    pub fn new(known: Vec<String>, is_brief: bool) -> Self {
+        Self { known, is_brief, ..Self::default() }
     }
 
     /// Whether a line of that side's could not be understood, at or after the entry `since`. That has been reported,
@@ -153,10 +157,11 @@ impl Ledger {
     pub fn observe(&mut self, entry: &Entry) {
         if let Record::Start(header) = entry.record {
             self.streams.end_all();
-            let Self { known, streams, resent, .. } = std::mem::take(self);
+            let Self { known, is_brief, streams, resent, .. } = std::mem::take(self);
             let version = header.cli_version.as_deref().and_then(|version| version.parse().ok());
             *self = Self {
                 known,
+                is_brief,
                 streams,
                 resent,
                 version,
@@ -216,6 +221,11 @@ impl Ledger {
     #[inline]
     pub fn is_own(&self) -> bool {
         self.is_own_process || self.turn.as_ref().or(self.ended.as_ref()).is_some_and(|turn| turn.is_own)
+    }
+
+    /// Whether the client has begun to end the turn or the process, and so may tidy its view before the CLI has done.
+    pub fn is_stopping(&self) -> bool {
+        self.eof.is_some() || self.signalled || self.turn.as_ref().is_none_or(|turn| turn.is_interrupted)
     }
 
     /// The prompt whose role made the CLI exit.
@@ -314,6 +324,7 @@ impl Ledger {
         if let (Body::User(user), Some(turn), None) = (&message.body, &mut self.turn, &message.parent) {
             turn.is_interrupted |= user.texts().any(|text| wording::is_interrupt_note(text));
         }
+        self.outcomes.observe(message, self.ended.as_ref());
         self.tool_ids(message, entry);
         self.streams.observe(message, entry, self.now);
     }

@@ -6,7 +6,9 @@ use rustc_hash::FxHashMap;
 
 use crate::capture::Entry;
 use crate::check::rules::Place;
-use crate::protocol::{Assistant, Body, Delta, EventBody, Message, OPEN_BLOCKS, Part, System, finalizable};
+use crate::protocol::{
+    Assistant, Body, Delta, EventBody, Message, OPEN_BLOCKS, Part, System, finalizable, fingerprint,
+};
 
 #[derive(Debug)]
 pub struct Draft {
@@ -19,6 +21,8 @@ pub struct Draft {
     index: Option<u64>,
     pub place: Place,
     pub since: u64,
+    /// The fingerprint of its message's id.
+    pub message: u64,
     /// Clients may differ on what they make of it: it has only a count, or a delta was of an unknown kind or held
     /// half a character.
     pub is_inexact: bool,
@@ -67,6 +71,11 @@ impl Streams {
         !self.main.drafts.is_empty() || !self.subagents.is_empty()
     }
 
+    /// The drafts that are not over.
+    pub fn open(&self) -> impl Iterator<Item = &Draft> {
+        self.subagents.values().chain([&self.main]).flat_map(|agent| &agent.drafts)
+    }
+
     pub fn forget(&mut self) {
         self.forgotten_at = self.now;
     }
@@ -90,6 +99,7 @@ impl Streams {
             index,
             place: Place::of(entry),
             since: now,
+            message: 0,
             is_inexact: false,
         };
         // Only a subagent that is streaming is kept, so that the map stays small.
@@ -161,7 +171,8 @@ impl Agent {
         };
         let found = self.latest().position(|draft| (draft.index, draft.is_thinking) == (Some(index), is_thinking));
         if found.is_none() {
-            self.drafts.push_back(begin(is_thinking, Some(index)));
+            let message = self.message.as_deref().map_or(0, fingerprint);
+            self.drafts.push_back(Draft { message, ..begin(is_thinking, Some(index)) });
             // A delta with no open block may belong to any of them, and `stream-order` reports it.
             if matches!(body, EventBody::BlockDelta { .. }) {
                 self.latest().for_each(|draft| draft.is_inexact = true);

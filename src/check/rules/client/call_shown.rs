@@ -1,0 +1,85 @@
+use rustc_hash::FxHashSet;
+
+use crate::check::rules::prelude::*;
+use crate::protocol::ToolUse;
+
+#[derive(Clone, Default)]
+pub struct CallShown {
+    /// The JSON list of the session's tools.
+    tools: String,
+    /// When something last happened for which a client may close the calls that were open.
+    running_since: u64,
+}
+
+impl Rule for CallShown {
+    const ABOUT: About = About {
+        name: "call-shown",
+        level: Error,
+        judges: &[Shows::Tools],
+        broken_when: "A tool block has a `result` before the tool has run, or its whole text is another tool's \
+            name.",
+        but_not: "A result of your own for a call that was denied, cancelled or cut off.",
+        why: "The user believes that something was done which was not.",
+        fix: "Leave `result` out until the `tool_result` with the call's id comes, and take the name from the call \
+            itself.",
+    };
+
+    #[inline]
+    fn message(&mut self, side: Side, message: &Message, _: &Entry, ledger: &Ledger, _: &mut Tally) {
+        let may_end_calls = match &message.body {
+            Body::Stream(_) | Body::Assistant(_) | Body::User(_) | Body::Request(_) => return,
+            Body::System(System::Init) => {
+                self.tools = message.get("tools").filter(|_| !ledger.is_brief).map_or("", |tools| tools.json).into();
+                true
+            }
+            Body::Response(response) if side == Side::Client => {
+                response.payload.and_then(|it| it.string_at("behavior")).as_deref() != Some("allow")
+            }
+            Body::System(System::Other) => message.string("subtype").as_deref() == Some("permission_denied"),
+            body => matches!(
+                body,
+                Body::Cancel(_) | Body::Result(_) | Body::System(System::ApiRetry | System::TaskEnded { .. })
+            ),
+        };
+        if may_end_calls {
+            self.running_since = ledger.now;
+        }
+    }
+
+    fn view(&mut self, moment: &Moment, tally: &mut Tally) {
+        let is_running = !moment.ledger.is_stopping() && moment.ledger.exit.is_none() && !moment.may_have_given_up;
+        let calls = || {
+            moment
+                .alignment
+                .found
+                .iter()
+                .filter(|it| !it.expected.is_vague)
+                .filter_map(|it| Some((it, it.expected.call.as_ref()?)))
+        };
+        let names: FxHashSet<&str> = calls().map(|(_, call)| &*call.name).collect();
+        for (Found { expected, block, .. }, call) in calls() {
+            tally.checks += u64::from(expected.is_new);
+            let is_open = call.result.is_none() && is_running && expected.when.start().0 > self.running_since;
+            if let Some(result) = block.result.as_ref().filter(|_| is_open) {
+                let both = ["no `result` on this call yet".into(), quoted(result)];
+                moment.report_at(
+                    tally,
+                    &expected.place,
+                    "a tool's result is shown before the tool has run",
+                    both,
+                    true,
+                );
+            }
+            let title = block.text.trim();
+            // A client may shorten a name, as `NotebookEdit` to `Edit`.
+            let is_own = call.name.contains(title)
+                || call.is_server_side
+                || [title, &call.name].into_iter().all(ToolUse::is_subagent);
+            if !is_own && (names.contains(title) || self.tools.split('"').skip(1).step_by(2).any(|tool| tool == title))
+            {
+                let both = [quoted(&call.name), quoted(title)];
+                moment.report_at(tally, &expected.place, "a tool call is shown under another tool's name", both, true);
+            }
+        }
+    }
+}

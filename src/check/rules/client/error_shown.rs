@@ -1,0 +1,78 @@
+use crate::check::rules::align::letters::Letters;
+use crate::check::rules::prelude::*;
+use crate::check::view::TurnOutcome;
+use crate::protocol::wording::heart_of;
+
+#[derive(Clone, Default)]
+pub struct ErrorShown {
+    /// The last `result`, and its reasons if it failed.
+    expected: Option<(Place, Option<Vec<String>>)>,
+}
+
+impl Rule for ErrorShown {
+    const ABOUT: About = About {
+        name: "error-shown",
+        level: Error,
+        judges: &[Shows::Error],
+        broken_when: "After a turn that failed, the view's `error` does not hold the CLI's reason, or says \
+            `success`. After a turn that succeeded, it is still there.",
+        but_not: "Words of your own around the reason. Only its first sentence, without `API Error: 400`. The \
+            subtype in its place, where that names a limit.",
+        why: "The user can't tell a bad key from a full context. An API failure has the subtype `success`, so that \
+            is no reason to show.",
+        fix: "Show the result's `errors`, or else its `result` text. Clear it with the next `result`.",
+    };
+
+    #[inline]
+    fn message(&mut self, side: Side, message: &Message, entry: &Entry, ledger: &Ledger, _: &mut Tally) {
+        let (Side::Cli, Body::Result(result)) = (side, &message.body) else { return };
+        let limit = result
+            .subtype
+            .as_deref()
+            .and_then(|subtype| subtype.strip_prefix("error_"))
+            .filter(|it| it.starts_with("max_"));
+        self.expected = match ledger.outcomes.allowed {
+            _ if message.answers_no_prompt() => None,
+            [TurnOutcome::Success] => Some((Place::of(entry), None)),
+            [TurnOutcome::Error] => {
+                let reasons = message.reasons();
+                let reasons = reasons.iter().map(|reason| &**reason).chain(limit).map(str::to_owned);
+                Some((Place::of(entry), Some(reasons.collect())))
+            }
+            _ => None,
+        };
+    }
+
+    fn view(&mut self, moment: &Moment, tally: &mut Tally) {
+        let Some((place, reasons)) = self.expected.as_ref().filter(|_| moment.is_after_result) else { return };
+        let shown = moment.view.error.as_deref().unwrap_or("").trim();
+        // With prompts queued, the client may have gone on to the next turn.
+        if shown.is_empty() && (reasons.is_none() || !moment.is_idle) {
+            return;
+        }
+        tally.checks += 1;
+        let says_success =
+            |text: &str| text.split(|c: char| !c.is_alphanumeric()).any(|word| word.eq_ignore_ascii_case("success"));
+        let letters = Letters::new(shown);
+        let message = match reasons {
+            None => "an error is shown after a turn that succeeded",
+            Some(reasons) if says_success(shown) && !reasons.iter().any(|it| says_success(it)) => {
+                "a failure's reason is shown as `success`"
+            }
+            Some(reasons) if reasons.is_empty() || reasons.iter().any(|it| letters.holds(heart_of(it))) => return,
+            Some(_) => "the view's `error` lacks the CLI's reason",
+        };
+        let wanted = reasons
+            .iter()
+            .flatten()
+            .next()
+            .map_or("no `error`".into(), |it| format!("{} in `error`", quoted(heart_of(it))));
+        moment.report_at(
+            tally,
+            place,
+            message,
+            [wanted, if shown.is_empty() { "none".into() } else { quoted(shown) }],
+            false,
+        );
+    }
+}

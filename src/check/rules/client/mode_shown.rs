@@ -1,0 +1,43 @@
+use super::setting::Setting;
+use crate::check::rules::prelude::*;
+
+#[derive(Clone, Default)]
+pub struct ModeShown(Setting);
+
+impl Rule for ModeShown {
+    const ABOUT: About = About {
+        name: "mode-shown",
+        level: Error,
+        judges: &[Shows::Mode],
+        broken_when: "After a `result`, the view's `permission_mode` is not the one that the CLI last confirmed. \
+            Or it is one that the CLI has just refused.",
+        but_not: "While a `set_permission_mode` waits for its answer.",
+        why: "The user believes that tools will ask first when they won't, or the other way round.",
+        fix: "Take `permissionMode` from each `system/init`, and from each status that has it. Show a mode that \
+            you asked for only once the CLI has agreed.",
+    };
+
+    #[inline]
+    fn entry(&mut self, entry: &Entry, _: &Ledger, _: &mut Tally) {
+        if let Record::Start(_) = entry.record {
+            *self = Self::default();
+        }
+    }
+
+    #[inline]
+    fn message(&mut self, side: Side, message: &Message, entry: &Entry, _: &Ledger, _: &mut Tally) {
+        match &message.body {
+            Body::System(System::Init | System::ModeChanged) if side == Side::Cli => {
+                self.0.confirm(message, "permissionMode", entry)
+            }
+            Body::System(System::Status(_)) => {
+                message.string("permissionMode").iter().for_each(|mode| self.0.allow(mode))
+            }
+            _ => self.0.follow(["set_permission_mode", "mode"], side, message, entry),
+        }
+    }
+
+    fn view(&mut self, moment: &Moment, tally: &mut Tally) {
+        self.0.judge("permission_mode", moment.view.permission_mode.as_deref(), str::eq, moment, tally);
+    }
+}

@@ -1,0 +1,40 @@
+"""Clients that only draw things differently, and so must pass."""
+
+from client import Block, Client, Json
+
+
+class Sound(Client):
+    """A subclass has one habit, which its docstring tells."""
+
+
+class LabelsAndCursor(Sound):
+    """Names the speaker, draws a cursor while text streams, and says where it was cut off."""
+
+    def stream(self, event: Json) -> None:
+        for draft in self.drafts:
+            draft.text = draft.text.removeprefix("Claude: ").removesuffix("▌")
+        super().stream(event)
+        for draft in (draft for draft in self.drafts if draft.kind == "text"):
+            draft.text = f"Claude: {draft.text}▌"
+
+    def finalize(self, kind: str, text: str, parent: str | None) -> None:
+        super().finalize(kind, f"Claude: {text}" if kind == "text" else text, parent)
+
+    def end_turn(self) -> None:
+        for draft in (draft for draft in self.drafts if draft.kind == "text"):
+            draft.text = draft.text.removesuffix("▌") + " [interrupted]"
+        super().end_turn()
+
+
+class TellsMore(Sound):
+    """Shows a failure as text, adds notes of its own, and cuts results short."""
+
+    def tool_result(self, part: Json) -> None:
+        super().tool_result(part)
+        for block in self.blocks:
+            if block.result and len(block.result) > 20:
+                block.result = block.result[:16] + "…"
+
+    def result(self, message: Json) -> None:
+        super().result(message)
+        self.add(Block("text", f"Error: {self.error}") if self.error else Block("note", "Done."))
