@@ -107,6 +107,8 @@ pub struct Greeting {
     pub shows: Vec<Shows>,
     /// For a driver: what a person can do with the client, besides sending prompts.
     pub can: Option<Vec<Ability>>,
+    /// For a driver: the options that it takes in `open`.
+    pub options: Option<Vec<OptionName>>,
     /// What the client does without.
     pub lacks: Option<Vec<Lacks>>,
 }
@@ -136,12 +138,30 @@ pub enum Ability {
     Interrupt,
     /// Continue the session in a new CLI process.
     Resume,
+    /// Choose the model during a session.
+    SetModel,
+    /// Choose the permission mode during a session.
+    SetMode,
+    /// Attach images and PDF files to a prompt.
+    Attach,
+    /// Allow a tool call, and its like from then on.
+    AlwaysAllow,
     /// Send a second prompt.
     #[serde(skip)]
     Converse,
     /// Send a prompt while a turn is under way.
     #[serde(skip)]
     Queue,
+}
+
+/// A key of `options` in `open`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum OptionName {
+    Model,
+    Thinking,
+    SystemPrompt,
+    SubagentModels,
 }
 
 /// An adapter's answer to `view`.

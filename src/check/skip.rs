@@ -49,6 +49,10 @@ impl fmt::Display for Skip {
                     Ability::Answer => "answer a permission request",
                     Ability::Interrupt => "interrupt",
                     Ability::Resume => "resume",
+                    Ability::SetModel => "choose this model",
+                    Ability::SetMode => "choose this permission mode",
+                    Ability::Attach => "attach such a file",
+                    Ability::AlwaysAllow => "always allow a call",
                     Ability::Converse => "take a second prompt",
                     Ability::Queue => "take a prompt during a turn",
                 };

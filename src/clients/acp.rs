@@ -187,7 +187,7 @@ impl Exchange for Acp {
                 self.cwd = cwd.to_string_lossy().into();
                 self.request("session/new", json!({"cwd": self.cwd, "mcpServers": []}), effects);
             }
-            Action::Prompt { text } => {
+            Action::Prompt { text, .. } => {
                 self.is_cancelled = false;
                 self.wire.begin_turn();
                 self.blocks.push(Block::new(BlockKind::Prompt, text));
@@ -205,7 +205,7 @@ impl Exchange for Acp {
                 effects.lines.extend(self.permissions.drain(..).map(|request| answer(&request, None)));
             }
             Action::View { .. } => self.is_view_wanted = true,
-            Action::Close => {}
+            Action::SetModel { .. } | Action::SetMode { .. } | Action::Close => {}
         }
         self.give_view(effects);
     }
@@ -252,7 +252,7 @@ fn features(greeting: &Value) -> Result<Features, String> {
     abilities.extend((offers("close") && offers("resume")).then_some(Ability::Resume));
     // Editors take updates only during a turn, so an agent has reason to keep one open for a background task.
     let profile = Profile { shows, lacks: Vec::new(), unchecked_rules: UNCHECKED_RULES, waits_for_tasks: true };
-    Ok(Features { profile, abilities })
+    Ok(Features { profile, abilities, options: Vec::new() })
 }
 
 fn call_of(request: &Value) -> &str {

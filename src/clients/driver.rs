@@ -39,7 +39,8 @@ impl Exchange for Driver {
                 let greeting = Greeting::read(&line)?;
                 self.profile = greeting.profile();
                 let abilities = [greeting.can.unwrap_or_default(), vec![Ability::Converse, Ability::Queue]].concat();
-                effects.features = Some(Features { profile: self.profile.clone(), abilities });
+                let options = greeting.options.unwrap_or_default();
+                effects.features = Some(Features { profile: self.profile.clone(), abilities, options });
             }
             None => return Err("nothing was asked; answer only `hello` and `view`, once each".into()),
         }

@@ -8,16 +8,17 @@ mod driver;
 pub mod program;
 pub mod restarting;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use acp::Acp;
 pub use driver::{AnyLine, Driver};
 
-use crate::check::exchange::Ability;
+use crate::check::exchange::{Ability, OptionName};
 use crate::check::rules::Profile;
 use crate::check::view::View;
 
@@ -39,11 +40,17 @@ pub enum Action {
         /// End the session that is open, and continue it in a new CLI process.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         resume: bool,
+        /// The person's settings, of those that the greeting names under `options`.
+        #[serde(default, skip_serializing_if = "Options::is_empty")]
+        options: Options,
     },
     /// The person sends a prompt, perhaps while a turn is under way.
     Prompt {
         /// What the person typed.
         text: String,
+        /// The paths of the images and PDF files that the person has attached.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        attachments: Vec<PathBuf>,
     },
     /// The person answers a permission request.
     Answer {
@@ -54,6 +61,16 @@ pub enum Action {
     },
     /// The person presses Stop.
     Interrupt,
+    /// The person chooses the model of the turns to come.
+    SetModel {
+        /// An alias such as `haiku`, or a model's id.
+        model: String,
+    },
+    /// The person chooses a permission mode. The CLI may refuse it.
+    SetMode {
+        /// As the CLI names it, such as `plan`.
+        mode: String,
+    },
     /// Answer with the client's view.
     View {
         /// To be copied into the answer.
@@ -63,10 +80,37 @@ pub enum Action {
     Close,
 }
 
+/// Settings of the person's, which the client must turn into flags, requests or files that the CLI heeds.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Options {
+    /// An alias such as `haiku`, or a model's id.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    /// How thinking is to be shown: `summarized` or `omitted`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub thinking: Option<String>,
+    /// Words that the system prompt must hold, beside the CLI's own or in their place.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub system_prompt: Option<String>,
+    /// The model of each kind of subagent, by its name, such as `Explore`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub subagent_models: BTreeMap<String, String>,
+}
+
+impl Options {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Decision {
     /// Whether the tool may run.
     pub allow: bool,
+    /// The person allows such calls from now on, as the request's `permission_suggestions` propose.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub always: bool,
     /// Why not.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
@@ -80,6 +124,7 @@ impl Decision {
     pub fn of(response: &Value) -> Option<Self> {
         Some(Self {
             allow: response["behavior"].as_str()? == "allow",
+            always: response["updatedPermissions"].as_array().is_some_and(|updates| !updates.is_empty()),
             message: response["message"].as_str().map(str::to_owned),
             answers: response.pointer("/updatedInput/answers").cloned(),
         })
@@ -91,6 +136,8 @@ impl Decision {
 pub struct Features {
     pub profile: Profile,
     pub abilities: Vec<Ability>,
+    /// The options that it takes when a session opens.
+    pub options: Vec<OptionName>,
 }
 
 /// What comes of telling a client something, or of a line from it.
@@ -117,5 +164,11 @@ pub trait Exchange {
     /// Whether the client has said that it does not offer this slash command.
     fn keeps_command(&self, _prompt: &str) -> bool {
         false
+    }
+
+    /// Whether the open session offers this choice, such as this model or "always allow" for this call. If not, the
+    /// scenario is skipped for want of the ability.
+    fn offers(&self, _action: &Action) -> bool {
+        true
     }
 }

@@ -80,6 +80,10 @@ impl Program {
         self.exchange.as_ref().is_some_and(|exchange| exchange.keeps_command(prompt))
     }
 
+    pub fn offers(&self, action: &Action) -> bool {
+        self.exchange.as_ref().is_some_and(|exchange| exchange.offers(action))
+    }
+
     /// Takes its next line or its exit, and loses nothing if it is cancelled. The error says what it did wrong.
     pub async fn listen(&mut self) -> Result<(), String> {
         if self.child.exit.is_some() {

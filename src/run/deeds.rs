@@ -44,7 +44,7 @@ impl Person<'_, '_> {
             self.stage.greet().await?;
         }
         let (cli, cwd) = (self.stage.stand_in.clone(), self.stage.setting.sandbox.project());
-        self.stage.tell(&Action::Open { cli, cwd, resume: self.is_resuming });
+        self.stage.tell(&Action::Open { cli, cwd, resume: self.is_resuming, options: Default::default() });
         // An agent gives a view only once its session can take a prompt.
         if self.kind() == Some(ClientKind::Acp) { self.stage.view(false).await.map(drop) } else { Ok(()) }
     }
@@ -73,7 +73,7 @@ impl Person<'_, '_> {
         self.stage.prompts.typed(text);
         match &self.stage.program {
             Some(program) if program.keeps_command(text) => return Err(Halt::Skipped(Skip::Commands)),
-            Some(_) => self.stage.tell(&Action::Prompt { text: text.into() }),
+            Some(_) => self.stage.tell(&Action::Prompt { text: text.into(), attachments: Vec::new() }),
             None => self.stage.start_client(None, Some(text))?,
         }
         if !is_queued {

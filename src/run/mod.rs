@@ -159,7 +159,7 @@ impl<'a> Runner<'a> {
         let slots = Slots::new(client.jobs.unwrap_or(MOST_AT_ONCE));
         let mut runner = Self { client: Some(client), stand_in: Some((original, sandbox)), slots, ..own };
         runner.features = match client.kind {
-            ClientKind::Run => Features { profile: Profile::new(vec![Shows::Text], Vec::new()), abilities: Vec::new() },
+            ClientKind::Run => Features { profile: Profile::new(vec![Shows::Text], Vec::new()), ..Features::default() },
             _ => runner.greet()?,
         };
         runner.features.profile.lacks.extend(&config.client.lacks);
