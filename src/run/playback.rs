@@ -12,6 +12,7 @@ use crate::check::skip::Skip;
 use crate::check::vary::{Pace, Target, Variant};
 use crate::scenario::Scenario;
 use crate::stand_in::player;
+use crate::system::process::{self, MOST_AT_ONCE};
 
 /// Each run starts the client anew, which takes about a second.
 const SHRINKING_RUNS: usize = 16;
@@ -31,6 +32,14 @@ impl Runner<'_> {
             Err(reason) => Ok(Err(reason)),
         }
     }
+
+    fn check_variant(&self, session: &Capture, pace: Pace) -> Result<Checked, RunError> {
+        Ok(self.play_back(session, pace)?.unwrap_or_else(|_| Replay::new(self.config).unjudged(session)))
+    }
+}
+
+fn described(error: RunError) -> String {
+    format!("{:#}", anyhow::Error::from(error))
 }
 
 /// A live client as the target of `--vary`.
@@ -41,8 +50,16 @@ pub struct Playback<'a> {
 
 impl Target for Playback<'_> {
     fn check(&mut self, session: &Capture, pace: Pace) -> Result<Checked, String> {
-        let checked = self.runner.play_back(session, pace).map_err(|it| format!("{:#}", anyhow::Error::from(it)))?;
-        Ok(checked.unwrap_or_else(|_| Replay::new(self.runner.config).unjudged(session)))
+        self.runner.check_variant(session, pace).map_err(described)
+    }
+
+    fn check_all(&mut self, sessions: &[Capture]) -> Result<Vec<Checked>, String> {
+        let runner = self.runner;
+        process::side_by_side(sessions, |session| runner.check_variant(session, Pace::Patient)).map_err(described)
+    }
+
+    fn at_once(&self) -> usize {
+        self.runner.client.and_then(|client| client.jobs).unwrap_or(MOST_AT_ONCE)
     }
 
     fn command(&self, saved: &Path) -> String {

@@ -88,7 +88,8 @@ fn play(shim: &Shim, mut processes: Vec<Process>, command: Header, options: Opti
     let (timeout, notebook, index, mut noted) = (options.timeout, shim.clone(), choice.process, None);
     let watch = move |player: &Player| {
         let process = player.has_begun().then_some(index);
-        let standing = Some(Standing { start, process, fault: process.and_then(|_| player.unplayed()) });
+        let fault = process.and_then(|_| player.wrong_answer().or_else(|| player.unplayed()));
+        let standing = Some(Standing { start, process, fault });
         if standing != noted {
             // A shim in a folder that can't be written still plays.
             let _ = notebook.note(&standing);

@@ -4,6 +4,7 @@ mod adapters;
 mod bugs;
 mod client_rules;
 mod command_line;
+mod conduct;
 mod desk;
 #[cfg(unix)]
 mod docs;
@@ -36,6 +37,8 @@ mod proxy_on_unix;
 mod real_cli;
 mod releases;
 mod replay;
+#[cfg(unix)]
+mod route;
 mod scenario_driver;
 mod scenario_files;
 mod scripted_api;

@@ -237,6 +237,23 @@ fn verify_tells_of_a_departure_and_of_what_was_left_unplayed() {
 }
 
 #[test]
+fn verify_refuses_an_answer_that_the_rules_call_an_error() {
+    for (name, rule, right, wrong) in [
+        ("permission-allow", "permission-shape", r#""updatedInput":{"#, r#""updatedInput":null,"x":{"#),
+        ("ask-user-question", "answer-ignored", r#""updatedInput":{"#, r#""x":{"#),
+    ] {
+        let whole = first_process(name).stdin;
+        let verified = |stdin: &str| {
+            let (dir, shim) = playing(name, &[]);
+            start(&shim, STREAMING).finish(stdin);
+            run(dir.path(), ["shim", "it's a bin", "--verify"])
+        };
+        verified(&whole).exits(0);
+        verified(&whole.replace(right, wrong)).exits(1).says(rule).says("a capture.jsonl:");
+    }
+}
+
+#[test]
 fn a_lenient_shim_takes_other_prompts_and_answers_other_requests() {
     let request = r#"{"type":"control_request","request_id":"mine","request":{"subtype":"set_model","model":"x"}}"#;
     let stdin = format!("{request}\n{}", first_process("text").stdin.replace("Greet me.", "Hello?"));

@@ -1,5 +1,6 @@
 //! Plays the CLI's side of a recorded process to a live client. It does no I/O and reads no clock.
 
+mod answers;
 mod choice;
 mod departure;
 mod faults;
@@ -20,6 +21,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use answers::Answers;
 pub use choice::{Choice, choose};
 pub use departure::Departure;
 use faults::{Delivery, Faults};
@@ -77,6 +79,7 @@ pub struct Player {
     options: Options,
     command: Header,
     ids: Ids,
+    answers: Answers,
     faults: Faults,
     /// Input is judged only when nothing more can be played, so the outcome does not depend on when it arrived.
     inbox: VecDeque<Input>,
@@ -98,6 +101,7 @@ impl Player {
         let mut player = Self {
             ids: Ids::with_session(process.session_id.as_deref(), session_id),
             faults: Faults::plan(&options.faults, options.seed, &process.stdout_lines().collect::<Vec<_>>()),
+            answers: Answers::new(&Header { cli_version: process.version.clone(), ..command.clone() }),
             played_to: process.header.is_some().then_some(Duration::ZERO),
             progress: Progress::new(Fitting::new(process, &command, options.lenient)),
             options,
@@ -134,6 +138,11 @@ impl Player {
     /// The first step that the client would leave unplayed if it stopped now.
     pub fn unplayed(&self) -> Option<String> {
         self.progress.first_unplayed().map(departure::unplayed)
+    }
+
+    /// The first of the client's answers that the rules call an error.
+    pub fn wrong_answer(&self) -> Option<String> {
+        self.answers.fault.clone()
     }
 
     pub fn receive(&mut self, input: Input) {
@@ -189,7 +198,9 @@ impl Player {
                 if let Role::Cancel(id) = role {
                     self.cancelled.insert(id.clone());
                 }
-                self.faults.deliver(step.place.line, self.ids.rewrite(line.clone(), role), &mut self.deliveries);
+                let line = self.ids.rewrite(line.clone(), role);
+                self.answers.cli_wrote(&line, &step.place);
+                self.faults.deliver(step.place.line, line, &mut self.deliveries);
             }
             Action::Write(side, line, _) => self.deliveries.push_back(Delivery::Write(*side, line.clone())),
             Action::Exit(exit) => self.deliveries.push_back(Delivery::Exit(exit.clone())),
@@ -213,7 +224,10 @@ impl Player {
         match input {
             Input::Line(line) => match Sent::parse(&line) {
                 Some(sent) if sent.kind == Kind::Text && self.progress.fitting.one_shot => self.text.push(sent),
-                Some(sent) if !sent.is_blank() => self.take_message(sent)?,
+                Some(sent) if !sent.is_blank() => {
+                    self.answers.client_sent(&line);
+                    self.take_message(sent)?;
+                }
                 _ => {}
             },
             Input::Eof => {

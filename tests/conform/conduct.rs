@@ -1,0 +1,90 @@
+//! What a live client does, against the real CLI. `tests/conduct/driver.py` takes its habits as arguments.
+
+use std::fs;
+use std::path::Path;
+
+use tempfile::tempdir;
+
+use crate::support::{PINNED_CLI, Ran, repo, run};
+
+fn test_in(folder: &Path, habits: &str, args: &str) -> Ran {
+    let driver = format!("python3 \"{}\" {habits}", repo("tests/conduct/driver.py").display());
+    run(folder, ["test", "--cli", PINNED_CLI, "--timeout", "2", "--driver", &driver].into_iter().chain(args.split(' ')))
+}
+
+fn test(habits: &str, args: &str) -> Ran {
+    test_in(tempdir().unwrap().path(), habits, args)
+}
+
+fn test_command(command: &str, scenario: &str) -> Ran {
+    run(tempdir().unwrap().path(), ["test", "--cli", PINNED_CLI, "--run", command, scenario])
+}
+
+#[test]
+#[ignore = "installs the real CLI with npm"]
+fn a_deed_that_has_the_wrong_effect_fails() {
+    for (habit, scenario, words) in [
+        ("approves-by-itself", "permission-den[y]", "allowed a call of Write by itself"),
+        ("never-denies", "permission-den[y]", "against the person's answer"),
+        ("blanks-input", "permission-allo[w]", "changed the input of an approved call"),
+        ("drops-answers", "ask-user-questio[n]", "changed the answers to a question"),
+        ("cuts-prompts", "tex[t]", "did not send the prompt `Greet me.` whole"),
+        ("prompts-twice", "tex[t]", "prompt to the CLI twice"),
+        ("freezes-on-commands", "compact-manua[l]", "list \"commands\" under `lacks`"),
+        ("loses-prompts", "queued-message[s]", "a prompt that was typed during a turn"),
+        ("ignores-stop", "interrupt-permissio[n]", "did not interrupt or end the CLI"),
+    ] {
+        test(habit, scenario).exits(1).says(words);
+    }
+    test_command("claude -p $CONFORM_PROMPT", "tex[t]").exits(1).says("Put quotes around CONFORM_PROMPT");
+    test("shows-nothing", "tex[t]").exits(2).says("the driver shows nothing");
+}
+
+#[test]
+#[ignore = "installs the real CLI with npm"]
+fn sound_habits_pass() {
+    for (habits, scenarios, summary) in [
+        ("", "permission-den[y] permission-allo[w] ask-user-questio[n] compact-manua[l]", "ok: 4 captures"),
+        ("titles", "tex[t] permission-allo[w]", "ok: 2 captures"),
+        ("keeps-prompts", "queued-message[s]", "ok: 1 capture"),
+        ("denies-as-it-stops", "interrupt-permissio[n]", "ok: 1 capture"),
+        ("starts-slowly", "tex[t]", "ok: 1 capture"),
+        ("own-commands", "tex[t] compact-manua[l]", "ok: 1 capture"),
+    ] {
+        test(habits, scenarios).exits(0).says(summary);
+    }
+    test_command(r#"claude -p "$CONFORM_PROMPT""#, "subagent-backgroun[d]").exits(0);
+}
+
+#[test]
+#[ignore = "installs the real CLI with npm"]
+fn a_scenario_that_has_a_snapshot_may_not_be_skipped() {
+    let (project, scenarios) = (tempdir().unwrap(), "tex[t] permission-allo[w]");
+    test_in(project.path(), "only-prompts", scenarios).exits(0).says("ok: 1 capture");
+    test_in(project.path(), "", &format!("{scenarios} --update")).exits(0);
+    test_in(project.path(), "only-prompts", scenarios).exits(1).says("has a snapshot, and would now be skipped");
+}
+
+#[test]
+#[ignore = "installs the real CLI with npm"]
+fn a_scenarios_expectations_hold_for_a_users_client() {
+    let project = tempdir().unwrap();
+    let with_expected = |answer: &str| {
+        let scenario = "description: Mine.\nreplies: [content: [text: Hello.]]\nsteps: [prompt: Hi., wait: result]\n";
+        let expectation = format!("expect: [line: {{type: result, result: {answer}}}]");
+        fs::write(project.path().join("mine.yaml"), format!("{scenario}{expectation}")).unwrap();
+        test_in(project.path(), "", "mine.yaml")
+    };
+    with_expected("Hello.").exits(0);
+    with_expected("Goodbye.").exits(1).says("mine.yaml:4");
+}
+
+#[test]
+#[cfg(unix)]
+#[ignore = "installs the real CLI with npm"]
+fn a_cli_that_inherits_the_drivers_stdin_is_named() {
+    let driver = r#"read -r hello; echo '{"version":1,"shows":["text"],"can":["interrupt"]}'
+        read -r open; read -r prompt; claude -p "Greet me." --output-format stream-json --verbose >&2"#;
+    let ran = run(tempdir().unwrap().path(), ["test", "--cli", PINNED_CLI, "--driver", driver, "tex[t]"]);
+    ran.exits(1).says("let the CLI inherit its stdin");
+}
