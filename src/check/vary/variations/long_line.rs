@@ -3,9 +3,9 @@ use super::prelude::*;
 pub const VARIATION: Variation = Variation {
     name: "long-line",
     stage: Stage::Size,
-    summary: "For `conform test` only: an answer is longer than 64 KiB, 1 MiB or 16 MiB, the usual limits of line readers. \
-        Wherever it is cut, the cut is in a character or at a space",
-    source: "The CLI passes any text on, and a line has no limit of its own",
+    summary: "For `conform test` only: a line is past a usual limit of line readers. An answer passes 64 KiB or 1 MiB, and \
+        any cut in it parts a character or touches a space. A document in a tool's result passes 16 MiB",
+    source: "The real CLI, given such a reply. A line holds a whole file or image, and has no limit of its own",
     cases,
 };
 
@@ -14,11 +14,19 @@ pub const VARIATION: Variation = Variation {
 const WORDS: &str = "  𠮷 é";
 
 fn cases() -> Vec<Case> {
-    let case = |(limit, bytes): (&str, usize)| {
+    // Some readers count characters, and not bytes.
+    let answer = |(limit, characters): (&str, usize)| {
         Case::new(format!("an answer is longer than {limit}"), move |session, at| {
             require(session[at].only_block("text")?["text"].as_str()?.len() < 64 << 10)?;
-            extended(session, at, "text", || WORDS.repeat(bytes.div_ceil(WORDS.len())))
+            extended(session, at, "text", || WORDS.repeat(characters.div_ceil(WORDS.chars().count())))
         })
     };
-    [("64 KiB", 6 * (64 << 10)), ("1 MiB", 1 << 20), ("16 MiB", 16 << 20)].map(case).into()
+    // So much text would make every view slow.
+    let document = Case::new("a tool's result is longer than 16 MiB", |session, at| {
+        require(session[at].is("user") && session[at].only_block("tool_result")?["content"].is_string())?;
+        let source = json!({"type": "base64", "media_type": "application/pdf", "data": "A".repeat(16 << 20)});
+        let content = json!([{"type": "document", "source": source}]);
+        Some(Edit::default().replace(at, session[at].with(|line| _ = set(line, "/message/content/0/content", content))))
+    });
+    [("64 KiB", 4 * (64 << 10)), ("1 MiB", 1 << 20)].map(answer).into_iter().chain([document]).collect()
 }
