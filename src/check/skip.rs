@@ -24,6 +24,8 @@ pub enum Skip {
     NoShell,
     /// `[cli]` contradicts it. The words follow "since".
     ProjectFlags(String),
+    /// The gate played it, and could compare it with nothing.
+    NoBaseline,
 }
 
 impl Skip {
@@ -36,6 +38,7 @@ impl Skip {
             Self::Flag(_) | Self::Hook(_) | Self::InitializeKey(_) | Self::Tool(_) => "not-asked-for",
             Self::OwnFlag(_) | Self::NeverAsked(_) | Self::ProjectFlags(_) => "own-flags",
             Self::NoShell => "no-shell",
+            Self::NoBaseline => "no-baseline",
         }
     }
 }
@@ -65,6 +68,7 @@ impl fmt::Display for Skip {
             Self::Tool(tool) => write!(f, "the client's session has no tool {tool}"),
             Self::OwnFlag(flag) => write!(f, "the client passes a {flag} of its own"),
             Self::NeverAsked(flag) => write!(f, "the client's {flag} keeps the CLI from asking for the permission"),
+            Self::NoBaseline => f.write_str("it has no baseline to compare with"),
             Self::NoShell => f.write_str(
                 "it calls the Bash tool, which needs a POSIX shell; install Git for Windows, or set \
                  CLAUDE_CODE_GIT_BASH_PATH",

@@ -51,6 +51,12 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let sources = args.changes.sources(&config)?;
     let mut adapter = args.client.start(&config)?;
     let mut drift = progress::reading(&captures, || drift::compare(&old, &new, &config, args.report.strict));
+    if drift.compared == 0 && drift.troubles.is_empty() {
+        let [old, new] = [&args.old, &args.new].map(crate::text::path);
+        drift.troubles.push(format!(
+            "nothing was compared, since no capture in {old} has a namesake in {new}; rename them, or give two files"
+        ));
+    }
     if let Some(adapter) = &mut adapter {
         concern::replay_both(&mut drift, [&old, &new], &config, adapter);
     }

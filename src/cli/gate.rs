@@ -85,6 +85,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         sources: sources.as_ref(),
         history: &history,
         is_strict: args.report.strict,
+        is_published: args.cli.to_str().is_some_and(|cli| cli.starts_with("npm:")),
         updates: args.update,
     };
 

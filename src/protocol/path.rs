@@ -57,6 +57,15 @@ impl FieldPath {
         Some(Self { kind: self.kind.clone(), segments: self.segments.split_last()?.1.to_vec() })
     }
 
+    /// The kind of message, block or delta that it is, if it is no field.
+    pub fn last_kind(&self) -> Option<&str> {
+        match self.segments.last() {
+            None => Some(&self.kind),
+            Some(Segment::Variant(kind)) => Some(kind),
+            Some(_) => None,
+        }
+    }
+
     pub fn is_from_client(&self) -> bool {
         self.kind.starts_with(CLIENT)
     }

@@ -33,7 +33,8 @@ pub struct Report<'a> {
 /// `is_full` tells every change in full, however many there are.
 pub fn render(gate: &Gate, format: Format, is_full: bool) -> String {
     let Gate { outcome, drift, .. } = gate;
-    let answer = drift::answer(drift, gate.other_faults());
+    let faults = gate.faults();
+    let answer = drift::answer(drift, &faults);
     match format {
         Format::Text => {
             let page = Page::new(drift, is_full);
@@ -52,7 +53,7 @@ pub fn render(gate: &Gate, format: Format, is_full: bool) -> String {
             passed: gate.exit_status() == 0,
             release: gate.release.to_string(),
             replay: json::Report::new(outcome),
-            drift: drift::Report::new(drift, gate.other_faults()),
+            drift: drift::Report::new(drift, &faults),
             updated: gate.updated.as_ref().map_or(&[], |written| &written.captures),
             kept: gate.kept().iter().map(|path| path.display().to_string()).collect(),
         }),
@@ -92,7 +93,17 @@ fn notes(gate: &Gate) -> Vec<String> {
         notes.push(format!("{} kept in {}", text::counted(kept.len(), "recording"), folder.display()));
     }
     let changes = || gate.drift.changes.iter();
-    if changes().any(|change| gate.drift.fails(change) || change.aspect == Aspect::Unpaired) {
+    let lost = changes().filter(|it| it.is_lost_session() && gate.drift.fails(it)).flat_map(|it| &it.captures);
+    let lost: Vec<_> = lost.map(|name| text::path(gate.baseline.join(format!("{name}.jsonl")))).collect();
+    if !lost.is_empty() {
+        notes.push(format!("if you mean a scenario to be skipped, delete its baseline: {}", text::some_of(&lost, 5)));
+    }
+    let faults = gate.faults();
+    if gate.drift.has_verdicts && !faults.old.is_empty() {
+        let faults = text::some_of(&Vec::from_iter(faults.old), 5);
+        notes.push(format!("the baseline's release shows these too, so no other release mends them: {faults}"));
+    }
+    if gate.uncompared() > 0 || changes().any(|change| gate.drift.fails(change) && !change.is_lost_session()) {
         notes.push("to make these recordings the baseline, run the same command with --update".into());
     }
     let good = gate.drift.newest_old_release();
@@ -108,14 +119,15 @@ fn notes(gate: &Gate) -> Vec<String> {
     notes
 }
 
-/// For the first scenario that fails with the user's client, or else the first change that fails.
+/// For the first scenario in which the release broke the user's client, or else the first change that fails.
 fn bisect_command(gate: &Gate, good: &semver::Version) -> Option<String> {
-    let failed = gate.recordings.iter().find(|(_, recording)| gate.client.is_some() && gate.has_failed(recording));
+    let failed = gate.faults().first_broken.filter(|_| gate.client.is_some());
     // Bisect runs no adapter.
-    let can_be_sought = |it: &&Change| it.breaking && (gate.client.is_some() || it.aspect != Aspect::Client);
+    let can_be_sought =
+        |it: &&Change| it.breaking && !it.is_lost_session() && (gate.client.is_some() || it.aspect != Aspect::Client);
     let change = gate.drift.changes.iter().filter(can_be_sought).find(|it| gate.drift.fails(it));
-    let (scenario, sought) = match (failed, change) {
-        (Some((name, _)), _) => (name, String::new()),
+    let (scenario, sought) = match (&failed, change) {
+        (Some(name), _) => (name, String::new()),
         (None, change) => {
             (change?.captures.first()?, format!(" --change {}", text::shell_word(&change?.name.to_string())))
         }
@@ -129,10 +141,19 @@ fn bisect_command(gate: &Gate, good: &semver::Version) -> Option<String> {
 /// `CLI 2.1.358: 66 scenarios passed; against captures (2.1.218): 2 breaking changes`
 fn summary(gate: &Gate) -> String {
     let Gate { outcome, drift, release, .. } = gate;
-    let failed = outcome.captures.iter().filter(|checked| outcome.fails(checked)).count();
-    let mut summary = format!("CLI {release}: {} passed", text::counted(outcome.captures.len() - failed, "scenario"));
-    summary.extend((failed > 0).then(|| format!(", {failed} failed")));
-    summary.extend((!outcome.skipped.is_empty()).then(|| format!(", {} skipped", outcome.skipped.len())));
+    let passed = outcome.captures.iter().filter(|checked| !outcome.fails(checked)).count();
+    let lost = |fails: bool| -> usize {
+        let changes = drift.changes.iter().filter(|it| it.is_lost_session() && drift.fails(it) == fails);
+        changes.map(|change| change.captures.len()).sum()
+    };
+    let mut summary = format!("CLI {release}: {} passed", text::counted(passed, "scenario"));
+    for (count, what) in [
+        (outcome.captures.len() - passed + lost(true), "failed"),
+        (gate.uncompared(), "not compared"),
+        (outcome.skipped.len() - gate.uncompared() + lost(false), "skipped"),
+    ] {
+        summary.extend((count > 0).then(|| format!(", {count} {what}")));
+    }
     summary.extend(
         (!outcome.troubles.is_empty())
             .then(|| format!(", {} that conform could not do", text::counted(outcome.troubles.len(), "thing"))),

@@ -56,7 +56,7 @@ fn overview(outcome: &Outcome, profile: &Profile) -> Vec<String> {
         (count(|it| matches!(it, Skip::NoPersonCan(_))), "scenario", "that no person can bring about"),
         (count(|it| matches!(it, Skip::Ability(_) | Skip::Commands)), "scenario", "for what the client can't do"),
         (
-            count(|it| !matches!(it, Skip::NoPersonCan(_) | Skip::Ability(_) | Skip::Commands)),
+            count(|it| !matches!(it, Skip::NoPersonCan(_) | Skip::Ability(_) | Skip::Commands | Skip::NoBaseline)),
             "scenario",
             "for other flags, hooks or tools",
         ),

@@ -14,7 +14,7 @@ pub fn replay(outcome: &Outcome) -> String {
 }
 
 pub fn drift(drift: &Drift, is_full: bool) -> String {
-    opening(answer(drift, 0))
+    opening(answer(drift, &Default::default()))
         + &heading("conform drift", drift.exit_status(), &summary(drift))
         + &changes(drift, is_full)
         + &remarks(&drift.troubles, &notes(drift))

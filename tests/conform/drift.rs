@@ -219,6 +219,14 @@ fn a_side_that_is_no_capture_is_trouble() {
 }
 
 #[test]
+fn comparing_nothing_is_trouble() {
+    let text = Edit::of("text").text();
+    let folder = folder_with(&[("old/a.jsonl", text.as_bytes()), ("new/b.jsonl", text.as_bytes())]);
+    let report = run(folder.path(), ["drift", "old", "new"]).exits(2).says("nothing was compared");
+    assert!(!report.stdout.contains("no drift"));
+}
+
+#[test]
 fn replay_and_drift_take_every_format() {
     let (old, new) = (Edit::of("text"), without(Edit::of("text"), RESULT, "usage"));
     let report = |format| drift(&old, &new, "", &["--format", format]).exits(1);

@@ -30,6 +30,19 @@ fn a_capability_that_is_listed_only_while_plugins_load_is_no_change() {
 }
 
 #[test]
+fn the_words_that_a_list_gains_are_one_change_and_each_can_still_be_accepted() {
+    let (old, list) = (Edit::of("text"), r#""capabilities":["#);
+    let mut new = old.clone();
+    new.0[old.find(INIT)] = old.0[old.find(INIT)].replace(list, &format!(r#"{list}"a_v1","b_v1","c_v1","#));
+    let name = "added:system/init.capabilities[]";
+    assert_eq!(names(&old, &new), [format!("{name}=*")]);
+    drift(&new, &old, "", &[]).exits(0).says("`capabilities[]` loses 3 values: `a_v1`, `b_v1`, `c_v1`");
+    let accepting = |value| drift(&old, &new, &format!("[accepted]\n'{name}={value}' = 'Fine.'"), &["--strict"]);
+    accepting("*").exits(0);
+    accepting("b_v1").exits(1).says("gains 2 values: `a_v1`, `c_v1`");
+}
+
+#[test]
 fn a_value_that_another_line_still_has_is_seen_to_change() {
     let swapped = changes("permission-allow", |it| it.set("message_delta", "/event/delta/stop_reason", "end_turn"));
     assert_eq!(swapped, ["value:stream_event/message_delta.event.delta.stop_reason"]);
@@ -152,7 +165,16 @@ fn two_folders_of_shim_recordings_are_paired_in_order() {
 }
 
 #[test]
-fn the_scripted_apis_port_is_no_change() {
-    let with_port = |port: &str| Edit::of("text").replace_all("Good morning", &format!("See 127.0.0.1:{port} for"));
-    drift(&with_port("40001"), &with_port("51234"), "", &["--strict"]).exits(0);
+fn what_differs_by_nature_is_no_change() {
+    let saying = |text: &str| Edit::of("text").replace_all("Good morning", text);
+    let old = saying("127.0.0.1:40001 -tmp-conform-a1B2c3-project took 17ms [scrubbed-token-1]");
+    let new = saying("127.0.0.1:51234 -tmp-conform-zzY9xx-project took 1.2s [scrubbed-token-2]");
+    drift(&old, &new, "", &["--strict"]).exits(0);
+}
+
+#[test]
+fn what_conform_noted_in_a_recording_is_no_change() {
+    let look = json!({"t": 9, "from": "conform", "look": {"view": {"blocks": []}}});
+    let noted = Edit::of("text").insert_before(RESULT, look);
+    assert_eq!([names(&Edit::of("text"), &noted), names(&noted, &Edit::of("text"))], [NONE; 2]);
 }

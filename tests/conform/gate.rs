@@ -153,6 +153,28 @@ mod stand_ins {
     }
 
     #[test]
+    fn a_filter_does_not_hide_the_loss_of_an_optional_field_where_the_order_changed_too() {
+        let bench = project();
+        let note = |more| format!(r#"echo '{{"type":"system","subtype":"informational"{more}}}'"#);
+        cli(&bench, &format!("{}; {}", note(r#","x":1"#), note("")));
+        conform(&bench, "gate --cli fake-cli --update").exits(0);
+        cli(&bench, &format!(r#"{0}; {0}; echo '{{"type":"system","subtype":"status"}}'"#, note("")));
+        conform(&bench, "gate --cli fake-cli one").exits(1).says("[vanished:system/informational.x]");
+    }
+
+    #[test]
+    fn a_scenario_with_no_baseline_has_not_passed() {
+        let bench = project();
+        fs::remove_file(bench.path("captures/two.jsonl")).unwrap();
+        let gate = |flags| conform(&bench, &format!("gate --cli fake-cli{flags}"));
+        gate("").exits(0).says("1 scenario passed, 1 not compared").says("with --update");
+        gate(" --format junit").says(r#"<skipped message="it has no baseline"#);
+        assert_eq!(gate(" --format json").json()["replay"]["captures"].as_array().unwrap().len(), 1);
+        gate(" --strict").exits(1);
+        gate(" two").exits(2);
+    }
+
+    #[test]
     fn a_filtered_gate_replaces_only_its_own_recordings() {
         let bench = project();
         cli(&bench, "words=Bye.");

@@ -1,6 +1,8 @@
 //! The gate and bisect with the project's flags, its own client, and the SDK's types.
 #![cfg(unix)]
 
+use serde_json::json;
+
 use crate::fakes::Bench;
 use crate::releases::{SCENARIO, cli, conform, project, publish, publish_sdks};
 
@@ -35,6 +37,12 @@ fn the_projects_flags_reach_every_scenario_that_does_not_opt_out() {
 fn a_scenario_that_the_flags_contradict_is_skipped_with_the_reason() {
     let bench = project();
     cli(bench.write("conform.toml", FLAGS), r#"[ -n "$MINE" ] && status=3"#);
+    bench.write("scenarios/two.yaml", &format!("{SCENARIO}args: [--model=opus]"));
+    for flags in ["", " --update", " two"] {
+        let lost = conform(&bench, &format!("gate --cli fake-cli{flags}")).exits(1).says(", 1 failed");
+        lost.says("has a baseline is now skipped, since").says("delete its baseline: captures/two.jsonl");
+    }
+    std::fs::remove_file(bench.path("captures/two.jsonl")).unwrap();
     for (own, reason) in [
         ("args: [--model=opus]", "gives `--model` another value"),
         ("env: {MINE: 'no'}", "gives `MINE` another value"),
@@ -45,7 +53,7 @@ fn a_scenario_that_the_flags_contradict_is_skipped_with_the_reason() {
         conform(&bench, "gate --cli fake-cli --update").exits(0).says(reason).says("1 scenario passed, 1 skipped");
         conform(&bench, "gate --cli fake-cli --strict").exits(0);
     }
-    conform(&bench, "gate --cli fake-cli two").exits(2).says("every scenario was skipped");
+    conform(&bench, "gate --cli fake-cli two --update").exits(2).says("every scenario was skipped");
     conform(bench.write("conform.toml", "cli.args = ['--model opus']"), "gate --cli fake-cli").exits(2).says("own: [");
 }
 
@@ -89,6 +97,46 @@ fn with_a_live_client_the_baseline_is_its_traffic_and_only_what_it_shows_counts(
     gate(r#","x":2,"y":1"#, "").exits(0).says("1 to review").says("review[shows:").says(r#"+"x":2"#);
     gate(r#","x":2,"y":1"#, " --strict").exits(1);
     gate(r#","y":1"#, "").exits(1).says("2.1.300 breaks your client in 1 way").says("No x.");
+}
+
+#[test]
+fn a_fault_of_a_live_client_on_both_releases_is_not_blamed_on_the_new_one() {
+    let bench = project_with_client();
+    std::fs::remove_dir_all(bench.path("captures")).unwrap();
+    publish(&bench, r#"more=',"result":"Hello."'; [ $n -lt 8 ] && more="$more"',"x":1'"#, "");
+    publish_sdks(&bench, &[]);
+    conform(&bench, "gate --cli npm:2.1.1 --update").exits(0);
+    let broken = conform(&bench, "gate --cli npm:2.1.8").exits(1).says("2.1.8 breaks your client in 1 way");
+    broken.says("conform bisect one --good 2.1.1 --bad 2.1.8");
+
+    // The client gets a bug after its baseline was recorded, and one scenario has none.
+    bench.program("mine", &bench.read("bin/mine").replace("sed -n", "sed -n d #"));
+    std::fs::remove_file(bench.path("captures/two.jsonl")).unwrap();
+    for release in ["2.1.1", "2.1.2"] {
+        let report = conform(&bench, &format!("gate --cli npm:{release}")).exits(1).says("2 failed");
+        let report = report.says(&format!("{release} does not break your client; 1 fault on both releases"));
+        assert!(!report.stdout.contains("bisect"), "{}", report.stdout);
+    }
+}
+
+#[test]
+fn a_fault_of_an_adapter_on_both_releases_is_told_apart_and_can_be_expected() {
+    let bench = project();
+    bench.fake("blind", |adapter| {
+        adapter.read_json();
+        adapter.say(json!({"version": 1, "shows": ["text"]}));
+        while let Some(event) = adapter.read_json() {
+            if event["type"] == "view" {
+                adapter.say(json!({"id": event["id"], "view": {"blocks": []}}));
+            }
+        }
+    });
+    let gate = "gate --cli fake-cli --client blind";
+    conform(&bench, gate).exits(1).says("does not break your client; 1 fault on both releases");
+    bench.write("conform.toml", "[[expected]]\ncapture = 'captures/*'\nrule = 'nothing-dropped'\nreason = 'Known.'");
+    conform(&bench, gate).exits(0).says("2.1.300 does not break your client\n");
+    std::fs::remove_file(bench.path("captures/two.jsonl")).unwrap();
+    conform(bench.write("conform.toml", ""), gate).exits(1).says("1 fault where there is no baseline");
 }
 
 #[test]

@@ -100,7 +100,50 @@ fn sources_come_from_the_settings_in_any_encoding_and_must_match() {
     drift(&project, &["--sources", "src", "--sources", "src/*.ts"]).exits(2).says("no source file matches `src/*.ts`");
     // The captures in a folder name everything, and are not source.
     fs::write(project.path().join("src/Client.cs"), "class Client {}").unwrap();
-    drift(&project, &["--sources", "."]).exits(0);
+    drift(&project, &["--sources", "."]).exits(2).says("name no kind or field of the protocol");
+}
+
+#[test]
+fn a_request_that_is_no_longer_made_breaks_any_client() {
+    let unasked = |it: Edit| it.remove(r#""subtype":"can_use_tool""#).remove(r#""behavior":"allow","updatedInput""#);
+    let (asked, unasked) = (Edit::of("permission-allow"), unasked(Edit::of("permission-allow")));
+    let alone = drift(&project(&asked, &unasked), &["--sources", "src"]).exits(1);
+    alone.says("breaks[vanished:control_request/can_use_tool]");
+
+    // Another session still asks.
+    let (asked, unasked) = (asked.text(), unasked.text());
+    let files = [("old/a.jsonl", &*asked), ("old/b.jsonl", &asked), ("new/a.jsonl", &asked), ("new/b.jsonl", &unasked)];
+    let project = folder_with(&files.map(|(name, text)| (name, text.as_bytes())));
+    fs::write(project.path().join("Client.cs"), SOURCE).unwrap();
+    let report = run(project.path(), ["drift", "old", "new", "--sources", "Client.cs"]).exits(1);
+    report.says("breaks your client in 1 way").says("the CLI leaves out a request `can_use_tool`");
+}
+
+#[test]
+fn what_an_sdk_needs_breaks_the_app_that_imports_it() {
+    let judged = |source, edit: fn(Edit) -> Edit| {
+        let project = project(&Edit::of("permission-allow"), &edit(Edit::of("permission-allow")));
+        fs::write(project.path().join("app.py"), "from claude_agent_sdk import query").unwrap();
+        fs::write(project.path().join("app.ts"), "import { query } from '@anthropic-ai/claude-agent-sdk';").unwrap();
+        drift(&project, &["--sources", source])
+    };
+    let renamed = |it: Edit| it.replace_all("num_turns", "turns");
+    judged("app.py", renamed).exits(1).says("no longer sent, and the Python SDK needs it").says("named at app.py:1");
+    judged("app.ts", renamed).exits(0);
+    judged("app.py", |it| without(it, "message_stop", "uuid")).exits(1).says("SDK needs it");
+    judged("app.py", |it| it.set(RESULT, "/num_turns", "2")).exits(0);
+    judged("app.py", |it| without(it, RESULT, "usage")).exits(0);
+    judged("app.ts", |it| it.replace_all(r#""tool_name""#, r#""tool""#)).exits(1).says("the TypeScript SDK needs it");
+}
+
+#[test]
+#[ignore = "installs the Python SDK with pip"]
+fn the_python_sdk_needs_the_listed_fields_and_no_others() {
+    let mut python = std::process::Command::new(crate::subjects::python_sdk());
+    python.args(["tests/sdk/needs.py", "src/releases/concern/sdk/parsed.txt", "captures"].map(repo));
+    let report = crate::subjects::succeed(&mut python).json();
+    assert_eq!((&report["unlisted"], &report["needless"]), (&json!([]), &json!([])));
+    assert!(report["confirmed"].as_u64().unwrap() > 40, "{report}");
 }
 
 #[test]

@@ -19,7 +19,10 @@ pub fn replay_both(drift: &mut Drift, [old, new]: [&Named; 2], config: &Config, 
             break;
         }
         match replay(before, config, client).map(|shown| (shown, replay(after, config, client))) {
-            Ok((before, Ok(after))) => changes.extend(before.changes(&after, name)),
+            Ok((before, Ok(after))) => {
+                drift.old_faults.entry(name.clone()).or_default().extend(before.broken_rules());
+                changes.extend(before.changes(&after, name));
+            }
             Ok((_, Err(ReplayError::Client(ClientError(why))))) => {
                 changes.push(failure(name, &why));
                 drift.notes.push(format!("the client was not run on the captures after {name}"));

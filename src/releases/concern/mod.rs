@@ -2,6 +2,7 @@
 
 mod adapter;
 mod rows;
+mod sdk;
 mod sources;
 mod verdict;
 

@@ -40,7 +40,7 @@ impl Rows {
                 thread = usize::from(line.starts_with("  "));
                 all.contents += 1 + usize::from(line.contains(" → ") && !line.ends_with("(no result)"));
             }
-            all.rows.push((thread, text::clipped(&drift::without_models_and_ports(line), ROW_CHARACTERS)));
+            all.rows.push((thread, text::clipped(&drift::steady_without_models(line), ROW_CHARACTERS)));
         }
         all
     }
@@ -63,6 +63,10 @@ impl Rows {
             self.broken.entry(finding.rule).or_insert((finding.severity, example));
         }
         self.failure = checked.failures.iter().find(|it| it.kind == FailureKind::Client).map(|it| it.message.clone());
+    }
+
+    pub fn broken_rules(&self) -> impl Iterator<Item = &'static str> {
+        self.broken.keys().copied()
     }
 
     fn text(&self) -> ChunkedText {
@@ -105,7 +109,7 @@ fn row(block: &Block, mask: &Mask) -> String {
             .flat_map(|result| ["→"].into_iter().chain(result.split_whitespace()))
             .flat_map(|it| [" ", it]),
     );
-    text::clipped(&drift::without_models_and_ports(&mask.apply(&row)), ROW_CHARACTERS)
+    text::clipped(&drift::steady_without_models(&mask.apply(&row)), ROW_CHARACTERS)
 }
 
 /// The client crashed or hung on the new side alone.

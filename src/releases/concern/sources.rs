@@ -6,7 +6,10 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
+use super::sdk::{self, Sdk};
 use crate::capture::{self, FindError};
+use crate::protocol::history::History;
+use crate::protocol::path::FieldPath;
 use crate::releases::drift::Mention;
 use crate::text;
 
@@ -26,6 +29,11 @@ const COMMENTS: [&[u8]; 5] = [b"//", b"/*", b"* ", b"# ", b"-- "];
 pub enum SourcesError {
     #[error("no source file matches `{}`; give a glob such as 'src/**/*.ts', or a folder", text::one_line(.0))]
     NoMatch(String),
+    #[error(
+        "the sources ({}) name no kind or field of the protocol, and no SDK; list the code that reads the CLI's messages",
+        text::one_line(.0)
+    )]
+    NoProtocol(String),
     #[error(transparent)]
     Find(FindError),
     #[error("can't read the source file {}", crate::text::path(.path))]
@@ -58,7 +66,29 @@ impl Sources {
             let code = contents(&path).map_err(|source| SourcesError::Read { path, source })?;
             sources.add(at as u32, &code);
         }
-        Ok(sources)
+        match sources.sdks().is_empty() && !sources.names_protocol() {
+            true => Err(SourcesError::NoProtocol(patterns.join(", "))),
+            false => Ok(sources),
+        }
+    }
+
+    /// A plain key such as `name` is in any program, so only a whole kind or a key of several words counts.
+    fn names_protocol(&self) -> bool {
+        let is_named = |path: &FieldPath| match path.words().last().filter(|_| !path.segments.is_empty()) {
+            Some(key) => !key.bytes().all(|byte| byte.is_ascii_lowercase()) && self.has(key),
+            None => path.kind.split('/').all(|word| self.has(word)),
+        };
+        History::built_in().paths().any(|path| !path.is_from_client() && is_named(path))
+    }
+
+    /// Each official SDK that it uses, and a line that imports it.
+    pub(super) fn sdks(&self) -> Vec<(Sdk, Spot)> {
+        let imports = sdk::PACKAGES.iter().flat_map(|package| self.spots(package));
+        let mut sdks: Vec<_> =
+            imports.filter_map(|spot| Some((Sdk::imported_in(&self.files[spot.0 as usize])?, spot))).collect();
+        sdks.sort_by_key(|(sdk, _)| sdk.language);
+        sdks.dedup_by_key(|(sdk, _)| sdk.language);
+        sdks
     }
 
     fn add(&mut self, file: u32, code: &[u8]) {

@@ -2,10 +2,11 @@
 
 use rustc_hash::FxHashSet;
 
+use super::sdk::Sdk;
 use super::sources::{Sources, Spot, plain};
 use crate::protocol::path::FieldPath;
 use crate::protocol::shape::Shape;
-use crate::releases::drift::{Change, Drift, Mention, Topic, Verb, Verdict};
+use crate::releases::drift::{Change, Drift, Mention, Verb, Verdict};
 
 /// How many lines of the source are shown for one change.
 const MENTIONS: usize = 3;
@@ -22,7 +23,12 @@ pub fn judge(drift: &mut Drift, sources: Option<&Sources>, has_run: bool) {
 }
 
 pub fn judge_one(change: &mut Change, usage: Option<&Usage>, has_run: bool) {
-    let named = usage.map_or(Naming::default(), |usage| usage.named(change));
+    let mut named = usage.map_or(Naming::default(), |usage| usage.named(change));
+    if let Some((sdk, import)) = usage.iter().flat_map(|usage| &usage.sdks).find(|(sdk, _)| sdk.is_broken_by(change)) {
+        change.message += &format!(", and the {} SDK needs it", sdk.language);
+        named.place = true;
+        named.spots.extend(named.spots.is_empty().then_some(*import));
+    }
     let verdict = verdict(change, &named, has_run);
     (change.verdict, change.breaking) = (Some(verdict), verdict == Verdict::Breaks);
     change.named_at = usage.iter().flat_map(|it| named.spots.iter().map(|spot| it.sources.mention(*spot))).collect();
@@ -38,14 +44,14 @@ struct Naming {
 
 fn verdict(change: &Change, named: &Naming, has_run: bool) -> Verdict {
     let is_kind = change.path.is_none();
-    let is_value = matches!(change.name.topic, Topic::Place(_, Some(_)));
+    let is_value = change.name.value().is_some();
     match change.name.verb {
         Verb::Refused | Verb::Exit | Verb::Finding | Verb::Lost => Verdict::Breaks,
-        Verb::Client if change.breaking => Verdict::Breaks,
-        Verb::Client | Verb::Shows | Verb::Started | Verb::Model => Verdict::Review,
-        // A session that happened with the baseline's release no longer does.
-        Verb::Unpaired if change.name == Verb::Unpaired.of("old") => Verdict::Review,
-        Verb::Fixed | Verb::Transcript | Verb::Wording | Verb::Unpaired => Verdict::Other,
+        Verb::Client | Verb::Unpaired if change.breaking => Verdict::Breaks,
+        // The client loses its say, and no rule about what it shows would notice.
+        _ if change.drops_request => Verdict::Breaks,
+        Verb::Client | Verb::Shows | Verb::Started | Verb::Model | Verb::Unpaired => Verdict::Review,
+        Verb::Fixed | Verb::Transcript | Verb::Wording => Verdict::Other,
         _ if named.gone_value && !change.is_declared => Verdict::Breaks,
         _ if !named.place => Verdict::Other,
         Verb::Vanished if is_value && !named.gone_value => Verdict::Other,
@@ -62,6 +68,7 @@ fn verdict(change: &Change, named: &Naming, has_run: bool) -> Verdict {
 /// A source, held against the places of the protocol.
 pub struct Usage<'a> {
     sources: &'a Sources,
+    sdks: Vec<(Sdk, Spot)>,
     /// The source tells messages apart by their kinds.
     names_kinds: bool,
     /// The places whose whole path it names, and their keys.
@@ -74,7 +81,7 @@ impl<'a> Usage<'a> {
         let whole: Vec<_> = places.filter(|path| path.words().all(|word| sources.has(word))).collect();
         let keys = whole.iter().filter_map(|path| Some(plain(path.words().last()?.as_bytes()).collect())).collect();
         let names_kinds = whole.iter().any(|path| path.segments.is_empty() && !path.is_from_client());
-        Self { sources, whole, names_kinds, keys }
+        Self { sources, sdks: sources.sdks(), whole, names_kinds, keys }
     }
 
     pub fn mention(&self, path: &FieldPath) -> Option<Mention> {

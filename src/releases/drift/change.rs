@@ -1,7 +1,7 @@
 //! What differs between two sets of captures. Every drift report is made from this.
 
 use std::cmp::Ordering;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -37,6 +37,8 @@ pub struct Drift {
     pub implied: Vec<Name>,
     /// A client or its source was given, so each change has a verdict.
     pub has_verdicts: bool,
+    /// What fails on the old side, by the name of the capture: rules, and sorts of failure.
+    pub old_faults: BTreeMap<String, BTreeSet<&'static str>>,
     /// Of the old captures, and of the new.
     pub shapes: [Shape; 2],
     /// The old captures, and the new.
@@ -61,6 +63,8 @@ pub struct Change {
     pub kinds: Vec<String>,
     /// For a change of shape inside a kind: where.
     pub path: Option<String>,
+    /// For a name that ends in `=*`: the values that a field gained or lost.
+    pub values: Vec<String>,
     /// For what vanished: other captures still have it.
     #[serde(rename = "partial")]
     pub is_partial: bool,
@@ -89,6 +93,9 @@ pub struct Change {
     /// Whether a text has more lines than before.
     #[serde(skip)]
     pub growth: Ordering,
+    /// The CLI no longer asks the client something that it asked.
+    #[serde(skip)]
+    pub drops_request: bool,
 }
 
 /// What a change means to one client.
@@ -179,6 +186,8 @@ impl Change {
             gone: Vec::new(),
             words: Vec::new(),
             growth: Ordering::Equal,
+            drops_request: false,
+            values: Vec::new(),
             name,
         }
     }
@@ -190,6 +199,16 @@ impl Change {
             None => format!("the kind `{}` {what}", text::one_line(&path.kind)),
         };
         Self::new(verb.at(path, None), message)
+    }
+
+    /// A scenario that has a baseline, and can't be played any more.
+    pub fn lost_session(scenario: &str, reason: &str) -> Self {
+        let message = format!("a scenario that has a baseline is now skipped, since {reason}");
+        Self { breaking: true, captures: vec![scenario.into()], ..Self::new(Verb::Unpaired.of("old"), message) }
+    }
+
+    pub fn is_lost_session(&self) -> bool {
+        self.aspect == Aspect::Unpaired && self.breaking
     }
 
     /// The same for one value that came or went.
@@ -205,7 +224,8 @@ impl Drift {
     }
 
     pub fn fails(&self, change: &Change) -> bool {
-        !self.is_adopted
+        // It has no recording that could replace its baseline.
+        (!self.is_adopted || change.is_lost_session())
             && change.accepted.is_none()
             && (change.breaking
                 || (self.is_strict && change.verdict.map_or(!change.is_declared, |it| it != Verdict::Other)))

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::change::{Change, Example};
 use super::name::Verb;
+use super::pair::REQUEST;
 use super::tree::{Node, Tree};
 use super::values;
 use crate::protocol::fields::{Holds, Meaning};
@@ -42,8 +43,6 @@ impl Difference {
 /// How far two sides can be held against each other.
 #[derive(Clone, Copy)]
 pub struct Likeness {
-    /// They are recordings of one scenario.
-    pub is_pair: bool,
     /// Whether the old side, and the new, went on for as long as the other.
     pub are_whole: [bool; 2],
     /// They have the same lines in the same order, so those should have the same fields.
@@ -105,7 +104,7 @@ impl PairWalk {
             let (is_due, is_field) = (is_due(0) && is_due(1), matches!(segment, Segment::Field(_)));
             let path = path.join(segment);
             if let [Some(before), Some(_)] = nodes
-                && (is_field && self.likeness.is_pair && !in_catalogue && lacking(1) > lacking(0))
+                && (is_field && !in_catalogue && lacking(1) > lacking(0))
             {
                 self.add(&path, Sort::Missing(parents[0].objects == parents[1].objects), before.example(before.types));
             }
@@ -114,9 +113,6 @@ impl PairWalk {
     }
 
     fn contents(&mut self, path: &FieldPath, [before, after]: [&Node; 2], in_catalogue: bool) {
-        if !self.likeness.is_pair {
-            return;
-        }
         if before.filled > 0 && after.filled == 0 && after.empty > 0 && self.likeness.are_whole[1] {
             self.add(path, Sort::Empty, after.example(after.types));
         }
@@ -152,12 +148,7 @@ impl Differences {
     /// The kinds of message, block and delta that one side never shows.
     pub fn one_sided_kinds(&self, Totals { old, new, rest }: &Totals) -> BTreeSet<&str> {
         let paths = self.0.keys().filter(|path| old.node(path).is_none() || new.node(path).is_none());
-        let kinds = paths.filter(|path| rest.node(path).is_none()).filter_map(|path| match path.segments.last() {
-            None => Some(&*path.kind),
-            Some(Segment::Variant(kind)) => Some(kind),
-            Some(_) => None,
-        });
-        kinds.collect()
+        paths.filter(|path| rest.node(path).is_none()).filter_map(FieldPath::last_kind).collect()
     }
 
     /// A change for each capture, kind and place.
@@ -215,8 +206,18 @@ fn of_types(path: &FieldPath, [old, new]: [Types; 2], is_like_for_like: bool, to
     let values = |types: Types| types.without(Types::NULL);
     let retyped = |old, new| Some(Change::at(Verb::Retyped, path, &format!("was {old}, and is now {new}")));
     match (old.is_empty(), new.is_empty()) {
-        (_, true) if is_gone => Some(Change::at(Verb::Vanished, path, "is no longer sent")),
-        (_, true) => missing(path, is_like_for_like, totals),
+        (_, true) if is_gone => {
+            let drops_request = path.segments.is_empty() && path.kind.starts_with(REQUEST);
+            Some(Change { drops_request, ..Change::at(Verb::Vanished, path, "is no longer sent") })
+        }
+        (_, true) => missing(path, is_like_for_like, totals).or_else(|| {
+            let what = "is no longer sent in these scenarios; a gate with no filter tells whether it is in any";
+            totals
+                .new
+                .node(path)
+                .is_none()
+                .then(|| Change { is_partial: true, ..Change::at(Verb::Vanished, path, what) })
+        }),
         (true, _) => all_old.is_empty().then(|| Change::at(Verb::Added, path, "is new")),
         // Null says nothing of a type, so what takes its place contradicts nothing.
         _ if all_old == Types::NULL => {

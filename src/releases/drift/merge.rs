@@ -1,16 +1,25 @@
 //! Applies `[accepted]`, and tells each cause once.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::change::{Aspect, Change, Drift};
 use super::name::Verb;
 use crate::check::config::Config;
+use crate::protocol::path::Segment;
+use crate::text;
+
+/// In a name, in place of a value.
+const SEVERAL: &str = "*";
 
 impl Change {
     /// Whether an entry of `[accepted]` with this key would cover it.
     pub fn answers_to(&self, key: &str) -> bool {
         let kinds = self.kinds.iter().map(String::as_str).chain(["*"]);
-        self.name.matches(key) || kinds.filter_map(|kind| self.name.in_kind(kind)).any(|name| name.matches(key))
+        let is_word =
+            |word: &String| self.name.path().is_some_and(|path| self.name.verb.at(path, Some(word)).matches(key));
+        self.name.matches(key)
+            || kinds.filter_map(|kind| self.name.in_kind(kind)).any(|name| name.matches(key))
+            || self.values.iter().any(is_word)
     }
 
     fn shows_wherever(&self, other: &Change) -> bool {
@@ -32,6 +41,7 @@ impl Drift {
                 }
             }
         }
+        name_values_once(&mut changes);
         let mut changes = across_kinds(changes);
         self.fold_into_values(&mut changes);
         self.fold_into_order(&mut changes);
@@ -85,6 +95,35 @@ impl Drift {
     }
 }
 
+/// Gives one name and message to all the values that a field gained, or that a list such as `capabilities` lost. Any
+/// other value that is lost breaks by itself.
+fn name_values_once(changes: &mut [Change]) {
+    let mut fields = BTreeMap::<_, Vec<&mut Change>>::new();
+    for change in changes.iter_mut().filter(|it| it.name.value().is_some()) {
+        let is_added = change.name.verb == Verb::Added;
+        if let Some(path) = change.name.path().filter(|path| is_added || path.segments.last() == Some(&Segment::Items))
+        {
+            let key = (change.name.verb, path.clone(), change.accepted.clone(), change.is_declared);
+            fields.entry(key).or_default().push(change);
+        }
+    }
+    for ((verb, ..), changes) in fields {
+        let words: BTreeSet<_> = changes.iter().filter_map(|it| it.name.value()).map(str::to_owned).collect();
+        let quoted: Vec<_> = words.iter().map(|word| format!("`{word}`")).collect();
+        let did = if verb == Verb::Added { "gains" } else { "loses" };
+        let what = format!("{did} {} values: {}", words.len(), text::some_of(&quoted, 3));
+        for change in changes.into_iter().filter(|_| words.len() > 1) {
+            let Some(Change { name, message, .. }) =
+                change.name.path().map(|it| Change::of_value(verb, it, SEVERAL, &what))
+            else {
+                continue;
+            };
+            change.values = words.iter().cloned().collect();
+            (change.name, change.message) = (name, message);
+        }
+    }
+}
+
 /// Makes one change of the same thing in several captures and kinds.
 pub fn across_kinds(changes: Vec<Change>) -> Vec<Change> {
     let mut merged = BTreeMap::<_, Change>::new();
@@ -100,7 +139,8 @@ pub fn across_kinds(changes: Vec<Change>) -> Vec<Change> {
         extend_once(&mut first.places, change.places);
         extend_once(&mut first.words, change.words);
         extend_once(&mut first.gone, change.gone);
-        first.captures.retain(|capture| !capture.is_empty());
+        extend_once(&mut first.values, change.values);
+        first.drops_request |= change.drops_request;
         if first.kinds.len() > 1 {
             first.name = name;
         }

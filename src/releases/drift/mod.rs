@@ -13,6 +13,7 @@ mod sides;
 mod survey;
 mod tree;
 mod values;
+mod volatile;
 
 use std::collections::BTreeMap;
 
@@ -24,7 +25,7 @@ use crate::protocol::shape::Shape;
 use crate::text;
 pub use change::{Aspect, Change, Drift, Example, Mention, Verdict};
 pub use chunked_text::ChunkedText;
-use fields::{Differences, Likeness, Totals};
+use fields::{Differences, Totals};
 pub use merge::across_kinds;
 pub use name::{Name, Topic, Verb};
 use pair::Compared;
@@ -32,6 +33,7 @@ pub use pair::{gist, of_hunk};
 pub use sides::{Named, find};
 use survey::{Scope, Survey};
 use tree::{NODE_LIMIT, Tree};
+pub use volatile::steady_without_models;
 
 /// How many captures are surveyed at a time, so that memory does not grow with a folder.
 const BATCH: usize = 16;
@@ -57,12 +59,8 @@ pub fn compare_part(old: &Named, new: &Named, rest: &Named, config: &Config, is_
             }
         }
     }
-    if pairs.is_empty() && !old.is_empty() && !new.is_empty() {
-        comparison.add_unrelated([old, new], config);
-    } else {
-        comparison.add_unpaired(old, new, "old");
-        comparison.add_unpaired(new, old, "new");
-    }
+    comparison.add_unpaired(old, new, "old");
+    comparison.add_unpaired(new, old, "new");
     for survey in surveys(rest, config) {
         match survey {
             Ok(survey) => comparison.totals.rest.merge(survey.tree),
@@ -81,11 +79,6 @@ pub fn shapes(named: &Named) -> Result<(Shape, Vec<Shape>), ReadError> {
         all.merge(tree);
     }
     Ok((all.shape(), each))
-}
-
-/// For a text in which neither is news: a change of model is told by itself, and a port differs in each run.
-pub fn without_models_and_ports(text: &str) -> String {
-    models::Models::default().masked(&survey::without_port(text)).into_owned()
 }
 
 fn surveys(named: &Named, config: &Config) -> impl Iterator<Item = Result<Survey, ReadError>> {
@@ -116,10 +109,13 @@ impl Comparison {
         self.drift.notes.extend(compared.note.map(|note| format!("{name}: {note}")));
         self.differences.add(name, compared.differences);
         for change in compared.changes {
-            let captures = &mut self.changes.entry(change.name.clone()).or_insert(change).captures;
-            captures.push(name.into());
-            captures.dedup();
+            let drops_request = change.drops_request;
+            let first = self.changes.entry(change.name.clone()).or_insert(change);
+            first.drops_request |= drops_request;
+            first.captures.push(name.into());
+            first.captures.dedup();
         }
+        self.drift.old_faults.insert(name.into(), compared.old.findings.keys().copied().collect());
         self.add_survey(0, compared.old);
         self.add_survey(1, compared.new);
     }
@@ -127,22 +123,6 @@ impl Comparison {
     fn add_survey(&mut self, side: usize, survey: Survey) {
         [&mut self.drift.old_releases, &mut self.drift.new_releases][side].extend(survey.releases);
         [&mut self.totals.old, &mut self.totals.new][side].merge(survey.tree);
-    }
-
-    /// Captures of different sessions can only be compared as two wholes.
-    fn add_unrelated(&mut self, sides: [&Named; 2], config: &Config) {
-        for (side, named) in sides.into_iter().enumerate() {
-            for survey in surveys(named, config) {
-                match survey {
-                    Ok(survey) => self.add_survey(side, survey),
-                    Err(error) => self.drift.troubles.push(error.to_string()),
-                }
-            }
-        }
-        let likeness = Likeness { is_pair: false, are_whole: [true; 2], is_like_for_like: false };
-        self.differences.add("", fields::differences(&self.totals.old, &self.totals.new, likeness));
-        let note = "no name is on both sides, so only shapes were compared; what seems to vanish may just not occur";
-        self.drift.notes.push(note.into());
     }
 
     fn add_unpaired(&mut self, side: &Named, other: &Named, which: &str) {
@@ -166,8 +146,11 @@ impl Comparison {
             it.name.verb == Verb::Order && order::are_all_about(&it.words, |kind| kinds.contains(kind))
         });
         drift.implied.extend(implied.into_iter().map(|change| change.name));
-        changes.extend(differences.changes(&totals));
-        drift.differing.extend(changes.iter().flat_map(|it| &it.captures).filter(|it| !it.is_empty()).cloned());
+        let mut shapes = differences.changes(&totals);
+        // A kind that other captures still have is told where it stood.
+        shapes.retain(|it| !(it.is_partial && changes.iter().any(|order| order::tells_loss(order, it))));
+        changes.extend(shapes);
+        drift.differing.extend(changes.iter().flat_map(|it| &it.captures).cloned());
 
         drift.shapes = [totals.old.shape(), totals.new.shape()];
         drift.unused_acceptances = config.accepted.keys().cloned().collect();

@@ -104,6 +104,10 @@ impl Name {
         if let Topic::Place(path, _) = &self.topic { Some(path) } else { None }
     }
 
+    pub fn value(&self) -> Option<&str> {
+        if let Topic::Place(_, value) = &self.topic { value.as_deref() } else { None }
+    }
+
     /// The same change to a field in another kind, or with `*` in any.
     pub fn in_kind(&self, kind: &str) -> Option<Self> {
         let Topic::Place(path, value) = &self.topic else { return None };

@@ -7,7 +7,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
+use super::change::Change;
 use super::chunked_text::{ChunkedText, Digest, Hunk};
+use super::name::Verb;
 use crate::capture::Side;
 use crate::protocol::path::FieldPath;
 use crate::protocol::{Body, EventBody, Message, Part, System};
@@ -267,4 +269,13 @@ pub fn are_all_about(words: &[String], is_kind: impl Fn(&str) -> bool) -> bool {
     let mut steps = words.iter().filter(|word| *word != "→").peekable();
     let is_about = |step: &String| step.trim_start_matches("subagent/").trim_end_matches(')').split('(').any(&is_kind);
     steps.peek().is_some() && steps.all(is_about)
+}
+
+/// Whether a change of order is about the kind of message, block or delta that has vanished from one of its captures.
+pub fn tells_loss(order: &Change, vanished: &Change) -> bool {
+    let kind = vanished.name.path().and_then(FieldPath::last_kind);
+    let is_step = |word: &String| are_all_about(std::slice::from_ref(word), |it| Some(it) == kind);
+    order.name.verb == Verb::Order
+        && vanished.captures.iter().all(|capture| order.captures.contains(capture))
+        && order.words.iter().any(is_step)
 }

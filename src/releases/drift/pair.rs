@@ -5,15 +5,19 @@ use super::chunked_text::{Digest, Hunk};
 use super::fields::{self, Difference, Likeness};
 use super::name::Verb;
 use super::survey::{Scope, StartAndExit, Survey};
-use super::{links, order};
+use super::{links, order, volatile};
 use crate::capture::{Capture, Exit, ReadError};
 use crate::check::config::Config;
 use crate::check::session::Note;
 use crate::check::transcript::Language;
+use crate::protocol::path::FieldPath;
 use crate::text;
 
 /// Larger captures are read one after the other, since each may be one line that has to be held whole.
 const SIDE_BY_SIDE_BYTES: u64 = 128 << 20;
+
+/// What the kinds of the CLI's requests begin with.
+pub const REQUEST: &str = "control_request/";
 
 pub struct Compared {
     pub old: Survey,
@@ -39,8 +43,9 @@ pub fn compare(captures: [&Capture; 2], config: &Config) -> Result<Compared, Rea
     }
     if old.has_client != new.has_client && old.form != new.form {
         if !can_read_again {
-            let note = Some("only one side holds the client's lines; give both as files, and not through a pipe");
-            return Ok(Compared { old, new, differences: Vec::new(), changes: Vec::new(), note });
+            let why = "only one side holds the client's lines; give both as files, and not through a pipe";
+            let piped = captures[usize::from(captures[0].is_file())];
+            return Err(ReadError { path: piped.path().into(), problem: std::io::Error::other(why).into() });
         }
         (scope.is_stdout_only, note) = (true, Some("only one side holds the client's lines, so they were left out"));
         (old, new) = survey(scope)?;
@@ -57,10 +62,11 @@ pub fn compare(captures: [&Capture; 2], config: &Config) -> Result<Compared, Rea
         changes.extend(findings(&new, &old, Verb::Finding, "is now broken"));
     }
     changes.extend(old.transcript.hunks(&new.transcript).into_iter().map(transcript));
-    changes.extend(old.order.hunks(&new.order).into_iter().map(sequence));
-
     let are_whole = [!is_cut_short(&old, &new), !is_cut_short(&new, &old)];
-    let likeness = Likeness { is_pair: true, are_whole, is_like_for_like: old.order.is_same(&new.order) };
+    let dropped = if are_whole[1] { dropped_requests(&old, &new) } else { Vec::new() };
+    changes.extend(old.order.hunks(&new.order).into_iter().map(|hunk| sequence(hunk, &dropped)));
+
+    let likeness = Likeness { are_whole, is_like_for_like: old.order.is_same(&new.order) };
     if are_whole[1] {
         changes.extend(links::changes(&old.tree, &new.tree, likeness.is_like_for_like));
     }
@@ -79,7 +85,7 @@ fn start(old: &Survey, new: &Survey) -> Option<Change> {
         false => (Verb::Started, "the CLI now starts, where it refused to", before),
     };
     let example = refusal.complaint.clone().or_else(|| Some(refusal.exit.as_ref()?.1.clone()))?;
-    let name = verb.of(Digest::default().and(&example.text).short());
+    let name = verb.of(Digest::default().and(&volatile::steady(&example.text)).short());
     Some(Change { example: Some(example), ..Change::new(name, message.into()) })
 }
 
@@ -107,6 +113,17 @@ fn is_cut_short(survey: &Survey, other: &Survey) -> bool {
     let has_ended = |process: &StartAndExit| !process.is_stopped && matches!(process.exit, Some((Exit::Code(_), _)));
     let ended = |survey: &Survey| survey.processes.iter().filter(|process| has_ended(process)).count();
     !survey.processes.is_empty() && ended(survey) < ended(other)
+}
+
+/// The kinds of request that the CLI makes less often. How many messages an MCP server gets is that protocol's affair.
+fn dropped_requests<'a>(old: &'a Survey, new: &Survey) -> Vec<&'a str> {
+    let is_dropped = |kind: &str, before: u64| match new.tree.kinds.get(kind) {
+        Some(after) => after.count < before && !kind.ends_with("/mcp_message"),
+        None => true,
+    };
+    let requests =
+        old.tree.kinds.iter().filter(|(kind, node)| kind.starts_with(REQUEST) && is_dropped(kind, node.count));
+    requests.map(|(kind, _)| kind.as_str()).collect()
 }
 
 fn findings(with: &Survey, without: &Survey, verb: Verb, what: &str) -> Vec<Change> {
@@ -153,7 +170,7 @@ fn rows(lines: &[String]) -> impl Iterator<Item = (usize, char)> {
     marks.filter(|(indent, mark)| indent % 4 == 0 && (!mark.is_ascii() || matches!(mark, '>' | '?')))
 }
 
-fn sequence(mut hunk: Hunk) -> Change {
+fn sequence(mut hunk: Hunk, dropped: &[&str]) -> Change {
     let times = |count| text::counted(count, "time");
     let gist = match order::recount(&hunk) {
         Some((step, [old, new])) => format!("has `{step}` {}, and had it {}", times(new), times(old)),
@@ -161,6 +178,10 @@ fn sequence(mut hunk: Hunk) -> Change {
     };
     // The numbers would count the lines of a text that nobody sees.
     hunk.diff = hunk.diff.map(|diff| diff.split_inclusive('\n').filter(|line| !line.starts_with("@@")).collect());
-    let places = order::kinds_in(&hunk);
-    Change { places, ..of_hunk(Verb::Order, hunk, format!("the sequence {gist}")) }
+    let mut places = order::kinds_in(&hunk);
+    let request = dropped.iter().find(|kind| hunk.old.iter().any(|line| line.split(' ').any(|step| step == **kind)));
+    places.extend(request.map(|kind| FieldPath::of_kind(kind)));
+    let opening = request.map(|kind| format!("the CLI leaves out a request `{}`: ", &kind[REQUEST.len()..]));
+    let message = format!("{}the sequence {gist}", opening.unwrap_or_default());
+    Change { places, drops_request: request.is_some(), ..of_hunk(Verb::Order, hunk, message) }
 }

@@ -2,9 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::change::Example;
@@ -12,6 +10,7 @@ use super::chunked_text::ChunkedText;
 use super::models::Models;
 use super::order::Order;
 use super::tree::{Seen, Tree};
+use super::volatile::steady;
 use crate::capture::{Capture, Entry, Exit, Form, Line, ReadError, Record, Side, Startup};
 use crate::check::config::Config;
 use crate::check::replay::Replay;
@@ -27,11 +26,6 @@ const REQUEST_LIMIT: usize = 10_000;
 
 /// A longer line of a transcript is compared apart from its indentation and mark, to save a copy.
 const LONGEST_COPY: usize = 16 << 20;
-
-/// The scripted API gets another port in each run, and some releases quote its address.
-static LOOPBACK_PORT: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?-u)(127\.0\.0\.1|localhost):\d{4,5}").expect("the pattern is constant, and tested")
-});
 
 /// Which part of a capture to take in.
 #[derive(Clone, Copy, Default)]
@@ -114,20 +108,16 @@ impl Survey {
     /// A kind that conform does not know is an addition like any other, so its row and its finding are left out.
     fn transcribe(&mut self, line: &mut String, piece: &str, unknown: &str) {
         if piece.len() > LONGEST_COPY {
-            self.transcript.push(&self.models.masked(&without_port(piece)));
+            self.transcript.push(&self.models.masked(&steady(piece)));
         } else if piece != "\n" {
             line.push_str(piece);
         } else {
             if !line.trim_start().starts_with(unknown) {
-                self.transcript.push(&self.models.masked(&without_port(line)));
+                self.transcript.push(&self.models.masked(&steady(line)));
             }
             line.clear();
         }
     }
-}
-
-pub fn without_port(line: &str) -> std::borrow::Cow<'_, str> {
-    if LOOPBACK_PORT.is_match(line) { LOOPBACK_PORT.replace_all(line, "$1:<port>") } else { line.into() }
 }
 
 struct Surveyor<'a> {

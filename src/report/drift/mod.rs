@@ -13,6 +13,7 @@ use crate::check::config::FILE_NAME;
 use crate::check::replay::Outcome;
 use crate::check::rules::Severity;
 use crate::releases::drift::{Aspect, Change, Drift, Topic, Verdict};
+use crate::releases::gate::Faults;
 use crate::text::{self, some_of};
 pub use page::Page;
 
@@ -28,16 +29,18 @@ pub fn render(drift: &Drift, format: Format, is_full: bool) -> String {
     match format {
         Format::Text => {
             let notes: String = notes(drift).iter().map(|text| note(text)).collect();
-            opening(answer(drift, 0))
+            opening(answer(drift, &Faults::default()))
                 + &page.text()
                 + &page.advice()
                 + &notes
                 + &verdict(drift.exit_status(), &summary(drift))
         }
-        Format::Json => json::pretty(&Report::new(drift, 0)),
-        Format::Junit => junit::with_cases(&Outcome::default(), answer(drift, 0), junit_cases(drift, file_of)),
+        Format::Json => json::pretty(&Report::new(drift, &Faults::default())),
+        Format::Junit => {
+            junit::with_cases(&Outcome::default(), answer(drift, &Faults::default()), junit_cases(drift, file_of))
+        }
         Format::Github => {
-            github::opening(answer(drift, 0))
+            github::opening(answer(drift, &Faults::default()))
                 + &github::annotations(&Outcome::default(), annotations(drift, file_of), &drift.troubles, &notes(drift))
                 + &text::one_line(&summary(drift))
                 + "\n"
@@ -71,12 +74,11 @@ pub struct Report<'a> {
 }
 
 impl<'a> Report<'a> {
-    /// `other_faults` are the ways in which the release breaks the client that are no change.
-    pub fn new(drift: &'a Drift, other_faults: usize) -> Self {
+    pub fn new(drift: &'a Drift, faults: &Faults) -> Self {
         let Drift { old_releases, new_releases, changes, unused_acceptances, notes, troubles, .. } = drift;
         let (passed, compared) = (drift.exit_status() == 0, drift.compared);
         Self {
-            answer: answer(drift, other_faults),
+            answer: answer(drift, faults),
             passed,
             old_releases,
             new_releases,
@@ -132,17 +134,24 @@ pub(super) fn label(change: &Change) -> &'static str {
     }
 }
 
-/// `2.1.358 breaks your client in 1 way; 3 to review; 131 don't concern it`, if there are verdicts. `more` are the
-/// ways that are no change.
-pub fn answer(drift: &Drift, more: usize) -> Option<String> {
+/// `2.1.358 breaks your client in 1 way; 3 to review; 131 don't concern it`, if there are verdicts.
+pub fn answer(drift: &Drift, faults: &Faults) -> Option<String> {
     let count =
         |verdict| drift.changes.iter().filter(|it| it.accepted.is_none() && it.verdict == Some(verdict)).count();
     let release = Some(releases(&drift.new_releases)).filter(|it| !it.is_empty()).unwrap_or("The new side".into());
-    let mut answer = match count(Verdict::Breaks) + more {
-        0 if !drift.troubles.is_empty() => format!("{release} could not be judged in full"),
+    let mut answer = match count(Verdict::Breaks) + faults.new.len() {
+        0 if !drift.troubles.is_empty() || !faults.unexplained.is_empty() => {
+            format!("{release} could not be judged in full")
+        }
+        0 if drift.changes.iter().any(|it| it.aspect == Aspect::Unpaired && it.accepted.is_none()) => {
+            format!("{release} does not break your client in the {} compared", text::counted(drift.compared, "capture"))
+        }
         0 => format!("{release} does not break your client"),
         ways => format!("{release} breaks your client in {}", text::counted(ways, "way")),
     };
+    for (faults, place) in [(&faults.old, "on both releases"), (&faults.unexplained, "where there is no baseline")] {
+        answer.extend((!faults.is_empty()).then(|| format!("; {} {place}", text::counted(faults.len(), "fault"))));
+    }
     let (review, other) = (count(Verdict::Review), count(Verdict::Other));
     answer.extend((review > 0).then(|| format!("; {review} to review")));
     answer.extend((other > 0).then(|| format!("; {}", of_no_concern(other))));
@@ -213,10 +222,8 @@ pub(super) fn notes(drift: &Drift) -> Vec<String> {
 /// `2 breaking changes, 1 addition`
 pub(super) fn counts(drift: &Drift) -> String {
     let open = |is: fn(&Change) -> bool| drift.changes.iter().filter(|it| it.accepted.is_none() && is(it)).count();
-    let unpaired = drift
-        .changes
-        .iter()
-        .filter(|it| it.accepted.is_none() && it.verdict.is_none() && it.aspect == Aspect::Unpaired);
+    let unpaired =
+        drift.changes.iter().filter(|it| it.accepted.is_none() && label(it) == "note" && it.aspect == Aspect::Unpaired);
     let counts = [
         (open(|change| change.breaking), "breaking change", ""),
         (open(|change| change.verdict == Some(Verdict::Review)), "change", " to review"),
@@ -224,8 +231,8 @@ pub(super) fn counts(drift: &Drift) -> String {
         (open(|it| it.verdict.is_none() && !it.is_declared && it.aspect == Aspect::Added), "addition", ""),
         (
             open(|it| label(it) == "note" && !it.is_declared && it.aspect == Aspect::Vanished),
-            "word",
-            " gone from a list",
+            "list",
+            " with words gone",
         ),
         (open(|it| it.verdict.is_none() && it.is_declared), "change", " in the SDK's types"),
         (unpaired.map(|change| change.captures.len()).sum(), "capture", " on one side only"),

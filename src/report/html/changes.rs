@@ -194,9 +194,8 @@ impl<'a> Changes<'a> {
 
     fn in_full(&self, change: &'a Change, ids: &Ids, shows_diff: bool) -> Markup {
         let linked_captures = self.linked_captures(change);
-        let others =
-            change.captures.iter().map(String::as_str).filter(|it| !it.is_empty() && !linked_captures.contains(it));
-        let names: Vec<_> = linked_captures.iter().copied().filter(|name| !name.is_empty()).chain(others).collect();
+        let others = change.captures.iter().map(String::as_str).filter(|it| !linked_captures.contains(it));
+        let names: Vec<_> = linked_captures.iter().copied().chain(others).collect();
         let links = |names: &[&str]| {
             html! {
                 @for name in names {

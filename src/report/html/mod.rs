@@ -99,8 +99,10 @@ pub fn replay(outcome: &Outcome, options: Options) -> String {
 }
 
 pub fn drift(drift: &Drift) -> String {
-    let (advice, summary) =
-        (&super::drift::notes(drift), &super::drift::answer(drift, 0).unwrap_or_else(|| super::drift::summary(drift)));
+    let (advice, summary) = (
+        &super::drift::notes(drift),
+        &super::drift::answer(drift, &Default::default()).unwrap_or_else(|| super::drift::summary(drift)),
+    );
     Sources { outcome: &Outcome::default(), drift: Some(drift), advice, summary, options: Options::default() }.render()
 }
 

@@ -105,7 +105,10 @@ impl Walk<'_> {
         let text = raw.json.trim_matches('"');
         match node.meaning {
             Meaning::Choice if fields::depends_on_timing(text) => {}
-            Meaning::Choice | Meaning::Name => self.word(node, if fields::is_word(text) { text } else { NO_WORD }, raw),
+            Meaning::Choice | Meaning::Name => {
+                let is_word = fields::is_word(text) && !text.contains("scrubbed-");
+                self.word(node, if is_word { text } else { NO_WORD }, raw);
+            }
             Meaning::Id if node.ids.len() < KEPT && text.len() < 100 && node.ids.iter().all(|id| id.text != text) => {
                 let is_in_subagent = self.seen.message.parent.is_some();
                 node.ids.push(Id { text: text.into(), is_in_subagent, example: self.example(raw) });

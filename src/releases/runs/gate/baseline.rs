@@ -48,6 +48,15 @@ impl Baseline {
             || matches!(self.files.get(&scenario.name), Some(Stored::Current(header)) if is_same(&header.client))
     }
 
+    /// The newest that a capture was recorded with.
+    pub fn release(&self) -> Option<semver::Version> {
+        let release = |stored: &Stored| match stored {
+            Stored::Current(header) => header.cli_version.as_ref()?.parse().ok(),
+            _ => None,
+        };
+        self.files.values().filter_map(release).max()
+    }
+
     pub fn outdated(&self, scenarios: &[Scenario]) -> usize {
         scenarios.iter().filter(|it| matches!(self.files.get(&it.name), Some(Stored::Outdated))).count()
     }

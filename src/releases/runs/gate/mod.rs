@@ -2,6 +2,7 @@
 
 mod baseline;
 mod recording;
+mod retrial;
 mod stored;
 
 use std::collections::BTreeMap;
@@ -16,17 +17,19 @@ use crate::check::rules;
 use crate::check::skip::Skipped;
 use crate::protocol::history::History;
 use crate::releases::concern::{self, Rows, Sources};
-use crate::releases::drift::{self, Drift, Named};
+use crate::releases::drift::{self, Change, Drift, Named};
 use crate::releases::gate::Gate;
 use crate::releases::history::add_declared;
 use crate::releases::installer::CliError;
 use crate::run::RunError;
 use crate::run::Workspace;
+use crate::run::workspace::capture_in;
 use crate::scenario::{self, Scenario};
 use crate::system::process;
 use crate::text;
 pub use baseline::Baseline;
 pub use recording::{Attempt, Recorded, ScenarioRecorder, check_start};
+use retrial::Retrial;
 
 #[derive(Debug, thiserror::Error)]
 pub enum GateError {
@@ -65,6 +68,8 @@ pub struct GateRun<'a> {
     pub sources: Option<&'a Sources>,
     pub history: &'a History,
     pub is_strict: bool,
+    /// The CLI is a release from npm, and not a program at a path.
+    pub is_published: bool,
     /// The recordings are to become the baseline.
     pub updates: bool,
 }
@@ -89,43 +94,62 @@ impl GateRun<'_> {
         })
     }
 
-    /// Checks the recordings and compares them with the baseline. It writes nothing.
+    /// Checks the recordings and compares them with the baseline. It writes nothing to the baseline.
     pub fn judge(&self, attempts: Vec<Attempt>, mut adapter: Option<&mut dyn Subject>) -> Gate {
-        let (mut played, mut skipped) = (Vec::new(), Vec::new());
+        let (mut played, mut skipped, mut lost) = (Vec::new(), Vec::new(), Vec::new());
         for (scenario, attempt) in self.scenarios.iter().zip(attempts) {
             match attempt {
                 Ok(recorded) => played.push((scenario, recorded)),
-                Err(reason) => skipped.push(Skipped::new(&scenario.name, reason)),
+                Err(reason) if self.baseline.captures([scenario]).is_empty() => {
+                    skipped.push(Skipped::new(&scenario.name, reason));
+                }
+                Err(reason) => lost.push(Change::lost_session(&scenario.name, &reason.to_string())),
             }
         }
         let recordings: Named =
             played.iter().map(|(it, recorded)| (it.name.clone(), recorded.capture.clone())).collect();
-        let views =
-            played.iter_mut().filter_map(|(it, recorded)| Some((it.name.clone(), recorded.view.take()?))).collect();
-        // A session that the user's client once had and now lacks is a change. One that `[cli]` rules out is not.
-        let is_due = |it: &&Scenario| self.baseline.client.is_some() || recordings.contains_key(&it.name);
-        let (due, ruled_out): (Vec<_>, Vec<_>) = self.scenarios.iter().partition(is_due);
-        let (old, rest) =
-            (self.baseline.captures(due), self.baseline.captures(self.unselected.iter().chain(ruled_out)));
+        let (retrials, note) = match self.retrials(&played) {
+            Ok(retrials) => (retrials, None),
+            Err(why) => (BTreeMap::new(), Some(format!("what fails was not tried with the baseline's release: {why}"))),
+        };
+        let mut old = self.baseline.captures(played.iter().map(|(scenario, _)| *scenario));
+        old.extend(retrials.iter().map(|(name, retrial)| (name.clone(), retrial.capture.clone())));
+        let mut rest = self.baseline.captures(self.scenarios.iter().chain(self.unselected));
+        rest.retain(|name, _| !old.contains_key(name));
 
         let mut drift = drift::compare_part(&old, &recordings, &rest, self.config, self.is_strict);
+        drift.notes.extend(note);
+        for (name, retrial) in &retrials {
+            drift.old_faults.entry(name.clone()).or_default().extend(&retrial.faults);
+        }
+        // With no baseline there is no answer to give.
+        let has_baseline = !old.is_empty() || !lost.is_empty();
+        drift.add(lost, self.config);
         self.note_other_flags(&mut drift, &old);
-        self.compare_views(&mut drift, &old, &views);
+        let views =
+            played.iter_mut().filter_map(|(it, recorded)| Some((it.name.clone(), recorded.view.take()?))).collect();
+        let unviewed = self.compare_views(&mut drift, &old, &views, &retrials);
         self.compare_declared(&mut drift);
         let has_client = adapter.is_some() || self.baseline.client.is_some();
         // An adapter that has died is asked no more.
         adapter.take_if(|it| !concern::replay_both(&mut drift, [&old, &recordings], self.config, *it));
-        // With no baseline, sources alone give no answer.
-        concern::judge(&mut drift, self.sources.filter(|_| !old.is_empty()), has_client);
+        concern::judge(&mut drift, self.sources.filter(|_| has_baseline), has_client && has_baseline);
         drift.new_releases.extend(old.is_empty().then(|| self.recorder.cli.version.to_string()));
 
         let mut outcome = Outcome { skipped, ..self.check(played, adapter) };
-        outcome
-            .troubles
-            .extend(recordings.is_empty().then(|| "nothing was judged, since every scenario was skipped".into()));
+        if recordings.is_empty() && drift.exit_status() == 0 {
+            outcome.troubles.push("nothing was judged, since every scenario was skipped".into());
+        }
         let client = self.recorder.runner.client.map(|it| (it.kind, it.command.clone()));
         let (release, baseline) = (self.recorder.cli.version.clone(), self.baseline.folder.clone());
-        Gate { release, client, recordings, views, outcome, drift, baseline, updated: None }
+        let mut gate = Gate { release, client, recordings, views, outcome, drift, baseline, updated: None };
+        if !self.updates {
+            gate.set_aside(|name| !old.contains_key(name) || unviewed.iter().any(|it| it == name));
+            if gate.recordings.is_empty() && gate.exit_status() == 0 {
+                gate.outcome.troubles.push("nothing was compared; record a baseline with --update".into());
+            }
+        }
+        gate
     }
 
     fn note_other_flags(&self, drift: &mut Drift, old: &Named) {
@@ -138,15 +162,23 @@ impl GateRun<'_> {
         drift.differing.extend(stale);
     }
 
-    fn compare_views(&self, drift: &mut Drift, old: &Named, views: &BTreeMap<String, String>) {
-        let mut changes = Vec::new();
+    /// Gives the scenarios whose baseline does not tell what the client showed.
+    fn compare_views(
+        &self,
+        drift: &mut Drift,
+        old: &Named,
+        views: &BTreeMap<String, String>,
+        retrials: &BTreeMap<String, Retrial>,
+    ) -> Vec<String> {
+        let (mut changes, mut unviewed) = (Vec::new(), Vec::new());
         for (name, view) in views.iter().filter(|(name, _)| old.contains_key(*name)) {
-            match self.baseline.view(name) {
+            match retrials.get(name).map_or_else(|| self.baseline.view(name), |retrial| retrial.view.clone()) {
                 Some(before) => changes.extend(Rows::of_snapshot(&before).changes(&Rows::of_snapshot(view), name)),
-                None => drift.notes.push(format!("{name}: the baseline has no snapshot of your client's view")),
+                None => unviewed.push(name.clone()),
             }
         }
         drift.add(changes, self.config);
+        unviewed
     }
 
     /// The SDK's types tell of kinds that no scenario provokes.
@@ -155,12 +187,15 @@ impl GateRun<'_> {
         let Some(old) = old.filter(|old| old != new) else { return };
         let shape = |release| super::history::declared_shape(self.history, release);
         match shape(&old).and_then(|before| Ok((before, shape(new)?))) {
-            Ok((before, after)) => add_declared(drift, [&before, &after], self.config),
+            Ok((before, after)) => {
+                add_declared(drift, [&before, &after], self.config);
+                drift.notes.extend(self.history.origin().map(|origin| format!("the declared types were {origin}")));
+            }
             Err(why) => drift.notes.push(format!("the declared types were not compared: {why}")),
         }
     }
 
-    /// A scenario knows what to expect of each release, where conform.toml knows only the baseline.
+    /// A scenario knows what to expect of each release of the CLI, and conform.toml what to expect of the user's client.
     fn check(&self, played: Vec<(&Scenario, Recorded)>, adapter: Option<&mut dyn Subject>) -> Outcome {
         let config = self.config.expecting_nothing();
         let replay = Replay { is_strict: self.is_strict, ..Replay::new(&config) };
@@ -179,16 +214,19 @@ impl GateRun<'_> {
             let Some(checked) = outcome.captures.iter_mut().find(|it| it.capture.path() == capture.path()) else {
                 continue;
             };
+            let (release, origin) = (&self.recorder.cli.version, &scenario.origin);
+            let mut expected =
+                self.config.expected_at(&[&capture_in(Path::new("captures"), &scenario.name)], Some(release));
+            expected.retain(|it| checked.findings.iter().any(|found| found.rule == it.rule && found.is_about_view()));
             // One that is missing is among the failures already.
-            let mut expected = scenario.expected_findings(&self.recorder.cli.version);
-            expected.retain(|expected| checked.findings.iter().any(|finding| finding.rule == expected.rule));
-            let origin = &scenario.origin;
-            let expected = expected.iter().map(|it| Expected {
+            let mut listed = scenario.expected_findings(release);
+            listed.retain(|it| checked.findings.iter().any(|finding| finding.rule == it.rule));
+            expected.extend(listed.iter().map(|it| Expected {
                 rule: it.rule.into(),
                 reason: it.reason.into(),
                 origin: origin.clone(),
-            });
-            checked.expect(&expected.collect::<Vec<_>>(), false);
+            }));
+            checked.expect(&expected, false);
             let failure = |failure: &scenario::Failure| Failure {
                 kind: failure.kind,
                 message: scenario.describe(failure).to_string(),
