@@ -7,7 +7,6 @@ use super::flags::{ClientFlags, ConfigFlag};
 use super::progress;
 use super::report_flags::{ChangeFlags, ReportFlags};
 use crate::releases::{concern, drift};
-use crate::report::Format;
 use crate::report::drift::render;
 
 /// Compare two captures, or two folders of them
@@ -41,12 +40,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         "only one side can be standard input; give the other as a file"
     );
     let config = args.config.load()?;
-    let [mut old, mut new] = drift::find(&args.old, &args.new)?;
-    if args.report.format == Format::Html {
-        for capture in old.values_mut().chain(new.values_mut()) {
-            *capture = capture.rereadable()?;
-        }
-    }
+    let [old, new] = drift::find(&args.old, &args.new)?;
     let captures: Vec<_> = old.values().chain(new.values()).cloned().collect();
     let sources = args.changes.sources(&config)?;
     let mut adapter = args.client.start(&config)?;
@@ -58,7 +52,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         ));
     }
     if let Some(adapter) = &mut adapter {
-        concern::replay_both(&mut drift, [&old, &new], &config, adapter);
+        concern::replay_both(&mut drift, &config, adapter);
     }
     // The client is run only on captures that are on both sides.
     let has_run = adapter.take().is_some() && drift.compared > 0;

@@ -219,6 +219,17 @@ fn a_side_that_is_no_capture_is_trouble() {
 }
 
 #[test]
+fn no_report_holds_a_secret_and_a_scrubbed_copy_is_no_change() {
+    let saying = |text: &str| Edit::of("text").replace_all("Greet me.", text);
+    let (old, new) = (saying("Greet ann@harbour.io."), saying("Wave to ann@harbour.io."));
+    for format in ["text", "json", "junit", "github", "markdown", "html"] {
+        let report = drift(&old, &new, "", &["--format", format]).exits(1).says("scrubbed-");
+        assert!(!report.stdout.contains("harbour.io"), "{format}");
+    }
+    drift(&old, &saying("Greet [scrubbed-email-4]."), "", &["--strict"]).exits(0);
+}
+
+#[test]
 fn comparing_nothing_is_trouble() {
     let text = Edit::of("text").text();
     let folder = folder_with(&[("old/a.jsonl", text.as_bytes()), ("new/b.jsonl", text.as_bytes())]);

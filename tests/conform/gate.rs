@@ -70,6 +70,14 @@ mod stand_ins {
     }
 
     #[test]
+    fn an_update_replaces_a_baseline_that_holds_a_secret() {
+        let bench = project();
+        bench.write("captures/one.jsonl", &bench.read("captures/one.jsonl").replace("/opt/claude", "ann@harbour.io"));
+        conform(&bench, "gate --cli fake-cli --update").exits(0).says("wrote 1 capture");
+        assert!(!bench.read("captures/one.jsonl").contains("harbour"));
+    }
+
+    #[test]
     fn an_update_counts_the_snapshots_that_it_writes() {
         let bench = project();
         fs::remove_file(bench.path("captures/snapshots/one.snap")).unwrap();

@@ -4,23 +4,23 @@ use super::rows::{Rows, failure};
 use crate::capture::{Capture, Entry};
 use crate::check::config::Config;
 use crate::check::exchange::Event;
-use crate::check::replay::{ClientError, Replay, ReplayError, Subject};
+use crate::check::replay::{ClientError, Replay, ReplayError, Scrubbing, Subject};
 use crate::check::rules::Profile;
 use crate::check::transcript::Mask;
 use crate::check::view::{Occurrence, View};
-use crate::releases::drift::{Drift, Named};
+use crate::releases::drift::Drift;
+use crate::scrub::{self, Scrubbed};
 
 /// Replays both sides of each pair through the client, and adds the changes. Gives whether it lived through them.
-pub fn replay_both(drift: &mut Drift, [old, new]: [&Named; 2], config: &Config, client: &mut dyn Subject) -> bool {
+pub fn replay_both(drift: &mut Drift, config: &Config, client: &mut dyn Subject) -> bool {
     let (mut changes, mut is_alive) = (Vec::new(), true);
-    for (name, before, after) in old.iter().filter_map(|(name, before)| Some((name, before, new.get(name)?))) {
-        if !before.is_file() || !after.is_file() {
-            drift.troubles.push("a client needs both sides as files, and not through a pipe".into());
-            break;
-        }
+    let [old, new] = &mut drift.sides;
+    // What could not be compared has been told of.
+    for (name, faults) in &mut drift.old_faults {
+        let Some((before, after)) = old.get_mut(name).zip(new.get_mut(name)) else { continue };
         match replay(before, config, client).map(|shown| (shown, replay(after, config, client))) {
             Ok((before, Ok(after))) => {
-                drift.old_faults.entry(name.clone()).or_default().extend(before.broken_rules());
+                faults.extend(before.broken_rules());
                 changes.extend(before.changes(&after, name));
             }
             Ok((_, Err(ReplayError::Client(ClientError(why))))) => {
@@ -32,8 +32,7 @@ pub fn replay_both(drift: &mut Drift, [old, new]: [&Named; 2], config: &Config, 
                 drift.troubles.push(format!("{}: {error}", crate::text::path(before.path())));
                 is_alive = false;
             }
-            // The comparison of the wire has told of it.
-            Err(_) | Ok((_, Err(_))) => {}
+            Err(error) | Ok((_, Err(error))) => drift.troubles.push(error.to_string()),
         }
         if !is_alive {
             break;
@@ -43,12 +42,21 @@ pub fn replay_both(drift: &mut Drift, [old, new]: [&Named; 2], config: &Config, 
     is_alive
 }
 
-fn replay(capture: &Capture, config: &Config, client: &mut dyn Subject) -> Result<Rows, ReplayError> {
-    let mut keeper = RowKeeper { client, mask: Mask::default(), shown: Rows::default(), resets: 0 };
-    let checked = Replay::new(config).check(capture, Some(&mut keeper))?;
-    keeper.keep_view()?;
-    keeper.shown.add_findings(&checked);
-    Ok(keeper.shown)
+/// The client is given a scrubbed copy, which takes the capture's place, and its own words are scrubbed too.
+fn replay(capture: &mut Capture, config: &Config, client: &mut dyn Subject) -> Result<Rows, ReplayError> {
+    let Scrubbed { capture: copy, mut scrubber, .. } = scrub::copy(capture, &config.scrub_options())?;
+    *capture = copy;
+    let mut client = Scrubbing::new(client, &mut scrubber);
+    let mut keeper = RowKeeper { client: &mut client, mask: Mask::default(), shown: Rows::default(), resets: 0 };
+    let rows = Replay::new(config).check(capture, Some(&mut keeper)).and_then(|checked| {
+        keeper.keep_view()?;
+        keeper.shown.add_findings(&checked);
+        Ok(keeper.shown)
+    });
+    rows.map_err(|error| match error {
+        ReplayError::Client(ClientError(why)) => ClientError(scrubber.text(&why)).into(),
+        error => error,
+    })
 }
 
 /// Keeps a client's blocks before it is told to forget them.

@@ -51,7 +51,12 @@ pub fn compare_part(old: &Named, new: &Named, rest: &Named, config: &Config, is_
         let results: Vec<_> = batch.par_iter().map(|(_, captures)| pair::compare(*captures, config)).collect();
         for ((name, _), result) in batch.iter().zip(results) {
             match result {
-                Ok(compared) => comparison.add_pair(name, compared),
+                Ok((captures, compared)) => {
+                    for (side, capture) in comparison.drift.sides.iter_mut().zip(captures) {
+                        side.insert((*name).clone(), capture);
+                    }
+                    comparison.add_pair(name, compared);
+                }
                 Err(error) => {
                     comparison.drift.differing.insert((*name).clone());
                     comparison.drift.troubles.push(error.to_string());

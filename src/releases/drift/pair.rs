@@ -11,6 +11,7 @@ use crate::check::config::Config;
 use crate::check::session::Note;
 use crate::check::transcript::Language;
 use crate::protocol::path::FieldPath;
+use crate::scrub::{self, ScrubError};
 use crate::text;
 
 /// Larger captures are read one after the other, since each may be one line that has to be held whole.
@@ -28,30 +29,39 @@ pub struct Compared {
     pub note: Option<&'static str>,
 }
 
-pub fn compare(captures: [&Capture; 2], config: &Config) -> Result<Compared, ReadError> {
+/// Where two captures differ they will be quoted, so then it is their scrubbed copies that are compared, and that take
+/// their place. A scrubbed baseline also comes out equal to a recording that was not.
+pub fn compare(captures: [&Capture; 2], config: &Config) -> Result<([Capture; 2], Compared), ScrubError> {
+    let (old, new) = (captures[0].rereadable()?, captures[1].rereadable()?);
+    let compared = compare_exactly([&old, &new], config)?;
+    if compared.changes.is_empty() && compared.differences.is_empty() {
+        return Ok(([old, new], compared));
+    }
+    let options = config.scrub_options();
+    let (old, new) = (scrub::copy(&old, &options)?, scrub::copy(&new, &options)?);
+    let has_secrets = old.is_changed || new.is_changed;
+    let compared = if has_secrets { compare_exactly([&old.capture, &new.capture], config)? } else { compared };
+    Ok(([old.capture, new.capture], compared))
+}
+
+fn compare_exactly(captures: [&Capture; 2], config: &Config) -> Result<Compared, ReadError> {
     let survey = |scope| {
         let [old, new] = captures.map(|capture| move || Survey::of(capture, config, scope));
         let is_huge = captures.iter().all(|capture| capture.size() > SIDE_BY_SIDE_BYTES);
         let (old, new) = if is_huge { (old(), new()) } else { rayon::join(old, new) };
         Ok::<_, ReadError>((old?, new?))
     };
-    let can_read_again = captures.iter().all(|capture| capture.is_file());
     let (mut scope, mut note) = (Scope::default(), None);
     let (mut old, mut new) = survey(scope)?;
     if let Some(change) = start(&old, &new) {
         return Ok(Compared { old, new, differences: Vec::new(), changes: vec![change], note });
     }
     if old.has_client != new.has_client && old.form != new.form {
-        if !can_read_again {
-            let why = "only one side holds the client's lines; give both as files, and not through a pipe";
-            let piped = captures[usize::from(captures[0].is_file())];
-            return Err(ReadError { path: piped.path().into(), problem: std::io::Error::other(why).into() });
-        }
         (scope.is_stdout_only, note) = (true, Some("only one side holds the client's lines, so they were left out"));
         (old, new) = survey(scope)?;
     }
     let late = (old.transcript.late_difference(&new.transcript), old.order.late_difference(&new.order));
-    if late != (None, None) && can_read_again {
+    if late != (None, None) {
         (old, new) = survey(Scope { transcript_from: late.0.unwrap_or(0), order_from: late.1.unwrap_or(0), ..scope })?;
     }
 

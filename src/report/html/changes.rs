@@ -14,6 +14,7 @@ use crate::capture::Capture;
 use crate::check::config::FILE_NAME;
 use crate::releases::drift::{Aspect, Change, Drift, Mention};
 use crate::report::drift::{acceptances, by_kind, counts, headline, label};
+use crate::scrub;
 use crate::text::{self, one_line};
 
 /// How many of a change's captures are named before the rest fold away.
@@ -46,7 +47,7 @@ impl<'a> Changes<'a> {
             let Ok(source) = File::open(file) else { continue };
             let lines = (1..).zip(BufReader::new(text::decoded(source)).split(b'\n').map_while(Result::ok));
             for (number, line) in lines.filter(|(number, _)| numbers.contains(number)) {
-                code.insert((file, number), text::clipped(String::from_utf8_lossy(&line).trim(), CODE_CHARACTERS));
+                code.insert((file, number), scrub::quoted(String::from_utf8_lossy(&line).trim(), CODE_CHARACTERS));
             }
         }
         Self { drift, code }

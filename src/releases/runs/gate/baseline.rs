@@ -14,7 +14,7 @@ use crate::releases::drift::Named;
 use crate::releases::gate::{Gate, Update, Written};
 use crate::run::workspace::capture_in;
 use crate::scenario::Scenario;
-use crate::text;
+use crate::{scrub, text};
 
 pub struct Baseline {
     pub folder: PathBuf,
@@ -66,7 +66,7 @@ impl Baseline {
         text::read(&snapshot::client_path(&self.folder, self.client?, name)).ok()
     }
 
-    /// Copies each recording that passed and differs into the baseline, and writes the snapshots.
+    /// Copies each recording that passed and differs, or replaces one with secrets, into the baseline, and writes the snapshots.
     pub fn update(&self, gate: &Gate, config: &Config) -> Result<Update, GateError> {
         let (mut written, mut captures) = (Written::default(), Vec::new());
         let mut spared = BTreeMap::<&str, Vec<String>>::new();
@@ -76,7 +76,9 @@ impl Baseline {
                 spared.entry(why).or_default().push(text::path(&path));
                 continue;
             }
-            if gate.drift.differing.contains(name) {
+            let holds_secrets =
+                || scrub::copy(&Capture::at(&path), &config.scrub_options()).is_ok_and(|it| it.is_changed);
+            if gate.drift.differing.contains(name) || holds_secrets() {
                 fs::read(recording.path()).and_then(|bytes| write(&path, &bytes)).map_err(unwritable(&path))?;
                 written.captures.push(name.clone());
             }
