@@ -49,11 +49,6 @@ async function aMissingPlaceIsNamed(page) {
   assert.deepEqual([await text(page, '#message'), hash(page)], ['', '#a/s.jsonl:1']);
 }
 
-async function aPositionStillOpens(page) {
-  await visit(page, '#2');
-  assert.deepEqual([await text(page, '#message'), await text(page, '#notes h2')], ['', 'changed.jsonl']);
-}
-
 async function theListTellsCapturesApart(page) {
   const names = ['b/s.jsonl', 'changed.jsonl', '50% #1 é.jsonl', 'a/s.jsonl', 'known.jsonl'];
   assert.deepEqual(await texts(page, 'nav .name'), names);
@@ -65,5 +60,4 @@ await onPage(async (page) => {
   await aFindingsLineSurvivesReloadAndBack(page);
   await anyLineHasALinkToCopy(page);
   await aMissingPlaceIsNamed(page);
-  await aPositionStillOpens(page);
 }, { permissions: ['clipboard-read', 'clipboard-write'] });

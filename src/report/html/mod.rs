@@ -136,7 +136,7 @@ impl<'a> Sources<'a> {
         let entries = self.entries(changes.as_ref());
         let has_list = entries.len() > 1;
         let has_passed = self.outcome.exit_status() == 0 && self.drift.is_none_or(|drift| drift.exit_status() == 0);
-        let verdict = if has_passed { Standing::Passed } else { Standing::Failed }.word();
+        let standing = if has_passed { Standing::Passed } else { Standing::Failed }.word();
         let summary = text::one_line(self.summary);
         let has_captures = entries.iter().any(|entry| matches!(entry.content, Content::Capture(_)));
         let has_old =
@@ -157,7 +157,7 @@ impl<'a> Sources<'a> {
                 body {
                     header {
                         h1 { "conform" }
-                        span.pill.(verdict) { (verdict) }
+                        span.pill.(standing) { (standing) }
                         p #summary { (summary) }
                         button #copy type="button" { "Copy link" }
                         button #theme type="button" aria-pressed="false" { "Dark" }
@@ -180,16 +180,16 @@ impl<'a> Sources<'a> {
 
     /// The run, the drift, and then the captures, failing ones first.
     fn entries(self, changes: Option<&Changes<'a>>) -> Vec<Entry<'a>> {
-        let standing = |recording: &ListedCapture| {
-            let own = recording.checked.map(|checked| match checked.count(Severity::Warning) {
+        let standing = |listed: &ListedCapture| {
+            let own = listed.checked.map(|checked| match checked.count(Severity::Warning) {
                 _ if self.outcome.fails(checked) => Standing::Failed,
                 0 => Standing::Passed,
                 _ => Standing::Warned,
             });
-            let drifted = recording.changes.iter().filter_map(|change| Some(changes?.standing(change)));
+            let drifted = listed.changes.iter().filter_map(|change| Some(changes?.standing(change)));
             drifted.chain(own).min().unwrap_or(Standing::Passed)
         };
-        let mut captures: Vec<_> = self.recordings(changes).into_iter().map(|it| (standing(&it), it)).collect();
+        let mut captures: Vec<_> = self.captures(changes).into_iter().map(|it| (standing(&it), it)).collect();
         captures.sort_by_key(|(standing, _)| *standing);
         let ids = captures.iter().zip(1..).filter_map(|((_, it), id)| Some((it.name?, id))).collect();
         let drift = changes.map(|changes| changes.overview(self.advice, &ids));
@@ -199,52 +199,55 @@ impl<'a> Sources<'a> {
             Some(Entry { id: id.into(), name: name.into(), standing, content: Content::Notes(markup) })
         });
         let names = names::short(&captures.iter().map(|(_, it)| it.capture.path()).collect::<Vec<_>>());
-        let captures = captures.into_iter().zip(names).zip(1_usize..).map(|(((standing, recording), name), id)| {
-            Entry { id: id.to_string(), name, standing, content: Content::Capture(recording) }
+        let captures = captures.into_iter().zip(names).zip(1_usize..).map(|(((standing, listed), name), id)| Entry {
+            id: id.to_string(),
+            name,
+            standing,
+            content: Content::Capture(listed),
         });
         overviews.chain(captures).collect()
     }
 
     /// Those that were checked, and those that show a change.
-    fn recordings(self, changes: Option<&Changes<'a>>) -> Vec<ListedCapture<'a>> {
+    fn captures(self, changes: Option<&Changes<'a>>) -> Vec<ListedCapture<'a>> {
         let bare = |capture| ListedCapture { capture, checked: None, name: None, old: None, changes: Vec::new() };
         let checked = |checked: &'a Checked| ListedCapture { checked: Some(checked), ..bare(&checked.capture) };
-        let mut recordings: Vec<_> = self.outcome.captures.iter().map(checked).collect();
-        let Some((drift, changes)) = self.drift.zip(changes) else { return recordings };
+        let mut captures: Vec<_> = self.outcome.captures.iter().map(checked).collect();
+        let Some((drift, changes)) = self.drift.zip(changes) else { return captures };
         for (name, changes) in changes.by_capture() {
             // An update has overwritten the old side.
             let (old, new) = (drift.sides[0].get(name).filter(|_| !drift.is_adopted), drift.sides[1].get(name));
             let Some(capture) = new.or(old) else { continue };
-            let known = recordings.iter().position(|it| it.capture.path() == capture.path());
-            let recording = match known {
-                Some(at) => &mut recordings[at],
-                None => recordings.push_mut(bare(capture)),
+            let known = captures.iter().position(|it| it.capture.path() == capture.path());
+            let listed = match known {
+                Some(at) => &mut captures[at],
+                None => captures.push_mut(bare(capture)),
             };
-            (recording.name, recording.old, recording.changes) = (Some(name), new.and(old), changes);
+            (listed.name, listed.old, listed.changes) = (Some(name), new.and(old), changes);
         }
-        recordings
+        captures
     }
 
     /// An entry as it waits in the page until it is opened.
     fn stored(self, Entry { id, content, .. }: &Entry, changes: Option<&Changes>, bytes_left: &mut usize) -> Markup {
-        let recording = match content {
+        let listed = match content {
             Content::Notes(notes) => return html! { template id={ "notes-" (id) } { (notes) } },
-            Content::Capture(recording) => recording,
+            Content::Capture(listed) => listed,
         };
-        let mut data = data::read(recording.capture, self.options, bytes_left);
-        let old = recording.old.map(|old| Box::new(data::read(old, self.options, bytes_left)));
+        let mut data = data::read(listed.capture, self.options, bytes_left);
+        let old = listed.old.map(|old| Box::new(data::read(old, self.options, bytes_left)));
         let (changes, stretches) =
-            changes.filter(|_| !recording.changes.is_empty()).map_or_else(Default::default, |changes| {
+            changes.filter(|_| !listed.changes.is_empty()).map_or_else(Default::default, |changes| {
                 let alignment = Alignment::new(&data, old.as_deref());
-                (changes.beside(&recording.changes, &alignment, old.is_some()), alignment.stretches)
+                (changes.beside(&listed.changes, &alignment, old.is_some()), alignment.stretches)
             });
         let omissions = [Some(&data), old.as_deref()].into_iter().filter_map(|data| data?.omission.as_deref());
-        let notes = notes::capture(self.outcome, recording, changes, &omissions.collect::<Vec<_>>());
+        let notes = notes::capture(self.outcome, listed, changes, &omissions.collect::<Vec<_>>());
         data.old = old.map(|old| (old, stretches));
         html! {
             template id={ "notes-" (id) } {
                 (notes)
-                @if let Some(views) = recording.checked.and_then(|it| it.views.as_ref()) { (views::views(views)) }
+                @if let Some(views) = listed.checked.and_then(|it| it.views.as_ref()) { (views::views(views)) }
             }
             script id={ "data-" (id) } type="application/json" { (PreEscaped(data.json())) }
         }
@@ -262,18 +265,18 @@ pub(super) fn policy(style: &str, script: &str) -> String {
 
 /// The script makes the link's address from the paths, which are those of the JSON report.
 fn link(Entry { id, name, standing, content }: &Entry) -> Markup {
-    let recording = if let Content::Capture(recording) = content { Some(recording) } else { None };
-    let files = recording.map(|recording| {
-        let files = [recording.capture].into_iter().chain(recording.old).flat_map(Capture::files);
+    let listed = if let Content::Capture(listed) = content { Some(listed) } else { None };
+    let files = listed.map(|listed| {
+        let files = [listed.capture].into_iter().chain(listed.old).flat_map(Capture::files);
         let paths: Vec<_> = files.map(|file| file.display().to_string()).collect();
         text::one_line(&serde_json::json!(paths).to_string()).into_owned()
     });
-    let path = recording.map(|recording| names::shown(recording.capture.path()));
+    let path = listed.map(|listed| names::shown(listed.capture.path()));
     html! {
-        a.(standing.word()).capture[recording.is_some()] data-id=(id) data-files=[files] title=[path] {
+        a.(standing.word()).capture[listed.is_some()] data-id=(id) data-files=[files] title=[path] {
             i role="img" aria-label=(standing.word()) {}
             span.name { (name) }
-            @if recording.and_then(|it| it.checked).is_some_and(|checked| !checked.expected.is_empty()) {
+            @if listed.and_then(|it| it.checked).is_some_and(|checked| !checked.expected.is_empty()) {
                 small.tag title="It has findings that are expected" { "expected" }
             }
         }

@@ -29,7 +29,7 @@ function addressText() {
 }
 
 /**
- * The place that an address names. A number alone is a position in the list, as in links to older pages.
+ * The place that an address names.
  * @param {string} address
  * @returns {Place | null}
  */
@@ -43,9 +43,9 @@ function placeAt(address) {
   const inFiles = inFile(address, null) ?? inFile(path, Number(number));
   if (inFiles) return inFiles;
   for (const entry of entries) {
-    const name = [entry.files[0], idOf(entry)].find((name) => name && address.startsWith(`${name}@`));
-    if (name) return { entry, file: 0, number: null, anchor: address.slice(name.length + 1) };
-    if (idOf(entry) === address) return { entry, file: 0, number: null };
+    const name = entry.files[0] ?? idOf(entry);
+    if (address.startsWith(`${name}@`)) return { entry, file: 0, number: null, anchor: address.slice(name.length + 1) };
+    if (address === name) return { entry, file: 0, number: null };
   }
   return null;
 }
