@@ -88,6 +88,9 @@ impl Workspace {
     }
 
     fn keep_only(&self, kept: &[PathBuf]) -> io::Result<()> {
+        if !self.folder.exists() {
+            return Ok(());
+        }
         if kept.is_empty() && self.spared.is_empty() {
             return fs::remove_dir_all(&self.folder);
         }
