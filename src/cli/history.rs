@@ -13,7 +13,7 @@ use crate::protocol::history::{Damage, FILE_NAME, History, Source};
 use crate::releases::concern::Usage;
 use crate::releases::history;
 use crate::releases::installer;
-use crate::releases::runs::history::{Addition, Recorder};
+use crate::releases::runs::history::{Addition, HistoryUpdate};
 use crate::report::history::{Answers, HistoryFormat};
 use crate::run::Workspace;
 use crate::text;
@@ -128,9 +128,10 @@ fn update(args: &Args, project: &Path) -> anyhow::Result<ExitCode> {
     let workspace = Workspace::resumed(project, "history")?;
     let file = project.join(FILE_NAME);
     let mut history = read(&file)?.unwrap_or_else(History::built_in);
-    let recorder = Recorder { scenarios: &scenarios, workspace: &workspace, file: &file, from, to, keeps: args.keep };
+    let update =
+        HistoryUpdate { scenarios: &scenarios, workspace: &workspace, file: &file, from, to, keeps: args.keep };
     // If stdout is broken, the last write says so.
-    recorder.run(&mut history, |release, addition| drop(super::print(&told(release, addition))))?;
+    update.run(&mut history, |release, addition| drop(super::print(&told(release, addition))))?;
     let [observed, declared] = Source::BOTH.map(|source| history.recorded(source).count());
     let all = text::counted(history.releases.len(), "published release");
     super::print(&format!("{}: of {all}, {observed} are observed and {declared} declared\n", text::path(&file)))?;

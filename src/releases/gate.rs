@@ -1,6 +1,6 @@
 //! What a gate found: the replay of new recordings, and their drift from the baseline.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use semver::Version;
@@ -20,8 +20,6 @@ pub struct Gate {
     pub client: Option<(ClientKind, String)>,
     /// By the name of their scenario.
     pub recordings: Named,
-    /// The snapshots of what that client showed, by the same names.
-    pub views: BTreeMap<String, String>,
     pub outcome: Outcome,
     pub drift: Drift,
     /// The folder of the baseline.

@@ -100,6 +100,32 @@ fn with_a_live_client_the_baseline_is_its_traffic_and_only_what_it_shows_counts(
 }
 
 #[test]
+fn a_live_baseline_with_no_looks_is_compared_by_its_snapshot_until_an_update() {
+    let bench = project_with_client();
+    std::fs::remove_dir_all(bench.path("captures")).unwrap();
+    let gate = |x: u8, flags: &str| {
+        cli(&bench, &format!(r#"more=',"result":"Hello.","x":{x}'"#));
+        conform(&bench, &format!("gate --cli fake-cli{flags}"))
+    };
+    gate(1, " --update").exits(0);
+    // The looks are enough.
+    std::fs::remove_file(bench.path("captures/snapshots/run/two.snap")).unwrap();
+    gate(2, " two").exits(0).says("review[shows:");
+    for path in ["captures/one.jsonl", "captures/two.jsonl"] {
+        let capture = bench.read(path);
+        bench.write(
+            path,
+            &String::from_iter(capture.split_inclusive('\n').filter(|it| !it.contains(r#""from":"conform""#))),
+        );
+    }
+    gate(1, "").exits(0).says("1 scenario passed, 1 not compared");
+    gate(1, " two").exits(2).says("nothing was compared");
+    gate(2, " one").exits(0).says("review[shows:").says(r#"+"x":2"#);
+    gate(1, " --update").exits(0).says("wrote 2 captures and 1 snapshot");
+    gate(1, " --strict").exits(0).says("2 scenarios passed");
+}
+
+#[test]
 fn a_fault_of_a_live_client_on_both_releases_is_not_blamed_on_the_new_one() {
     let bench = project_with_client();
     std::fs::remove_dir_all(bench.path("captures")).unwrap();

@@ -15,7 +15,7 @@ use super::shape::{Field, Shape, Types};
 pub use file::Damage;
 pub use period::{Edge, Period};
 use spans::Spans;
-pub use update::Observation;
+pub use update::ScenarioRun;
 
 /// Its name in a project, and in conform's own repository.
 pub const FILE_NAME: &str = "protocol-history.tsv";

@@ -18,7 +18,7 @@ fn history(runs: &[(u64, &str, bool)]) -> History {
     history.releases.extend((1..10).map(|patch| (release(patch), Release::default())));
     for (patch, scenario, has_field) in runs {
         let run =
-            Observation { scenario: (*scenario).into(), has_passed: true, has_run: true, shape: shape(*has_field) };
+            ScenarioRun { scenario: (*scenario).into(), has_passed: true, has_run: true, shape: shape(*has_field) };
         history.observe(&release(*patch), &shape(*has_field), vec![run]);
     }
     history

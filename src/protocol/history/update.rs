@@ -9,7 +9,7 @@ use crate::protocol::path::FieldPath;
 use crate::protocol::shape::{Field, Shape};
 
 /// What one scenario showed of a release.
-pub struct Observation {
+pub struct ScenarioRun {
     pub scenario: String,
     pub has_passed: bool,
     /// It passed, or at least came to the end of a turn. One that did not says nothing of what a release lacks.
@@ -24,7 +24,7 @@ impl History {
     }
 
     /// `shape` is that of all the scenarios together.
-    pub fn observe(&mut self, release: &Version, shape: &Shape, mut observations: Vec<Observation>) {
+    pub fn observe(&mut self, release: &Version, shape: &Shape, mut observations: Vec<ScenarioRun>) {
         self.releases.entry(release.clone()).or_default().is_observed = true;
         let recorded: Vec<_> = self.recorded(Source::Observed).cloned().collect();
         observations.iter().for_each(|it| _ = self.scenarios.entry(it.scenario.clone()).or_default());
@@ -38,13 +38,13 @@ impl History {
         self.add(Source::Observed, release, shape, &observations);
     }
 
-    fn add(&mut self, source: Source, release: &Version, shape: &Shape, observations: &[Observation]) {
+    fn add(&mut self, source: Source, release: &Version, shape: &Shape, observations: &[ScenarioRun]) {
         let recorded: Vec<_> = self.recorded(source).cloned().collect();
         let is_newest = recorded.last() == Some(release);
         let set = |fact: &mut Fact, path: &FieldPath, has: &dyn Fn(&Field) -> bool| {
             let holds = shape.get(path).is_some_and(has);
             fact.spans.set(release, holds, &recorded);
-            let shows = |it: &&Observation| it.shape.get(path).is_some_and(has);
+            let shows = |it: &&ScenarioRun| it.shape.get(path).is_some_and(has);
             // An example must have been run on as many releases as can be, and still show the fact on the newest.
             let example = observations.iter().find(|it| it.has_run && it.scenario == fact.scenario);
             if holds && example.is_none_or(|example| is_newest && !shows(&example)) {

@@ -71,7 +71,8 @@ struct RowKeeper<'a> {
 impl RowKeeper<'_> {
     fn keep_view(&mut self) -> Result<(), ClientError> {
         if self.resets == 1 {
-            self.shown.add(self.client.view()?, &self.mask);
+            let profile = self.client.profile();
+            self.shown.add(self.client.view()?, &profile, &self.mask);
         }
         Ok(())
     }

@@ -1,17 +1,19 @@
 //! Compares what a client shows of one session with two releases.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BinaryHeap};
 
+use crate::capture::{Capture, ReadError, Remark};
+use crate::check::look::{Look, Observation};
 use crate::check::replay::{Checked, FailureKind};
-use crate::check::rules::Severity;
+use crate::check::rows::{ViewRow, lines, rows};
+use crate::check::rules::{Profile, Severity};
 use crate::check::transcript::Mask;
-use crate::check::view::{Block, View};
+use crate::check::view::View;
 use crate::releases::drift::{self, Change, ChunkedText, Example, Verb};
 use crate::text;
 
-/// How many of a capture's blocks are compared, and how much of each.
+/// How many of a capture's rows are compared.
 const ROW_LIMIT: usize = 10_000;
-const ROW_CHARACTERS: usize = 4000;
 
 /// What a client made of one session, without what differs from run to run.
 #[derive(Clone, Debug, Default)]
@@ -19,10 +21,10 @@ pub struct Rows {
     /// Each block with its thread: 0 for the main one, and then the subagents as they came.
     rows: Vec<(usize, String)>,
     threads: Vec<String>,
-    /// How many texts and tool results the rows hold.
+    /// How many rows, texts and tool results there are.
     contents: usize,
     /// The rest of the last view.
-    end: Option<String>,
+    end: Vec<String>,
     /// The first finding of each client rule that it breaks.
     broken: BTreeMap<&'static str, (Severity, Example)>,
     /// Why a live client did not get through the session.
@@ -30,30 +32,49 @@ pub struct Rows {
 }
 
 impl Rows {
-    /// From the snapshot of a live client's view, where a subagent's row has two spaces before it, and the further
-    /// lines of any row four.
-    pub fn of_snapshot(snapshot: &str) -> Self {
-        let (mut all, mut thread) = (Self::default(), 0);
-        let lines = snapshot.lines().map(str::trim_end).skip(1).skip_while(|line| *line != "---").skip(1);
-        for line in lines.filter(|line| !line.is_empty()).take(ROW_LIMIT) {
-            if !line.starts_with("    ") {
-                thread = usize::from(line.starts_with("  "));
-                all.contents += 1 + usize::from(line.contains(" → ") && !line.ends_with("(no result)"));
-            }
-            all.rows.push((thread, text::clipped(&drift::steady_without_models(line), ROW_CHARACTERS)));
+    /// From the last look in a live client's recording, if it has one.
+    pub fn of_recording(recording: &Capture, profile: &Profile) -> Option<Self> {
+        let (mut all, (observation, mask)) = (Self::default(), last_look(recording)?);
+        match observation {
+            Observation::View(view) => all.add(&view, profile, &mask),
+            Observation::Printed { stdout, .. } => all = Self::of_text(&mask.apply(&stdout)),
         }
-        all
+        Some(all)
     }
 
-    pub fn add(&mut self, view: &View, mask: &Mask) {
-        for block in view.blocks.iter().take(ROW_LIMIT - self.rows.len()) {
-            self.threads.extend(block.parent.clone().filter(|parent| !self.threads.contains(parent)));
-            let thread = self.threads.iter().position(|it| Some(it) == block.parent.as_ref()).map_or(0, |at| at + 1);
-            self.contents += 1 + usize::from(!block.text.is_empty()) + usize::from(block.result.is_some());
-            self.rows.push((thread, row(block, mask)));
+    /// The changes from the text of a snapshot to the last look, as plain lines. Lines that only moved may be those of
+    /// a subagent, which runs beside the others.
+    pub fn changes_from_text(snapshot: &str, recording: &Capture, profile: &Profile) -> Vec<Change> {
+        let shown = last_look(recording).map(|(observation, mask)| match observation {
+            Observation::View(view) => mask.apply(&lines(&rows(&view, profile, true)).join("\n")).into_owned(),
+            Observation::Printed { stdout, .. } => mask.apply(&stdout).into_owned(),
+        });
+        let [old, new] = [snapshot, &text::printable(&shown.unwrap_or_default())].map(Self::of_text);
+        let [before, after] = [&old, &new].map(|it| BinaryHeap::from_iter(&it.rows).into_sorted_vec());
+        if before == after { Vec::new() } else { old.changes(&new, &recording.name()) }
+    }
+
+    fn of_text(text: &str) -> Self {
+        let rows = text.lines().map(|line| (0, steady(line))).filter(|(_, row)| !row.is_empty());
+        let rows: Vec<_> = rows.take(ROW_LIMIT).collect();
+        Self { contents: rows.len(), rows, ..Self::default() }
+    }
+
+    pub fn add(&mut self, view: &View, profile: &Profile, mask: &Mask) {
+        self.end.clear();
+        for ViewRow { block, text } in rows(view, profile, true) {
+            let row = steady(&mask.apply(&text));
+            match block {
+                None => self.end.push(row),
+                Some(block) if self.rows.len() < ROW_LIMIT => {
+                    self.threads.extend(block.parent.clone().filter(|parent| !self.threads.contains(parent)));
+                    let thread = self.threads.iter().position(|it| Some(it) == block.parent.as_ref());
+                    self.contents += 1 + usize::from(!block.text.is_empty()) + usize::from(block.result.is_some());
+                    self.rows.push(thread.map_or((0, row.clone()), |at| (at + 1, format!("  {row}"))));
+                }
+                Some(_) => {}
+            }
         }
-        let end = serde_json::json!({"state": view.state, "outcome": view.outcome, "output": view.structured_output});
-        self.end = Some(format!("at the end: {end}"));
     }
 
     pub fn add_findings(&mut self, checked: &Checked) {
@@ -62,7 +83,8 @@ impl Rows {
             let example = Example { file, line: finding.place.line, text: finding.message.clone() };
             self.broken.entry(finding.rule).or_insert((finding.severity, example));
         }
-        self.failure = checked.failures.iter().find(|it| it.kind == FailureKind::Client).map(|it| it.message.clone());
+        self.failure =
+            checked.failures.iter().find(|it| it.kind != FailureKind::UnmetExpectation).map(|it| it.message.clone());
     }
 
     pub fn broken_rules(&self) -> impl Iterator<Item = &'static str> {
@@ -97,19 +119,22 @@ impl Rows {
     }
 }
 
-fn row(block: &Block, mask: &Mask) -> String {
-    let kind = serde_json::json!(block.kind);
-    let mut row = format!("{}{}:", if block.parent.is_some() { "  " } else { "" }, kind.as_str().unwrap_or(""));
-    row.extend(block.redacted.then_some(" (redacted)"));
-    row.extend(block.text.split_whitespace().flat_map(|word| [" ", word]));
-    row.extend(
-        block
-            .result
-            .iter()
-            .flat_map(|result| ["→"].into_iter().chain(result.split_whitespace()))
-            .flat_map(|it| [" ", it]),
-    );
-    text::clipped(&drift::steady_without_models(&mask.apply(&row)), ROW_CHARACTERS)
+fn last_look(recording: &Capture) -> Option<(Observation, Mask)> {
+    let (mut mask, mut last) = (Mask::default(), None);
+    let read = recording.read(|entry| {
+        mask.learn(entry);
+        if let Some(Remark::Look(look)) = entry.remark() {
+            last = Some(look);
+        }
+        Ok::<_, ReadError>(())
+    });
+    Some((serde_json::from_value::<Look>(read.ok().and(last)?).ok()?.observation, mask))
+}
+
+/// A row as one line.
+fn steady(row: &str) -> String {
+    let line = drift::steady_without_models(row).split_whitespace().collect::<Vec<_>>().join(" ");
+    drift::shortened(&line).into_owned()
 }
 
 /// The client crashed or hung on the new side alone.

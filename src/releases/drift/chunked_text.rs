@@ -1,5 +1,6 @@
 //! Compares two texts of any size, holding a hash for each chunk and the text of one window.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use similar::{DiffOp, DiffTag, TextDiff};
@@ -75,11 +76,7 @@ impl ChunkedText {
         match self.chunks.len().checked_sub(self.first_chunk) {
             None => self.skipped += 1,
             Some(WINDOW_CHUNKS..) => self.is_cut = true,
-            Some(_) if line.len() <= LINE_CHARACTERS => self.window.extend([line, "\n"]),
-            Some(_) => {
-                let rest = Digest::default().and(line).short();
-                self.window += &format!("{} #{rest}\n", text::clipped(line, LINE_CHARACTERS));
-            }
+            Some(_) => self.window.extend([&shortened(line), "\n"]),
         }
         self.bytes += line.len().min(LINE_CHARACTERS) + 1;
         if self.bytes >= CHUNK_BYTES {
@@ -122,6 +119,14 @@ impl ChunkedText {
             return vec![Hunk { key, words: Vec::new(), old, new, diff }];
         }
         hunks
+    }
+}
+
+/// The start of a long line, and a hash of all of it.
+pub fn shortened(line: &str) -> Cow<'_, str> {
+    match line.len() <= LINE_CHARACTERS {
+        true => line.into(),
+        false => format!("{} #{}", text::clipped(line, LINE_CHARACTERS), Digest::default().and(line).short()).into(),
     }
 }
 

@@ -24,7 +24,7 @@ use crate::check::config::Config;
 use crate::protocol::shape::Shape;
 use crate::text;
 pub use change::{Aspect, Change, Drift, Example, Mention, Verdict};
-pub use chunked_text::ChunkedText;
+pub use chunked_text::{ChunkedText, shortened};
 use fields::{Differences, Totals};
 pub use merge::across_kinds;
 pub use name::{Name, Topic, Verb};

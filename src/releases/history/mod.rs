@@ -3,7 +3,7 @@
 mod changes;
 mod entries;
 mod needs;
-mod recordings;
+mod observe;
 
 use semver::Version;
 
@@ -11,7 +11,7 @@ use crate::protocol::history::{History, Source};
 pub use changes::{ReleaseChanges, add_declared, between};
 pub use entries::{Entry, Lifetime, everything, kinds, look_up};
 pub use needs::{Need, needs};
-pub use recordings::{Recordings, add_behaviour, add_observed, next_to_observe};
+pub use observe::{ReleaseCaptures, add_behaviour, add_observed, next_to_observe};
 
 /// A release of which the history knows nothing.
 #[derive(Debug, thiserror::Error)]

@@ -142,9 +142,9 @@ impl Bisection<'_> {
         name: &str,
     ) -> Result<Result<(Trial, Vec<Failure>), String>, GateError> {
         let attempt = recorder.record(&scenario.as_of(self.good), &self.workspace.path_for(name))?;
-        Ok(attempt.map_err(|reason| reason.to_string()).map(|Recorded { capture, failures, checked, view }| {
+        Ok(attempt.map_err(|reason| reason.to_string()).map(|Recorded { capture, failures, checked }| {
             let rows = checked.map(|checked| {
-                let mut rows = Rows::of_snapshot(&view.unwrap_or_default());
+                let mut rows = Rows::of_recording(&capture, &recorder.runner.features.profile).unwrap_or_default();
                 rows.add_findings(&checked);
                 rows
             });

@@ -12,7 +12,7 @@ use crate::check::config::Config;
 use crate::protocol::declared;
 use crate::protocol::history::{History, Source};
 use crate::protocol::shape::Shape;
-use crate::releases::history::{self, Recordings};
+use crate::releases::history::{self, ReleaseCaptures};
 use crate::releases::installer::{self, CliError, sdk};
 use crate::run::Workspace;
 use crate::run::{Backend, RunError, Runner};
@@ -22,7 +22,7 @@ use crate::system::process;
 /// Where the history begins.
 const FIRST: Version = Version::new(2, 1, 0);
 
-pub struct Recorder<'a> {
+pub struct HistoryUpdate<'a> {
     pub scenarios: &'a [Scenario],
     /// It gets a folder of recordings for each release, so that a run which is stopped loses none.
     pub workspace: &'a Workspace,
@@ -39,7 +39,7 @@ pub enum Addition<'a> {
     Skipped { source: Source, reason: &'a str },
 }
 
-impl Recorder<'_> {
+impl HistoryUpdate<'_> {
     /// The file is written after each step.
     pub fn run(&self, history: &mut History, tell: impl Fn(&Version, Addition)) -> Result<(), GateError> {
         for release in installer::releases()?.into_iter().filter(|it| *it >= FIRST && it.pre.is_empty()) {
@@ -119,7 +119,7 @@ impl Recorder<'_> {
     }
 
     /// Installs the release only if some recording is missing.
-    fn recordings(&self, release: &Version) -> Result<Recordings, GateError> {
+    fn recordings(&self, release: &Version) -> Result<ReleaseCaptures, GateError> {
         let missing: Vec<_> = self.scenarios.iter().filter(|it| self.stored(release, it).is_none()).collect();
         if !missing.is_empty() {
             let borrowed = installer::borrow(release)?;
@@ -132,7 +132,7 @@ impl Recorder<'_> {
                 runner.record(scenario, &path)
             })?;
         }
-        let mut recordings = Recordings::default();
+        let mut recordings = ReleaseCaptures::default();
         for (name, (path, has_passed)) in
             self.scenarios.iter().filter_map(|it| Some((&it.name, self.stored(release, it)?)))
         {

@@ -9,7 +9,7 @@ use super::{GateError, unwritable, write};
 use crate::capture::Capture;
 use crate::check::config::{ClientKind, Config, FILE_NAME};
 use crate::check::replay::{Outcome, Replay, Snapshots};
-use crate::check::snapshot::{self, Status};
+use crate::check::snapshot::{self, Snapshot, Status};
 use crate::releases::drift::Named;
 use crate::releases::gate::{Gate, Update, Written};
 use crate::run::workspace::capture_in;
@@ -61,14 +61,23 @@ impl Baseline {
         scenarios.iter().filter(|it| matches!(self.files.get(&it.name), Some(Stored::Outdated))).count()
     }
 
-    /// The snapshot of what the user's client showed.
+    /// The text of the snapshot of what the user's client showed.
     pub fn view(&self, name: &str) -> Option<String> {
-        text::read(&snapshot::client_path(&self.folder, self.client?, name)).ok()
+        let snapshot = text::read(&snapshot::client_path(&self.folder, self.client?, name)).ok()?;
+        let lines = snapshot.lines().skip(1).skip_while(|line| line.trim_end() != "---").skip(1);
+        Some(lines.collect::<Vec<_>>().join("\n"))
+    }
+
+    /// Writes that snapshot from a recording's last look, as `conform test --update` does.
+    fn write_view(&self, recording: &Capture, gate: &Gate, config: &Config) -> Option<Status> {
+        let (profile, snapshot) =
+            (gate.outcome.client.as_ref()?, Snapshot::of_client(recording, &self.folder, self.client?, true));
+        Some(Replay::new(config).check_recording(recording, profile, Some(snapshot)).ok()?.snapshot?.1)
     }
 
     /// Copies each recording that passed and differs, or replaces one with secrets, into the baseline, and writes the snapshots.
     pub fn update(&self, gate: &Gate, config: &Config) -> Result<Update, GateError> {
-        let (mut written, mut captures) = (Written::default(), Vec::new());
+        let (mut written, mut captures, mut troubles) = (Written::default(), Vec::new(), Vec::new());
         let mut spared = BTreeMap::<&str, Vec<String>>::new();
         for (name, recording) in gate.recordings.iter().filter(|(_, recording)| !gate.has_failed(recording)) {
             let path = capture_in(&self.folder, name);
@@ -82,11 +91,10 @@ impl Baseline {
                 fs::read(recording.path()).and_then(|bytes| write(&path, &bytes)).map_err(unwritable(&path))?;
                 written.captures.push(name.clone());
             }
-            let is_new = |view: &&String| self.view(name).is_none_or(|stored| stored.lines().ne(view.lines()));
-            if let Some((kind, view)) = self.client.zip(gate.views.get(name).filter(is_new)) {
-                let path = snapshot::client_path(&self.folder, kind, name);
-                write(&path, view.as_bytes()).map_err(unwritable(&path))?;
-                written.snapshots += 1;
+            match self.write_view(recording, gate, config) {
+                Some(Status::Written) => written.snapshots += 1,
+                Some(Status::Failed(why)) => troubles.push(format!("the snapshot of your client in {name}: {why}")),
+                _ => {}
             }
             captures.push(Capture::at(&path));
         }
@@ -94,8 +102,8 @@ impl Baseline {
         written.snapshots +=
             replayed.captures.iter().filter(|it| it.snapshot_status() == Some(&Status::Written)).count();
         let note = unexpected_in(&replayed, &self.folder);
-        let troubles = spared.into_iter().map(|(why, paths)| not_replaced(&paths, why)).chain(replayed.troubles);
-        Ok(Update { written, note, troubles: troubles.collect() })
+        troubles.extend(spared.into_iter().map(|(why, paths)| not_replaced(&paths, why)).chain(replayed.troubles));
+        Ok(Update { written, note, troubles })
     }
 }
 

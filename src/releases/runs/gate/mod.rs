@@ -4,6 +4,7 @@ mod baseline;
 mod recording;
 mod retrial;
 mod stored;
+mod views;
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -16,7 +17,7 @@ use crate::check::replay::{Failure, Outcome, Replay, Subject};
 use crate::check::rules;
 use crate::check::skip::Skipped;
 use crate::protocol::history::History;
-use crate::releases::concern::{self, Rows, Sources};
+use crate::releases::concern::{self, Sources};
 use crate::releases::drift::{self, Change, Drift, Named};
 use crate::releases::gate::Gate;
 use crate::releases::history::add_declared;
@@ -29,7 +30,6 @@ use crate::system::process;
 use crate::text;
 pub use baseline::Baseline;
 pub use recording::{Attempt, Recorded, ScenarioRecorder, check_start};
-use retrial::Retrial;
 
 #[derive(Debug, thiserror::Error)]
 pub enum GateError {
@@ -126,9 +126,7 @@ impl GateRun<'_> {
         let has_baseline = !old.is_empty() || !lost.is_empty();
         drift.add(lost, self.config);
         self.note_other_flags(&mut drift, &old);
-        let views =
-            played.iter_mut().filter_map(|(it, recorded)| Some((it.name.clone(), recorded.view.take()?))).collect();
-        let unviewed = self.compare_views(&mut drift, &old, &views, &retrials);
+        let unviewed = self.compare_views(&mut drift, &played);
         self.compare_declared(&mut drift);
         let has_client = adapter.is_some() || self.baseline.client.is_some();
         // An adapter that has died is asked no more.
@@ -142,7 +140,7 @@ impl GateRun<'_> {
         }
         let client = self.recorder.runner.client.map(|it| (it.kind, it.command.clone()));
         let (release, baseline) = (self.recorder.cli.version.clone(), self.baseline.folder.clone());
-        let mut gate = Gate { release, client, recordings, views, outcome, drift, baseline, updated: None };
+        let mut gate = Gate { release, client, recordings, outcome, drift, baseline, updated: None };
         if !self.updates {
             gate.set_aside(|name| !old.contains_key(name) || unviewed.iter().any(|it| it == name));
             if gate.recordings.is_empty() && gate.exit_status() == 0 {
@@ -160,25 +158,6 @@ impl GateRun<'_> {
             drift.notes.push(format!("[cli] has changed since {captures} of the baseline, which may cause changes"));
         }
         drift.differing.extend(stale);
-    }
-
-    /// Gives the scenarios whose baseline does not tell what the client showed.
-    fn compare_views(
-        &self,
-        drift: &mut Drift,
-        old: &Named,
-        views: &BTreeMap<String, String>,
-        retrials: &BTreeMap<String, Retrial>,
-    ) -> Vec<String> {
-        let (mut changes, mut unviewed) = (Vec::new(), Vec::new());
-        for (name, view) in views.iter().filter(|(name, _)| old.contains_key(*name)) {
-            match retrials.get(name).map_or_else(|| self.baseline.view(name), |retrial| retrial.view.clone()) {
-                Some(before) => changes.extend(Rows::of_snapshot(&before).changes(&Rows::of_snapshot(view), name)),
-                None => unviewed.push(name.clone()),
-            }
-        }
-        drift.add(changes, self.config);
-        unviewed
     }
 
     /// The SDK's types tell of kinds that no scenario provokes.

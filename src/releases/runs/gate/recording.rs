@@ -1,12 +1,11 @@
 //! Records scenarios with one release, played by the user's client or else by conform's own.
 
-use std::fs;
 use std::path::Path;
 
 use super::GateError;
 use crate::capture::Capture;
 use crate::check::config::Config;
-use crate::check::replay::{Checked, Replay, Snapshots};
+use crate::check::replay::{Checked, Replay};
 use crate::check::skip::Skip;
 use crate::releases::installer::{Cli, CliError};
 use crate::run::{Backend, LiveClient, Runner};
@@ -19,8 +18,6 @@ pub struct Recorded {
     pub failures: Vec<Failure>,
     /// With the user's client: what the rules found.
     pub checked: Option<Checked>,
-    /// With the user's client: its last view as a snapshot, unless the session broke off.
-    pub view: Option<String>,
 }
 
 /// A recording, or why the scenario is skipped.
@@ -45,7 +42,7 @@ impl<'a> ScenarioRecorder<'a> {
             (None, Ok(scenario)) => match self.runner.play(&scenario, path)? {
                 Ok(mut recording) => {
                     let capture = self.runner.publish(&mut recording)?;
-                    Ok(Ok(Recorded { capture, failures: recording.failures, checked: None, view: None }))
+                    Ok(Ok(Recorded { capture, failures: recording.failures, checked: None }))
                 }
                 Err(reason) => Ok(Err(reason)),
             },
@@ -72,12 +69,8 @@ impl<'a> ScenarioRecorder<'a> {
             Ok(recording) => recording,
             Err(reason) => return Ok(Err(reason)),
         };
-        // The view is written as `conform test --update` would write it, but away from the baseline.
-        let folder = tempfile::tempdir()?;
-        let replay = Replay { snapshots: Snapshots::Update, ..Replay::new(self.runner.config) };
-        let mut checked = self.runner.judge(&scenario, &recording, &replay, folder.path())?;
-        let view = checked.snapshot.take().map(|(path, _)| fs::read_to_string(path)).transpose()?;
-        Ok(Ok(Recorded { capture: checked.capture.clone(), failures: Vec::new(), checked: Some(checked), view }))
+        let checked = self.runner.judge(&scenario, &recording, &Replay::new(self.runner.config), Path::new(""))?;
+        Ok(Ok(Recorded { capture: checked.capture.clone(), failures: Vec::new(), checked: Some(checked) }))
     }
 }
 

@@ -15,13 +15,12 @@ use crate::system::process;
 pub struct Retrial {
     pub capture: Capture,
     pub faults: Vec<&'static str>,
-    pub view: Option<String>,
 }
 
 impl Retrial {
     fn of(recorded: &Recorded) -> Self {
         let faults = recorded.checked.iter().flat_map(faults_in).collect();
-        Self { capture: recorded.capture.clone(), faults, view: recorded.view.clone() }
+        Self { capture: recorded.capture.clone(), faults }
     }
 }
 

@@ -6,7 +6,7 @@ use semver::Version;
 
 use crate::capture::ReadError;
 use crate::check::config::Config;
-use crate::protocol::history::{Behaviour, History, Observation, Source};
+use crate::protocol::history::{Behaviour, History, ScenarioRun, Source};
 use crate::protocol::path::{CLIENT, FieldPath};
 use crate::protocol::shape::Field;
 use crate::releases::drift::{self, Aspect, Named};
@@ -15,12 +15,12 @@ use crate::releases::drift::{self, Aspect, Named};
 const RECENT: usize = 20;
 
 #[derive(Default)]
-pub struct Recordings {
+pub struct ReleaseCaptures {
     pub passed: Named,
     pub failed: Named,
 }
 
-pub fn add_observed(history: &mut History, release: &Version, recordings: &Recordings) -> Result<(), ReadError> {
+pub fn add_observed(history: &mut History, release: &Version, recordings: &ReleaseCaptures) -> Result<(), ReadError> {
     let all: Named = recordings.passed.clone().into_iter().chain(recordings.failed.clone()).collect();
     let (mut shape, each) = drift::shapes(&all)?;
     // A scenario can send a request that the release does not have.
@@ -31,7 +31,7 @@ pub fn add_observed(history: &mut History, release: &Version, recordings: &Recor
     let refused: Vec<_> =
         refused.flat_map(|it| [format!("control_response/{it}"), format!("{CLIENT}control_request/{it}")]).collect();
     shape.retain(|path, _| !refused.contains(&path.kind));
-    let observations = all.into_keys().zip(each).map(|(scenario, shape)| Observation {
+    let observations = all.into_keys().zip(each).map(|(scenario, shape)| ScenarioRun {
         has_passed: recordings.passed.contains_key(&scenario),
         has_run: recordings.passed.contains_key(&scenario) || shape.contains_key(&FieldPath::of_kind("result")),
         scenario,
@@ -42,7 +42,7 @@ pub fn add_observed(history: &mut History, release: &Version, recordings: &Recor
 }
 
 /// Notes how two neighbours differ in the scenarios that both can play, in place of what was known across them.
-pub fn add_behaviour(history: &mut History, [(before, old), (release, new)]: [(&Version, &Recordings); 2]) {
+pub fn add_behaviour(history: &mut History, [(before, old), (release, new)]: [(&Version, &ReleaseCaptures); 2]) {
     history.behaviour.retain(|known| known.release <= *before || known.before >= *release);
     let changes = drift::compare(&old.passed, &new.passed, &Config::default(), false).changes;
     // Kinds, fields and types have records of their own.
