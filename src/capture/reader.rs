@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::decode::{Visit, decode};
 use super::entry::{Content, Entry, Form, Line, Record};
-use super::format::{Header, Side};
+use super::format::Side;
 use super::frames::{self, Frame, HeldFrame};
 use super::held::Held;
 use super::session_file::PromptTree;
@@ -165,18 +165,6 @@ impl Capture {
             None if is_empty => Err(failed(0, Problem::Empty).into()),
             None => Ok(()),
         }
-    }
-
-    /// The header that it begins with, if it can be read and has one.
-    pub fn first_header(&self) -> Option<Header> {
-        let mut header = None;
-        let read = self.recognised(None, &mut |entry| {
-            if let Record::Start(first) = entry.record {
-                header = Some(first.clone());
-            }
-            if matches!(entry.record, Record::Aside) { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-        });
-        read.ok().and(header)
     }
 
     pub fn open(&self, file: usize) -> io::Result<Box<dyn Read + '_>> {

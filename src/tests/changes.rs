@@ -189,8 +189,8 @@ fn a_change_to_a_sound_clients_line_is_found_unless_it_is_legal() {
             let is_legal = match change {
                 Change::Swap => line["type"] != "control_response" || is_moot,
                 // Without its first line, a capture looks like one of stdout alone.
-Change::Drop if line["request"]["subtype"] == "initialize" => true,
-Change::Drop | Change::Double => line["type"] == "user" || is_moot,
+                Change::Drop if line["request"]["subtype"] == "initialize" => true,
+                Change::Drop | Change::Double => line["type"] == "user" || is_moot,
                 Change::Append | Change::Replace => false,
             };
             match change {

@@ -111,7 +111,9 @@ impl Rows {
         });
         let rows = self.text().hunks(&new.text()).into_iter().map(|hunk| {
             let size = |lines: &[String]| (lines.len(), lines.iter().map(String::len).sum::<usize>());
-            let is_loss = new.contents < self.contents && size(&hunk.new) < size(&hunk.old);
+            // A shorter state or outcome is no lost row.
+            let has_block = hunk.old.iter().any(|row| !self.end.contains(row));
+            let is_loss = has_block && new.contents < self.contents && size(&hunk.new) < size(&hunk.old);
             let message = format!("what your client shows {}", drift::gist(&hunk, " ", |word| word));
             drift::of_hunk(if is_loss { Verb::Lost } else { Verb::Shows }, hunk, message)
         });
