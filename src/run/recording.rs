@@ -82,8 +82,11 @@ impl Runner<'_> {
     /// Plays the scenario, and stores the exact capture for its owner alone. After failures its name gets `.failed`, and
     /// an earlier capture stays.
     pub fn record(&self, scenario: &Scenario, path: &Path) -> Result<(Recording, PathBuf), RunError> {
-        let recording =
+        let mut recording =
             self.play(scenario, path)?.map_err(|reason| RunError::Unplayable(scenario.name.clone(), reason))?;
+        if !recording.failures.is_empty() {
+            self.scrub(&mut recording)?;
+        }
         recording.store().map(|path| (recording, path))
     }
 
@@ -133,10 +136,15 @@ impl Runner<'_> {
 
     /// Writes the capture as it may be shared, and gives that. The failures are scrubbed too.
     pub fn publish(&self, recording: &mut Recording) -> Result<Capture, RunError> {
+        write(&self.scrub(recording)?)
+    }
+
+    /// Scrubs the failures, and gives a scrubbed copy of the capture.
+    fn scrub(&self, recording: &mut Recording) -> Result<Capture, RunError> {
         let copy = scrub::copy(&self.portable(&recording.capture)?, &self.config.scrub_options());
         let mut copy = copy.map_err(ReplayError::from)?;
         recording.failures.iter_mut().for_each(|failure| failure.message = copy.scrubber.text(&failure.message));
-        write(&copy.capture)
+        Ok(copy.capture)
     }
 }
 

@@ -46,6 +46,9 @@ mod scrub;
 mod scrub_named;
 mod scrub_shapes;
 mod sdk;
+#[cfg(unix)]
+mod secrets;
+mod settings_search;
 mod shim;
 mod show;
 mod shrink;
