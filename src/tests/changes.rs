@@ -4,12 +4,12 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 
 use super::properties::CAPTURES;
-use crate::capture::{Capture, ReadError};
+use crate::capture::{Capture, LiveReader};
 use crate::check::config::Config;
 use crate::check::look::{Look, Observation};
 use crate::check::replay::{LiveJudge, Replay};
 use crate::check::rules::{self, Blame, Profile};
-use crate::check::session::{Depth, Session};
+use crate::check::session::{Depth, Detail, Session};
 use crate::check::view::{Block, BlockKind, View};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -112,9 +112,10 @@ fn a_change_to_a_sound_view_is_found_unless_it_is_legal() {
         let first = lines[1..].iter().take_while(|line| !is_anew(line)).count();
         let Some(end) = lines[..=first].iter().rposition(|line| line.contains(r#""type":"result""#)) else { continue };
         let (lines, mut session) = (&lines[..=end], Session::new(Depth::Details));
-        capture(lines).read(|entry| Ok::<_, ReadError>(session.apply(entry))).unwrap();
+        let mut reader = LiveReader::default();
+        lines.iter().for_each(|line| reader.read(line.as_bytes(), |entry| session.apply(entry)));
         let view = session.view().clone();
-        let sourced = |(block, detail): (Block, crate::check::session::Detail)| {
+        let sourced = |(block, detail): (Block, Detail)| {
             let mut before =
                 lines[..detail.lines.first as usize - 1].iter().rev().map(|line| message(line)["type"].take());
             let is_sent_in_turn = block.kind == BlockKind::Prompt
@@ -124,11 +125,10 @@ fn a_change_to_a_sound_view_is_found_unless_it_is_legal() {
         let blocks: Vec<_> = session.take_blocks().map(sourced).collect();
         let mut judge = LiveJudge::new(Profile::complete(), &Config::default());
         let look = |view: View| Look { observation: Observation::View(view.into()), is_midway: false };
-        let mut so_far = Session::new(Depth::Details);
-        let mut reader = crate::capture::LiveReader::default();
+        let (mut so_far, mut again) = (Session::new(Depth::Details), LiveReader::default());
         for (at, line) in lines.iter().enumerate() {
             judge.feed(line.as_bytes());
-            reader.read(line.as_bytes(), |entry| so_far.apply(entry));
+            again.read(line.as_bytes(), |entry| so_far.apply(entry));
             if at < end && line.contains(r#""type":"result""#) {
                 judge.feed(format!("{}\n", json!({"from": "conform", "look": look(so_far.view().clone())})).as_bytes());
             }

@@ -58,7 +58,7 @@ fn false_alarms(capture: &Capture) -> Vec<String> {
 #[test]
 #[should_panic(expected = "a readable capture")]
 fn an_unreadable_capture_is_not_taken_for_a_clean_one() {
-    false_alarms(&Capture::in_memory("a", b"no capture\n".to_vec()));
+    false_alarms(&Capture::in_memory("a", *b"no capture\n"));
 }
 
 #[test]

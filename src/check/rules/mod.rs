@@ -12,7 +12,7 @@ mod reading;
 mod wire;
 
 use crate::capture::{Entry, Side};
-use crate::protocol::Message;
+use crate::protocol::{Body, EventBody, Message};
 pub use finding::{Blame, FINDINGS_PER_RULE, Finding, Place, Severity, Tally};
 pub use judge::{Judge, Tallies};
 use ledger::Ledger;
@@ -49,6 +49,9 @@ impl About {
 trait Rule: Default {
     const ABOUT: About;
 
+    /// Set by a rule about the client that starts afresh too.
+    const IS_PER_PROCESS: bool = false;
+
     #[inline]
     fn entry(&mut self, entry: &Entry, ledger: &Ledger, tally: &mut Tally) {}
 
@@ -67,8 +70,22 @@ macro_rules! catalogue {
         catalogue!($(client::$client::$client_rule,)* $(wire::$wire::$wire_rule,)*);
 
         impl Rules {
+            /// As an argument, `message` is known to stay the same, so the rules share their tests of its kind.
+            #[inline(never)]
+            fn message(&mut self, side: Side, message: &Message, entry: &Entry, ledger: &Ledger) {
+                $(self.$wire.0.message(side, message, entry, ledger, &mut self.$wire.1);)*
+                // Most lines are plain deltas, which rules about the client know through the ledger alone.
+                let is_delta = matches!(&message.body, Body::Stream(it) if matches!(it.body, EventBody::BlockDelta { .. }));
+                if !is_delta || !message.oddities.is_empty() {
+                    $(self.$client.0.message(side, message, entry, ledger, &mut self.$client.1);)*
+                }
+            }
+
             fn end(&mut self, ledger: &Ledger) {
                 $(std::mem::take(&mut self.$wire.0).end(ledger, &mut self.$wire.1);)*
+                $(if <client::$client::$client_rule>::IS_PER_PROCESS {
+                    self.$client.0 = Default::default();
+                })*
             }
 
             /// Tells how many checks were made.
@@ -101,12 +118,6 @@ macro_rules! catalogue {
                 if let Some((side, message)) = entry.message() {
                     self.message(side, message, entry, ledger);
                 }
-            }
-
-            /// As an argument, `message` is known to stay the same, so the rules share their tests of its kind.
-            #[inline(never)]
-            fn message(&mut self, side: Side, message: &Message, entry: &Entry, ledger: &Ledger) {
-                $(self.$module.0.message(side, message, entry, ledger, &mut self.$module.1);)*
             }
 
             fn tallies(&mut self) -> impl Iterator<Item = &mut Tally> {

@@ -14,7 +14,7 @@ const LARGE_VIEWS: usize = 32;
 /// How a client is watched.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Watch {
-    /// Its blocks are judged only before it forgets them, for speed.
+    /// It is asked only before it forgets its blocks, and while it compacts, for speed.
     Briefly,
     /// It is asked after each line that matters.
     Closely,
@@ -158,7 +158,7 @@ impl Reading {
         };
         (self.place, self.line_kind, self.is_closing) = (Place::of(entry), kind, closes);
         self.large_views += usize::from(!self.blocks.is_small());
-        self.large_views <= LARGE_VIEWS || self.is_due() || self.flag.cause.is_some()
+        (self.watch != Watch::Briefly && self.large_views <= LARGE_VIEWS) || self.is_due() || self.flag.cause.is_some()
     }
 
     #[inline]

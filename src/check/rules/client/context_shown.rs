@@ -25,12 +25,7 @@ impl Rule for ContextShown {
             `cache_read_input_tokens`. Skip lines whose model is `<synthetic>`.",
     };
 
-    #[inline]
-    fn entry(&mut self, entry: &Entry, _: &Ledger, _: &mut Tally) {
-        if let Record::Start(_) = entry.record {
-            self.last = None;
-        }
-    }
+    const IS_PER_PROCESS: bool = true;
 
     #[inline]
     fn message(&mut self, side: Side, message: &Message, entry: &Entry, ledger: &Ledger, _: &mut Tally) {

@@ -17,12 +17,7 @@ impl Rule for ModeShown {
             you asked for only once the CLI has agreed.",
     };
 
-    #[inline]
-    fn entry(&mut self, entry: &Entry, _: &Ledger, _: &mut Tally) {
-        if let Record::Start(_) = entry.record {
-            *self = Self::default();
-        }
-    }
+    const IS_PER_PROCESS: bool = true;
 
     #[inline]
     fn message(&mut self, side: Side, message: &Message, entry: &Entry, _: &Ledger, _: &mut Tally) {

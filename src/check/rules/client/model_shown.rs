@@ -19,12 +19,7 @@ impl Rule for ModelShown {
         fix: "Take `model` from each `system/init`, and never from a subagent's line or a `<synthetic>` one.",
     };
 
-    #[inline]
-    fn entry(&mut self, entry: &Entry, _: &Ledger, _: &mut Tally) {
-        if let Record::Start(_) = entry.record {
-            *self = Self::default();
-        }
-    }
+    const IS_PER_PROCESS: bool = true;
 
     #[inline]
     fn message(&mut self, side: Side, message: &Message, entry: &Entry, _: &Ledger, _: &mut Tally) {

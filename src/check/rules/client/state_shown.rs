@@ -25,12 +25,7 @@ impl Rule for StateShown {
             end the turn, and a background task starts one with no prompt.",
     };
 
-    #[inline]
-    fn entry(&mut self, entry: &Entry, _: &Ledger, _: &mut Tally) {
-        if let Record::Start(_) = entry.record {
-            *self = Self::default();
-        }
-    }
+    const IS_PER_PROCESS: bool = true;
 
     #[inline]
     fn message(&mut self, side: Side, message: &Message, entry: &Entry, ledger: &Ledger, _: &mut Tally) {
