@@ -1,5 +1,6 @@
 description: An agent file with a name, a description and a body sets the subagent's model, also after a resume.
 args: [--model, sonnet, --forward-subagent-text]
+optional_flags: [--forward-subagent-text]
 files:
   .claude/agents/general-purpose.md: |
     ---

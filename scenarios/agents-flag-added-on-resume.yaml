@@ -1,5 +1,6 @@
 description: An --agents override that is first given on a resume takes effect.
 args: [--model, sonnet, --forward-subagent-text]
+optional_flags: [--forward-subagent-text]
 replies:
   - &delegate
     content:

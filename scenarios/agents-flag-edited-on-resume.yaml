@@ -4,6 +4,7 @@ args:
   - --forward-subagent-text
   - --agents
   - '{"general-purpose": {"description": "Odd jobs", "prompt": "Be brief.", "model": "haiku"}}'
+optional_flags: [--forward-subagent-text]
 replies:
   - &delegate
     content:

@@ -1,5 +1,6 @@
 description: A prompt holds an image beside its text, and the CLI echoes both.
 args: [--replay-user-messages]
+optional_flags: [--replay-user-messages]
 replies:
   - content: [text: It is a small blue square.]
 steps:

@@ -1,5 +1,6 @@
 description: A prompt that is sent while a permission waits joins the same turn. The text has no spaces.
 args: [--replay-user-messages]
+optional_flags: [--replay-user-messages]
 replies:
   - content:
       - tool: {name: Write, input: {file_path: 買い物.txt, content: 縄}}

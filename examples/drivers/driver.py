@@ -1,14 +1,23 @@
 """A driver for the official Python SDK: conform test --cli npm:2.1.358 --driver 'python3 driver.py'"""
 
 import asyncio
+import base64
+import dataclasses
 import json
+import mimetypes
 import sys
+from collections.abc import AsyncIterator, Awaitable
+from pathlib import Path
 from typing import Any
 
 import claude_agent_sdk as sdk
 
 SHOWS = ["prompts", "text", "streaming", "tools", "tool-details", "images", "permissions"]
 SHOWS += ["state", "error", "context", "mode", "model"]
+CAN = ["answer", "always-allow", "attach", "interrupt", "resume", "set-mode", "set-model"]
+OPTIONS = ["model", "thinking", "system_prompt", "subagent_models"]
+# How many seconds the CLI may take to stop a turn.
+STOP_SECONDS = 10
 blocks: list[dict[str, Any]] = []
 # The text that has been streamed and not finalized, and its message.
 drafts: list[dict[str, Any]] = []
@@ -26,7 +35,8 @@ async def can_use_tool(_: str, tool_input: dict[str, Any], context: sdk.ToolPerm
     if not decision["allow"]:
         return sdk.PermissionResultDeny(message=decision.get("message", "Denied."))
     answers = {"answers": decision["answers"]} if "answers" in decision else {}
-    return sdk.PermissionResultAllow(updated_input=tool_input | answers)
+    updates = context.suggestions if decision.get("always") else None
+    return sdk.PermissionResultAllow(updated_input=tool_input | answers, updated_permissions=updates)
 
 
 def show_result(call_id: str, content: Any, failed: bool | None) -> None:
@@ -73,54 +83,147 @@ def finalize(line: sdk.AssistantMessage) -> None:
             blocks.append({"kind": "tool", "id": part.id, "text": part.name, "name": part.name, "input": part.input})
 
 
-async def show(client: sdk.ClaudeSDKClient) -> None:
-    try:
-        async for line in client.receive_messages():
-            match line:
-                case sdk.StreamEvent(parent_tool_use_id=None):
-                    stream(line.event)
-                case sdk.AssistantMessage(parent_tool_use_id=None):
-                    finalize(line)
-                case sdk.UserMessage(content=list(parts)):
-                    for part in (part for part in parts if isinstance(part, sdk.ToolResultBlock)):
-                        show_result(part.tool_use_id, part.content, part.is_error)
-                case sdk.SystemMessage(subtype="init", data=data):
-                    view.update(state="streaming", model=data["model"], permission_mode=data["permissionMode"])
-                case sdk.SystemMessage(subtype="status", data={"permissionMode": mode}):
-                    view["permission_mode"] = mode
-                case sdk.ResultMessage():
-                    failed = line.is_error and not (line.terminal_reason or "").startswith("aborted")
-                    reason = "\n".join(line.errors or [line.result or line.subtype])
-                    view.update(state="ready", error=reason if failed else None)
-                    drafts.clear()
-    except sdk.ClaudeSDKError as error:
-        view.update(state="errored", error=str(error))
+def settings_for(cli: str, cwd: str, options: dict[str, Any]) -> sdk.ClaudeAgentOptions:
+    settings = sdk.ClaudeAgentOptions(cli_path=cli, cwd=cwd, can_use_tool=can_use_tool, model=options.get("model"))
+    settings.include_partial_messages = True
+    # The default of 1 MiB ends the session at the first large image or file.
+    settings.max_buffer_size = 1 << 28
+    if "thinking" in options:
+        settings.thinking = {"type": "adaptive", "display": options["thinking"]}
+    if "system_prompt" in options:
+        settings.system_prompt = {"type": "preset", "preset": "claude_code", "append": options["system_prompt"]}
+    # The CLI takes no agent that lacks a description or a prompt.
+    settings.agents = {
+        name: sdk.AgentDefinition("Does what it is asked.", "Do the task, and report briefly.", model=model)
+        for name, model in options.get("subagent_models", {}).items()
+    }
+    return settings
+
+
+async def message(text: str, attachments: list[str]) -> AsyncIterator[dict[str, Any]]:
+    parts: list[dict[str, Any]] = []
+    for path in attachments:
+        media_type, data = mimetypes.guess_type(path)[0], base64.b64encode(Path(path).read_bytes()).decode()
+        kind = "document" if media_type == "application/pdf" else "image"
+        parts.append({"type": kind, "source": {"type": "base64", "media_type": media_type, "data": data}})
+    content = [*parts, {"type": "text", "text": text}] if parts else text
+    yield {"type": "user", "message": {"role": "user", "content": content}, "parent_tool_use_id": None}
+
+
+class Session:
+    """One conversation, over as many CLI processes as it takes."""
+
+    def __init__(self) -> None:
+        self.settings = sdk.ClaudeAgentOptions()
+        self.client = sdk.ClaudeSDKClient()
+        self.reading: asyncio.Task[None] | None = None
+        self.requests: list[asyncio.Future[None]] = []
+        self.stop_timer: asyncio.TimerHandle | None = None
+        self.id: str | None = None
+        self.is_in_turn = self.has_text = False
+
+    def end_turn(self, state: str, error: str | None) -> None:
+        view.update(state=state, error=error)
+        drafts.clear()
+        self.is_in_turn = self.has_text = False
+        if self.stop_timer:
+            self.stop_timer.cancel()
+
+    def show(self, line: sdk.Message) -> None:
+        match line:
+            case sdk.StreamEvent(parent_tool_use_id=None):
+                stream(line.event)
+            case sdk.AssistantMessage(parent_tool_use_id=None):
+                self.has_text |= any(isinstance(part, sdk.TextBlock) for part in line.content)
+                finalize(line)
+            case sdk.UserMessage(content=list(parts)):
+                for part in (part for part in parts if isinstance(part, sdk.ToolResultBlock)):
+                    show_result(part.tool_use_id, part.content, part.is_error)
+            case sdk.SystemMessage(subtype="init", data=data):
+                view.update(state="streaming", model=data["model"], permission_mode=data["permissionMode"])
+                self.id, self.is_in_turn = data["session_id"], True
+            case sdk.SystemMessage(subtype="status", data={"permissionMode": mode}):
+                view["permission_mode"] = mode
+            case sdk.SystemMessage(subtype="session_state_changed", data={"state": "idle"}) if self.is_in_turn:
+                self.end_turn("ready", "The turn ended with no result.")
+            case sdk.ResultMessage():
+                if line.result and not line.is_error and not self.has_text:
+                    blocks.append({"kind": "text", "text": line.result})
+                failed = line.is_error and not (line.terminal_reason or "").startswith("aborted")
+                self.end_turn("ready", "\n".join(line.errors or [line.result or line.subtype]) if failed else None)
+
+    def fail(self, error: object) -> None:
+        self.end_turn("errored", str(error))
         asking.clear()
+        if self.reading:
+            self.reading.cancel()
+
+    async def read(self) -> None:
+        try:
+            async for line in self.client.receive_messages():
+                self.show(line)
+        except sdk.ClaudeSDKError as error:
+            self.fail(error)
+
+    async def start(self) -> None:
+        await self.end()
+        self.client = sdk.ClaudeSDKClient(dataclasses.replace(self.settings, resume=self.id))
+        await self.client.connect()
+        self.reading = asyncio.create_task(self.read())
+
+    async def end(self) -> None:
+        """The SDK closes stdin, and if that is not enough goes on to SIGTERM and SIGKILL."""
+        if self.reading:
+            self.reading.cancel()
+        await self.client.disconnect()
+
+    def request(self, answer: Awaitable[None], **change: Any) -> None:
+        """Does not wait, since a CLI that is wedged answers nothing. `change` is for later processes."""
+
+        async def follow() -> None:
+            try:
+                await answer
+                self.settings = dataclasses.replace(self.settings, **change)
+            except Exception as error:  # noqa: BLE001
+                blocks.append({"kind": "note", "text": str(error)})
+
+        self.requests.append(asyncio.create_task(follow()))
+
+    async def act(self, action: dict[str, Any]) -> None:
+        match action:
+            case {"type": "hello"}:
+                print(json.dumps({"version": 1, "shows": SHOWS, "can": CAN, "options": OPTIONS}), flush=True)
+            case {"type": "open", "cli": cli, "cwd": cwd}:
+                self.settings = settings_for(cli, cwd, action.get("options", {}))
+                await self.start()
+            case {"type": "prompt", "text": text}:
+                attachments = action.get("attachments", [])
+                blocks.append({"kind": "prompt", "text": text, "images": len(attachments)})
+                view["state"] = "streaming"
+                if not self.reading or self.reading.done():
+                    await self.start()
+                await self.client.query(message(text, attachments))
+            case {"type": "answer", "call": call}:
+                asking[call].set_result(action)
+            case {"type": "set-model", "model": model}:
+                self.request(self.client.set_model(model), model=model)
+            case {"type": "set-mode", "mode": mode}:
+                self.request(self.client.set_permission_mode(mode), permission_mode=mode)
+            case {"type": "interrupt"} if view["state"] == "streaming":
+                self.request(self.client.interrupt())
+                self.stop_timer = asyncio.get_running_loop().call_later(STOP_SECONDS, self.fail, "The CLI hangs.")
+            case {"type": "view", "id": view_id}:
+                print(json.dumps({"id": view_id, "view": view | {"permissions": list(asking)}}), flush=True)
 
 
 async def main() -> None:
-    client, readers = sdk.ClaudeSDKClient(), []
+    session = Session()
     while line := await asyncio.to_thread(sys.stdin.buffer.readline):
-        match json.loads(line):
-            case {"type": "hello"}:
-                print(json.dumps({"version": 1, "shows": SHOWS, "can": ["answer", "interrupt"]}), flush=True)
-            case {"type": "open", "cli": cli, "cwd": cwd}:
-                options = sdk.ClaudeAgentOptions(cli_path=cli, cwd=cwd, can_use_tool=can_use_tool)
-                options.include_partial_messages = True
-                client = sdk.ClaudeSDKClient(options)
-                await client.connect()
-                readers.append(asyncio.create_task(show(client)))
-            case {"type": "prompt", "text": text}:
-                blocks.append({"kind": "prompt", "text": text})
-                view["state"] = "streaming"
-                await client.query(text)
-            case {"type": "answer", "call": call} as decision:
-                asking[call].set_result(decision)
-            case {"type": "interrupt"}:
-                await client.interrupt()
-            case {"type": "view", "id": view_id}:
-                print(json.dumps({"id": view_id, "view": view | {"permissions": list(asking)}}), flush=True)
-    await client.disconnect()
+        try:
+            await session.act(json.loads(line))
+        except sdk.ClaudeSDKError as error:
+            session.fail(error)
+    await session.end()
 
 
 asyncio.run(main())

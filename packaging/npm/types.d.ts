@@ -26,31 +26,57 @@ export interface PlayOptions {
 
 /**
  * Does to your client what a person would. Each method may be `async`.
- * Scenarios that need `answer`, `interrupt` or `resume` are skipped without them.
+ * Scenarios that need one of the optional methods are skipped without it.
  */
 export interface Driver {
   /** The parts of the view that the client fills in. The default is `["text"]`. */
   shows?: readonly Shows[];
   lacks?: readonly Lacks[];
+  /** Whether `answer` heeds `always`. */
+  alwaysAllows?: boolean;
+  /** The options that `configure` takes. */
+  takesOptions?: readonly (keyof Options)[];
+  /** Takes the settings for the `open` or `resume` that follows. It is not awaited. */
+  configure?(options: Options): void;
   /** Starts a session in the folder `cwd`, with `cli` as the path of the CLI. */
   open(cli: string, cwd: string): unknown;
   /** Sends a prompt. It is not awaited, so it may wait for the turn's end. */
   prompt(text: string): unknown;
+  /** The same, with the images and PDF files at these paths. */
+  promptWith?(text: string, attachments: string[]): unknown;
   /** What the client shows now. */
   view(): View | Promise<View>;
   /** Allows or denies the tool call that has this id. */
   answer?(call: string, decision: Decision): unknown;
-  /** Presses Stop. */
+  /** Presses Stop. It is not awaited, since the CLI may never answer. */
   interrupt?(): unknown;
+  /** Chooses the model of the turns to come. */
+  setModel?(model: string): unknown;
+  /** Chooses a permission mode. The CLI may refuse it, which must not make this throw. */
+  setMode?(mode: string): unknown;
   /** Ends the CLI's process, and continues its session in a new one. */
   resume?(cli: string, cwd: string): unknown;
   /** Ends the session. It is called only if one was opened. */
   close?(): unknown;
 }
 
+/** The person's settings. */
+export interface Options {
+  /** An alias such as `haiku`, or a model's id. */
+  model?: string;
+  /** How thinking is to be shown. */
+  thinking?: "summarized" | "omitted";
+  /** Words that the system prompt must hold. */
+  system_prompt?: string;
+  /** The model of each kind of subagent, by its name, such as `Explore`. */
+  subagent_models?: Record<string, string>;
+}
+
 /** The person's answer to a permission request. */
 export interface Decision {
   allow: boolean;
+  /** Allow such calls from now on. */
+  always?: boolean;
   /** Why not. */
   message?: string;
   /** For `AskUserQuestion`: the answer to each question, by its text. */

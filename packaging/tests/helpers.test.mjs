@@ -43,6 +43,31 @@ test("a driver says what it can do", () => {
   assert.deepEqual([ran.status, ran.stderr], [0, "stop\n"]);
 });
 
+test("a driver is given the person's choices", () => {
+  const methods = ["configure", "open", "promptWith", "answer", "setModel", "setMode"];
+  const logging = methods.map((name) => `${name}: (...args) => console.log("${name}", JSON.stringify(args))`);
+  const ran = drive(
+    `{ takesOptions: ["model"], alwaysAllows: true, interrupt: () => new Promise(() => {}), ${logging} }`,
+    { type: "hello" },
+    { type: "open", cli: "c", cwd: "d", options: { model: "haiku" } },
+    { type: "prompt", text: "Hi.", attachments: ["a.png"] },
+    { type: "answer", call: "t", allow: true, always: true },
+    { type: "interrupt" },
+    { type: "set-model", model: "opus" },
+    { type: "set-mode", mode: "plan" },
+  );
+  const { can, options } = JSON.parse(ran.stdout);
+  assert.deepEqual([can, options], [["answer", "interrupt", "set-model", "set-mode", "attach", "always-allow"], ["model"]]);
+  assert.deepEqual(ran.stderr.trim().split("\n"), [
+    'configure [{"model":"haiku"}]',
+    'open ["c","d"]',
+    'promptWith ["Hi.",["a.png"]]',
+    'answer ["t",{"allow":true,"always":true}]',
+    'setModel ["opus"]',
+    'setMode ["plan"]',
+  ]);
+});
+
 test("an error in a turn ends the driver", () => {
   const ran = drive("{ async prompt() { throw new RangeError() } }", { type: "prompt", text: "Hi." });
   assert.deepEqual([ran.status, ran.stderr.includes("RangeError")], [1, true]);

@@ -64,6 +64,34 @@ def test_a_plain_driver_says_what_it_can_do() -> None:
     assert (ran.returncode, ran.stderr) == (0, "stop\n")
 
 
+def test_a_driver_is_given_the_persons_choices() -> None:
+    names = ["configure", "open", "prompt_with", "answer", "set_model", "set_mode"]
+    methods = [f" def {name}(self, *args): print('{name}', *args)" for name in names]
+    methods += [" takes_options, always_allows = ['model'], True"]
+    methods += [" async def interrupt(self): await __import__('asyncio').Future()"]
+    ran = drive(
+        "\n".join(methods),
+        {"type": "hello"},
+        {"type": "open", "cli": "c", "cwd": "d", "options": {"model": "haiku"}},
+        {"type": "prompt", "text": "Hi.", "attachments": ["a.png"]},
+        {"type": "answer", "call": "t", "allow": True, "always": True},
+        {"type": "interrupt"},
+        {"type": "set-model", "model": "opus"},
+        {"type": "set-mode", "mode": "plan"},
+    )
+    greeting = json.loads(ran.stdout)
+    assert greeting["can"] == ["answer", "interrupt", "set-model", "set-mode", "attach", "always-allow"]
+    assert greeting["options"] == ["model"]
+    assert ran.stderr.splitlines() == [
+        "configure {'model': 'haiku'}",
+        "open c d",
+        "prompt_with Hi. ['a.png']",
+        "answer t Decision(allow=True, message=None, answers=None, always=True)",
+        "set_model opus",
+        "set_mode plan",
+    ]
+
+
 def test_an_error_in_a_turn_ends_the_driver() -> None:
     ran = drive(" async def prompt(self, text): 1 / 0", {"type": "prompt", "text": "Hi."})
     assert ran.returncode == 1 and "ZeroDivisionError" in ran.stderr

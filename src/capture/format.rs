@@ -68,6 +68,12 @@ pub enum Exit {
     Signal(String),
 }
 
+impl Exit {
+    pub fn is_kill(&self) -> bool {
+        matches!(self, Self::Signal(name) if name == "SIGKILL")
+    }
+}
+
 impl fmt::Display for Exit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

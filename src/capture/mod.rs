@@ -26,7 +26,7 @@ pub use format::{ApiRequest, Exit, Header, Side};
 pub use held::Held;
 pub use kept::KeptEntry;
 pub use reader::{Capture, LiveReader, ReadError};
-pub use remark::Remark;
+pub use remark::{Lapse, Remark};
 pub use schema::AnyLine;
 pub use startup::Startup;
 pub use writer::{LONGEST_LINE, Writer};

@@ -20,6 +20,28 @@ pub enum Remark {
     Fault(String),
     /// What the client showed at this point.
     Look(Value),
+    /// conform waited for the client to do something, and it did not.
+    Lapse(Lapse),
+}
+
+impl Remark {
+    /// Whether it marks a fault by which the client misses lines, or the process ends before its time.
+    pub fn marks_loss(&self) -> bool {
+        matches!(self, Self::Fault(name) if !matches!(&**name, "flood" | "stray" | "split" | "late" | "linger"))
+    }
+}
+
+/// Something that a client failed to do.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Lapse {
+    LeftRunning,
+    BusyAfterStop,
+    BusyWhenIdle,
+    PromptDropped,
+    ReasonHidden,
+    SessionDropped,
+    AnswerHidden,
 }
 
 impl Entry<'_> {

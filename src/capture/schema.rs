@@ -16,9 +16,21 @@ impl JsonSchema for AnyLine {
 
     fn json_schema(generator: &mut SchemaGenerator) -> Schema {
         let header = generator.subschema_for::<Header>();
-        let payloads =
-            ["msg", "text", "base64", "eof", "signal", "exit", "request", "typed", "own_prompt", "fault", "look"]
-                .map(|key| json_schema!({ "required": [key] }));
+        let payloads = [
+            "msg",
+            "text",
+            "base64",
+            "eof",
+            "signal",
+            "exit",
+            "request",
+            "typed",
+            "own_prompt",
+            "fault",
+            "look",
+            "lapse",
+        ]
+        .map(|key| json_schema!({ "required": [key] }));
         json_schema!({
             "description": "A line of a capture. Readers ignore the keys that they don't know.",
             "type": "object",
@@ -42,6 +54,7 @@ impl JsonSchema for AnyLine {
                         "own_prompt": { "const": true, "description": "The next prompt is the client's own." },
                         "fault": { "type": "string", "description": "What conform did to the CLI." },
                         "look": { "type": "object", "description": "What a live client showed here." },
+                        "lapse": { "type": "string", "description": "What a live client failed to do." },
                     },
                 },
             ],

@@ -8,11 +8,10 @@ mod driver;
 pub mod program;
 pub mod restarting;
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::Value;
 
 pub use acp::Acp;
@@ -21,6 +20,7 @@ pub use driver::{AnyLine, Driver};
 use crate::check::exchange::{Ability, OptionName};
 use crate::check::rules::Profile;
 use crate::check::view::View;
+use crate::scenario::Options;
 
 /// What conform tells a driver.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
@@ -78,30 +78,6 @@ pub enum Action {
     },
     /// The last line. End the session, and exit.
     Close,
-}
-
-/// Settings of the person's, which the client must turn into flags, requests or files that the CLI heeds.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Options {
-    /// An alias such as `haiku`, or a model's id.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub model: Option<String>,
-    /// How thinking is to be shown: `summarized` or `omitted`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub thinking: Option<String>,
-    /// Words that the system prompt must hold, beside the CLI's own or in their place.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub system_prompt: Option<String>,
-    /// The model of each kind of subagent, by its name, such as `Explore`.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub subagent_models: BTreeMap<String, String>,
-}
-
-impl Options {
-    pub fn is_empty(&self) -> bool {
-        *self == Self::default()
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]

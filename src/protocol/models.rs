@@ -22,6 +22,11 @@ pub fn is_alias(name: &str) -> bool {
     matches!(&*bare_model(name), "haiku" | "sonnet" | "opus")
 }
 
+/// Whether the name tells which model the API is asked for, as `default` and `opusplan` do not.
+pub fn names_one(name: &str) -> bool {
+    is_alias(name) || name.starts_with("claude-")
+}
+
 /// Whether a model's id is the one that a name asks for. An alias fits any id that holds it.
 pub fn fits(name: &str, id: &str) -> bool {
     let (wanted, id) = (bare_model(name), bare_model(id));

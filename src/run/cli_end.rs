@@ -9,7 +9,16 @@ use crate::system::process::piped::{Output, Piped};
 
 pub enum CliEnd {
     Real(Piped),
-    Played { player: Box<Player>, started: Instant, ending: Option<Exit> },
+    Played {
+        player: Box<Player>,
+        started: Instant,
+        ending: Option<Exit>,
+    },
+    /// The real one has ended so, and seems to the client to run on.
+    Lingering {
+        exit: Exit,
+        is_over: bool,
+    },
 }
 
 impl CliEnd {
@@ -28,6 +37,10 @@ impl CliEnd {
                 *ending = Some(Exit::Signal(name));
             }
             (Self::Played { player, .. }, input) => player.receive(input),
+            (Self::Lingering { exit, is_over }, Input::Signal(name)) if name == "SIGKILL" => {
+                (*exit, *is_over) = (Exit::Signal(name), true);
+            }
+            (Self::Lingering { .. }, _) => {}
         }
     }
 
@@ -35,6 +48,8 @@ impl CliEnd {
     pub async fn next(&mut self) -> io::Result<Output> {
         let (player, started, ending) = match self {
             Self::Real(cli) => return cli.next().await,
+            Self::Lingering { exit, is_over: true } => return Ok(Output::Exit(exit.clone())),
+            Self::Lingering { .. } => return std::future::pending().await,
             Self::Played { player, started, ending } => (player, *started, ending),
         };
         loop {

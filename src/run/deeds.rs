@@ -4,14 +4,15 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::attachment::Attachment;
 use super::person::Person;
-use super::plan::{Deed, Move};
+use super::plan::{Deed, Move, always_allowing};
 use super::prompts::Habit;
 use super::stage::{Halt, Stage};
 use super::traffic::Process;
 use crate::capture::Exit;
 use crate::check::config::ClientKind;
-use crate::check::exchange;
+use crate::check::exchange::{self, Ability};
 use crate::check::rules::Shows;
 use crate::check::skip::Skip;
 use crate::check::view::View;
@@ -20,7 +21,7 @@ use crate::scenario::Json;
 use crate::{scrub, text};
 
 /// How long a line is given to reach the CLI or the client, where nothing tells that it has.
-const DELIVERY: Duration = Duration::from_millis(300);
+pub const DELIVERY: Duration = Duration::from_millis(300);
 /// How long after a call of its own a client is given to send the person's prompt, before the guess is doubted.
 const DOUBT: Duration = Duration::from_secs(2);
 
@@ -44,14 +45,23 @@ impl Person<'_, '_> {
             self.stage.greet().await?;
         }
         let (cli, cwd) = (self.stage.stand_in.clone(), self.stage.setting.sandbox.project());
-        self.stage.tell(&Action::Open { cli, cwd, resume: self.is_resuming, options: Default::default() });
+        let (options, args) = self.stage.setting.flags().split(&self.stage.runner.features.options);
+        self.stage.setting.args = args;
+        self.choices.open(&options);
+        self.stage.tell(&Action::Open { cli, cwd, resume: self.is_resuming, options });
         // An agent gives a view only once its session can take a prompt.
         if self.kind() == Some(ClientKind::Acp) { self.stage.view(false).await.map(drop) } else { Ok(()) }
     }
 
     pub async fn act(&mut self, next: &Move, deed: Deed) -> Result<(), Halt> {
         match (deed, next) {
-            (Deed::Type(text), _) => self.type_prompt(&text).await,
+            (Deed::Type(text, files), _) => self.type_prompt(&text, &files).await,
+            (Deed::SetModel(model), _) => self.set_model(&model).await,
+            (Deed::SetMode(mode), _) => self.set_mode(&mode).await,
+            (Deed::Decide, Move::AlwaysAllow) => match self.next_permission().await? {
+                Some(request) => self.decide(&request, &always_allowing(&request), true).await,
+                None => Ok(()),
+            },
             (Deed::Decide, Move::AnswerTo(id, answer)) => {
                 let lines = self.process().into_iter().flat_map(|process| &process.received);
                 let Some(request) = lines.rev().find(|line| line["request_id"] == *id).cloned() else { return Ok(()) };
@@ -67,16 +77,25 @@ impl Person<'_, '_> {
         }
     }
 
-    async fn type_prompt(&mut self, text: &str) -> Result<(), Halt> {
+    async fn type_prompt(&mut self, text: &str, files: &[Attachment]) -> Result<(), Halt> {
         let is_queued = self.process().is_some_and(|process| process.is_in_turn() && !process.is_in_own_turn);
         let is_queued = is_queued && !std::mem::take(&mut self.has_stopped);
+        let is_broken = std::mem::take(&mut self.stage.faults.setback.is_gone) && self.stage.program.is_some();
+        let told = if is_broken { self.news().await? } else { None };
+        if !is_queued {
+            self.make_choices_due();
+        }
+        let prompt = Action::Prompt { text: text.into(), attachments: self.attach(text, files)? };
         self.stage.prompts.typed(text);
         match &self.stage.program {
             Some(program) if program.keeps_command(text) => return Err(Halt::Skipped(Skip::Commands)),
-            Some(_) => self.stage.tell(&Action::Prompt { text: text.into(), attachments: Vec::new() }),
+            Some(_) if files.is_empty() => self.stage.tell(&prompt),
+            Some(_) => self.stage.offer(&prompt, Ability::Attach)?,
             None => self.stage.start_client(None, Some(text))?,
         }
-        if !is_queued {
+        if is_broken {
+            return self.go_on(told).await;
+        } else if !is_queued {
             self.has_stopped = false;
             return self.await_prompts("send the prompt to the CLI in CONFORM_CLI").await;
         }
@@ -120,7 +139,7 @@ impl Person<'_, '_> {
     }
 
     /// A prompt has reached a CLI, so it is known how this client starts one.
-    fn check_session(&mut self) -> Result<(), Halt> {
+    pub fn check_session(&mut self) -> Result<(), Halt> {
         let Some((&index, process)) = self.stage.traffic.conversation.last().zip(self.process()) else { return Ok(()) };
         let initialize = process.request("initialize").cloned().unwrap_or_default();
         let fits = self.plan.check_options(&process.own_command, &initialize);
@@ -179,7 +198,10 @@ impl Person<'_, '_> {
     /// A client may decide by itself only what the scenario has not `planned`.
     pub async fn decide(&mut self, request: &Value, answer: &Json, is_planned: bool) -> Result<(), Halt> {
         let (id, call) = (&request["request_id"], request["request"]["tool_use_id"].as_str().unwrap_or_default());
-        let Some(decision) = Decision::of(&json!(answer)) else { return Ok(()) };
+        let Some(mut decision) = Decision::of(&json!(answer)) else { return Ok(()) };
+        let can_always_allow = self.stage.runner.can(Ability::AlwaysAllow);
+        decision.always &= can_always_allow;
+        let is_settled = self.choices.is_settled(request);
         self.answered.push(id.clone());
         let is_open = |stage: &Stage| stage.traffic.current().is_some_and(|process| process.wire.awaits(id));
         let is_listed = |view: &View| view.permissions.iter().any(|listed| listed == call || *id == **listed);
@@ -190,20 +212,36 @@ impl Person<'_, '_> {
             self.stage.look().await?;
         }
         let was_asked = is_open(self.stage);
-        if was_asked {
-            self.stage.tell(&Action::Answer { call: call.into(), decision: decision.clone() });
+        let tool = request["request"]["tool_name"].as_str().unwrap_or_default();
+        if was_asked && is_settled && !is_planned {
+            return Err(self.stage.blame(&format!(
+                "asked about a call of {tool} again, after the person chose to always allow it. Send the request's \
+                 `permission_suggestions` back as `updatedPermissions`"
+            )));
+        } else if was_asked {
+            let answer = Action::Answer { call: call.into(), decision: decision.clone() };
+            if decision.always {
+                self.stage.offer(&answer, Ability::AlwaysAllow)?;
+                self.choices.always_allowed.push(request.clone());
+            } else {
+                self.stage.tell(&answer);
+            }
             self.stage.demand("pass the answer to a permission request on", |it| (!is_open(it)).then_some(())).await?;
         }
         let Some(response) = self.process().and_then(|process| process.response_to(id)) else { return Ok(()) };
-        let (response, tool) = (&response["response"], request["request"]["tool_name"].as_str().unwrap_or_default());
+        let response = &response["response"];
         let Some(sent) = Decision::of(response) else { return Ok(()) };
         let did = if sent.allow { "allowed" } else { "denied" };
         let fault = match () {
-            () if !was_asked && is_planned => {
+            () if !was_asked && is_planned && !is_settled => {
                 format!("{did} a call of {tool} by itself, though it says that it asks the person")
             }
             () if sent.allow != decision.allow && was_asked => {
                 format!("{did} a call of {tool}, against the person's answer")
+            }
+            // Approving a plan is choosing a mode too.
+            () if sent.always && !decision.always && was_asked && can_always_allow && tool != "ExitPlanMode" => {
+                format!("sent `updatedPermissions` for a call of {tool} that the person allowed only once")
             }
             () => damage(&request["request"]["input"], response, &decision).filter(|_| sent.allow).unwrap_or_default(),
         };

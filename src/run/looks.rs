@@ -41,7 +41,7 @@ pub struct Looks {
     read: (usize, usize),
     /// The CLIs' lines wait.
     pub is_holding: bool,
-    is_looking: bool,
+    pub is_looking: bool,
     /// The client has not answered the last `view` yet.
     is_asked: bool,
     asked: u64,

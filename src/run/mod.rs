@@ -1,8 +1,11 @@
 //! Plays a scenario against the real CLI, with conform's own client or the user's, and records it.
 
+mod attachment;
+mod choices;
 mod cli_end;
 mod clock;
 mod deeds;
+mod faults;
 pub mod local_paths;
 mod looks;
 mod own_client;
@@ -13,6 +16,7 @@ mod playback;
 mod played_plan;
 mod prompts;
 mod recording;
+mod recovery;
 mod relay;
 mod route;
 pub mod serve;

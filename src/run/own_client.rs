@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
+use super::cli_end::CliEnd;
 use super::person::Person;
-use super::plan::Move;
-use super::stage::Halt;
+use super::plan::{Move, always_allowing};
+use super::stage::{Halt, Stage};
 use super::traffic::{Process, message_in};
 use crate::capture::Header;
 use crate::protocol::models;
@@ -48,13 +49,24 @@ impl Person<'_, '_> {
     }
 
     pub async fn close_own(&mut self) -> Result<(), Halt> {
-        self.stage.close_stdin(self.cursor.0);
+        let index = self.cursor.0;
+        self.stage.close_stdin(index);
+        if self.stage.faults.is_armed("linger") {
+            let has_ended =
+                |stage: &mut Stage| (!matches!(stage.links[index].cli, Some(CliEnd::Real(_)))).then_some(());
+            self.stage.until(Stage::step_limit, has_ended).await?;
+            ["SIGTERM", "SIGKILL"].iter().for_each(|name| self.stage.signal(index, name));
+        }
         self.wait("the CLI to exit after its stdin closed", |process| process.exit.as_ref().map(drop)).await.map(drop)
     }
 
     pub async fn act_as_own(&mut self, next: &Move) -> Result<(), Halt> {
         match next {
             Move::Prompt(content) => {
+                if self.stage.links[self.cursor.0].was_killed {
+                    self.is_resuming = true;
+                    self.open_own().await?;
+                }
                 self.send(json!({"type": "user", "message": {"role": "user", "content": content}}))
             }
             Move::Send(line) => self.send(line.strip_suffix('\n').unwrap_or(line)),
@@ -62,6 +74,10 @@ impl Person<'_, '_> {
             Move::Answer(answer) => {
                 let request = self.request_to_answer().await?;
                 self.respond(&request, answer)
+            }
+            Move::AlwaysAllow => {
+                let request = self.request_to_answer().await?;
+                self.respond(&request, &always_allowing(&request))
             }
             _ => self.close_own().await,
         }

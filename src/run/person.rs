@@ -4,11 +4,17 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use super::RunError;
+use super::choices::Choices;
 use super::plan::{Deed, Move, Plan};
 use super::stage::{Halt, Stage};
 use super::traffic::Process;
 use crate::check::config::ClientKind;
+use crate::check::exchange::Ability;
+use crate::check::skip::Skip;
+use crate::check::view::View;
 use crate::clients::Action;
+use crate::scenario::Fault;
 
 /// How long after the end the view is looked at once more, for what goes wrong late.
 const FINAL_LOOK_DELAY: Duration = Duration::from_millis(500);
@@ -27,16 +33,24 @@ pub struct Person<'a, 'r> {
     /// The person has stopped the turn, or the CLI was killed, so the process may end.
     pub has_stopped: bool,
     pub is_resuming: bool,
+    pub choices: Choices,
+    pub view_before_fault: View,
 }
 
 impl<'a, 'r> Person<'a, 'r> {
     pub fn new(stage: &'r mut Stage<'a>, plan: &'r Plan) -> Self {
-        Self { stage, plan, next: 0, cursor: (0, 0), answered: Vec::new(), has_stopped: false, is_resuming: false }
+        let (next, cursor, answered, has_stopped, is_resuming, choices, view_before_fault) = Default::default();
+        Self { stage, plan, next, cursor, answered, has_stopped, is_resuming, choices, view_before_fault }
     }
 
     /// Plays to the end, and leaves no process running.
     pub async fn play(mut self) -> Result<(), Halt> {
-        let mut outcome = self.make_moves().await;
+        let mut outcome = match self.make_moves().await {
+            Err(Halt::Trouble(RunError::Root)) if self.choices.has_bypassed => {
+                Err(Halt::Skipped(Skip::Ability(Ability::SetMode)))
+            }
+            outcome => outcome,
+        };
         if let Err(Halt::Failed(_)) = outcome {
             // The view may tell what went wrong. If the client can't give one, that is no news.
             self.stage.looks.is_hurried = true;
@@ -65,7 +79,9 @@ impl<'a, 'r> Person<'a, 'r> {
             None => Ok(()),
             Some(ClientKind::Run) => self.await_output().await,
             Some(_) => {
+                self.get_over_turn().await?;
                 self.await_kept_prompts().await?;
+                self.check_choices()?;
                 self.stage.look().await?;
                 match self.stage.played {
                     Some(_) => self.stage.let_client_settle().await?,
@@ -78,15 +94,20 @@ impl<'a, 'r> Person<'a, 'r> {
 
     async fn make(&mut self, next: &Move) -> Result<(), Halt> {
         let deed = self.kind().map(|_| self.plan.deed(self.next - 1)).transpose().map_err(Halt::Skipped)?;
-        if deed.is_some() && (matches!(next, Move::Kill) || matches!(deed, Some(Deed::Stop))) {
+        if deed.is_some()
+            && (matches!(next, Move::Kill | Move::Fault(Fault::Die | Fault::Wedge)) || matches!(deed, Some(Deed::Stop)))
+        {
             // A client may drop what it has not got to when the turn is cut off, so it is left to catch up.
             let is_answered =
                 |stage: &mut Stage| stage.traffic.current()?.wire.client_requests.is_empty().then_some(());
             self.stage.until(|_| BRIEF_WAIT, is_answered).await?;
             self.stage.let_client_settle().await?;
         }
-        if matches!(next, Move::Open { .. } | Move::Kill | Move::Release(_))
-            || matches!(deed, Some(Deed::Type(_) | Deed::Stop))
+        if matches!(deed, Some(Deed::Type(..))) && !self.get_over_turn().await? {
+            return Ok(());
+        }
+        if matches!(next, Move::Open { .. } | Move::Kill | Move::Release(_) | Move::Write(_))
+            || matches!(deed, Some(Deed::Type(..) | Deed::Stop))
         {
             self.stage.look().await?;
         }
@@ -107,9 +128,18 @@ impl<'a, 'r> Person<'a, 'r> {
                 self.stage.api.iter().filter(|_| self.kind().is_some()).for_each(|api| api.allow_spare_replies());
                 self.wait("the CLI to die", |process| process.exit.as_ref().map(drop)).await.map(drop)
             }
-            (Move::Wait(patterns), _) => self.wait_for_lines(patterns).await,
+            (Move::Fault(fault), _) => {
+                self.remember_view().await?;
+                self.stage.arm(fault)?;
+                self.await_death().await
+            }
+            (Move::Wait(patterns), _) => {
+                self.wait_for_lines(patterns).await?;
+                self.await_death().await
+            }
             (Move::WaitCount { count, .. }, _) => self.wait_for_count(*count).await,
             (Move::WaitHeld(name), _) => self.wait_for_hold(Some(name)).await,
+            (Move::Write(files), _) => Ok(self.stage.setting.sandbox.lay_down(files)?),
             (Move::Release(name), _) => {
                 self.stage.release(name);
                 Ok(())
@@ -117,6 +147,17 @@ impl<'a, 'r> Person<'a, 'r> {
             (next, Some(deed)) => self.act(next, deed).await,
             (next, None) => self.act_as_own(next).await,
         }
+    }
+
+    /// Waits for the end of a CLI that a fault has killed.
+    async fn await_death(&mut self) -> Result<(), Halt> {
+        let index = self.cursor.0;
+        if self.stage.links.get(index).is_some_and(|link| link.was_killed && link.cli.is_some()) {
+            self.has_stopped = true;
+            self.stage.api.iter().filter(|_| self.kind().is_some()).for_each(|api| api.allow_spare_replies());
+            self.stage.until(Stage::step_limit, |stage| stage.links[index].cli.is_none().then_some(())).await?;
+        }
+        Ok(())
     }
 
     /// Nothing for conform's own client.
@@ -128,17 +169,13 @@ impl<'a, 'r> Person<'a, 'r> {
         self.stage.traffic.current()
     }
 
-    /// Lets the client end the session in its own way, unless that takes long.
+    /// Lets the client end the session in its own way.
     async fn close(&mut self) -> Result<(), Halt> {
         if self.kind().is_none() {
             return self.close_own().await;
         }
         self.stage.looks.closed_process = self.stage.traffic.conversation.last().copied();
         self.stage.tell(&Action::Close);
-        let is_ending = |process: &Process| process.is_closing() && process.exit.is_none();
-        let limit =
-            |stage: &Stage| if stage.traffic.processes.iter().any(is_ending) { stage.timeout() } else { BRIEF_WAIT };
-        let is_over = |stage: &mut Stage| stage.has_exited() && stage.links.iter().all(|link| link.cli.is_none());
-        self.stage.until(limit, |stage| is_over(stage).then_some(())).await.map(drop)
+        self.stage.await_end().await
     }
 }

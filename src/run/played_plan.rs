@@ -6,6 +6,7 @@ use super::plan::{Move, Plan, texts_of};
 use super::traffic::message_in;
 use crate::capture::{Capture, Entry, ReadError, Record, Remark, Side};
 use crate::check::exchange::Ability;
+use crate::check::skip::Skip;
 use crate::clients::Features;
 use crate::protocol::wire::Wire;
 use crate::scenario::Json;
@@ -26,6 +27,7 @@ impl Plan {
     pub fn of_capture(capture: &Capture, features: &Features) -> Result<Self, ReadError> {
         let open = |resume| Move::Open { args: Vec::new(), env: [].into(), files: [].into(), resume };
         let (mut reading, mut is_plain) = (Reading { moves: vec![open(false)], ..Reading::default() }, false);
+        let mut obstacle = None;
         capture.read(|entry: &Entry| {
             match (&entry.record, entry.remark()) {
                 (Record::Start(header), _) => {
@@ -38,6 +40,10 @@ impl Plan {
                 }
                 (_, Some(Remark::Typed(text))) => reading.typed.push(text),
                 (_, Some(Remark::OwnPrompt(_))) => reading.is_own = true,
+                (_, Some(Remark::Fault(fault))) if fault != "kill" => {
+                    let reason = "it holds a fault that only its scenario can bring about again";
+                    obstacle = Some(Skip::NoPersonCan(reason.into()));
+                }
                 (Record::Signal("SIGKILL"), _) | (_, Some(Remark::Fault(_))) if reading.is_in_turn() => {
                     reading.then(Move::Kill);
                 }
@@ -53,7 +59,7 @@ impl Plan {
             Ok::<_, ReadError>(())
         })?;
         reading.wait();
-        Ok(Self { moves: reading.moves.into_iter().map(|next| (next, None)).collect(), ..Self::default() })
+        Ok(Self { moves: reading.moves.into_iter().map(|next| (next, None)).collect(), obstacle, ..Self::default() })
     }
 }
 

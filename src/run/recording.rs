@@ -37,9 +37,13 @@ impl Recording {
     pub(super) fn of(stage: &Stage, failure: Option<Failure>, path: &Path) -> Self {
         let (traffic, scenario, release) = (&stage.traffic, stage.scenario, &stage.runner.cli.version);
         let (mut failures, mut unchecked, mut doubts) = (Vec::from_iter(failure), Vec::new(), Vec::new());
-        if let Some(process) = traffic.current().filter(|_| failures.is_empty() && stage.api.is_some()) {
+        if let Some(process) =
+            traffic.current().filter(|_| failures.is_empty() && stage.api.is_some() && !stage.is_cut_short)
+        {
             let has_stream = process.command.has_any(&["--include-partial-messages"]);
-            let audience = stage.runner.client.map(|_| Audience { has_lines: process.has_lines(), has_stream });
+            let has_lines = process.has_lines()
+                && scenario.spec.optional_flags.iter().all(|flag| process.command.has_any(&[&flag.value]));
+            let audience = stage.runner.client.map(|_| Audience { has_lines, has_stream });
             (failures, unchecked) = scenario.unmet(release, &traffic.observed(), audience);
             if audience.is_some() && (stage.has_departed || !process.is_plain()) {
                 doubts = std::mem::take(&mut failures);

@@ -11,6 +11,7 @@ use super::stage::{Halt, Stage};
 use super::traffic::{Process, message_in};
 use super::{RunError, route};
 use crate::capture::{Exit, Header, LONGEST_LINE, Remark, Side};
+use crate::scenario::Fault;
 use crate::scenario::api::Door;
 use crate::stand_in::link::{Frame, StandIn, Start};
 use crate::stand_in::player::{self, Choice, Input, Options, Player};
@@ -18,6 +19,8 @@ use crate::stand_in::proxy;
 use crate::system::process::piped::{Output, Piped};
 
 const KILL: &str = "SIGKILL";
+/// With this, the CLI says when it is idle.
+const STATE_VARIABLE: &str = "CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS";
 const SYSTEM_PROMPTS: [(&str, &str); 2] =
     [("--system-prompt", "systemPrompt"), ("--append-system-prompt", "appendSystemPrompt")];
 
@@ -32,7 +35,9 @@ pub struct Link {
     /// A prompt in plain text whose author is not known yet.
     plain_prompt: Option<String>,
     /// conform has killed the CLI.
-    was_killed: bool,
+    pub was_killed: bool,
+    /// The client itself has asked to be told when the CLI is idle.
+    pub wants_state: bool,
 }
 
 /// A capture that is played in place of the real CLI.
@@ -57,6 +62,7 @@ impl Stage<'_> {
     /// Starts a CLI with this command line, and gives its index.
     pub fn launch(&mut self, mut header: Header, start: Option<&Start>) -> Result<usize, Halt> {
         let (index, path) = (self.links.len(), &self.runner.cli.path);
+        let is_forgotten = self.forget_sessions(header.is_session() && header.resumes())?;
         let door = self.api.as_ref().map(|api| api.open(Some(index))).transpose()?;
         let mut command = self.setting.cli_command(path, &header, start, door.as_ref().map(|door| door.address))?;
         let cli = match self.played.as_mut().filter(|_| header.is_session()) {
@@ -73,7 +79,11 @@ impl Stage<'_> {
             own_command.argv.clone_from(&start.argv);
         }
         self.traffic.processes.push(Process::new(own_command, header));
-        self.links.push(Link { cli: Some(cli), door, ..Link::default() });
+        let wants_state = start.is_some_and(|start| start.env.contains_key(STATE_VARIABLE));
+        self.links.push(Link { cli: Some(cli), door, wants_state, ..Link::default() });
+        if is_forgotten {
+            self.mark(index, &Fault::Forget);
+        }
         Ok(index)
     }
 
@@ -89,6 +99,7 @@ impl Stage<'_> {
 
     pub fn on_frame(&mut self, index: usize, frame: Option<Frame>) -> Result<(), Halt> {
         match frame {
+            Some(Frame::Bytes(..)) if self.faults.has_done(index, "deaf") => {}
             Some(Frame::Bytes(_, bytes)) => {
                 for piece in bytes.split_inclusive(|byte| *byte == b'\n') {
                     let unfinished = &mut self.links[index].unfinished;
@@ -207,9 +218,9 @@ impl Stage<'_> {
         }
     }
 
-    /// Kills a CLI. That is the client's doing only if the client is conform's own.
+    /// Kills a CLI. That is the client's doing only if the client is conform's own, and no fault is at work.
     pub fn kill(&mut self, index: usize) {
-        if self.runner.client.is_none() {
+        if self.runner.client.is_none() && self.faults.injected.iter().all(|(process, _)| *process != index) {
             self.signal(index, KILL);
         } else if let Link { cli: Some(cli), was_killed: was_killed @ false, .. } = &mut self.links[index] {
             self.traffic.processes[index].remark(&Remark::Fault("kill".into()));
@@ -219,38 +230,48 @@ impl Stage<'_> {
     }
 
     pub async fn on_output(&mut self, index: usize, output: Output) -> Result<(), Halt> {
-        let frame = match output {
-            Output::Line(side, line) => {
-                let message = message_in(&line).filter(|_| side == Side::Cli);
-                if let Some(message) = &message {
-                    // The look listens too, though for no line of a CLI's.
-                    Box::pin(self.look_before(index, message)).await?;
-                    self.program.iter_mut().for_each(|program| program.overhear(message));
-                    self.prompts.may_repeat |= message["type"] == "result" && message["is_error"] == true;
-                }
-                if self.links[index].cli.is_none() {
-                    return Ok(());
-                }
-                self.traffic.processes[index].cli_wrote(side, &line, message);
-                Frame::Bytes(side, line)
+        match output {
+            Output::Line(Side::Cli, line) => {
+                let message = message_in(&line);
+                self.pass_on(index, line, message).await?;
             }
+            Output::Line(side, line) => {
+                self.traffic.processes[index].cli_wrote(side, &line, None);
+                self.order(index, Frame::Bytes(side, line));
+            }
+            Output::Exit(exit) if self.lingers(index, &exit).await? => {}
             Output::Exit(exit) => {
                 // A capture that is played back dies where its CLI was killed.
-                if self.played.is_some()
-                    && exit == Exit::Signal(KILL.into())
-                    && !self.traffic.processes[index].was_signalled
-                {
+                if self.played.is_some() && exit.is_kill() && !self.traffic.processes[index].was_signalled {
                     self.kill(index);
                 }
                 self.prompts.may_repeat |= exit != Exit::Code(0);
                 self.links[index].cli = None;
                 self.traffic.processes[index].exited(exit.clone());
-                Frame::Exit(exit)
+                self.order(index, Frame::Exit(exit));
             }
-        };
+        }
+        Ok(())
+    }
+
+    /// Records a line of stdout that the client is about to get. Tells whether its process is still there.
+    pub async fn take_in(&mut self, index: usize, line: &[u8], message: Option<Value>) -> Result<bool, Halt> {
+        if let Some(message) = &message {
+            // The look listens too, though for no line of a CLI's.
+            Box::pin(self.look_before(index, message)).await?;
+            self.program.iter_mut().for_each(|program| program.overhear(message));
+            self.prompts.may_repeat |= message["type"] == "result" && message["is_error"] == true;
+        }
+        let is_there = self.links[index].cli.is_some();
+        if is_there {
+            self.traffic.processes[index].cli_wrote(Side::Cli, line, message);
+        }
+        Ok(is_there)
+    }
+
+    pub fn order(&self, index: usize, frame: Frame) {
         if let Some(stand_in) = &self.links[index].stand_in {
             stand_in.order(frame);
         }
-        Ok(())
     }
 }

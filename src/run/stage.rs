@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use tokio::sync::mpsc::UnboundedReceiver;
 
 use super::clock::Clock;
+use super::faults::Faults;
 use super::looks::Looks;
 use super::patience::Wish;
 use super::prompts::{Habit, Prompts};
@@ -54,6 +55,7 @@ pub struct Stage<'a> {
     pub traffic: Traffic,
     pub prompts: Prompts,
     pub looks: Looks,
+    pub faults: Faults,
     /// There is none with the user's own account.
     pub api: Option<Api>,
     /// The holds that a reply has come to, and that are not released yet.
@@ -62,6 +64,8 @@ pub struct Stage<'a> {
     pub played: Option<Played>,
     /// The client has done something in a way of its own, so the CLI's lines may differ from the scenario's.
     pub has_departed: bool,
+    /// The person could not go on after a fault, so the later steps were left out.
+    pub is_cut_short: bool,
     /// A request has come from a CLI that the client started by itself.
     has_bypassed_stand_in: bool,
     pub stand_in: PathBuf,
@@ -97,10 +101,12 @@ impl<'a> Stage<'a> {
             traffic: Traffic::default(),
             prompts: Prompts::new(runner.habit.get().copied()),
             looks: Looks::new(runner),
+            faults: Faults::default(),
             api: (runner.backend == Backend::Scripted).then(|| Api::new(&scenario.spec)),
             held: BTreeSet::new(),
             played: None,
             has_departed: false,
+            is_cut_short: false,
             has_bypassed_stand_in: false,
             stand_in,
             starts,
@@ -154,7 +160,7 @@ impl<'a> Stage<'a> {
             return Halt::Trouble(RunError::Root);
         }
         let refusal = refusal.map(|process| format!("\nA CLI that it started refused to run: {}", process.summary()));
-        let sentence = format!("the client {fault}{}", refusal.unwrap_or_default());
+        let sentence = format!("the client {fault}{}{}", self.faults.story(), refusal.unwrap_or_default());
         let message = self.program.as_ref().map(|it| it.child.with_stderr(&sentence)).unwrap_or(sentence);
         Halt::Failed(Failure { kind: FailureKind::Client, line: None, message })
     }
@@ -235,7 +241,7 @@ impl<'a> Stage<'a> {
         if Instant::now() >= reading {
             self.clock.read(self.activity(true));
             self.slot.set_busy(self.clock.sleepy_readings < 2);
-            return Ok(());
+            return self.time_faults().await;
         }
         let (links, is_holding) = (&mut self.links, self.looks.is_holding);
         let notice = async { self.api.as_mut()?.notices.recv().await };

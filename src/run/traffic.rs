@@ -32,6 +32,8 @@ pub struct Process {
     /// The bodies of the client's requests, and its responses by their ids.
     pub requests: Vec<Value>,
     responses: FxHashMap<String, Value>,
+    /// The content of each of the client's prompts.
+    pub prompts: Vec<Value>,
     pub stderr: Vec<String>,
     pub has_eof: bool,
     pub was_signalled: bool,
@@ -56,6 +58,7 @@ impl Process {
             unrequested: 0,
             requests: Vec::new(),
             responses: FxHashMap::default(),
+            prompts: Vec::new(),
             stderr: Vec::new(),
             has_eof: false,
             was_signalled: false,
@@ -80,6 +83,12 @@ impl Process {
         self.record(|writer, time| writer.remark(time, remark));
     }
 
+    /// What follows a fault counts for the view, even after a turn.
+    pub fn mark_fault(&mut self, name: &str) {
+        self.remark(&Remark::Fault(name.into()));
+        self.rests_at = None;
+    }
+
     /// Puts a remark after the first so many records.
     pub fn remark_at(&mut self, at: usize, remark: &Remark) {
         self.remark(remark);
@@ -100,6 +109,8 @@ impl Process {
             self.responses.insert(request.id.to_string(), message["response"].take());
         } else if message["type"] == "control_request" {
             self.requests.push(message["request"].take());
+        } else if message["type"] == "user" {
+            self.prompts.extend(message.pointer_mut("/message/content").map(Value::take));
         }
         self.rests_at.take_if(|_| !self.wire.is_resting);
     }
@@ -121,6 +132,11 @@ impl Process {
             return self.stderr.push(String::from_utf8_lossy(line).trim_end().into());
         }
         self.startup.cli_wrote(line);
+        self.cli_sent(message);
+    }
+
+    /// Follows the CLI, whether or not the client gets the line.
+    pub fn cli_sent(&mut self, message: Option<Value>) {
         let Some(message) = message else { return };
         if message["subtype"] == "init" {
             self.is_in_own_turn = self.waiting_turns.pop_front() == Some(true);

@@ -3,7 +3,8 @@
 use serde_json::Value;
 
 use crate::capture::Header;
-use crate::scenario::Json;
+use crate::check::exchange::OptionName;
+use crate::scenario::{Json, Options};
 
 const MODE: &str = "--permission-mode";
 
@@ -42,6 +43,13 @@ impl Flag {
         [SETTINGS, LISTS, OBJECTS].iter().any(|names| names.contains(&&*self.name))
     }
 
+    fn args(&self) -> Vec<String> {
+        match &self.values[..] {
+            [value] => vec![format!("{}={value}", self.name)],
+            values => [&self.name].into_iter().chain(values).cloned().collect(),
+        }
+    }
+
     fn is_passed_in(&self, command: &Header) -> bool {
         let same = |a: &str, b: &str| a == b || object(a).is_some_and(|a| Some(a) == object(b));
         command.flag(&self.name).is_some_and(|passed| self.values.first().is_none_or(|value| same(value, passed)))
@@ -67,6 +75,19 @@ impl ScenarioFlags {
 
     pub fn permission_mode(&self) -> Option<&str> {
         self.0.iter().rfind(|flag| flag.name == MODE)?.values.first().map(String::as_str)
+    }
+
+    /// Parts them into the options that a client takes, of those `offered`, and the arguments that are left.
+    pub fn split(&self, offered: &[OptionName]) -> (Options, Vec<String>) {
+        let mut options = Options::default();
+        let is_left = |flag: &&Flag| !matches!(&flag.values[..], [value] if options.take(&flag.name, value, offered));
+        let args = self.0.iter().filter(is_left).flat_map(Flag::args).collect();
+        (options, args)
+    }
+
+    /// The arguments, but for these flags.
+    pub fn without(&self, names: &[impl AsRef<str>]) -> Vec<String> {
+        self.0.iter().filter(|flag| names.iter().all(|name| name.as_ref() != flag.name)).flat_map(Flag::args).collect()
     }
 
     /// A flag that the stand-in may not add, and that the client does not pass.

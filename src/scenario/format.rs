@@ -10,6 +10,8 @@ use serde_json::Value;
 use serde_saphyr::Spanned;
 
 use super::expect::Expectation;
+use super::fault::Fault;
+use super::options::Options;
 use super::pattern::Pattern;
 use super::reply::{Part, Reply};
 
@@ -26,6 +28,13 @@ pub struct Spec {
     /// Arguments for the CLI, after those that select the stream-json protocol.
     #[serde(default)]
     pub args: Vec<String>,
+    /// The person's settings. A client that takes them must bring them about; for any other they are added to `args`.
+    #[serde(default)]
+    pub(super) options: Options,
+    /// Flags among `args` that only add lines, so that a client which does not pass them can play the scenario too.
+    #[serde(default)]
+    #[schemars(with = "Vec<String>")]
+    pub optional_flags: Vec<Spanned<String>>,
     /// Whether to pass `--include-partial-messages`.
     #[serde(default = "yes")]
     pub partial_messages: bool,
@@ -74,6 +83,21 @@ fn half_a_minute() -> NonZeroU32 {
 }
 
 impl Spec {
+    /// Puts the options among the arguments, which are all that is read from here on.
+    pub(super) fn with_options_as_args(mut self) -> Self {
+        let (args, options) = (self.args.clone(), std::mem::take(&mut self.options));
+        self.args.extend(options.args());
+        for step in &mut self.steps {
+            if let Step::Resume(resume) = &mut step.value
+                && (resume.args.is_some() || resume.options.is_some())
+            {
+                let options = resume.options.take().unwrap_or_else(|| options.clone());
+                resume.args.get_or_insert_with(|| args.clone()).extend(options.args());
+            }
+        }
+        self
+    }
+
     /// The names of the replies' holds.
     pub fn holds(&self) -> impl Iterator<Item = &str> {
         self.replies.iter().flat_map(|reply| reply.value.parts()).filter_map(|part| match part {
@@ -108,6 +132,14 @@ pub enum Step {
     /// and an `mcp_response` gets the request's `id`. If the last `wait` found a `control_cancel_request`, the answer
     /// goes to the cancelled request.
     Answer(Json),
+    /// Allows the call that `answer` would, with all that the request suggests for its like.
+    AlwaysAllow,
+    /// Presses Stop.
+    Interrupt,
+    /// Chooses the model of the turns to come.
+    SetModel(String),
+    /// Chooses a permission mode.
+    SetMode(String),
     /// Sends a control request, and waits for its response. `stop_task` and `get_task_output` get the `task_id` of
     /// the last task that began, unless they have one.
     Request(Json),
@@ -117,10 +149,14 @@ pub enum Step {
     WaitHeld(String),
     /// Lets replies go on past the hold of this name.
     Release(String),
+    /// Writes files into the project folder, as another program might.
+    Write(Files),
     /// Closes the CLI's stdin, and waits for it to exit.
     Close,
     /// Kills the CLI.
     Kill,
+    /// Has the CLI misbehave.
+    Fault(Fault),
     /// Closes the CLI if it still runs, and starts it again with `--resume`.
     Resume(Resume),
 }
@@ -144,6 +180,8 @@ pub enum Prompt {
 pub struct Resume {
     /// Arguments in place of the scenario's `args`.
     pub args: Option<Vec<String>>,
+    /// Options in place of the scenario's `options`.
+    options: Option<Options>,
     /// Environment variables in place of the scenario's `env`.
     pub env: Option<BTreeMap<String, String>>,
     /// Files to write first.

@@ -42,7 +42,9 @@ impl Scenario {
         let options = serde_saphyr::options! { strict_booleans: true, leading_zero_numbers_as_strings: true };
         let (place, message) = match serde_saphyr::from_str_with_options::<Spec>(yaml, options) {
             Ok(spec) => match mistake_in(&spec) {
-                None => return Ok(Self { name: name.to_owned(), origin: origin.to_owned(), spec }),
+                None => {
+                    return Ok(Self { name: name.into(), origin: origin.into(), spec: spec.with_options_as_args() });
+                }
                 Some((place, message)) => (Some(place), message),
             },
             Err(error) => (error.location(), explained(error.original_error(), follows_comma(yaml, error.location()))),
@@ -115,7 +117,17 @@ fn mistake_in(spec: &Spec) -> Option<(Location, String)> {
         let slip = |answer: &StandingAnswer| answer.to.mistake().or_else(|| spelling::in_answer(&answer.with));
         spec.answers.iter().find_map(|it| Some((it.referenced, slip(&it.value)?)))
     };
-    reply.or_else(answer).or_else(|| mistake_in_steps(spec)).or_else(expectation)
+    let flag = || {
+        let names = spec.args.iter().filter(|arg| arg.starts_with('-')).filter_map(|arg| arg.split('=').next());
+        let names = Vec::from_iter(names);
+        let stray = spec.optional_flags.iter().find(|flag| !names.contains(&&*flag.value))?;
+        let message = match names.is_empty() {
+            true => "an optional flag must be among `args` too".into(),
+            false => unknown("flag", &stray.value, &names),
+        };
+        Some((stray.referenced, message))
+    };
+    reply.or_else(flag).or_else(answer).or_else(|| mistake_in_steps(spec)).or_else(expectation)
 }
 
 fn mistake_in_steps(spec: &Spec) -> Option<(Location, String)> {
@@ -135,6 +147,7 @@ fn mistake_in_steps(spec: &Spec) -> Option<(Location, String)> {
             }
             _ if !running => Some("the CLI has ended by this step; start it again with `- resume: {}`".to_owned()),
             Step::Wait(pattern) => pattern.mistake(),
+            Step::Fault(fault) => fault.mistake(),
             Step::Answer(answer) => spelling::in_answer(answer),
             Step::WaitAll(patterns) => patterns.iter().find_map(Pattern::mistake),
             Step::Close | Step::Kill => {

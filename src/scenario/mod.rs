@@ -2,10 +2,12 @@
 
 pub mod api;
 mod expect;
+mod fault;
 mod flags;
 mod format;
 mod load;
 mod nearest;
+mod options;
 mod pattern;
 mod project_flags;
 mod reply;
@@ -17,9 +19,11 @@ use std::fmt;
 use crate::capture::Header;
 use crate::check::replay::FailureKind;
 pub use expect::{Audience, Observed};
+pub use fault::Fault;
 pub use flags::ScenarioFlags;
 pub use format::{Files, Json, Prompt, Spec, Step};
 pub use load::{BUILT_IN, LoadError};
+pub use options::Options;
 pub use pattern::{Pattern, kind_of};
 pub use reply::{ApiError, Part, Reply, SideRequest};
 

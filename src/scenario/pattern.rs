@@ -59,6 +59,13 @@ impl Pattern {
         self.is_for("control_request", Some("request"))
     }
 
+    pub fn is_for_status(&self) -> bool {
+        match self {
+            Pattern::Kind(name) => name == "system/status",
+            Pattern::Fields(fields) => fields.get("subtype").is_some_and(|subtype| subtype == "status"),
+        }
+    }
+
     pub fn is_for_cancel(&self) -> bool {
         self.is_for("control_cancel_request", None)
     }

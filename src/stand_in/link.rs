@@ -42,6 +42,7 @@ pub enum Frame {
     Start(Start),
     #[serde(skip)]
     Bytes(Side, Vec<u8>),
+    /// The client has closed stdin, or the stand-in is to.
     Eof,
     Signal(String),
     Exit(Exit),
@@ -88,9 +89,16 @@ pub fn relay(address: Address, argv: Vec<String>, is_session: bool) -> io::Resul
     signals::catch(&signals::CATCHABLE, move |signal| drop(signalled.send(Frame::Signal(signal.name.into()))))?;
     // The CLI reads neither a terminal nor, for a subcommand, the stdin that it shares with its client.
     let mut stdin = (is_session && !io::stdin().is_terminal()).then(|| Standard::open(Side::Client)).transpose()?;
+    let (deafness, hearing) = io::pipe()?;
+    let mut hearing = Some(hearing);
     thread::spawn(move || {
         let mut buffer = vec![0; 64 << 10];
-        while let Some(Ok(count @ 1..)) = stdin.as_mut().map(|stdin| stdin.read(&mut buffer)) {
+        loop {
+            if let Some(stdin) = stdin.take_if(|stdin| !stdin.has_input_before(&deafness)) {
+                let _ = stdin.close();
+                return Ok(());
+            }
+            let Some(Ok(count @ 1..)) = stdin.as_mut().map(|stdin| stdin.read(&mut buffer)) else { break };
             frames.send(Frame::Bytes(Side::Client, buffer[..count].to_vec()))?;
         }
         frames.send(Frame::Eof)
@@ -109,6 +117,10 @@ pub fn relay(address: Address, argv: Vec<String>, is_session: bool) -> io::Resul
         let _ = match next() {
             Some(Frame::Bytes(Side::Stderr, bytes)) => stderr.write_all(&bytes),
             Some(Frame::Bytes(_, bytes)) => stdout.write_all(&bytes),
+            Some(Frame::Eof) => {
+                hearing.take();
+                continue;
+            }
             Some(Frame::Exit(exit)) => return Ok(exit),
             _ => return Ok(Exit::Signal("SIGKILL".into())),
         };

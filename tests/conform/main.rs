@@ -14,6 +14,7 @@ mod edit;
 mod fake_process;
 mod fake_programs;
 mod fakes;
+mod faults;
 mod forms;
 mod gate;
 mod gate_clients;

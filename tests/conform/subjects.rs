@@ -90,8 +90,8 @@ fn passes(folder: &Path, args: &[&str], at_least: usize) -> Vec<Value> {
 
 #[test]
 #[ignore = "installs the TypeScript SDK and the real CLI with npm"]
-fn the_typescript_sdk_passes_at_least_35_scenarios() {
-    passes(tempdir().unwrap().path(), &["--driver", &typescript_driver()], 35);
+fn the_typescript_sdk_passes_at_least_90_scenarios() {
+    passes(tempdir().unwrap().path(), &["--driver", &typescript_driver()], 90);
 }
 
 #[test]

@@ -74,6 +74,18 @@ class View(TypedDict, total=False):
     model: str | None
 
 
+class Options(TypedDict, total=False):
+    """The person's settings."""
+
+    model: str
+    """An alias such as `haiku`, or a model's id."""
+    thinking: Literal["summarized", "omitted"]
+    system_prompt: str
+    """Words that the system prompt must hold."""
+    subagent_models: dict[str, str]
+    """The model of each kind of subagent, by its name, such as `Explore`."""
+
+
 @dataclass(frozen=True)
 class Decision:
     """The person's answer to a permission request."""
@@ -83,16 +95,25 @@ class Decision:
     """Why not."""
     answers: dict[str, Any] | None = None
     """For `AskUserQuestion`: the answer to each question, by its text."""
+    always: bool = False
+    """Allow such calls from now on."""
 
 
 class Driver:
     """Does to your client what a person would. Each method may be plain or `async`.
 
-    Write `open`, `prompt` and `view`. Scenarios that need `answer`, `interrupt` or `resume` are skipped without them.
+    Write `open`, `prompt` and `view`. Scenarios that need one of the other methods are skipped without it.
     """
 
     shows: Sequence[Shows] = ("text",)
     lacks: Sequence[Lacks] = ()
+    always_allows = False
+    """Whether `answer` heeds `always`."""
+    takes_options: Sequence[Literal["model", "thinking", "system_prompt", "subagent_models"]] = ()
+    """The options that `configure` takes."""
+
+    def configure(self, options: Options) -> None:
+        """Takes the settings for the `open` or `resume` that follows. It is a plain method."""
 
     def open(self, cli: str, cwd: str) -> Awaitable[None] | None:
         """Starts a session in the folder `cwd`, with `cli` as the path of the CLI."""
@@ -101,6 +122,10 @@ class Driver:
     def prompt(self, text: str) -> Awaitable[None] | None:
         """Sends a prompt. A plain method must return once it is sent; an `async` one may wait for the turn's end."""
         raise NotImplementedError("the driver needs a method `prompt`")
+
+    def prompt_with(self, text: str, attachments: list[str]) -> Awaitable[None] | None:
+        """The same as `prompt`, with the images and PDF files at these paths."""
+        raise NotImplementedError
 
     def view(self) -> Awaitable[View] | View:
         """What the client shows now."""
@@ -111,7 +136,15 @@ class Driver:
         raise NotImplementedError
 
     def interrupt(self) -> Awaitable[None] | None:
-        """Presses Stop."""
+        """Presses Stop. A plain method must not wait for the CLI, which may never answer; an `async` one may."""
+        raise NotImplementedError
+
+    def set_model(self, model: str) -> Awaitable[None] | None:
+        """Chooses the model of the turns to come."""
+        raise NotImplementedError
+
+    def set_mode(self, mode: str) -> Awaitable[None] | None:
+        """Chooses a permission mode. The CLI may refuse it, which must not make this raise."""
         raise NotImplementedError
 
     def resume(self, cli: str, cwd: str) -> Awaitable[None] | None:
@@ -123,10 +156,21 @@ class Driver:
         return None
 
 
+# The method that each ability needs.
+_METHODS = {
+    "answer": "answer",
+    "interrupt": "interrupt",
+    "resume": "resume",
+    "set-model": "set_model",
+    "set-mode": "set_mode",
+    "attach": "prompt_with",
+}
+
+
 def serve(driver: Driver) -> None:
     """Answers conform until it is done. From here on, whatever the program prints goes to stderr."""
     exchange = _Exchange(driver)
-    methods = ("open", "prompt", "view", "answer", "interrupt", "resume", "close")
+    methods = ("open", "prompt", "view", "close", *_METHODS.values())
     if any(inspect.iscoroutinefunction(getattr(driver, name)) for name in methods):
         asyncio.run(_serve_async(exchange))
         return
@@ -140,6 +184,8 @@ async def _serve_async(exchange: "_Exchange") -> None:
         result = exchange.act(action)
         if inspect.isawaitable(result) and action["type"] == "prompt":
             turns.append(asyncio.create_task(_or_exit(result)))
+        elif inspect.isawaitable(result) and action["type"] == "interrupt":
+            turns.append(asyncio.create_task(_or_log(result)))
         else:
             exchange.reply(action, await result if inspect.isawaitable(result) else result)
 
@@ -151,6 +197,13 @@ async def _or_exit(turn: Awaitable[object]) -> None:
         traceback.print_exc()
         # An ordinary exit would wait for the thread that reads conform's next line.
         os._exit(1)
+
+
+async def _or_log(request: Awaitable[object]) -> None:
+    try:
+        await request
+    except Exception:  # noqa: BLE001
+        traceback.print_exc()
 
 
 class _Exchange:
@@ -172,16 +225,26 @@ class _Exchange:
         driver = self.driver
         match action["type"]:
             case "hello":
-                optional = ("answer", "interrupt", "resume")
-                can = [name for name in optional if getattr(type(driver), name) is not getattr(Driver, name)]
-                return {"version": 1, "shows": list(driver.shows), "lacks": list(driver.lacks), "can": can}
+                can = [name for name, it in _METHODS.items() if getattr(type(driver), it) is not getattr(Driver, it)]
+                can += ["always-allow"] if driver.always_allows else []
+                greeting = {"version": 1, "shows": list(driver.shows), "lacks": list(driver.lacks), "can": can}
+                return greeting | ({"options": list(driver.takes_options)} if driver.takes_options else {})
             case "open":
                 self.is_open = True
+                if driver.takes_options:
+                    driver.configure(action.get("options", {}))
                 return (driver.resume if action.get("resume") else driver.open)(action["cli"], action["cwd"])
+            case "prompt" if "attachments" in action:
+                return driver.prompt_with(action["text"], action["attachments"])
             case "prompt":
                 return driver.prompt(action["text"])
+            case "set-model":
+                return driver.set_model(action["model"])
+            case "set-mode":
+                return driver.set_mode(action["mode"])
             case "answer":
-                decision = Decision(action["allow"], action.get("message"), action.get("answers"))
+                always = action.get("always", False)
+                decision = Decision(action["allow"], action.get("message"), action.get("answers"), always)
                 return driver.answer(action["call"], decision)
             case "interrupt":
                 return driver.interrupt()

@@ -71,6 +71,9 @@ impl Judge {
     }
 
     pub fn remark(&mut self, remark: Remark, entry: &Entry) {
+        if let Remark::Lapse(lapse) = remark {
+            self.rules.lapse(lapse, entry, &self.reading.ledger);
+        }
         self.reading.remark(remark, entry);
     }
 

@@ -11,7 +11,7 @@ mod profile;
 mod reading;
 mod wire;
 
-use crate::capture::{Entry, Side};
+use crate::capture::{Entry, Lapse, Side};
 use crate::protocol::{Body, EventBody, Message};
 pub use finding::{Blame, FINDINGS_PER_RULE, Finding, Place, Severity, Tally};
 pub use judge::{Judge, Tallies};
@@ -58,6 +58,9 @@ trait Rule: Default {
     #[inline]
     fn message(&mut self, side: Side, message: &Message, entry: &Entry, ledger: &Ledger, tally: &mut Tally) {}
 
+    /// `conform test` has noted that a live client failed to do something.
+    fn lapse(&mut self, lapse: Lapse, entry: &Entry, ledger: &Ledger, tally: &mut Tally) {}
+
     /// The process has ended, or the file stops.
     fn end(&mut self, ledger: &Ledger, tally: &mut Tally) {}
 
@@ -86,6 +89,10 @@ macro_rules! catalogue {
                 $(if <client::$client::$client_rule>::IS_PER_PROCESS {
                     self.$client.0 = Default::default();
                 })*
+            }
+
+            fn lapse(&mut self, lapse: Lapse, entry: &Entry, ledger: &Ledger) {
+                $(self.$wire.0.lapse(lapse, entry, ledger, &mut self.$wire.1);)*
             }
 
             /// Tells how many checks were made.
@@ -200,7 +207,9 @@ catalogue! {
     line_lost::LineLost,
     line_doubled::LineDoubled,
     request_id_reused::RequestIdReused,
-    unknown_id::UnknownId;
+    unknown_id::UnknownId,
+    cli_left_running::CliLeftRunning,
+    fault_mishandled::FaultMishandled;
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -105,7 +105,12 @@ impl Reading {
                 self.ledger.note_signal();
                 self.was_killed = true;
             }
-            Remark::Fault(_) | Remark::Look(_) => {}
+            _ if remark.marks_loss() => {
+                self.ledger.note_signal();
+                self.ledger.damage(Side::Cli);
+                self.is_after_result = false;
+            }
+            Remark::Fault(_) | Remark::Look(_) | Remark::Lapse(_) => {}
         }
     }
 

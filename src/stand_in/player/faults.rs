@@ -1,4 +1,4 @@
-//! Faults in the way that lines reach a client. The same seed gives the same faults.
+//! Faults in the way that lines reach a client, from a capture or from the real CLI. The same seed gives the same faults.
 
 use std::collections::VecDeque;
 use std::str::FromStr;
@@ -13,35 +13,44 @@ use crate::capture::{Exit, Side};
 
 /// Long enough for a client's read to return what has come so far.
 const SPLIT_GAP: Duration = Duration::from_millis(2);
+/// More than any system's pipe and any runtime's buffer hold together.
+const FLOOD_BYTES: usize = 1 << 20;
+const STRAY_LINE: &str = "[debug] a line that is no message, as a wrapper script or a native module may print\n";
 const LARGEST_MEGABYTES: f64 = 1024.0;
 const LONGEST_SECONDS: f64 = 86_400.0;
 
 /// `KIND[=AMOUNT][@LINE]`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Fault {
-    kind: Kind,
+    kind: FaultKind,
     /// A line of the capture. Without one, `split` takes every line and the seed chooses for the others.
     pub line: Option<u64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Kind {
+pub enum FaultKind {
     Stall(Duration),
     Unknown,
     Die,
     Huge(usize),
     Split,
+    Tear,
+    Flood,
+    Stray,
 }
 
-impl Kind {
+impl FaultKind {
     fn name(self) -> &'static str {
         match self {
-            Kind::Stall(_) => "stall",
-            Kind::Unknown => "unknown",
-            Kind::Die => "die",
-            Kind::Huge(_) => "huge",
-            Kind::Split => "split",
+            FaultKind::Stall(_) => "stall",
+            FaultKind::Unknown => "unknown",
+            FaultKind::Die => "die",
+            FaultKind::Huge(_) => "huge",
+            FaultKind::Split => "split",
+            FaultKind::Tear => "tear",
+            FaultKind::Flood => "flood",
+            FaultKind::Stray => "stray",
         }
     }
 }
@@ -59,12 +68,18 @@ impl FromStr for Fault {
             amount.ok_or_else(|| format!("give `{name}` a number of {unit} above 0 and up to {largest}"))
         };
         let kind = match (name, amount) {
-            ("stall", _) => Kind::Stall(Duration::from_secs_f64(amount_of("seconds", 5.0, LONGEST_SECONDS)?)),
-            ("huge", _) => Kind::Huge((amount_of("megabytes", 16.0, LARGEST_MEGABYTES)? * 1e6) as usize),
-            ("unknown", None) => Kind::Unknown,
-            ("die", None) => Kind::Die,
-            ("split", None) => Kind::Split,
-            _ => return Err("choose split, unknown, huge[=MB], stall[=SECONDS] or die, with @LINE if you like".into()),
+            ("stall", _) => FaultKind::Stall(Duration::from_secs_f64(amount_of("seconds", 5.0, LONGEST_SECONDS)?)),
+            ("huge", _) => FaultKind::Huge((amount_of("megabytes", 16.0, LARGEST_MEGABYTES)? * 1e6) as usize),
+            ("unknown", None) => FaultKind::Unknown,
+            ("die", None) => FaultKind::Die,
+            ("split", None) => FaultKind::Split,
+            ("tear", None) => FaultKind::Tear,
+            ("flood", None) => FaultKind::Flood,
+            ("stray", None) => FaultKind::Stray,
+            _ => {
+                let kinds = "split, unknown, stray, flood, huge[=MB], stall[=SECONDS], tear or die";
+                return Err(format!("choose {kinds}, with @LINE if you like"));
+            }
         };
         Ok(Self { kind, line })
     }
@@ -95,35 +110,49 @@ impl Faults {
     pub fn plan(faults: &[Fault], seed: u64, lines: &[u64]) -> Self {
         let mut rng = Rng::with_seed(seed);
         let place = |fault: &Fault| match fault {
-            Fault { kind: Kind::Split, .. } | Fault { line: Some(_), .. } => *fault,
+            Fault { kind: FaultKind::Split, .. } | Fault { line: Some(_), .. } => *fault,
             _ => Fault { line: lines.get(below(&mut rng, lines.len())).copied(), ..*fault },
         };
         Self { planned: faults.iter().map(place).collect(), rng }
     }
 
     /// Queues the writing of one line of stdout.
-    pub fn deliver(&mut self, number: u64, mut line: Vec<u8>, deliveries: &mut VecDeque<Delivery>) {
+    pub fn deliver(&mut self, number: u64, line: Vec<u8>, queue: &mut VecDeque<Delivery>) {
         let here = self.planned.iter().filter(|fault| fault.line.is_none_or(|line| line == number));
-        let (mut lines, mut splits, mut dies) = (Vec::new(), false, false);
-        for fault in here {
-            match fault.kind {
-                Kind::Stall(time) => deliveries.push_back(Delivery::Pause(time)),
-                Kind::Unknown => lines.push(unknown_message(&mut self.rng)),
-                Kind::Die => dies = true,
-                Kind::Huge(size) => pad(&mut line, size),
-                Kind::Split => splits = true,
-            }
-        }
-        for mut line in lines.into_iter().chain((!dies).then_some(line)) {
-            let cuts = if splits { cuts(&line, &mut self.rng) } else { Vec::new() };
-            let tails: Vec<_> = cuts.into_iter().rev().map(|cut| line.split_off(cut)).collect();
-            deliveries.push_back(Delivery::Write(Side::Cli, line));
-            deliveries.extend(
-                tails.into_iter().rev().flat_map(|tail| [Delivery::Pause(SPLIT_GAP), Delivery::Write(Side::Cli, tail)]),
-            );
-        }
-        deliveries.extend(dies.then(|| Delivery::Exit(Exit::Signal("SIGKILL".into()))));
+        queue.extend(deliveries(&Vec::from_iter(here.map(|fault| fault.kind)), line, &mut self.rng));
     }
+}
+
+/// How a line of stdout that meets these faults reaches the client.
+pub fn deliveries(faults: &[FaultKind], mut line: Vec<u8>, rng: &mut Rng) -> Vec<Delivery> {
+    let (mut deliveries, mut lines) = (Vec::new(), Vec::new());
+    for fault in faults {
+        match *fault {
+            FaultKind::Stall(time) => deliveries.push(Delivery::Pause(time)),
+            FaultKind::Flood => deliveries.push(Delivery::Write(Side::Stderr, flood())),
+            FaultKind::Unknown => lines.push(unknown_message(rng)),
+            FaultKind::Stray => lines.push(STRAY_LINE.into()),
+            FaultKind::Huge(size) => pad(&mut line, size),
+            FaultKind::Tear => line.truncate(line.len() / 2),
+            FaultKind::Die | FaultKind::Split => {}
+        }
+    }
+    let [dies, tears, splits] = [FaultKind::Die, FaultKind::Tear, FaultKind::Split].map(|kind| faults.contains(&kind));
+    for mut line in lines.into_iter().chain((!dies).then_some(line)) {
+        let cuts = if splits { cuts(&line, rng) } else { Vec::new() };
+        let tails: Vec<_> = cuts.into_iter().rev().map(|cut| line.split_off(cut)).collect();
+        deliveries.push(Delivery::Write(Side::Cli, line));
+        deliveries.extend(
+            tails.into_iter().rev().flat_map(|tail| [Delivery::Pause(SPLIT_GAP), Delivery::Write(Side::Cli, tail)]),
+        );
+    }
+    deliveries.extend((dies || tears).then(|| Delivery::Exit(Exit::Signal("SIGKILL".into()))));
+    deliveries
+}
+
+fn flood() -> Vec<u8> {
+    let line = "[debug] conform has the CLI write a megabyte of this to its stderr\n";
+    line.repeat(FLOOD_BYTES.div_ceil(line.len())).into()
 }
 
 /// Draws 64 bits whatever the machine's word size, so that a seed means the same everywhere.
@@ -147,11 +176,25 @@ fn pad(line: &mut Vec<u8>, size: usize) {
     *line = [&line[..at], padding.as_bytes(), &line[at..]].concat();
 }
 
-/// One place anywhere, and one inside a character if any takes several bytes.
+fn is_inside_character(line: &[u8], at: usize) -> bool {
+    line[at] & 0xc0 == 0x80
+}
+
+fn is_inside_spaces(line: &[u8], at: usize) -> bool {
+    line[..=at].ends_with(b"  ")
+}
+
+/// Whether a cut could fall where a careless reader damages the line.
+pub fn has_seam(line: &[u8]) -> bool {
+    (0..line.len()).any(|at| is_inside_character(line, at) || is_inside_spaces(line, at))
+}
+
+/// One place anywhere, one inside a character if any takes several bytes, and one inside a run of spaces.
 fn cuts(line: &[u8], rng: &mut Rng) -> Vec<usize> {
     let start = below(rng, line.len());
-    let inside = (start..line.len()).chain(0..start).find(|at| line[*at] & 0xc0 == 0x80);
-    let mut cuts: Vec<_> = inside.into_iter().chain([1 + below(rng, line.len().saturating_sub(1))]).collect();
+    let seams = [is_inside_character, is_inside_spaces]
+        .map(|is_inside| (start..line.len()).chain(0..start).find(|at| is_inside(line, *at)));
+    let mut cuts: Vec<_> = seams.into_iter().flatten().chain([1 + below(rng, line.len().saturating_sub(1))]).collect();
     cuts.retain(|cut| (1..line.len()).contains(cut));
     cuts.sort_unstable();
     cuts.dedup();

@@ -58,6 +58,12 @@ mod system {
             }
         }
 
+        /// Waits until there is something to read, or else the other end of `stop` has been closed.
+        pub fn has_input_before(&self, stop: &PipeReader) -> bool {
+            let mut either = [PollFd::new(&self.file, PollFlags::IN), PollFd::new(stop, PollFlags::IN)];
+            retry_on_intr(|| poll(&mut either, None)).is_err() || either[1].revents().is_empty()
+        }
+
         fn when(&self, ready: PollFlags, mut transfer: impl FnMut(&File) -> io::Result<usize>) -> io::Result<usize> {
             loop {
                 match transfer(&self.file) {
@@ -157,6 +163,11 @@ mod system {
 
         pub fn close(self) -> io::Result<()> {
             replace(self.side, &File::options().read(true).write(true).open("NUL")?)
+        }
+
+        /// Here a read that waits can't be called off.
+        pub fn has_input_before(&self, _stop: &PipeReader) -> bool {
+            true
         }
     }
 

@@ -43,6 +43,11 @@ impl Sandbox {
         self.root.path().join("bin")
     }
 
+    /// Where a confined CLI keeps its settings and sessions.
+    pub fn config(&self) -> PathBuf {
+        self.root.path().join("home").join(".claude")
+    }
+
     /// Writes a scenario's files into the project.
     pub fn lay_down(&self, files: &BTreeMap<impl AsRef<Path>, String>) -> io::Result<()> {
         files.iter().try_for_each(|(name, content)| {
@@ -71,7 +76,7 @@ impl Sandbox {
             .envs(ESSENTIAL_VARIABLES.iter().filter_map(|name| Some((name, env::var_os(name)?))))
             .envs(HOME_VARIABLES.iter().map(|name| (name, &home)))
             .envs(TEMP_VARIABLES.iter().map(|name| (name, &temp)))
-            .env("CLAUDE_CONFIG_DIR", home.join(".claude"))
+            .env("CLAUDE_CONFIG_DIR", self.config())
             .env("CLAUDE_CODE_TMPDIR", &temp)
             .env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
     }

@@ -233,7 +233,7 @@ impl Ledger {
         self.roleless_prompt.as_ref().filter(|_| !self.signalled && matches!(self.exit, Some((Exit::Code(1), _))))
     }
 
-    pub(super) fn damage(&mut self, side: Side) {
+    pub fn damage(&mut self, side: Side) {
         *(if side == Side::Client { &mut self.client_damage } else { &mut self.cli_damage }) = self.now;
     }
 

@@ -1,11 +1,13 @@
 //! Rules about the wire.
 
 pub mod answer_ignored;
+pub mod cli_left_running;
 pub mod compacting_unclosed;
 pub mod control_orphan;
 pub mod control_unanswered;
 pub mod delta_mismatch;
 pub mod duplicate_uuid;
+pub mod fault_mishandled;
 pub mod hang;
 pub mod hollow_success;
 pub mod interrupt_ignored;
