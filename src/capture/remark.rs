@@ -22,6 +22,8 @@ pub enum Remark {
     Look(Value),
     /// conform waited for the client to do something, and it did not.
     Lapse(Lapse),
+    /// An ACP agent broke its own protocol here.
+    Breach(Value),
 }
 
 impl Remark {

@@ -29,6 +29,7 @@ impl JsonSchema for AnyLine {
             "fault",
             "look",
             "lapse",
+            "breach",
         ]
         .map(|key| json_schema!({ "required": [key] }));
         json_schema!({
@@ -55,6 +56,7 @@ impl JsonSchema for AnyLine {
                         "fault": { "type": "string", "description": "What conform did to the CLI." },
                         "look": { "type": "object", "description": "What a live client showed here." },
                         "lapse": { "type": "string", "description": "What a live client failed to do." },
+                        "breach": { "type": "object", "description": "How an ACP agent broke its protocol here." },
                     },
                 },
             ],

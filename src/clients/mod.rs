@@ -1,24 +1,25 @@
 //! The ways into a client, one file each.
 
 mod acp;
-mod acp_wire;
 pub mod adapter;
 mod child;
 mod driver;
 pub mod program;
 pub mod restarting;
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
+use tokio::sync::mpsc::UnboundedReceiver;
 
 pub use acp::Acp;
 pub use driver::{AnyLine, Driver};
 
 use crate::check::exchange::{Ability, OptionName};
-use crate::check::rules::Profile;
+use crate::check::rules::{Breach, Profile};
 use crate::check::view::View;
 use crate::scenario::Options;
 
@@ -125,6 +126,8 @@ pub struct Effects {
     pub features: Option<Features>,
     /// The answer to `View`.
     pub view: Option<View>,
+    /// Where the client has broken its own protocol.
+    pub breaches: Vec<Breach>,
 }
 
 /// The conversation with a client, in its own protocol.
@@ -136,6 +139,18 @@ pub trait Exchange {
 
     /// Takes a message that the CLI has sent to the client.
     fn overhear(&mut self, _message: &Value) {}
+
+    /// Takes the variables that the client is started with.
+    fn inherit(&mut self, _env: Vec<(OsString, OsString)>) {}
+
+    /// Lines for the client that are ready only after a wait.
+    fn later(&mut self) -> Option<&mut UnboundedReceiver<Value>> {
+        None
+    }
+
+    /// The scenario is over, so what waited for that is judged before the next view. `has_history` says that the
+    /// client can read the whole session as the CLI has stored it.
+    fn review(&mut self, _has_history: bool, _effects: &mut Effects) {}
 
     /// Whether the client has said that it does not offer this slash command.
     fn keeps_command(&self, _prompt: &str) -> bool {

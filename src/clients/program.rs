@@ -10,6 +10,7 @@ use super::child::Child;
 use super::{Action, Effects, Exchange, Features};
 use crate::check::exchange;
 use crate::check::look::Observation;
+use crate::check::rules::Breach;
 use crate::check::view::View;
 use crate::{scrub, text};
 
@@ -25,6 +26,7 @@ pub struct Program {
     /// Its latest answers, until they are taken.
     pub features: Option<Features>,
     pub view: Option<View>,
+    pub breaches: Vec<Breach>,
     /// What it printed, if it has no exchange.
     stdout: Vec<u8>,
     told: VecDeque<Value>,
@@ -35,15 +37,17 @@ pub struct Program {
 impl Program {
     pub fn start(
         command: &mut Command,
-        exchange: Option<Box<dyn Exchange>>,
+        mut exchange: Option<Box<dyn Exchange>>,
         scrubbing: scrub::Options,
     ) -> io::Result<Self> {
         let mut child = Child::start(command, STDOUT_BYTES, scrubbing)?;
-        if exchange.is_none() {
-            child.close_stdin();
+        let env = command.as_std().get_envs().filter_map(|(name, value)| Some((name.into(), value?.into())));
+        match &mut exchange {
+            Some(exchange) => exchange.inherit(env.collect()),
+            None => child.close_stdin(),
         }
-        let (stdout, told) = Default::default();
-        Ok(Self { child, exchange, features: None, view: None, stdout, told, is_closed: false })
+        let (breaches, stdout, told) = Default::default();
+        Ok(Self { child, exchange, features: None, view: None, breaches, stdout, told, is_closed: false })
     }
 
     pub fn tell(&mut self, action: &Action) {
@@ -56,7 +60,14 @@ impl Program {
         }
     }
 
-    fn apply(&mut self, Effects { lines, features, view }: Effects) {
+    pub fn review(&mut self, has_history: bool) {
+        let mut effects = Effects::default();
+        self.exchange.iter_mut().for_each(|exchange| exchange.review(has_history, &mut effects));
+        self.apply(effects);
+    }
+
+    fn apply(&mut self, Effects { lines, features, view, breaches }: Effects) {
+        self.breaches.extend(breaches);
         for line in lines {
             self.child.queue(&line);
             self.child.flush();
@@ -89,7 +100,14 @@ impl Program {
         if self.child.exit.is_some() {
             return std::future::pending().await;
         }
-        let (line, mut effects) = (self.child.next_line().await?, Effects::default());
+        let mut effects = Effects::default();
+        let line = tokio::select! {
+            line = self.child.next_line() => line?,
+            Some(line) = async { self.exchange.as_mut()?.later()?.recv().await } => {
+                self.apply(Effects { lines: vec![line], ..effects });
+                return Ok(());
+            }
+        };
         match (line, &mut self.exchange, &self.child.exit) {
             (Some(line), None, _) => self.stdout.extend(line),
             _ if self.is_closed => {}

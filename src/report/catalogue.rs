@@ -3,10 +3,16 @@
 use super::terminal::{BOLD, wrapped};
 use crate::check::rules::{About, CATALOGUE};
 
-const GROUPS: [(&str, bool); 2] = [("Rules about the client", true), ("Rules about the wire", false)];
+type Belongs = fn(&About) -> bool;
 
-fn group(is_about_client: bool) -> impl Iterator<Item = &'static About> {
-    CATALOGUE.iter().copied().filter(move |about| about.is_about_client() == is_about_client)
+const GROUPS: [(&str, Belongs); 3] = [
+    ("Rules about the client", About::is_about_client),
+    ("Rules about the wire", |about| !about.is_about_client() && !about.is_about_acp()),
+    ("Rules about ACP agents", About::is_about_acp),
+];
+
+fn group(belongs: Belongs) -> impl Iterator<Item = &'static About> {
+    CATALOGUE.iter().copied().filter(move |about| belongs(about))
 }
 
 fn paragraphs(about: &About) -> Vec<(&'static str, String)> {
@@ -23,9 +29,9 @@ fn paragraphs(about: &About) -> Vec<(&'static str, String)> {
 
 pub fn list() -> String {
     let mut out = String::new();
-    for (heading, is_about_client) in GROUPS {
+    for (heading, belongs) in GROUPS {
         out += &format!("{BOLD}{heading}{BOLD:#}\n");
-        for about in group(is_about_client) {
+        for about in group(belongs) {
             let text = wrapped(about.broken_when, 72, &" ".repeat(37));
             out += &format!("  {:25} {:8} {text}\n", about.name, about.level.to_string());
         }
@@ -56,8 +62,7 @@ pub fn markdown(about: &About) -> String {
 }
 
 pub fn markdown_list() -> String {
-    let section = |(heading, is_about_client)| {
-        format!("## {heading}\n\n{}", group(is_about_client).map(markdown).collect::<Vec<_>>().join("\n"))
-    };
+    let section =
+        |(heading, belongs)| format!("## {heading}\n\n{}", group(belongs).map(markdown).collect::<Vec<_>>().join("\n"));
     GROUPS.map(section).join("\n")
 }

@@ -5,6 +5,7 @@ mod choices;
 mod cli_end;
 mod clock;
 mod deeds;
+mod editor;
 mod faults;
 pub mod local_paths;
 mod looks;

@@ -87,7 +87,8 @@ impl<'a, 'r> Person<'a, 'r> {
                     Some(_) => self.stage.let_client_settle().await?,
                     None => self.stage.pause(FINAL_LOOK_DELAY).await?,
                 }
-                self.stage.look().await
+                self.stage.look().await?;
+                self.stage.review().await
             }
         }
     }

@@ -259,7 +259,9 @@ impl Stage<'_> {
         if let Some(message) = &message {
             // The look listens too, though for no line of a CLI's.
             Box::pin(self.look_before(index, message)).await?;
-            self.program.iter_mut().for_each(|program| program.overhear(message));
+            if self.traffic.conversation.contains(&index) && !self.traffic.processes[index].is_in_own_turn {
+                self.program.iter_mut().for_each(|program| program.overhear(message));
+            }
             self.prompts.may_repeat |= message["type"] == "result" && message["is_error"] == true;
         }
         let is_there = self.links[index].cli.is_some();

@@ -13,7 +13,7 @@ use super::{LiveClient, RunError};
 use crate::capture::Header;
 use crate::scenario::{Json, ScenarioFlags};
 use crate::stand_in::link::Start;
-use crate::system::platform::children;
+use crate::system::platform::{children, files};
 use crate::system::process::Sandbox;
 
 /// Their values can be paths, which the client means from the folder in which it starts the CLI.
@@ -45,6 +45,11 @@ impl Setting {
         self.sandbox.bin().with_file_name("config")
     }
 
+    /// Where the client looks for the CLI's stored sessions.
+    pub fn client_history(&self) -> PathBuf {
+        self.sandbox.bin().with_file_name("home").join(".claude/projects")
+    }
+
     /// `refusing_api` is the API of whatever else the client starts.
     pub fn client_command(
         &self,
@@ -54,6 +59,10 @@ impl Setting {
     ) -> io::Result<Command> {
         let mut command = children::shell(&client.command);
         self.sandbox.confine_client(&mut command, refusing_api)?;
+        let history = self.config_folder().join("projects");
+        fs::create_dir_all(&history)?;
+        // Windows lets only some users make a link.
+        let _ = files::link_folder(&history, &self.client_history());
         let path = env::var_os("PATH").unwrap_or_default();
         let path = env::join_paths([self.sandbox.bin()].into_iter().chain(env::split_paths(&path)));
         command

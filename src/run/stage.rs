@@ -252,7 +252,10 @@ impl<'a> Stage<'a> {
             biased;
             Some(notice) = notice => self.on_notice(notice),
             Some((start, stand_in)) = start => self.on_start(&start, stand_in)?,
-            Some(outcome) = client => return outcome.map_err(|fault| self.blame(&fault)),
+            Some(outcome) = client => {
+                self.keep_breaches();
+                return outcome.map_err(|fault| self.blame(&fault));
+            }
             (index, happening) = next_of(links, is_holding) => match happening {
                 Happening::Client(frame) => self.on_frame(index, frame)?,
                 Happening::Cli(output) => self.on_output(index, output?).await?,

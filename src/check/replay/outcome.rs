@@ -179,7 +179,9 @@ impl Outcome {
     }
 
     pub fn unexercised_rules(&self) -> Vec<&'static str> {
-        self.rule_checks().filter_map(|(rule, checks)| (checks == Some(0)).then_some(rule)).collect()
+        // A recording holds only an ACP agent's breaches, so nothing counts the checks that it passed.
+        let is_counted = |rule: &&str| CATALOGUE.iter().any(|about| about.name == *rule && !about.is_about_acp());
+        self.rule_checks().filter_map(|(rule, checks)| (checks == Some(0)).then_some(rule)).filter(is_counted).collect()
     }
 
     pub fn unseen_kinds(&self) -> Vec<String> {

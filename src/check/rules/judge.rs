@@ -4,7 +4,7 @@
 //! hands the client's view to `inspect` whenever that says so. A live client's looks go to `look`.
 
 use super::reading::{Reading, Watch};
-use super::{CATALOGUE, Finding, Profile, Rules, Tally};
+use super::{Breach, CATALOGUE, Finding, Profile, Rules, Tally};
 use crate::capture::{Entry, Form, Record, Remark};
 use crate::check::look::Look;
 use crate::check::view::{Occurrence, View};
@@ -71,10 +71,17 @@ impl Judge {
     }
 
     pub fn remark(&mut self, remark: Remark, entry: &Entry) {
-        if let Remark::Lapse(lapse) = remark {
-            self.rules.lapse(lapse, entry, &self.reading.ledger);
+        match remark {
+            Remark::Lapse(lapse) => self.rules.lapse(lapse, entry, &self.reading.ledger),
+            Remark::Breach(json) => {
+                if let Ok(breach) = serde_json::from_value::<Breach>(json)
+                    && let Some(tally) = self.rules.tallies().find(|tally| tally.rule == breach.kind.rule())
+                {
+                    breach.report(entry, tally);
+                }
+            }
+            _ => self.reading.remark(remark, entry),
         }
-        self.reading.remark(remark, entry);
     }
 
     /// Something has happened to the client. Its view is wanted next.

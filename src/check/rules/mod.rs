@@ -1,6 +1,7 @@
 //! The rules, one file each. They read the wire, keep their own ledgers, and judge the wire and some
 //! client's view. They never call the session.
 
+mod acp;
 mod align;
 mod client;
 mod finding;
@@ -13,6 +14,7 @@ mod wire;
 
 use crate::capture::{Entry, Lapse, Side};
 use crate::protocol::{Body, EventBody, Message};
+pub use acp::{Breach, BreachKind};
 pub use finding::{Blame, FINDINGS_PER_RULE, Finding, Place, Severity, Tally};
 pub use judge::{Judge, Tallies};
 use ledger::Ledger;
@@ -37,6 +39,10 @@ pub struct About {
 impl About {
     pub fn is_about_client(&self) -> bool {
         !self.judges.is_empty()
+    }
+
+    pub fn is_about_acp(&self) -> bool {
+        self.name.starts_with("acp-")
     }
 
     pub fn applies_to(&self, profile: &Profile) -> bool {
@@ -69,8 +75,9 @@ trait Rule: Default {
 
 /// Lists the rules once. Each is a field, so that a call that a rule has no use for costs nothing.
 macro_rules! catalogue {
-    (client: $($client:ident::$client_rule:ident),*; wire: $($wire:ident::$wire_rule:ident),*;) => {
-        catalogue!($(client::$client::$client_rule,)* $(wire::$wire::$wire_rule,)*);
+    (client: $($client:ident::$client_rule:ident),*; wire: $($wire:ident::$wire_rule:ident),*;
+     acp: $($acp:ident::$acp_rule:ident),*;) => {
+        catalogue!($(client::$client::$client_rule,)* $(wire::$wire::$wire_rule,)* $(acp::$acp::$acp_rule,)*);
 
         impl Rules {
             /// As an argument, `message` is known to stay the same, so the rules share their tests of its kind.
@@ -140,7 +147,8 @@ fn with_tally<R: Rule>(rule: R) -> (R, Tally) {
 
 fn judge_view<R: Rule>((rule, tally): &mut (R, Tally), moment: &Moment) -> u64 {
     let before = tally.checks;
-    if R::ABOUT.applies_to(moment.profile) {
+    let is_given = |part: &Shows| !moment.profile.may_omit(*part) || part.is_in(moment.view);
+    if R::ABOUT.applies_to(moment.profile) && R::ABOUT.judges.iter().any(is_given) {
         rule.view(moment, tally);
     }
     tally.checks - before
@@ -210,6 +218,13 @@ catalogue! {
     unknown_id::UnknownId,
     cli_left_running::CliLeftRunning,
     fault_mishandled::FaultMishandled;
+    acp:
+    acp_message::AcpMessage,
+    acp_path::AcpPath,
+    acp_session::AcpSession,
+    acp_turn::AcpTurn,
+    acp_call::AcpCall,
+    acp_replay::AcpReplay;
 }
 
 #[derive(Debug, thiserror::Error)]

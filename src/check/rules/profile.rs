@@ -3,6 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::check::view::View;
+
 /// A part of the [`View`](crate::View) that a client fills in. Rules about the other parts are not checked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -52,6 +54,21 @@ pub enum Shows {
     Images,
 }
 
+impl Shows {
+    /// False if the view has left this part empty.
+    pub(crate) fn is_in(self, view: &View) -> bool {
+        match self {
+            Self::Outcome => view.outcome.is_some(),
+            Self::Cost => view.cost_usd != 0.0,
+            Self::Error => view.error.is_some(),
+            Self::Context => view.context_tokens > 0,
+            Self::Mode => view.permission_mode.is_some(),
+            Self::Model => view.model.is_some(),
+            _ => true,
+        }
+    }
+}
+
 /// Something that a sound client may do without.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -75,6 +92,8 @@ pub struct Profile {
     pub lacks: Vec<Lacks>,
     /// Rules that this way into a client can't check, whatever it shows.
     pub unchecked_rules: &'static [&'static str],
+    /// Parts that are judged only as far as a view has them, since this way into a client leaves them optional.
+    pub optional_parts: &'static [Shows],
     /// It may stay busy after a `result` for as long as a background task runs.
     pub waits_for_tasks: bool,
 }
@@ -102,6 +121,10 @@ impl Profile {
 
     pub fn shows(&self, part: Shows) -> bool {
         self.shows.contains(&part)
+    }
+
+    pub fn may_omit(&self, part: Shows) -> bool {
+        self.optional_parts.contains(&part)
     }
 
     pub fn lacks(&self, policy: Lacks) -> bool {

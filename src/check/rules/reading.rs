@@ -110,7 +110,7 @@ impl Reading {
                 self.ledger.damage(Side::Cli);
                 self.is_after_result = false;
             }
-            Remark::Fault(_) | Remark::Look(_) | Remark::Lapse(_) => {}
+            Remark::Fault(_) | Remark::Look(_) | Remark::Lapse(_) | Remark::Breach(_) => {}
         }
     }
 

@@ -56,7 +56,9 @@ impl Line {
             Record::Exit(exit) => OwnedRecord::Exit((*exit).clone()),
             Record::Api(request) => OwnedRecord::Api((*request).clone()),
             // What the client showed is true only of the recording.
-            Record::Aside => OwnedRecord::Remark(entry.remark().filter(|it| !matches!(it, Remark::Look(_)))?),
+            Record::Aside => {
+                OwnedRecord::Remark(entry.remark().filter(|it| !matches!(it, Remark::Look(_) | Remark::Breach(_)))?)
+            }
             Record::Broken(_) => return None,
         };
         Some(Self { origin: Some(origin), time: entry.time.unwrap_or(0), ..Self::new(record, json) })

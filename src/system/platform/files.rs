@@ -76,6 +76,14 @@ pub fn replacement(path: &Path, model: &Path) -> io::Result<AtomicWriteFile> {
     Ok(file)
 }
 
+/// Makes `link` lead to a folder.
+pub fn link_folder(folder: &Path, link: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    return std::os::unix::fs::symlink(folder, link);
+    #[cfg(windows)]
+    return std::os::windows::fs::symlink_dir(folder, link);
+}
+
 /// Removes a file or a folder if it can. Windows refuses until the processes in it, just killed, have gone.
 pub fn remove(path: &Path) {
     for _ in 0..100 {

@@ -19,7 +19,7 @@ impl Rule for StateShown {
             `waiting-permission` with no request waiting, is `errored` after a success, or is still `starting` after a \
             turn.",
         but_not: "`streaming` for all three busy states. Once the client has closed stdin or sent a signal, or \
-            after ten minutes of silence. An ACP agent need not look busy in a turn that no prompt started.",
+            after ten minutes of silence. An ACP agent need not look busy in a turn that no prompt started, or after Stop.",
         why: "The user takes half an answer for the whole, or has no Stop button while tools still run.",
         fix: "Be busy from each prompt or `system/init` until the `result`. The answer to an interrupt does not \
             end the turn, and a background task starts one with no prompt.",
@@ -46,7 +46,9 @@ impl Rule for StateShown {
     fn view(&mut self, moment: &Moment, tally: &mut Tally) {
         let Moment { ledger, view, .. } = moment;
         let is_ending = ledger.eof.is_some() || ledger.signalled || ledger.exit.is_some() || moment.may_have_given_up;
-        let is_excused = is_ending || ledger.is_own() || (moment.profile.waits_for_tasks && !self.is_prompted);
+        let is_excused = is_ending
+            || ledger.is_own()
+            || (moment.profile.waits_for_tasks && (!self.is_prompted || ledger.is_stopping()));
         let is_running = |(since, _): &&(u64, Place)| ledger.turn.as_ref().is_some_and(|turn| turn.since == *since);
         let init = self.init.as_ref().filter(is_running).filter(|_| !is_excused).map(|(_, place)| place);
         let has_succeeded =

@@ -5,6 +5,9 @@ use crate::check::rules::align::decoration::{common_start, is_cursor, is_remark}
 use crate::check::rules::prelude::*;
 use crate::protocol::{self, ToolUse, in_tag};
 
+/// The tools whose result is something to read.
+const PRINTING_TOOLS: [&str; 4] = ["Bash", "Read", "Grep", "Glob"];
+
 #[derive(Clone, Default)]
 pub struct ToolDetailsShown;
 
@@ -16,13 +19,14 @@ impl Rule for ToolDetailsShown {
         broken_when: "A tool block's `name`, `input` or `failed` is not the call's, or its `result` is neither the \
             result's text nor a start of it.",
         but_not: "Keys that were added to the input. White space in a result, and a mark such as `…` where it is \
-            cut. A result that holds more than text.",
+            cut. A result that holds more than text. An ACP agent may leave each out, and may word a result itself.",
         why: "The user can't see what a tool did, or allows one thing and gets another.",
         fix: "Take `name` and `input` from the `assistant` line, and `failed` from the result's `is_error`. A \
             result's `content` is a string, or a list whose `text` blocks you join.",
     };
 
     fn view(&mut self, moment: &Moment, tally: &mut Tally) {
+        let is_optional = moment.profile.may_omit(Shows::ToolDetails);
         for Found { expected, block, may_lag, .. } in &moment.alignment.found {
             let Some(call) =
                 expected.call.as_ref().filter(|_| !expected.is_vague && expected.is_owed_by(moment.profile))
@@ -36,11 +40,12 @@ impl Rule for ToolDetailsShown {
                 moment.report_at(tally, place, &format!("a tool block has the wrong `{key}`"), both, false);
             };
             let is_named = block.name == call.name || [&*block.name, &call.name].into_iter().all(ToolUse::is_subagent);
-            if !(is_named || *may_lag && block.name.is_empty()) {
+            if !(is_named || (*may_lag || is_optional) && block.name.is_empty()) {
                 report(&expected.place, "name", &json!(call.name), &json!(block.name));
             }
+            let has_no_input = *may_lag || (is_optional && block.input.is_null());
             if let Some(input) =
-                call.input.as_ref().and_then(protocol::value).filter(|it| !may_lag && !holds(&block.input, it))
+                call.input.as_ref().and_then(protocol::value).filter(|it| !has_no_input && !holds(&block.input, it))
             {
                 report(&expected.place, "input", &input, &block.input);
             }
@@ -49,6 +54,9 @@ impl Rule for ToolDetailsShown {
                 report(&result.place, "failed", &json!(result.failed), &json!(block.failed));
             }
             let is_shown = |text: &&String| {
+                if is_optional {
+                    return result.failed || !PRINTING_TOOLS.contains(&&*call.name) || shares_words(shown, text);
+                }
                 [Some(&***text), in_tag(text, "tool_use_error")].into_iter().flatten().any(|it| starts(shown, it))
             };
             if let Some(text) = result.text.as_ref().filter(|text| !is_shown(text)) {
@@ -65,6 +73,12 @@ fn holds(shown: &Value, input: &Value) -> bool {
         _ => is_same(&shown[key], value),
     };
     input.as_object().map_or_else(|| is_same(shown, input), |fields| fields.iter().all(has_field))
+}
+
+/// Whether a result that is put in other words, if it is shown at all, can be about this text.
+fn shares_words(shown: &str, text: &str) -> bool {
+    let mut words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| word.len() > 2).take(100).peekable();
+    shown.is_empty() || words.peek().is_none() || words.any(|word| shown.contains(word))
 }
 
 /// Whether what is shown is the text or a start of it. Blocks may be joined by any white space or none, but no space
