@@ -46,7 +46,7 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let config = args.config.load()?;
     let (captures, not_found) = capture::find(&args.paths);
-    let vary = args.vary.settings();
+    let vary = args.vary.settings(false);
     let quotes_captures = args.report.format == Format::Html || vary.is_some();
     let snapshots = args.snapshots.mode();
     let replay = Replay {

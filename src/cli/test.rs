@@ -71,6 +71,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
          An adapter is for `conform replay`",
     )?;
     let project = project_folder(&config)?;
+    let is_whole = args.filters.is_empty();
     let (saved, filters): (Vec<_>, Vec<_>) = args.filters.into_iter().partition(|it| it.ends_with(".jsonl"));
     let saved: Vec<_> = saved.iter().map(|path| Capture::at(path.as_ref())).collect();
     let has_scenarios = saved.is_empty() || !filters.is_empty();
@@ -106,7 +107,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         progress,
     )?;
     outcome.is_full = args.full;
-    if let Some(vary) = args.vary.settings().filter(|_| outcome.troubles.is_empty()) {
+    if let Some(vary) = args.vary.settings(is_whole).filter(|_| outcome.troubles.is_empty()) {
         vary::run(&vary, &config, &mut outcome, &mut Playback { runner: &runner, rerun: vary::rerun("test") });
     }
     super::print(&report::render(&outcome, args.report.format))?;

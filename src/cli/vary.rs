@@ -1,12 +1,11 @@
 //! `--vary`, on `replay` and `test`.
 
-use std::num::NonZeroU32;
 use std::path::Path;
 
 use super::progress;
 use crate::check::config::Config;
 use crate::check::replay::Outcome;
-use crate::check::vary::{FOLDER, News, Target, Vary};
+use crate::check::vary::{CATALOGUE, FOLDER, News, Target, Vary};
 use crate::text::{one_line, shell_word};
 
 /// The flags that a saved failure needs again, since they say which client is judged and how.
@@ -26,17 +25,19 @@ const REPEATED: [&str; 10] = [
 #[derive(clap::Args)]
 pub struct VaryFlags {
     /// Also try your client on this many legal variants of each session. A failure is shrunk, and saved in
-    /// conform-failures
+    /// conform-failures. `test` with no filter tries each variation once, unless this is 0
     #[arg(long, value_name = "N")]
-    vary: Option<NonZeroU32>,
+    vary: Option<u32>,
     /// Which variants to generate. The same seed gives the same run
     #[arg(long, value_name = "S", default_value_t = 0, requires = "vary")]
     seed: u64,
 }
 
 impl VaryFlags {
-    pub fn settings(&self) -> Option<Vary> {
-        self.vary.map(|count| Vary { count: count.get() as usize, seed: self.seed, folder: FOLDER.into() })
+    /// With `is_default`, each variation is tried once unless the flag says otherwise.
+    pub fn settings(&self, is_default: bool) -> Option<Vary> {
+        let vary = Vary { count: self.vary.map(|count| count as usize), seed: self.seed, folder: FOLDER.into() };
+        self.vary.map_or(is_default, |count| count > 0).then_some(vary)
     }
 }
 
@@ -54,7 +55,8 @@ pub fn rerun(command: &'static str) -> Box<dyn Fn(&Path) -> String> {
 }
 
 pub fn run(vary: &Vary, config: &Config, outcome: &mut Outcome, target: &mut dyn Target) {
-    let bar = progress::counting(vary.count * outcome.captures.len(), "Varying".into());
+    let total = vary.count.map_or(CATALOGUE.len(), |count| count * outcome.captures.len());
+    let bar = progress::counting(total, "Varying".into());
     let tell = |news: News| match news {
         News::Done(count) => {
             bar.set_message("Varying");

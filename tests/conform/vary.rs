@@ -68,7 +68,7 @@ fn a_crash_on_a_variant_or_on_a_recording_does_not_end_the_run() {
 fn it_needs_a_client_and_a_count() {
     let folder = folder_with(&["text"]);
     run(folder.path(), ["replay", ".", "--vary", "1"]).exits(2).says("name its adapter with --adapter");
-    run(folder.path(), ["replay", ".", "--vary", "0"]).exits(2).says("--vary");
+    run(folder.path(), ["replay", ".", "--vary", "many"]).exits(2).says("--vary");
     run(folder.path(), ["replay", ".", "--seed", "1"]).exits(2).says("--vary");
 }
 

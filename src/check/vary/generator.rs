@@ -192,6 +192,10 @@ impl Generator {
         self.usage[pick.variation].is_spared(self.case(pick))
     }
 
+    pub fn fits_unused(&self, base: &Base) -> bool {
+        self.usage.iter().zip(&base.fitting).any(|(usage, cases)| !usage.is_used() && !cases.is_empty())
+    }
+
     /// The variations that no variant has had.
     pub fn unused(&self) -> Vec<&'static str> {
         let all = CATALOGUE.iter().zip(&self.usage);

@@ -138,15 +138,15 @@ impl Symptom {
 
 #[derive(Clone, Debug)]
 pub struct Vary {
-    /// How many variants of each capture.
-    pub count: usize,
+    /// How many variants of each capture. With none, there are as many in all as it takes to try each variation once.
+    pub count: Option<usize>,
     pub seed: u64,
     pub folder: PathBuf,
 }
 
 /// How a run is going.
 pub enum News<'a> {
-    /// So many variants are done.
+    /// So many variants are done, or so many variations if each is tried once.
     Done(usize),
     /// A variant of this capture has failed, and is being shrunk.
     Shrinking(&'a str),
@@ -174,7 +174,12 @@ impl Vary {
         });
         // A client that crashes on a recording would crash on its variants too.
         let is_sound = |checked: &&Checked| checked.failures.iter().all(|it| it.kind != FailureKind::Client);
-        let sound: Vec<_> = outcome.captures.iter().filter(is_sound).map(|checked| &checked.capture).collect();
+        let mut sound: Vec<_> = outcome.captures.iter().filter(is_sound).collect();
+        if self.count.is_none() {
+            // A short session plays quickly, and a fault that it has already could hide a variation's.
+            sound.sort_by_key(|it| (it.failures.len() + it.findings.len() + it.expected.len() > 0, it.lines));
+        }
+        let sound: Vec<_> = sound.into_iter().map(|checked| &checked.capture).collect();
         let mut run = Campaign {
             vary: self,
             scrubbing: config.scrub_options(),
@@ -187,6 +192,7 @@ impl Vary {
             unplayed: 0,
         };
         outcome.troubles.extend(run.try_all().err().or_else(|| match (run.played, run.unplayed) {
+            _ if self.count.is_none() => None,
             (0, 0) => Some("no variation fits these captures; give some that hold a turn".into()),
             (0, _) => Some("no variant could be played: each needs something that the client can't do".into()),
             _ => None,
@@ -225,7 +231,8 @@ impl Campaign<'_> {
                     break;
                 }
             }
-            (self.tell)(News::Done(self.queue.taken));
+            let used = CATALOGUE.len() - self.queue.generator.unused().len();
+            (self.tell)(News::Done(if self.vary.count.is_some() { self.queue.taken } else { used }));
         }
     }
 
