@@ -1,5 +1,6 @@
 //! Runs the built `conform` as its users do.
 
+mod acp;
 mod adapters;
 mod bugs;
 mod client_rules;

@@ -17,6 +17,8 @@ const canUseTool = (_, input, { toolUseID, signal }) =>
     });
   });
 
+const textOf = (value) => (typeof value === "string" ? value : (value?.message ?? JSON.stringify(value)));
+
 async function turn(prompt) {
   stop = new AbortController();
   const find = (kind, id) => blocks.findLast((block) => block.kind === kind && block.id === id) ?? {};
@@ -24,8 +26,9 @@ async function turn(prompt) {
   for await (const part of fullStream) {
     if (part.type === "text-start") blocks.push({ kind: "text", id: part.id, text: "" });
     if (part.type === "text-delta") find("text", part.id).text += part.text;
-    if (part.type === "tool-call") blocks.push({ kind: "tool", id: part.toolCallId, text: part.toolName });
-    if (part.type === "tool-result" || part.type === "tool-error") find("tool", part.toolCallId).result = part.type;
+    if (part.type === "tool-call") blocks.push({ kind: "tool", id: part.toolCallId, text: part.toolName, name: part.toolName, input: part.input });
+    if (part.type === "tool-result") Object.assign(find("tool", part.toolCallId), { result: textOf(part.output) });
+    if (part.type === "tool-error") Object.assign(find("tool", part.toolCallId), { result: textOf(part.error), failed: true });
     if (part.type === "error") blocks.push({ kind: "note", text: part.error.message });
   }
 }
@@ -33,7 +36,7 @@ async function turn(prompt) {
 const say = (answer) => console.log(JSON.stringify(answer));
 for await (const line of createInterface({ input: process.stdin })) {
   const action = JSON.parse(line);
-  if (action.type === "hello") say({ version: 1, shows: ["text", "streaming", "tools", "permissions"], can: ["answer", "interrupt"] });
+  if (action.type === "hello") say({ version: 1, shows: ["text", "streaming", "tools", "tool-details", "permissions"], can: ["answer", "interrupt"] });
   if (action.type === "open") model = claudeCode("sonnet", { pathToClaudeCodeExecutable: action.cli, cwd: action.cwd, canUseTool, logger: false });
   if (action.type === "prompt") turns = turns.then(() => turn(action.text)).catch(console.error).finally(() => asking.clear());
   if (action.type === "answer") asking.get(action.call)?.(action);

@@ -100,7 +100,7 @@ impl Breach {
     pub fn report(&self, entry: &Entry, tally: &mut Tally) {
         let key = br#""line":"#;
         let start = memchr::memmem::find(entry.source, key).map_or(0, |at| at + key.len());
-        let place = Place::new(entry, Span::new(start, entry.source.len() - start));
+        let place = Place::new(entry, Span::new(start, entry.source.len()));
         let label = format!("{}. {}", text::clipped(&self.detail, 300), self.kind.requirement());
         tally.checks += 1;
         tally.report(Blame::Client, place, self.kind.message()).label(label);

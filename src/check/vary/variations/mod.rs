@@ -63,6 +63,7 @@ catalogue! {
     awkward_text,
     extra_block,
     structured_output,
+    written_plan,
     early_result,
     result_order,
     subagent_order,
