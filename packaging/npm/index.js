@@ -3,3 +3,4 @@
 exports.binary = require("./binary.js").binary;
 exports.play = require("./stand-in.js").play;
 exports.serve = require("./driver.js").serve;
+exports.servePage = require("./page.js").servePage;

@@ -10,6 +10,51 @@ export function play<T>(capture: string | URL, test: (cli: string) => T | Promis
 /** Answers `conform test --driver` until it is done. From here on, whatever the program prints goes to stderr. */
 export function serve<D extends Driver>(driver: D): Promise<void>;
 
+/**
+ * The same for an app in a Playwright page, which is judged by its visible text. Give the page, or a function that
+ * opens it for a session in `cwd` with `cli` as the path of the CLI. The process exits when conform is done.
+ */
+export function servePage<P extends Page>(
+  page: P | ((cli: string, cwd: string) => P | Promise<P>),
+  parts: PageParts<P>,
+): Promise<void>;
+
+/** Playwright's `Page`, `Frame` or `FrameLocator`. */
+export interface Page {
+  locator(selector: string): Locator;
+}
+
+/** What conform uses of Playwright's `Locator`. */
+export interface Locator {
+  allInnerTexts(): Promise<string[]>;
+  evaluateAll<R>(pageFunction: (elements: any[]) => R): Promise<R>;
+  nth(index: number): Locator;
+  click(): Promise<void>;
+  fill(value: string): Promise<void>;
+  press(key: string): Promise<void>;
+}
+
+/** A selector, a locator, or a function that finds one in the page. */
+export type Part<P> = string | Locator | ((page: P) => Locator);
+
+/** Where things are in a page. Scenarios that need `stop`, or `allow` and `deny`, are skipped without them. */
+export interface PageParts<P> {
+  /** Where the prompt is typed. */
+  input: Part<P>;
+  /** Its visible text is judged. */
+  transcript: Part<P>;
+  /** The button that sends the prompt, if Enter does not. */
+  send?: Part<P>;
+  stop?: Part<P>;
+  allow?: Part<P>;
+  deny?: Part<P>;
+  /** Something that is visible during a turn, and only then. */
+  busy?: Part<P>;
+  /** What the transcript shows besides answers. */
+  shows?: readonly ("prompts" | "streaming" | "thinking" | "tools" | "subagents" | "error")[];
+  lacks?: readonly Lacks[];
+}
+
 /** The options of `conform shim --play`. */
 export interface PlayOptions {
   /** Each as `KIND[@LINE]`, such as `split` or `die@9`. */
@@ -89,6 +134,8 @@ export interface View {
   compacting?: boolean;
   permissions?: readonly string[];
   blocks?: readonly Block[];
+  /** All visible text, in place of `blocks`. */
+  screen?: string;
   outcome?: "success" | "error" | "interrupted" | null;
   cost_usd?: number;
   session_id?: string | null;
@@ -138,7 +185,8 @@ export type Shows =
   | "context"
   | "mode"
   | "model"
-  | "images";
+  | "images"
+  | "screen";
 
 /** Something that a sound client may do without. */
-export type Lacks = "silence-timeout" | "early-compacting" | "reload" | "switch" | "commands";
+export type Lacks = "silence-timeout" | "early-compacting" | "reload" | "switch" | "commands" | "choices";

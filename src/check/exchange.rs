@@ -184,7 +184,11 @@ impl Answer {
         if profile.shows(Shows::State) && json["view"].get("state").is_none() {
             return Err("it shows `state` by its greeting, but its view has none".into());
         }
-        Ok(answer.view)
+        match (profile.shows(Shows::Screen), &answer.view.screen) {
+            (true, None) => Err("it shows `screen` by its greeting, but its view has none".into()),
+            (false, Some(_)) => Err("its view has a `screen`; list \"screen\" under `shows` in its greeting".into()),
+            _ => Ok(answer.view),
+        }
     }
 }
 

@@ -6,20 +6,12 @@ use crate::capture::Remark;
 use crate::check::view::View;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Observation {
-    View(Box<View>),
-    /// All that a program printed, with no colour codes.
-    Printed {
-        stdout: String,
-        stderr: String,
-    },
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Look {
-    #[serde(flatten)]
-    pub observation: Observation,
+    /// Its `screen` is the stdout of a program that takes one prompt.
+    pub view: View,
+    /// Only such a program has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stderr: Option<String>,
     /// The CLI's next line was held back for this look, at a moment when the person does nothing.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_midway: bool,

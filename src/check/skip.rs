@@ -13,6 +13,8 @@ pub enum Skip {
     NoPersonCan(String),
     Ability(Ability),
     Commands,
+    /// Keys and buttons can't do it. The words follow "can't".
+    Keys(&'static str),
     Flag(String),
     Hook(String),
     InitializeKey(String),
@@ -33,7 +35,7 @@ impl Skip {
     pub fn kind(&self) -> &'static str {
         match self {
             Self::NoPersonCan(_) => "no-person-can",
-            Self::Ability(_) => "ability",
+            Self::Ability(_) | Self::Keys(_) => "ability",
             Self::Commands => "commands",
             Self::Flag(_) | Self::Hook(_) | Self::InitializeKey(_) | Self::Tool(_) => "not-asked-for",
             Self::OwnFlag(_) | Self::NeverAsked(_) | Self::ProjectFlags(_) => "own-flags",
@@ -61,6 +63,7 @@ impl fmt::Display for Skip {
                 };
                 write!(f, "the client can't {what}")
             }
+            Self::Keys(what) => write!(f, "with this way into the client, conform can't {what}"),
             Self::Commands => f.write_str("the client handles this slash command itself"),
             Self::Flag(flag) => write!(f, "the client does not pass the scenario's {flag}"),
             Self::Hook(event) => write!(f, "the client has no {event} hook"),

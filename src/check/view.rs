@@ -20,6 +20,9 @@ pub struct View {
     /// The transcript since the last `forget`, with subagents' blocks in the same list.
     #[serde(deserialize_with = "null_as_default")]
     pub blocks: Vec<Block>,
+    /// All visible text, in place of `blocks`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub screen: Option<String>,
     /// How the last turn ended.
     pub outcome: Option<TurnOutcome>,
     /// What the session has cost so far, in US dollars.

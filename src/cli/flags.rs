@@ -99,6 +99,9 @@ pub struct LiveClientFlags {
     /// Your client is behind a driver, which is told what a person does
     #[arg(long, value_name = "COMMAND", group = "way-in")]
     driver: Option<String>,
+    /// Your client is a terminal app. conform types into it, and reads its screen
+    #[arg(long, value_name = "COMMAND", group = "way-in")]
+    terminal: Option<String>,
 
     /// How long your client may take to start, and to send its first prompt
     #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
@@ -112,7 +115,12 @@ pub struct LiveClientFlags {
 impl LiveClientFlags {
     /// The client of the flags, or else that of `[client]`.
     pub fn find(&self, config: &Config, timeout: Duration) -> anyhow::Result<Option<LiveClient>> {
-        let flags = [(ClientKind::Run, &self.run), (ClientKind::Acp, &self.acp), (ClientKind::Driver, &self.driver)];
+        let flags = [
+            (ClientKind::Run, &self.run),
+            (ClientKind::Acp, &self.acp),
+            (ClientKind::Driver, &self.driver),
+            (ClientKind::Terminal, &self.terminal),
+        ];
         let typed = flags.into_iter().find_map(|(kind, command)| Some((kind, command.as_deref()?)));
         let configured = || config.client.commands().find(|(kind, _)| *kind != ClientKind::Adapter);
         let Some((kind, command)) = typed.or_else(configured) else { return Ok(None) };

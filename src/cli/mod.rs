@@ -72,10 +72,13 @@ const TROUBLE: u8 = 2;
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
     crate::system::process::watchdog::install();
-    stand_in::main().unwrap_or_else(|| run(Cli::parse().command)).unwrap_or_else(|error| {
-        complain(&format!("{error:#}"));
-        ExitCode::from(TROUBLE)
-    })
+    stand_in::main()
+        .or_else(crate::clients::terminal::main)
+        .unwrap_or_else(|| run(Cli::parse().command))
+        .unwrap_or_else(|error| {
+            complain(&format!("{error:#}"));
+            ExitCode::from(TROUBLE)
+        })
 }
 
 fn run(command: Command) -> anyhow::Result<ExitCode> {

@@ -67,8 +67,8 @@ fn shard(typed: &str) -> Result<(usize, usize), &'static str> {
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let config = args.config.load()?;
     let client = args.client.find(&config, args.timeout.timeout)?.context(
-        "name your client with --run, --acp or --driver, or with one of those keys under [client] in conform.toml. \
-         An adapter is for `conform replay`",
+        "name your client with --run, --acp or --driver, a terminal app with --terminal, or either with that key \
+         under [client] in conform.toml. An adapter is for `conform replay`",
     )?;
     let project = project_folder(&config)?;
     let is_whole = args.filters.is_empty();

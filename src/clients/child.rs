@@ -79,9 +79,13 @@ impl Child {
         self.piped.kill();
     }
 
+    pub fn scrubbed(&self, text: &str) -> String {
+        Scrubber::new(&self.scrubbing).text(text)
+    }
+
     /// The end of a sentence about a line that makes no sense.
     pub fn quoted(&self, why: &str, line: &[u8]) -> String {
-        let line = Scrubber::new(&self.scrubbing).text(String::from_utf8_lossy(line).trim_end());
+        let line = self.scrubbed(String::from_utf8_lossy(line).trim_end());
         format!("{why}\nIt wrote: {}", scrub::quoted(&line, 200))
     }
 

@@ -6,6 +6,7 @@ mod child;
 mod driver;
 pub mod program;
 pub mod restarting;
+pub mod terminal;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -151,6 +152,18 @@ pub trait Exchange {
     /// The scenario is over, so what waited for that is judged before the next view. `has_history` says that the
     /// client can read the whole session as the CLI has stored it.
     fn review(&mut self, _has_history: bool, _effects: &mut Effects) {}
+
+    /// A turn of the person's has begun or ended.
+    fn follow_turn(&mut self, _has_begun: bool, _effects: &mut Effects) {}
+
+    fn can_type(&self, _prompt: &str) -> bool {
+        true
+    }
+
+    /// The app's screen as it is now, and advice for a failure at this point.
+    fn screen(&self) -> Option<(&str, &'static str)> {
+        None
+    }
 
     /// Whether the client has said that it does not offer this slash command.
     fn keeps_command(&self, _prompt: &str) -> bool {

@@ -9,8 +9,8 @@ use tokio::process::Command;
 use super::child::Child;
 use super::{Action, Effects, Exchange, Features};
 use crate::check::exchange;
-use crate::check::look::Observation;
-use crate::check::rules::Breach;
+use crate::check::look::Look;
+use crate::check::rules::{Breach, Lacks, excerpt};
 use crate::check::view::View;
 use crate::{scrub, text};
 
@@ -32,6 +32,9 @@ pub struct Program {
     told: VecDeque<Value>,
     /// It has been told to end, so nothing that it does now is a fault.
     is_closed: bool,
+    is_in_turn: bool,
+    /// The screen of its latest view.
+    screen: Option<String>,
 }
 
 impl Program {
@@ -47,7 +50,18 @@ impl Program {
             None => child.close_stdin(),
         }
         let (breaches, stdout, told) = Default::default();
-        Ok(Self { child, exchange, features: None, view: None, breaches, stdout, told, is_closed: false })
+        Ok(Self {
+            child,
+            exchange,
+            features: None,
+            view: None,
+            breaches,
+            stdout,
+            told,
+            is_closed: false,
+            is_in_turn: false,
+            screen: None,
+        })
     }
 
     pub fn tell(&mut self, action: &Action) {
@@ -74,6 +88,7 @@ impl Program {
             self.told.truncate(RECENT_LINES);
             self.told.push_front(line);
         }
+        self.screen = view.as_ref().map_or(self.screen.take(), |view| view.screen.clone());
         (self.features, self.view) = (features.or(self.features.take()), view.or(self.view.take()));
     }
 
@@ -84,6 +99,36 @@ impl Program {
 
     pub fn overhear(&mut self, message: &Value) {
         self.exchange.iter_mut().for_each(|exchange| exchange.overhear(message));
+    }
+
+    pub fn follow_turn(&mut self, is_in_turn: bool) {
+        if std::mem::replace(&mut self.is_in_turn, is_in_turn) != is_in_turn && !self.is_closed {
+            let mut effects = Effects::default();
+            self.exchange.iter_mut().for_each(|exchange| exchange.follow_turn(is_in_turn, &mut effects));
+            self.apply(effects);
+        }
+    }
+
+    pub fn can_type(&self, prompt: &str) -> bool {
+        let has_buttons = self.features.as_ref().is_some_and(|features| features.profile.lacks(Lacks::Choices));
+        // An input box changes or drops these.
+        let is_lost = has_buttons && prompt.contains(|c: char| c.is_control() && !matches!(c, '\n' | '\t'));
+        !is_lost && self.exchange.as_ref().is_none_or(|exchange| exchange.can_type(prompt))
+    }
+
+    /// The sentence about its fault, with whatever may show the cause.
+    pub fn explained(&self, sentence: &str) -> String {
+        let shown = |screen: &str| excerpt(&self.child.scrubbed(screen), &[]);
+        match (self.exchange.as_ref().and_then(|exchange| exchange.screen()), &self.screen) {
+            // A terminal app's stderr is on its screen.
+            (Some((screen, advice)), _) if self.child.stderr.text().is_empty() => {
+                format!("{}\nIts screen:\n{}\n{advice}", self.child.scrubbed(sentence), shown(screen)).trim_end().into()
+            }
+            (_, Some(screen)) => {
+                format!("{}\nIts screen, at the last look:\n{}", self.child.with_stderr(sentence), shown(screen))
+            }
+            _ => self.child.with_stderr(sentence),
+        }
     }
 
     /// Whether it says itself that it handles this slash command.
@@ -127,8 +172,9 @@ impl Program {
         }
     }
 
-    pub fn printed(&self) -> Observation {
-        Observation::Printed { stdout: text::uncoloured(&self.stdout), stderr: self.child.stderr.text() }
+    pub fn printed(&self) -> Look {
+        let view = View { screen: Some(text::uncoloured(&self.stdout)), ..View::default() };
+        Look { view, stderr: Some(self.child.stderr.text()), is_midway: false }
     }
 
     pub fn kill(&mut self) {

@@ -77,6 +77,9 @@ struct JsonFinding<'a> {
     message: &'a str,
     /// What is wrong at that line.
     detail: &'a str,
+    /// For a client that gives only visible text: that text, with the place marked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    screen: Option<&'a str>,
     /// The side at fault.
     side: Blame,
     /// The other end: where an answer was due, or what it answers.
@@ -140,6 +143,7 @@ fn capture<'a>(outcome: &Outcome, checked: &'a Checked) -> JsonCapture<'a> {
         line: finding.place.line,
         message: &finding.message,
         detail: &finding.label,
+        screen: finding.screen.as_deref(),
         side: finding.blame,
         related: finding.related.as_ref().map(|(place, detail)| JsonPlace {
             file: file_of(checked, place),

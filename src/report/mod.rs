@@ -111,6 +111,7 @@ fn items(outcome: &Outcome, checked: &Checked) -> Vec<Item> {
         );
         lines.extend(repeats_of(finding));
         lines.push(format!("At fault: {}. {}", finding.blame, fix_for(finding)));
+        lines.extend(finding.screen.as_ref().map(|screen| format!("The client shows:\n{screen}")));
         lines.extend(views.take_if(|_| finding.is_about_view()));
         let (file, line) = (file_of(checked, &finding.place), Some(finding.place.line));
         Item { severity: finding.severity, title: finding.rule, file, line, message: lines.join("\n") }

@@ -38,6 +38,9 @@ pub fn details(outcome: &Outcome) -> String {
         }
         for finding in &checked.findings {
             out += &diagnostic(checked, finding, !explained.contains(&finding.rule));
+            out.extend(
+                finding.screen.as_ref().map(|screen| format!("  {BOLD}your client shows{BOLD:#}\n{screen}\n\n")),
+            );
             explained.push(finding.rule);
         }
         out.extend(views_of(checked).map(|table| table + "\n\n"));

@@ -28,7 +28,10 @@ const DOUBT: Duration = Duration::from_secs(2);
 impl Stage<'_> {
     /// Starts a client that has an exchange, and waits for what it says of itself.
     pub async fn greet(&mut self) -> Result<(), Halt> {
-        let exchange = self.runner.client.map(|client| client.exchange(self.setting.flags().permission_mode()));
+        let exchange = self
+            .runner
+            .client
+            .map(|client| client.exchange(self.setting.flags().permission_mode(), self.runner.config));
         self.start_client(exchange, None)?;
         self.tell(&Action::Hello { version: exchange::VERSION });
         let what = "answer the first line (end each answer with a newline, and flush)";
@@ -49,8 +52,12 @@ impl Person<'_, '_> {
         self.stage.setting.args = args;
         self.choices.open(&options);
         self.stage.tell(&Action::Open { cli, cwd, resume: self.is_resuming, options });
-        // An agent gives a view only once its session can take a prompt.
-        if self.kind() == Some(ClientKind::Acp) { self.stage.view(false).await.map(drop) } else { Ok(()) }
+        // An agent or a terminal gives a view only once it can take a prompt.
+        if matches!(self.kind(), Some(ClientKind::Acp | ClientKind::Terminal)) {
+            self.stage.view(false).await.map(drop)
+        } else {
+            Ok(())
+        }
     }
 
     pub async fn act(&mut self, next: &Move, deed: Deed) -> Result<(), Halt> {
@@ -80,6 +87,7 @@ impl Person<'_, '_> {
     async fn type_prompt(&mut self, text: &str, files: &[Attachment]) -> Result<(), Halt> {
         let is_queued = self.process().is_some_and(|process| process.is_in_turn() && !process.is_in_own_turn);
         let is_queued = is_queued && !std::mem::take(&mut self.has_stopped);
+        let text = &self.stage.as_typed(text)?;
         let is_broken = std::mem::take(&mut self.stage.faults.setback.is_gone) && self.stage.program.is_some();
         let told = if is_broken { self.news().await? } else { None };
         if !is_queued {
@@ -199,12 +207,15 @@ impl Person<'_, '_> {
     pub async fn decide(&mut self, request: &Value, answer: &Json, is_planned: bool) -> Result<(), Halt> {
         let (id, call) = (&request["request_id"], request["request"]["tool_use_id"].as_str().unwrap_or_default());
         let Some(mut decision) = Decision::of(&json!(answer)) else { return Ok(()) };
+        self.stage.check_choice(id, &decision)?;
         let can_always_allow = self.stage.runner.can(Ability::AlwaysAllow);
         decision.always &= can_always_allow;
         let is_settled = self.choices.is_settled(request);
         self.answered.push(id.clone());
         let is_open = |stage: &Stage| stage.traffic.current().is_some_and(|process| process.wire.awaits(id));
-        let is_listed = |view: &View| view.permissions.iter().any(|listed| listed == call || *id == **listed);
+        let is_listed = |view: &View| {
+            view.permissions.iter().any(|listed| listed == call || view.screen.is_some() || *id == **listed)
+        };
         if self.stage.runner.features.profile.shows(Shows::Permissions) {
             self.stage.look_until(false, |stage, view| is_listed(view) || !is_open(stage)).await?;
         } else {

@@ -12,11 +12,12 @@ use super::patience::Wish;
 use super::stage::{Halt, Stage};
 use crate::check::config::ClientKind;
 use crate::check::exchange::Ability;
-use crate::check::look::{Look, Observation};
+use crate::check::look::Look;
 use crate::check::replay::LiveJudge;
-use crate::check::rules::{Finding, Shows};
+use crate::check::rules::{Finding, Lacks, Shows};
+use crate::check::skip::Skip;
 use crate::check::view::{BlockKind, View};
-use crate::clients::Action;
+use crate::clients::{Action, Decision};
 
 /// How long a view may stay wrong in a way that no lag explains.
 const WRONG_VIEW_WAIT: Duration = Duration::from_millis(1500);
@@ -76,6 +77,29 @@ impl Stage<'_> {
         has_view && !self.has_exited() && current.is_some() && current != self.looks.closed_process
     }
 
+    /// Where a line break would send the prompt, the person types a space.
+    pub fn as_typed(&mut self, prompt: &str) -> Result<String, Halt> {
+        if self.program.as_ref().is_none_or(|program| program.can_type(prompt)) {
+            return Ok(prompt.into());
+        } else if self.played.is_some() {
+            return Err(Halt::Skipped(Skip::Keys("type a prompt with line breaks or control characters")));
+        }
+        self.has_departed = true;
+        Ok(prompt.replace(char::is_control, " "))
+    }
+
+    /// Keys and buttons answer whichever request is on the screen, and only with yes or no.
+    pub fn check_choice(&self, id: &Value, decision: &Decision) -> Result<(), Halt> {
+        let waiting = self.traffic.current().into_iter().flat_map(|process| &process.wire.cli_requests);
+        let mut asked = waiting.map(|it| &it.message).filter(|it| it["request"]["subtype"] == "can_use_tool");
+        match asked.position(|request| request["request_id"] == *id) {
+            _ if !self.runner.features.profile.lacks(Lacks::Choices) => Ok(()),
+            _ if decision.answers.is_some() => Err(Halt::Skipped(Skip::Keys("choose the answer to a question"))),
+            Some(1..) => Err(Halt::Skipped(Skip::Keys("answer a later request first"))),
+            _ => Ok(()),
+        }
+    }
+
     /// Holds the message, if the moment before it is one to look at.
     pub async fn look_before(&mut self, index: usize, message: &Value) -> Result<(), Halt> {
         let (process, shows) = (&self.traffic.processes[index], &self.runner.features.profile.shows);
@@ -130,8 +154,7 @@ impl Stage<'_> {
             // A client may show a prompt that it keeps until the turn is over.
             let is_kept = |text: &str| self.prompts.waiting.iter().any(|typed| text.contains(typed));
             view.blocks.retain(|block| block.kind != BlockKind::Prompt || !is_kept(&block.text));
-            let (is_ready, look) =
-                (is_ready(self, &view), Look { observation: Observation::View(view.into()), is_midway });
+            let (is_ready, look) = (is_ready(self, &view), Look { view, stderr: None, is_midway });
             let faults = self.trial(&look);
             let fault = faults.iter().min_by_key(|fault| fault.may_be_lag);
             let name = fault.map_or("show what it is asked", |fault| &fault.message);
@@ -212,7 +235,7 @@ impl Stage<'_> {
     /// What a program that takes one prompt has printed goes at the end of its recording.
     pub fn keep_printed(&mut self) {
         if let Some((program, index)) = self.program.as_ref().zip(self.traffic.conversation.last()) {
-            self.traffic.processes[*index].remark(&Look { observation: program.printed(), is_midway: false }.remark());
+            self.traffic.processes[*index].remark(&program.printed().remark());
         }
     }
 }

@@ -52,6 +52,7 @@ use crate::check::exchange::Ability;
 use crate::check::replay::ReplayError;
 use crate::check::rules::{Profile, Shows};
 use crate::check::skip::Skip;
+use crate::clients::terminal::Terminal;
 use crate::clients::{Acp, Driver, Exchange, Features};
 use crate::releases::installer::Cli;
 use crate::scenario::Scenario;
@@ -75,8 +76,12 @@ pub struct LiveClient {
 
 impl LiveClient {
     /// `mode` is the scenario's permission mode.
-    fn exchange(&self, mode: Option<&str>) -> Box<dyn Exchange> {
-        if self.kind == ClientKind::Acp { Box::new(Acp::new(mode)) } else { Box::new(Driver::default()) }
+    fn exchange(&self, mode: Option<&str>, config: &Config) -> Box<dyn Exchange> {
+        match self.kind {
+            ClientKind::Acp => Box::new(Acp::new(mode)),
+            ClientKind::Terminal => Box::new(Terminal::new(&self.command, &config.client)),
+            _ => Box::new(Driver::default()),
+        }
     }
 }
 
@@ -164,7 +169,9 @@ impl<'a> Runner<'a> {
         let slots = Slots::new(client.jobs.unwrap_or(MOST_AT_ONCE));
         let mut runner = Self { client: Some(client), stand_in: Some((original, sandbox)), slots, ..own };
         runner.features = match client.kind {
-            ClientKind::Run => Features { profile: Profile::new(vec![Shows::Text], Vec::new()), ..Features::default() },
+            ClientKind::Run => {
+                Features { profile: Profile::new(vec![Shows::Screen], Vec::new()), ..Features::default() }
+            }
             _ => runner.greet()?,
         };
         runner.features.profile.lacks.extend(&config.client.lacks);

@@ -45,7 +45,9 @@ impl Recording {
                 && scenario.spec.optional_flags.iter().all(|flag| process.command.has_any(&[&flag.value]));
             let audience = stage.runner.client.map(|_| Audience { has_lines, has_stream });
             (failures, unchecked) = scenario.unmet(release, &traffic.observed(), audience);
-            if audience.is_some() && (stage.has_departed || !process.is_plain()) {
+            if audience.is_some()
+                && (stage.has_departed || !process.is_plain() || has_stream > scenario.spec.partial_messages)
+            {
                 doubts = std::mem::take(&mut failures);
             }
         }

@@ -11,6 +11,8 @@ use tokio::process::Command;
 use super::route::{self, is_route_variable};
 use super::{LiveClient, RunError};
 use crate::capture::Header;
+use crate::check::config::ClientKind;
+use crate::clients::terminal;
 use crate::scenario::{Json, ScenarioFlags};
 use crate::stand_in::link::Start;
 use crate::system::platform::{children, files};
@@ -57,7 +59,8 @@ impl Setting {
         stand_in: &Path,
         refusing_api: SocketAddr,
     ) -> io::Result<Command> {
-        let mut command = children::shell(&client.command);
+        let mut command =
+            if client.kind == ClientKind::Terminal { terminal::command()? } else { children::shell(&client.command) };
         self.sandbox.confine_client(&mut command, refusing_api)?;
         let history = self.config_folder().join("projects");
         fs::create_dir_all(&history)?;

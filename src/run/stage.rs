@@ -161,7 +161,7 @@ impl<'a> Stage<'a> {
         }
         let refusal = refusal.map(|process| format!("\nA CLI that it started refused to run: {}", process.summary()));
         let sentence = format!("the client {fault}{}{}", self.faults.story(), refusal.unwrap_or_default());
-        let message = self.program.as_ref().map(|it| it.child.with_stderr(&sentence)).unwrap_or(sentence);
+        let message = self.program.as_ref().map(|it| it.explained(&sentence)).unwrap_or(sentence);
         Halt::Failed(Failure { kind: FailureKind::Client, line: None, message })
     }
 
@@ -264,6 +264,8 @@ impl<'a> Stage<'a> {
         }
         self.moved_at = self.clock.now;
         self.clock.stir();
+        let is_in_turn = self.traffic.current().is_some_and(|process| process.is_in_turn() && !process.is_in_own_turn);
+        self.program.iter_mut().for_each(|program| program.follow_turn(is_in_turn));
         Ok(())
     }
 

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::properties::CAPTURES;
 use crate::capture::{Capture, LiveReader};
 use crate::check::config::Config;
-use crate::check::look::{Look, Observation};
+use crate::check::look::Look;
 use crate::check::replay::{LiveJudge, Replay};
 use crate::check::rules::{self, Blame, Profile};
 use crate::check::session::{Depth, Detail, Session};
@@ -124,7 +124,7 @@ fn a_change_to_a_sound_view_is_found_unless_it_is_legal() {
         };
         let blocks: Vec<_> = session.take_blocks().map(sourced).collect();
         let mut judge = LiveJudge::new(Profile::complete(), &Config::default());
-        let look = |view: View| Look { observation: Observation::View(view.into()), is_midway: false };
+        let look = |view: View| Look { view, stderr: None, is_midway: false };
         let (mut so_far, mut again) = (Session::new(Depth::Details), LiveReader::default());
         for (at, line) in lines.iter().enumerate() {
             judge.feed(line.as_bytes());

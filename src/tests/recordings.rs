@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::capture::{Capture, Remark, Writer};
 use crate::check::config::Config;
-use crate::check::look::{Look, Observation};
+use crate::check::look::Look;
 use crate::check::replay::{LiveJudge, Replay};
 use crate::check::rules::{Profile, Shows};
 use crate::check::view::View;
@@ -16,11 +16,15 @@ const PROMPT: &str = r#""type":"user""#;
 struct Recording(Vec<String>);
 
 fn view(view: Value) -> Look {
-    Look { observation: Observation::View(serde_json::from_value::<View>(view).unwrap().into()), is_midway: false }
+    Look { view: serde_json::from_value(view).unwrap(), stderr: None, is_midway: false }
 }
 
 fn printed(stdout: &str, stderr: &str) -> Look {
-    Look { observation: Observation::Printed { stdout: stdout.into(), stderr: stderr.into() }, is_midway: false }
+    Look {
+        view: View { screen: Some(stdout.into()), ..View::default() },
+        stderr: Some(stderr.into()),
+        is_midway: false,
+    }
 }
 
 fn profile(shows: &[Shows]) -> Profile {
@@ -152,7 +156,7 @@ fn a_program_prints_the_answer_once_whatever_the_cli_prints() {
         one_shot("json", json!({"from": "cli", "msg": result})),
         one_shot("json", json!({"from": "cli", "text": json!([stream.message("system"), result]).to_string()})),
     ] {
-        let broken = |stdout: &str| recording.broken_by(&[Shows::Text], printed(stdout, ""));
+        let broken = |stdout: &str| recording.broken_by(&[Shows::Screen], printed(stdout, ""));
         assert_eq!(broken(&answer.replace(' ', "\n  ")), NONE);
         assert_eq!(broken(&json!({"answer": answer.replace(' ', "\n")}).to_string()), NONE);
         assert_eq!(broken(&answer[..answer.len() / 2]), ["nothing-dropped"]);
@@ -162,15 +166,15 @@ fn a_program_prints_the_answer_once_whatever_the_cli_prints() {
     let messages = stream.0.iter().map(|line| serde_json::from_str::<Value>(line).unwrap()["msg"].take());
     let deltas: String =
         messages.clone().filter_map(|it| Some(it["event"]["delta"]["text"].as_str()?.to_owned())).collect();
-    assert_eq!(stream.broken_by(&[Shows::Text], printed(&deltas, "")), ["text-duplicated"]);
+    assert_eq!(stream.broken_by(&[Shows::Screen], printed(&deltas, "")), ["text-duplicated"]);
     let passed_on: String = messages.map(|message| format!("{message}\n")).collect();
-    assert_eq!(stream.broken_by(&[Shows::Text], printed(&passed_on, "")), NONE);
+    assert_eq!(stream.broken_by(&[Shows::Screen], printed(&passed_on, "")), NONE);
 }
 
 #[test]
 fn a_program_tells_why_a_turn_failed() {
     let recording = Recording::of("max-turns");
-    let broken = |stdout, stderr| recording.broken_by(&[Shows::Text], printed(stdout, stderr));
+    let broken = |stdout, stderr| recording.broken_by(&[Shows::Screen], printed(stdout, stderr));
     assert_eq!(broken("", "error: reached maximum number\nof turns"), NONE);
     assert_eq!(broken("Reached maximum number of turns (2)", ""), NONE);
     assert_eq!(broken("", "exit status 1"), ["nothing-dropped"]);

@@ -2,6 +2,8 @@
 
 mod acp;
 mod adapters;
+#[cfg(unix)]
+mod apps;
 mod bugs;
 mod client_rules;
 mod command_line;

@@ -13,7 +13,7 @@ use crate::support::{PINNED_CLI, Ran, repo, run};
 const ASK: &str = r#"claude -p "$CONFORM_PROMPT""#;
 
 /// A folder that outlives the run, so that the next install is quick, with copies of the files of `from` in it.
-fn copy_of(from: &str, name: &str) -> PathBuf {
+pub fn copy_of(from: &str, name: &str) -> PathBuf {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
     fs::create_dir_all(&folder).unwrap();
     for path in fs::read_dir(repo(from)).unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_file()) {
@@ -27,7 +27,7 @@ pub fn succeed(command: &mut Command) -> Ran {
     Ran::from(command.output().unwrap()).exits(0)
 }
 
-fn with_npm_packages(from: &str, name: &str) -> PathBuf {
+pub fn with_npm_packages(from: &str, name: &str) -> PathBuf {
     let folder = copy_of(from, name);
     // The optional packages are the SDK's own copies of the CLI.
     let install = ["install", "--omit=optional", "--ignore-scripts", "--no-package-lock", "--no-audit", "--no-fund"];

@@ -32,8 +32,9 @@ Shows = Literal[
     "mode",
     "model",
     "images",
+    "screen",
 ]
-Lacks = Literal["silence-timeout", "early-compacting", "reload", "switch", "commands"]
+Lacks = Literal["silence-timeout", "early-compacting", "reload", "switch", "commands", "choices"]
 
 
 class _Kind(TypedDict):
@@ -63,6 +64,7 @@ class View(TypedDict, total=False):
     compacting: bool
     permissions: list[str]
     blocks: list[Block]
+    screen: str
     outcome: Literal["success", "error", "interrupted"] | None
     cost_usd: float
     session_id: str | None

@@ -3,7 +3,18 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::check::rules::Lacks;
+use super::keys::KeysTable;
+use crate::check::rules::{Lacks, Shows};
+
+/// What `shows` may name.
+pub const SEEN_IN_TERMINAL: [(Shows, &str); 6] = [
+    (Shows::Prompts, "prompts"),
+    (Shows::Streaming, "streaming"),
+    (Shows::Thinking, "thinking"),
+    (Shows::Tools, "tools"),
+    (Shows::Subagents, "subagents"),
+    (Shows::Error, "error"),
+];
 
 /// A way into a client.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -11,6 +22,7 @@ pub enum ClientKind {
     Run,
     Acp,
     Driver,
+    Terminal,
     Adapter,
 }
 
@@ -21,6 +33,7 @@ impl ClientKind {
             Self::Run => "run",
             Self::Acp => "acp",
             Self::Driver => "driver",
+            Self::Terminal => "terminal",
             Self::Adapter => "adapter",
         }
     }
@@ -36,18 +49,30 @@ pub struct ClientTable {
     acp: Option<String>,
     /// A driver, which is told what a person does.
     driver: Option<String>,
+    /// A terminal app, into which conform types.
+    terminal: Option<String>,
     /// An adapter, which is handed the lines of a capture.
     adapter: Option<String>,
     /// Globs or folders, from this file's folder, that hold the client's source.
     pub sources: Vec<String>,
     /// What a client that starts the CLI itself does without, such as "commands".
     pub lacks: Vec<Lacks>,
+    /// What a terminal app's screen shows besides answers: "prompts", "streaming", "thinking", "tools", "subagents" or
+    /// "error".
+    pub shows: Vec<Shows>,
+    pub keys: KeysTable,
 }
 
 impl ClientTable {
     pub fn commands(&self) -> impl Iterator<Item = (ClientKind, &str)> {
         use ClientKind::*;
-        let commands = [(Run, &self.run), (Acp, &self.acp), (Driver, &self.driver), (Adapter, &self.adapter)];
+        let commands = [
+            (Run, &self.run),
+            (Acp, &self.acp),
+            (Driver, &self.driver),
+            (Terminal, &self.terminal),
+            (Adapter, &self.adapter),
+        ];
         commands.into_iter().filter_map(|(kind, command)| Some((kind, command.as_deref()?)))
     }
 
@@ -59,7 +84,26 @@ impl ClientTable {
             [(kind, command)] if command.trim().is_empty() => {
                 Some(format!("`{}` under [client] is empty; give the command that starts it", kind.name()))
             }
-            _ => None,
+            [(kind, _)] if kind != ClientKind::Terminal && !self.shows.is_empty() => Some(
+                "`shows` under [client] is only for `terminal`; a driver or an adapter has it in its greeting".into(),
+            ),
+            _ => self.keys.mistake().or_else(|| self.unseen_part()),
         }
+    }
+
+    fn unseen_part(&self) -> Option<String> {
+        let has_pattern = self.keys.busy.is_some() || self.keys.ready.is_some();
+        let is_seen = |part: &Shows| match part {
+            Shows::Text | Shows::Screen => true,
+            Shows::State => has_pattern,
+            _ => SEEN_IN_TERMINAL.iter().any(|(seen, _)| seen == part),
+        };
+        let (part, names) = (self.shows.iter().find(|part| !is_seen(part))?, SEEN_IN_TERMINAL.map(|(_, name)| name));
+        Some(format!(
+            "`shows` under [client] can't have {}; a terminal's screen tells only of {}. Its state and permissions \
+             are judged by [client.keys]",
+            serde_json::json!(part),
+            names.join(", ")
+        ))
     }
 }

@@ -2,6 +2,7 @@
 
 mod cli;
 mod client;
+pub mod keys;
 mod mistakes;
 
 use std::collections::BTreeMap;
@@ -20,7 +21,7 @@ use crate::protocol::release::{self, Releases};
 use crate::system::platform::files;
 use crate::{scrub, text};
 pub use cli::CliTable;
-pub use client::ClientKind;
+pub use client::{ClientKind, ClientTable, SEEN_IN_TERMINAL};
 
 pub const FILE_NAME: &str = "conform.toml";
 

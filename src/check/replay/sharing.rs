@@ -71,6 +71,7 @@ impl Checked {
                 None => {
                     finding.message = scrubber.text(&finding.message);
                     (finding.place, finding.related) = (Place::bare(finding.place.file, finding.place.line), None);
+                    finding.screen = None;
                     finding.label("this concerns private text, which `conform show` prints");
                 }
             }

@@ -120,8 +120,7 @@ impl<'a> Pass<'a> {
         let Some(look) = self.subject.is_none().then(|| serde_json::from_value(json).ok()).flatten() else { return };
         self.judge.look(&look);
         if let Some(log) = &mut self.log {
-            let faults = self.judge.client_faults();
-            log.looked(look.observation, faults, self.judge.final_words());
+            log.looked(look, self.judge.client_faults());
         }
     }
 

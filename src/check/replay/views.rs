@@ -6,12 +6,12 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::capture::Entry;
-use crate::check::look::Observation;
+use crate::check::look::Look;
 use crate::check::rows::{lines, rows};
-use crate::check::rules::Profile;
+use crate::check::rules::{Profile, Shows};
 use crate::check::session::{Depth, Session};
 use crate::check::snapshot::{Snapshot, Status};
-use crate::check::transcript::Mask;
+use crate::check::transcript::{Figures, Mask};
 use crate::check::view::{Occurrence, View};
 use crate::text;
 
@@ -32,13 +32,14 @@ pub struct ViewLog {
     profile: Profile,
     session: Session,
     mask: Mask,
+    figures: Figures,
     snapshot: Option<Snapshot>,
     views: Option<Views>,
     /// The last line that was seen.
     line: u64,
     is_probe: bool,
     /// A live client's last look, for its snapshot.
-    last: Option<Observation>,
+    last: Option<Look>,
 }
 
 impl ViewLog {
@@ -47,6 +48,7 @@ impl ViewLog {
             profile,
             session: Session::new(Depth::Details),
             mask: Mask::default(),
+            figures: Figures::default(),
             snapshot,
             views: None,
             line: 0,
@@ -58,6 +60,9 @@ impl ViewLog {
     pub fn observe(&mut self, entry: &Entry) {
         self.session.apply(entry);
         self.mask.learn(entry);
+        if self.profile.shows(Shows::Screen) {
+            self.figures.learn(entry);
+        }
         self.line = entry.line;
     }
 
@@ -72,30 +77,30 @@ impl ViewLog {
 
     /// The view has been judged, and the client has this many faults so far.
     pub fn judged(&mut self, view: &View, faults: usize) {
-        if faults > 0 && self.views.is_none() {
+        // A finding about a screen has the screen with it.
+        if faults > 0 && self.views.is_none() && view.screen.is_none() {
             let [expected, shown] = [self.session.view(), view].map(|view| lines(&rows(view, &self.profile, false)));
             let when = format!("{}after line {}", if self.is_probe { "in a probe " } else { "" }, self.line);
             self.views = Some(Views { expected, shown, when });
         }
     }
 
-    /// The same for a live client. `answer` is what it should print, if it is a program that takes one prompt.
-    pub fn looked(&mut self, observation: Observation, faults: usize, answer: &str) {
-        match &observation {
-            Observation::View(view) => self.judged(view, faults),
-            Observation::Printed { stdout, .. } if faults > 0 => {
-                let [expected, shown] = [answer, stdout].map(|text| text.lines().map(str::to_owned).collect());
-                self.views = Some(Views { expected, shown, when: "at its end".into() });
-            }
-            Observation::Printed { .. } => {}
-        }
-        self.last = Some(observation);
+    /// The same for a live client.
+    pub fn looked(&mut self, look: Look, faults: usize) {
+        self.judged(&look.view, faults);
+        self.last = Some(look);
     }
 
     /// Adds the view to the snapshot. The client won't show these blocks again.
     pub fn keep(&mut self, view: &View) {
         self.session.take_blocks().for_each(drop);
-        if self.snapshot.as_ref().is_some_and(Snapshot::needs_text) && !view.blocks.is_empty() {
+        if !self.snapshot.as_ref().is_some_and(Snapshot::needs_text) {
+            return;
+        }
+        if let Some(screen) = &view.screen {
+            self.write(&self.figures.steady(&self.mask.apply(screen)));
+        }
+        if view.screen.is_some() || !view.blocks.is_empty() {
             self.write(&lines(&rows(view, &self.profile, true)).join("\n"));
         }
     }
@@ -108,8 +113,8 @@ impl ViewLog {
 
     pub fn finish(mut self) -> (Option<Views>, Option<(PathBuf, Status)>) {
         match self.last.take() {
-            Some(Observation::View(view)) => self.keep(&view),
-            Some(Observation::Printed { stdout, .. }) => self.write(stdout.trim_end()),
+            Some(Look { view, stderr: Some(_), .. }) => self.write(view.screen.unwrap_or_default().trim_end()),
+            Some(look) => self.keep(&look.view),
             None => {}
         }
         (self.views, self.snapshot.map(Snapshot::finish))

@@ -123,6 +123,8 @@ pub struct Finding {
     pub label: String,
     /// The other end: where an answer was due, or what it answers.
     pub related: Option<(Place, String)>,
+    /// The client's visible text, as printable lines with the place marked.
+    pub screen: Option<String>,
     /// How often it occurred.
     pub count: usize,
     /// The lines of its first repeats.
@@ -214,6 +216,7 @@ impl Tally {
             place,
             label,
             related: None,
+            screen: None,
             count: 1,
             repeats,
             may_be_lag: true,

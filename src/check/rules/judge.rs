@@ -96,7 +96,7 @@ impl Judge {
 
     /// Judges the view, and tells whether the client should now forget its blocks.
     pub fn inspect(&mut self, view: &View) -> bool {
-        let (checks, seen) = self.reading.with_view(view, false, |moment| self.rules.view(moment));
+        let (checks, seen) = self.reading.with_view(view, |moment| self.rules.view(moment));
         self.view_checks += checks;
         self.reading.settle(seen)
     }
@@ -111,12 +111,6 @@ impl Judge {
     /// The findings that `look` would add.
     pub fn trial(&self, look: &Look) -> Vec<Finding> {
         self.reading.with_look(look, |moment| self.rules.trial(moment)).0
-    }
-
-    /// What a program that takes one prompt should print.
-    pub fn final_words(&self) -> &str {
-        let end = &self.reading.answer;
-        end.answers.iter().chain(&end.reasons).next().map_or("", |block| &block.text)
     }
 
     /// The client has forgotten its blocks.

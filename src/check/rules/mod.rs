@@ -15,6 +15,7 @@ mod wire;
 use crate::capture::{Entry, Lapse, Side};
 use crate::protocol::{Body, EventBody, Message};
 pub use acp::{Breach, BreachKind};
+pub use align::screen::excerpt;
 pub use finding::{Blame, FINDINGS_PER_RULE, Finding, Place, Severity, Tally};
 pub use judge::{Judge, Tallies};
 use ledger::Ledger;
@@ -46,7 +47,14 @@ impl About {
     }
 
     pub fn applies_to(&self, profile: &Profile) -> bool {
-        self.judges.iter().any(|part| profile.shows(*part)) && !profile.unchecked_rules.contains(&self.name)
+        let is_unchecked =
+            profile.unchecked_rules.contains(&self.name) || (profile.shows(Shows::Screen) && self.needs_blocks());
+        self.judges.iter().any(|part| profile.shows(*part)) && !is_unchecked
+    }
+
+    /// Whether visible text is too little to judge it by.
+    pub fn needs_blocks(&self) -> bool {
+        align::screen::RULES_FOR_BLOCKS.contains(&self.name)
     }
 }
 
@@ -146,11 +154,12 @@ fn with_tally<R: Rule>(rule: R) -> (R, Tally) {
 }
 
 fn judge_view<R: Rule>((rule, tally): &mut (R, Tally), moment: &Moment) -> u64 {
-    let before = tally.checks;
+    let (before, known) = (tally.checks, tally.findings.len());
     let is_given = |part: &Shows| !moment.profile.may_omit(*part) || part.is_in(moment.view);
     if R::ABOUT.applies_to(moment.profile) && R::ABOUT.judges.iter().any(is_given) {
         rule.view(moment, tally);
     }
+    tally.findings[known..].iter_mut().for_each(|finding| moment.illustrate(finding));
     tally.checks - before
 }
 

@@ -1,12 +1,15 @@
 //! What the rules about the client are given, and how they word what they find.
 
+use std::ops::Range;
+
 use serde::Serialize;
 
 use super::align::decoration::{common_start, is_cursor};
+use super::align::screen::{Mark, Screen, excerpt};
 use super::align::{Alignment, Mismatch, MismatchKind};
 use super::ledger::{Class, CompactingFlag, ExpectedBlock, Ledger, Need};
 use super::prelude::quoted;
-use super::{Blame, Place, Profile, Tally};
+use super::{Blame, Finding, Place, Profile, Tally};
 use crate::check::view::View;
 
 /// What a client showed at a moment that matters, beside what it should have.
@@ -27,8 +30,8 @@ pub struct Moment<'a> {
     pub is_after_result: bool,
     /// It is a look at a live client, and so may come after any line.
     pub is_live: bool,
-    /// The view is one block that holds a program's stdout.
-    pub is_printed: bool,
+    /// The client gives only visible text. The view then has one block, which holds it.
+    pub screen: Option<&'a Screen<'a>>,
     /// The CLI's next line is held, and the client need not have caught up with the running turn.
     pub is_midway: bool,
     /// Something other than a line, such as a silence, may have ended the turn for the client.
@@ -61,6 +64,23 @@ impl<'a> Moment<'a> {
         self.line_kind.unwrap_or(self.after.trim_end_matches(" here"))
     }
 
+    /// The view is all that a program printed.
+    pub fn is_printed(&self) -> bool {
+        self.screen.is_some_and(|screen| screen.is_output)
+    }
+
+    /// Gives a new finding the screen, if there is one.
+    pub fn illustrate(&self, finding: &mut Finding) {
+        if let Some(screen) = self.screen {
+            finding.screen.get_or_insert_with(|| screen.shown_for(&finding.place));
+        }
+    }
+
+    /// The same with these bytes of it marked.
+    pub fn mark(&self, finding: &mut Finding, bytes: Range<usize>, label: &'static str) {
+        finding.screen = self.screen.map(|screen| excerpt(screen.text, &[Mark { bytes, label }]));
+    }
+
     /// Counts a check for each newly expected block that concerns a rule, and gives the mismatches that do.
     pub fn check(
         &self,
@@ -79,10 +99,17 @@ impl<'a> Moment<'a> {
         let whole = match expected.class {
             Class::EmptyThinking => "a thinking block with no text and `foldout: false`".into(),
             Class::Redacted => "a thinking block with `redacted: true`".into(),
+            Class::Tool if self.screen.is_some() => {
+                format!(
+                    "the name or the input of a call of {}",
+                    quoted(expected.call.as_ref().map_or("", |it| &it.name))
+                )
+            }
             Class::Tool => format!("a tool block with the `id` {}", quoted(&expected.text)),
             _ => quoted(&expected.text),
         };
         let both = match kind {
+            MismatchKind::Missing if self.screen.is_some() => [whole, "it nowhere".into()],
             MismatchKind::Missing => [whole, "no such block".into()],
             MismatchKind::Cut(shown) | MismatchKind::Altered(shown) => from_difference([&expected.text, shown]),
             MismatchKind::AddedBefore(more) => [whole, format!("{} before it", quoted(more))],
@@ -105,7 +132,9 @@ impl<'a> Moment<'a> {
         let has_replaced =
             || self.alignment.expected.iter().any(|it| it.need == Need::MustNot && it.class == expected.class);
         let is_lasting = match kind {
-            MismatchKind::Duplicated | MismatchKind::Misattributed(_) | MismatchKind::Misplaced(_) => true,
+            // A screen may be caught while it is drawn.
+            MismatchKind::Duplicated => self.screen.is_none_or(|screen| screen.is_output),
+            MismatchKind::Misattributed(_) | MismatchKind::Misplaced(_) => true,
             MismatchKind::Altered(text) | MismatchKind::AddedBefore(text) | MismatchKind::AddedAfter(text) => {
                 !is_cursor(text) && !has_replaced()
             }
@@ -127,14 +156,15 @@ impl<'a> Moment<'a> {
         if !tally.is_news((place.file, place.line, message)) {
             return;
         }
-        let finding = tally.report(Blame::Client, place.clone(), message);
+        let view = if self.screen.is_some() { "the screen" } else { "the view" };
+        let finding = tally.report(Blame::Client, place.clone(), message.replace("the view", view));
         finding.may_be_lag = !is_lasting;
-        if self.is_printed {
+        if self.is_printed() {
             finding.label(format!("the output should have {wanted}, and has {shown}"));
         } else if self.line_kind.is_some() && (place.file, place.line) == (self.place.file, self.place.line) {
-            finding.label(format!("the view should have {wanted}, and has {shown}"));
+            finding.label(format!("{view} should have {wanted}, and has {shown}"));
         } else {
-            finding.label(format!("the view should have {wanted}"));
+            finding.label(format!("{view} should have {wanted}"));
             finding.related(self.place, format!("after {}, it has {shown}", self.after));
         }
     }

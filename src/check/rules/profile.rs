@@ -52,6 +52,8 @@ pub enum Shows {
     Model,
     /// The `images` of prompts and tool blocks.
     Images,
+    /// The `screen`, in place of `blocks`. It shows `text`, and the other kinds of blocks that are listed.
+    Screen,
 }
 
 impl Shows {
@@ -84,6 +86,8 @@ pub enum Lacks {
     Switch,
     /// It does not pass slash commands on to the CLI.
     Commands,
+    /// Its driver can only allow or deny the oldest request. It can't choose a later one, or answer a question.
+    Choices,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -120,7 +124,7 @@ impl Profile {
     }
 
     pub fn shows(&self, part: Shows) -> bool {
-        self.shows.contains(&part)
+        self.shows.contains(&part) || (part == Shows::Text && self.shows.contains(&Shows::Screen))
     }
 
     pub fn may_omit(&self, part: Shows) -> bool {

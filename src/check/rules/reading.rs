@@ -1,10 +1,11 @@
 //! All that the judge has read of a capture, and the moment that it makes of a client's view.
 
-use super::align::{self, Alignment, Expectation, printed};
+use super::align::screen::{self, Memory, Sight};
+use super::align::{self, Alignment, Expectation};
 use super::ledger::{CompactingFlag, ExpectedBlocks, FinalAnswer, Ledger};
 use super::{Lacks, Moment, Place, Profile, Shows};
 use crate::capture::{Entry, Form, Record, Remark, Side, Silences};
-use crate::check::look::{Look, Observation};
+use crate::check::look::Look;
 use crate::check::view::{Block, BlockKind, Occurrence, View};
 use crate::protocol::{Body, System};
 
@@ -24,11 +25,13 @@ pub enum Watch {
 
 pub struct Reading {
     pub ledger: Ledger,
-    pub answer: FinalAnswer,
+    answer: FinalAnswer,
     watch: Watch,
     silences: Silences,
     profile: Profile,
     blocks: ExpectedBlocks,
+    /// What the client's screen has shown, if it has one.
+    memory: Option<Memory>,
     flag: CompactingFlag,
     place: Place,
     line_kind: &'static str,
@@ -53,6 +56,7 @@ pub struct Seen {
     is_compacting: bool,
     is_compared: bool,
     is_midway: bool,
+    memory: Memory,
 }
 
 impl Reading {
@@ -64,8 +68,9 @@ impl Reading {
             silences: Silences::default(),
             blocks: ExpectedBlocks::new(
                 watch == Watch::Live,
-                profile.shows(Shows::ToolDetails) || profile.shows(Shows::Images),
+                [Shows::ToolDetails, Shows::Images, Shows::Screen].into_iter().any(|part| profile.shows(part)),
             ),
+            memory: profile.shows(Shows::Screen).then(Memory::default),
             profile,
             flag: CompactingFlag::default(),
             place: Place::default(),
@@ -130,7 +135,8 @@ impl Reading {
         self.is_starting = is_start;
         if self.watch != Watch::Live {
             self.leave_start();
-        } else if !self.ledger.is_own() && self.ledger.header.is_session() {
+        }
+        if self.memory.is_some() && !self.ledger.is_own() && self.ledger.header.is_session() {
             self.answer.observe(entry);
         }
         self.flag.observe(entry, &self.profile);
@@ -238,41 +244,61 @@ impl Reading {
             || self.blocks.is_large_and_settled(&self.ledger.streams)
     }
 
-    pub fn with_view<T>(&self, view: &View, is_midway: bool, judge: impl FnOnce(&Moment) -> T) -> (T, Seen) {
-        let Self { ledger, blocks, .. } = self;
-        let (is_compared, is_midway) = (self.is_due(), is_midway || self.is_paused);
-        let drafts = if is_compared { ExpectedBlocks::drafts(ledger) } else { Vec::new() };
-        let mut alignment = Alignment::default();
-        if is_compared {
-            let expectation = Expectation {
-                blocks: blocks.blocks.iter().chain(&drafts).collect(),
-                lagging_from: is_midway.then_some(blocks.running_from),
-                notices: &blocks.notices,
-                profile: &self.profile,
-                is_partial: blocks.is_partial || ledger.form == Form::SessionFile,
-                // A live client may hold a prompt back, or act on it itself.
-                has_other_prompts: self.watch == Watch::Live || ledger.header.reads_plain_prompt(),
-                is_settled: ledger.is_idle,
-            };
-            alignment = align::align(expectation, view);
-        }
-        if self.occurrence == Some(Occurrence::Reload) {
-            alignment.keep_thinking();
-        }
-        let moment =
-            Moment { is_midway, is_partial: !is_compared || blocks.is_partial, ..self.moment(view, &alignment) };
-        (judge(&moment), Seen { is_compacting: view.compacting, is_compared, is_midway })
+    pub fn with_view<T>(&self, view: &View, judge: impl FnOnce(&Moment) -> T) -> (T, Seen) {
+        self.with(view, None, self.is_paused, judge)
     }
 
     pub fn with_look<T>(&self, look: &Look, judge: impl FnOnce(&Moment) -> T) -> (T, Seen) {
-        let (stdout, stderr) = match &look.observation {
-            Observation::View(view) => return self.with_view(view, look.is_midway, judge),
-            Observation::Printed { stdout, stderr } => (stdout, stderr),
+        self.with(&look.view, look.stderr.as_deref(), look.is_midway, judge)
+    }
+
+    fn with<T>(
+        &self,
+        view: &View,
+        stderr: Option<&str>,
+        is_midway: bool,
+        judge: impl FnOnce(&Moment) -> T,
+    ) -> (T, Seen) {
+        let (Self { ledger, blocks, .. }, is_compared) = (self, self.is_due());
+        let drafts = if is_compared { ExpectedBlocks::drafts(ledger) } else { Vec::new() };
+        let expectation = || Expectation {
+            blocks: blocks.blocks.iter().chain(&drafts).filter(|_| is_compared).collect(),
+            lagging_from: is_midway.then_some(blocks.running_from),
+            notices: &blocks.notices,
+            profile: &self.profile,
+            is_partial: blocks.is_partial || ledger.form == Form::SessionFile,
+            // A live client may hold a prompt back, or act on it itself.
+            has_other_prompts: self.watch == Watch::Live || ledger.header.reads_plain_prompt(),
+            is_settled: ledger.is_idle,
         };
-        let view = View { blocks: vec![Block::new(BlockKind::Text, printed::own_lines(stdout))], ..View::default() };
-        let alignment = printed::align(&self.blocks.blocks, &self.answer, stdout, stderr);
-        let moment = Moment { is_printed: true, ..self.moment(&view, &alignment) };
-        (judge(&moment), Seen { is_compacting: false, is_compared: false, is_midway: false })
+        let as_block = self.memory.as_ref().map(|_| {
+            let text = view.screen.as_deref().unwrap_or_default();
+            let text = if stderr.is_some() { screen::readable(text, &self.answer) } else { text.into() };
+            View { blocks: vec![Block::new(BlockKind::Text, text)], ..view.clone() }
+        });
+        let (mut alignment, screen) = match as_block.as_ref().zip(self.memory.as_ref()) {
+            Some((view, memory)) => {
+                // With its output in plain text, a CLI has no `result`.
+                let has_exited = ledger.exit.is_some() && !ledger.signalled && !ledger.is_own_process;
+                let is_last =
+                    (self.is_after_result && !self.is_prompt_waiting) || (has_exited && ledger.turn.is_none());
+                let has_ended = stderr.is_some() || (is_last && is_compared && !is_midway);
+                let sight =
+                    Sight { view, block: &view.blocks[0], stderr, end: &self.answer, has_ended, ledger, memory };
+                let (alignment, screen) = screen::align(expectation(), &sight);
+                (alignment, Some(screen))
+            }
+            None if is_compared => (align::align(expectation(), view), None),
+            None => Default::default(),
+        };
+        if self.occurrence == Some(Occurrence::Reload) {
+            alignment.keep_thinking();
+        }
+        let moment = self.moment(as_block.as_ref().unwrap_or(view), &alignment);
+        let is_partial = !is_compared || blocks.is_partial;
+        let verdict = judge(&Moment { is_midway, is_partial, screen: screen.as_ref(), ..moment });
+        let memory = screen.map(|screen| screen.memory).unwrap_or_default();
+        (verdict, Seen { is_compacting: view.compacting, is_compared, is_midway, memory })
     }
 
     fn moment<'a>(&'a self, view: &'a View, alignment: &'a Alignment<'a>) -> Moment<'a> {
@@ -306,13 +332,14 @@ impl Reading {
             is_partial: false,
             is_midway: false,
             is_live: self.watch == Watch::Live,
-            is_printed: false,
+            screen: None,
         }
     }
 
     /// Tells whether the client should now forget its blocks.
     pub fn settle(&mut self, seen: Seen) -> bool {
         self.flag.seen(seen.is_compacting);
+        self.memory.as_mut().into_iter().zip([seen.memory]).for_each(|(memory, newer)| memory.add(newer));
         if !seen.is_compared {
             return false;
         }
@@ -324,6 +351,9 @@ impl Reading {
     pub fn forget(&mut self) {
         self.blocks.forget(&mut self.ledger.streams);
         self.large_views = 0;
+        if let Some(memory) = &mut self.memory {
+            (*memory, self.answer) = Default::default();
+        }
     }
 
     pub fn stop(&mut self) -> bool {

@@ -2,6 +2,7 @@
 
 mod json;
 mod mask;
+mod screen;
 mod text;
 mod words;
 
@@ -12,6 +13,7 @@ use crate::check::session::{Detail, Note, Session};
 use crate::check::view::{Block, BlockKind, Occurrence};
 pub use json::write_json;
 pub use mask::Mask;
+pub use screen::Figures;
 pub use text::{Text, write_text};
 pub use words::Language;
 

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BinaryHeap};
 
 use crate::capture::{Capture, ReadError, Remark};
-use crate::check::look::{Look, Observation};
+use crate::check::look::Look;
 use crate::check::replay::{Checked, FailureKind};
 use crate::check::rows::{ViewRow, lines, rows};
 use crate::check::rules::{Profile, Severity};
-use crate::check::transcript::Mask;
+use crate::check::transcript::{Figures, Mask};
 use crate::check::view::View;
 use crate::releases::drift::{self, Change, ChunkedText, Example, Verb};
 use crate::text;
@@ -34,20 +34,18 @@ pub struct Rows {
 impl Rows {
     /// From the last look in a live client's recording, if it has one.
     pub fn of_recording(recording: &Capture, profile: &Profile) -> Option<Self> {
-        let (mut all, (observation, mask)) = (Self::default(), last_look(recording)?);
-        match observation {
-            Observation::View(view) => all.add(&view, profile, &mask),
-            Observation::Printed { stdout, .. } => all = Self::of_text(&mask.apply(&stdout)),
-        }
+        let (view, mask) = last_view(recording)?;
+        let mut all = Self::of_text(view.screen.as_deref().unwrap_or_default());
+        all.add(&view, profile, &mask);
         Some(all)
     }
 
     /// The changes from the text of a snapshot to the last look, as plain lines. Lines that only moved may be those of
     /// a subagent, which runs beside the others.
     pub fn changes_from_text(snapshot: &str, recording: &Capture, profile: &Profile) -> Vec<Change> {
-        let shown = last_look(recording).map(|(observation, mask)| match observation {
-            Observation::View(view) => mask.apply(&lines(&rows(&view, profile, true)).join("\n")).into_owned(),
-            Observation::Printed { stdout, .. } => mask.apply(&stdout).into_owned(),
+        let shown = last_view(recording).map(|(view, mask)| {
+            let rest = lines(&rows(&view, profile, true)).join("\n");
+            format!("{}\n{}", view.screen.unwrap_or_default(), mask.apply(&rest))
         });
         let [old, new] = [snapshot, &text::printable(&shown.unwrap_or_default())].map(Self::of_text);
         let [before, after] = [&old, &new].map(|it| BinaryHeap::from_iter(&it.rows).into_sorted_vec());
@@ -121,16 +119,21 @@ impl Rows {
     }
 }
 
-fn last_look(recording: &Capture) -> Option<(Observation, Mask)> {
-    let (mut mask, mut last) = (Mask::default(), None);
+/// Its screen is masked already, as in a snapshot.
+fn last_view(recording: &Capture) -> Option<(View, Mask)> {
+    let (mut mask, mut figures, mut last) = (Mask::default(), Figures::default(), None);
     let read = recording.read(|entry| {
         mask.learn(entry);
+        figures.learn(entry);
         if let Some(Remark::Look(look)) = entry.remark() {
             last = Some(look);
         }
         Ok::<_, ReadError>(())
     });
-    Some((serde_json::from_value::<Look>(read.ok().and(last)?).ok()?.observation, mask))
+    let Look { view, stderr, .. } = serde_json::from_value(read.ok().and(last)?).ok()?;
+    let screen = view.screen.as_ref().map(|screen| mask.apply(screen));
+    let screen = screen.map(|screen| if stderr.is_some() { screen.into_owned() } else { figures.steady(&screen) });
+    Some((View { screen, ..view }, mask))
 }
 
 /// A row as one line.

@@ -94,6 +94,7 @@ fn finding(checked: &Checked, finding: &Finding, expected: Option<&str>) -> Mark
     html! {
         article.finding.(level) data-level=(level) data-rule=(finding.rule) {
             (title(&level, &level, finding.rule, &finding.message))
+            @if let Some(screen) = &finding.screen { pre { (screen) } }
             p {
                 (jump(checked, &finding.place, true)) " " (prose(&finding.label))
                 @if let Some((place, label)) = &finding.related { (jump(checked, place, false)) " " (prose(label)) }

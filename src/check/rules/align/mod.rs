@@ -4,7 +4,7 @@ mod claims;
 pub mod decoration;
 mod leftovers;
 pub mod letters;
-pub mod printed;
+pub mod screen;
 
 use std::ops::Range;
 

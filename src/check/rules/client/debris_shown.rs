@@ -73,7 +73,10 @@ impl Rule for DebrisShown {
                     let around = quoted(&text[text.floor_char_boundary(found.start().saturating_sub(20))..]);
                     let message = format!("{} is shown, which the wire never held", quoted(debris.trim()));
                     let label = format!("after {}, the client shows {around}", moment.after);
-                    tally.report(Blame::Client, moment.place.clone(), message).label(label).lasting();
+                    let finding = tally.report(Blame::Client, moment.place.clone(), message).label(label).lasting();
+                    if view.error.as_ref() != Some(text) {
+                        moment.mark(finding, found.range(), "here");
+                    }
                 }
             }
         }

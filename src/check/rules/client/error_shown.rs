@@ -45,6 +45,10 @@ impl Rule for ErrorShown {
 
     fn view(&mut self, moment: &Moment, tally: &mut Tally) {
         let Some((place, reasons)) = self.expected.as_ref().filter(|_| moment.is_after_result) else { return };
+        // `nothing-dropped` looks for the reason on a screen.
+        if moment.screen.is_some() && moment.view.error.is_none() {
+            return tally.checks += u64::from(reasons.is_some());
+        }
         let shown = moment.view.error.as_deref().unwrap_or("").trim();
         // With prompts queued, the client may have gone on to the next turn.
         if shown.is_empty() && (reasons.is_none() || !moment.is_idle) {

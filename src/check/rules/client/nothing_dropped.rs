@@ -17,7 +17,8 @@ impl Rule for NothingDropped {
         broken_when: "The CLI sends a message, system subtype, stream event, delta, content block or request of no \
             known kind; or a prompt, text, tool call, tool result or permission request on the wire is missing from the view, \
             or its text is cut short. That takes in the tools that the API runs. \
-            A program that takes one prompt does not print the final answer, or the reason of a failure.",
+            A program that takes one prompt does not print the final answer, or the reason of a failure. A screen \
+            does not tell of a failure.",
         but_not: "Unknown fields. Kinds listed under `known` in conform.toml. Blocks that were retried or superseded. \
             A tool's result that is cut short.",
         why: "What a client has no case for, the user never sees.",
@@ -46,11 +47,16 @@ impl Rule for NothingDropped {
         } else {
             moment.ledger.is_asking
         };
-        let is_asked = is_asking && moment.line_kind.is_some() && moment.profile.shows(Shows::Permissions);
-        if is_asked && !tally.passes(!moment.view.permissions.is_empty()) {
-            let finding =
-                tally.report(Blame::Client, moment.place.clone(), "a permission request is missing from the view");
-            finding.label("the view should have its `request_id` in `permissions`, and has none");
+        let screen = moment.screen.filter(|screen| !screen.is_output);
+        let is_owed = moment.profile.shows(Shows::Permissions) || (screen.is_some() && moment.is_live);
+        let is_shown = !moment.view.permissions.is_empty() || screen.is_some_and(|screen| screen.asks);
+        if is_asking && moment.line_kind.is_some() && is_owed && !tally.passes(is_shown) {
+            let (view, label) = match screen {
+                Some(_) => ("screen", "the screen should ask about this call, and has no question near its name"),
+                None => ("view", "the view should have its `request_id` in `permissions`, and has none"),
+            };
+            let message = format!("a permission request is missing from the {view}");
+            tally.report(Blame::Client, moment.place.clone(), message).label(label);
         }
         self.judge_earlier_permissions(moment, tally);
         for mismatch in
@@ -65,6 +71,9 @@ impl Rule for NothingDropped {
                 (MismatchKind::Cut(_), _) => moment.report(tally, mismatch, "text is cut short in the view"),
                 (MismatchKind::NotPrinted, _) => {
                     moment.report(tally, mismatch, "the final answer is missing from stdout")
+                }
+                (MismatchKind::ReasonNotPrinted, _) if !moment.is_printed() => {
+                    moment.report(tally, mismatch, "the turn failed, and the screen does not tell of it")
                 }
                 (MismatchKind::ReasonNotPrinted, _) => {
                     moment.report(tally, mismatch, "the turn failed, and neither stdout nor stderr says why")

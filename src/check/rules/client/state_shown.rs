@@ -56,6 +56,8 @@ impl Rule for StateShown {
         tally.checks += u64::from(init.is_some() || moment.is_after_result);
         let (message, wanted) = match view.state {
             State::Errored if self.has_error => return,
+            // A question may take the place of the spinner.
+            State::Ready if moment.screen.is_some() && ledger.awaits_client() => return,
             State::Starting | State::Ready | State::Errored if init.is_some() => {
                 ("the view is not busy during a turn", "a busy state")
             }

@@ -21,10 +21,10 @@ impl Rule for TextDuplicated {
             moment.check(tally, |expected| matches!(expected.class, Class::Prompt | Class::Text | Class::Thinking))
         {
             match mismatch.kind {
-                MismatchKind::Duplicated if moment.is_printed => {
+                MismatchKind::Duplicated if moment.is_printed() => {
                     moment.report(tally, mismatch, "the final answer is printed twice")
                 }
-                MismatchKind::Kept if moment.is_printed => {
+                MismatchKind::Kept if moment.is_printed() => {
                     moment.report(tally, mismatch, "text of an abandoned attempt is printed")
                 }
                 MismatchKind::Duplicated if mismatch.expected.class == Class::Prompt => {

@@ -12,7 +12,7 @@ impl Rule for TurnClosed {
     const ABOUT: About = About {
         name: "turn-closed",
         level: Error,
-        judges: &[Shows::State, Shows::Permissions],
+        judges: &[Shows::State, Shows::Permissions, Shows::Screen],
         broken_when: "The view is still busy when the CLI is idle or gone, or still asks a permission that was \
             answered or cancelled.",
         but_not: "After a `result` with prompts queued. While a background subagent waits for a permission. An \
@@ -31,7 +31,19 @@ impl Rule for TurnClosed {
 
     fn view(&mut self, moment: &Moment, tally: &mut Tally) {
         let Moment { view, ledger, profile, .. } = moment;
+        if let Some(screen) = moment.screen.filter(|screen| screen.has_asked)
+            && !tally.passes(screen.stale_question.is_none())
+            && tally.is_news("question")
+        {
+            let message = "the screen still asks for a permission that is settled";
+            let finding = tally.report(Blame::Client, moment.place.clone(), message);
+            finding.label("after this line no request waits");
+            moment.mark(finding, screen.stale_question.clone().unwrap_or_default(), "still asked");
+        }
         let asking = if profile.shows(Shows::Permissions) { &view.permissions[..] } else { &[] };
+        if !profile.shows(Shows::Permissions) && !profile.shows(Shows::State) {
+            return;
+        }
         let is_due = self.is_open || moment.is_idle || moment.is_live || ledger.withdrawn.is_some();
         let cancel = is_due.then(|| asking.iter().find_map(|id| ledger.cancelled.get(id))).flatten();
         // A live client may name a request by its call, so it is the number that tells.

@@ -1,0 +1,168 @@
+//! Screens held to the stored captures.
+
+use crate::capture::{Capture, ReadError};
+use crate::check::look::Look;
+use crate::check::rules::{Finding, Judge, Profile, Shows, Watch};
+use crate::check::view::View;
+
+/// Each screen is looked at after the next line that holds its words. The last is looked at once more at the end.
+fn findings(capture: &str, shows: &[Shows], looks: &[(&str, &str)]) -> Vec<Finding> {
+    let mut judge = Judge::new(Profile::new([shows, &[Shows::Screen]].concat(), Vec::new()), Watch::Live, &[]);
+    let look = |screen: &str| Look {
+        view: View { screen: Some(screen.into()), ..View::default() },
+        stderr: None,
+        is_midway: false,
+    };
+    let (path, mut next) = (format!("{}/captures/{capture}.jsonl", env!("CARGO_MANIFEST_DIR")), 0);
+    let read = Capture::at(path.as_ref()).read(|entry| {
+        judge.observe(entry);
+        let line = String::from_utf8_lossy(entry.source).replace('\\', "");
+        if let Some((_, screen)) = looks.get(next).filter(|(words, _)| !words.is_empty() && line.contains(words)) {
+            judge.look(&look(screen));
+            next += 1;
+        }
+        Ok::<_, ReadError>(())
+    });
+    read.unwrap();
+    assert_eq!(next + 1, looks.len(), "a look's line never came");
+    judge.look(&look(looks[next].1));
+    judge.finish().tallies.into_iter().flat_map(|tally| tally.findings).filter(Finding::is_about_view).collect()
+}
+
+#[track_caller]
+fn check(capture: &str, shows: &[Shows], looks: &[(&str, &str)], expected: &str) {
+    let messages = Vec::from_iter(findings(capture, shows, looks).into_iter().map(|finding| finding.message));
+    assert_eq!(messages.join("; "), expected, "{looks:#?}");
+}
+
+#[track_caller]
+fn check_each(capture: &str, shows: &[Shows], screens: &[&str], expected: &str) {
+    screens.iter().for_each(|screen| check(capture, shows, &[("", screen)], expected));
+}
+
+const RESULT: &str = r#""type":"result""#;
+const ASKED: &str = "can_use_tool";
+const MISSING: &str = "text is missing from the screen";
+
+#[test]
+fn drawing_makes_no_difference() {
+    let sound = [
+        "Good morning from the harbour. おはようございます 🌅",
+        "╭────╮\n│ 09:41 Claude: Good morning │\n│ 09:41 from the harbour. おはよう │\n│ 09:41 ございます │\n⠋ 3s",
+        "Chats     │ ai> Good morning from the\nGreetings │ ai> harbour. おはようございます",
+    ];
+    check_each("text", &[], &sound, "");
+    check_each(
+        "text",
+        &[],
+        &["", "Good morning from the harbour.", "Good morning harbour. おはようございます"],
+        MISSING,
+    );
+}
+
+#[test]
+fn a_title_or_a_sidebar_is_no_duplicate() {
+    let titled = [
+        "The ferry stayed in port.\nYou: Tell me a story.\nClaude: The ferry stayed in port.",
+        "# The ferry stayed in port.\n\nClaude: The ferry stayed in port.",
+        "Tell me a story.          │ Tell me a story.\nThe ferry stayed in port. │ The ferry stayed in port.",
+        "Chats                       Tell me a story.\nThe ferry stayed in port.\n                            The ferry stayed in port.",
+        "Tell me a story.\nThe ferry stayed in port.\nRecent\nThe ferry stayed in port.",
+        "Tell me a story.\nThe ferry stayed in port.\nTell me a story.\nYesterday: The ferry stayed in port.",
+        "Tell me a story. - Chat\n> Tell me a story.\nThe ferry stayed in port.",
+    ];
+    check_each("stream-cut", &[Shows::Text], &titled, "");
+    check_each("stream-cut", &[Shows::Prompts], &titled[6..], "");
+    let doubled = [
+        "The ferry stayed in port.The ferry stayed in port.",
+        "The ferry stayed in port.\n\nThe ferry stayed in port.",
+        "> Tell me a story.\nThe ferry stayed in port.\nResult: The ferry stayed in port.",
+        "Chats │ 09:41 ai: The ferry stayed in port.\nTides │ 09:42 ai: The ferry stayed in port.",
+        "You: Tell me a story.\nai: The ferry stayed in port.\nYou: Tell me a story.\nai: The ferry stayed in port.",
+        "Chats            ┃ > Go\nTides            ┃ ai │ The ferry stayed in port.\nTell me a story. ┃\nBoats            ┃ ai │ The ferry stayed in port.",
+        "The ferry stayedThe ferry stayed inThe ferry stayed in port.",
+    ];
+    check_each("stream-cut", &[], &doubled, "text is shown twice");
+    let echoed = "Chat\n> Tell me a story.\n> Tell me a story.\nThe ferry stayed in port.";
+    check_each("stream-cut", &[Shows::Prompts], &[echoed], "a prompt is shown twice");
+}
+
+#[test]
+fn abandoned_text_is_marked() {
+    let screen = "> Tell me a story.\nai: The ferry left at dawn with\nai: nobody at theThe ferry stayed in port.";
+    let [finding] = &findings("stream-cut", &[], &[("", screen)])[..] else { panic!() };
+    assert_eq!(finding.message, "text of an abandoned attempt is still shown");
+    let marked = "  │ ai: The ferry left at dawn with\n  │     ^^^^^^^^^^^^^^^^^^^^^^^^^^^ abandoned\n";
+    assert!(finding.screen.as_ref().unwrap().contains(marked), "{finding:?}");
+}
+
+#[test]
+fn answers_keep_their_order_and_may_scroll_away() {
+    let (first, second) = ("Someone is counting.", "There are seven boats.");
+    check_each(
+        "subagent-background",
+        &[],
+        &[&format!("{first}\n{second}"), &format!("{second}\n\n{first}\n{second}")],
+        "",
+    );
+    check_each("subagent-background", &[], &[&format!("{second}\n{first}")], "blocks are shown out of order");
+    check_each("subagent-background", &[], &[first, second], MISSING);
+    check("subagent-background", &[], &[(RESULT, first), ("", second)], "");
+    check("subagent-background", &[], &[(RESULT, first), ("", "")], MISSING);
+    check("text", &[], &[(RESULT, "Good morning from the harbour. おはようございます"), ("", "> ")], MISSING);
+}
+
+#[test]
+fn a_failure_is_told() {
+    let untold = "the turn failed, and the screen does not tell of it";
+    check_each("max-turns", &[], &["Reached maximum number of\n│ turns (1)", "Sorry, something went wrong."], "");
+    check_each("api-error", &[], &["> ", "Error: success", "Done. 0 errors"], untold);
+    check_each("api-error", &[Shows::Error], &["Sorry, something went wrong."], untold);
+}
+
+#[test]
+fn a_permission_is_asked_and_goes_away() {
+    let (prompt, answer) = ("> Save my shopping list.", "The list is saved.");
+    let play = |asked: &str, after: &str, expected: &str| {
+        let fill = |screen: &str| screen.replace("PROMPT", prompt).replace("ANSWER", answer);
+        check("permission-allow", &[], &[(ASKED, &fill(asked)), ("", &fill(after))], expected);
+    };
+    play("PROMPT\nWrite list.txt\n[ Allow ] [ Deny ]", "PROMPT\nWrite list.txt\nANSWER", "");
+    play("PROMPT\nlist.txt を書き込みますか？", "PROMPT\nANSWER", "");
+    play("PROMPT\nAllow Write? [y/n]", "PROMPT\nAllow Write? [y/n]\nANSWER\n>", "");
+    play(
+        "PROMPT\nWrite list.txt\n? for shortcuts",
+        "PROMPT\nANSWER",
+        "a permission request is missing from the screen",
+    );
+    let stale = "the screen still asks for a permission that is settled";
+    play("PROMPT\nAllow Write? [y/n]", "PROMPT\nANSWER\nAllow Write? [y/n]", stale);
+    play("Allow Write? [y/n]\nPROMPT", "Allow Write? [y/n]\nPROMPT\nANSWER", stale);
+    for (after, expected) in
+        [("Allow Write?\nStopped.", ""), ("Allow Write?", stale), ("Stopped.\nAllow Write?\n>", stale)]
+    {
+        check("interrupt-permission", &[], &[(ASKED, "Allow Write?"), ("", after)], expected);
+    }
+}
+
+#[test]
+fn thinking_and_tools_are_owed_only_where_declared() {
+    let (answer, thinking) =
+        ("Three weeks have 504 hours.", "A week has 168 hours, so three weeks have three times that.");
+    check_each("thinking-summarized", &[], &[answer], "");
+    check_each("thinking-summarized", &[Shows::Thinking], &[&format!("💭 {thinking}\n{answer}")], "");
+    check_each("thinking-summarized", &[Shows::Thinking], &[answer], "thinking text is missing from the screen");
+    check_each(
+        "permission-allow",
+        &[Shows::Tools],
+        &["⏺ Write\nThe list is saved.", "Saving list.txt\nThe list is saved."],
+        "",
+    );
+    check_each("permission-allow", &[Shows::Tools], &["The list is saved."], "a tool call is missing from the screen");
+    check_each(
+        "permission-allow",
+        &[],
+        &["[object Object]\nThe list is saved."],
+        "`[object Object]` is shown, which the wire never held",
+    );
+}
