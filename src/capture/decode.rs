@@ -9,15 +9,13 @@ use super::format::{Exit, Header, Side};
 use super::frames::Frame;
 use super::line::{self, Object};
 use super::session_file::was_typed;
-use crate::protocol::{Message, Parser, Raw, Span, Str, SyntaxError, unindented, without_lone_surrogates};
+use crate::protocol::{Message, Parser, Raw, Span, Str, SyntaxError, unindented};
 
 pub type Visit<'v> = &'v mut dyn FnMut(&Entry) -> ControlFlow<()>;
 
 /// Above a file's first message, an object with no `type` is a header.
 pub fn decode(form: Form, file: usize, frame: Frame, above_first: bool, visit: Visit) -> ControlFlow<()> {
-    let Frame { line, bytes: raw, is_value, .. } = frame;
-    let entry =
-        Entry { form, file, line, time: None, raw, is_value, source: raw, lone_surrogate: None, record: Record::Aside };
+    let (raw, entry) = (frame.bytes, Entry::aside(form, file, frame));
     if frame.too_long {
         let flaw = Flaw { kind: FlawKind::TooLong, span: Span::new(0, raw.len()) };
         return visit(&Entry { record: Record::Broken(flaw), ..entry });
@@ -29,8 +27,8 @@ pub fn decode(form: Form, file: usize, frame: Frame, above_first: bool, visit: V
     let decoder = Decoder { entry: Entry { time, ..entry }, frame, start, above_first };
     match form {
         Form::Conform => decoder.own_record(visit),
-        Form::Direction | Form::Cassette | Form::Wrapped => decoder.wrapper(visit),
-        Form::Plain | Form::Pair | Form::SessionFile => decoder.bare_message(visit),
+        Form::Direction | Form::Cassette => decoder.wrapper(visit),
+        Form::Plain | Form::Pair | Form::Wrapped | Form::SessionFile => decoder.bare_message(visit),
     }
 }
 
@@ -175,19 +173,7 @@ impl<'a> Decoder<'a> {
         }
         let time = |key| line::milliseconds(&wrapper.string(key)?);
         self.entry.time = ["timestamp", "time", "ts"].into_iter().find_map(time).or(self.entry.time);
-        let mended = self.entry.lone_surrogate.map(|_| String::from_utf8_lossy(self.entry.raw));
-        let mended = mended.as_deref().map(without_lone_surrogates);
-        let (side, payload) = if self.entry.form == Form::Wrapped {
-            // The reader corrects the side. A log may hold much else, such as its own notes.
-            let object = line::object(mended.as_ref().map_or(self.entry.raw, |text| text.as_bytes()));
-            let Some(payload) = object.and_then(|object| super::wrapper::payload(object, false)) else {
-                return self.emit(Record::Aside, visit);
-            };
-            (Side::Cli, payload)
-        } else {
-            let Some(found) = unwrapped(&wrapper) else { return self.not_a_record(visit) };
-            found
-        };
+        let Some((side, payload)) = unwrapped(&wrapper) else { return self.not_a_record(visit) };
         if let Some(text) = payload.string() {
             return text.split_terminator('\n').try_for_each(|line| self.quoted(side, line.as_bytes(), true, visit));
         }

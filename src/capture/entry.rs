@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::format::{ApiRequest, Exit, Header, Side};
-use super::frames::LINE_LIMIT;
+use super::frames::{Frame, LINE_LIMIT};
 use super::line;
 use crate::protocol::{Body, Message, NESTING_LIMIT, SILENCE_MS, Span, Str};
 
@@ -25,7 +25,7 @@ pub enum Form {
     Direction,
     /// `{"dir": …, "data" or "frame": …}`.
     Cassette,
-    /// Any other object with the message under one of its keys.
+    /// Any other log, with each message after a prefix or inside an object.
     Wrapped,
     /// The CLI's on-disk history.
     #[serde(rename = "history")]
@@ -42,7 +42,7 @@ pub struct Entry<'a> {
     pub line: u64,
     /// Milliseconds from some moment that stays the same until the next `Start`.
     pub time: Option<u64>,
-    /// The file's line or array element, without its line ending.
+    /// The file's line or array element, without its line ending. Of a log's line it is only the message.
     pub raw: &'a [u8],
     /// It is an element of an array or of indented JSON, and may run over several lines.
     pub is_value: bool,
@@ -90,6 +90,12 @@ pub enum Content<'a> {
 }
 
 impl<'a> Entry<'a> {
+    #[inline]
+    pub(super) fn aside(form: Form, file: usize, frame: Frame<'a>) -> Self {
+        let Frame { line, bytes: raw, is_value, .. } = frame;
+        Self { form, file, line, time: None, raw, is_value, source: raw, lone_surrogate: None, record: Record::Aside }
+    }
+
     pub fn message(&self) -> Option<(Side, &'a Message<'a>)> {
         match &self.record {
             Record::Line(Line { side, content: Content::Message(message), .. }) => Some((*side, message)),

@@ -1,7 +1,9 @@
-//! Cuts a file into lines or, if it is an array or indented JSON, into values.
+//! Cuts a file into lines or, where it holds an array or indented JSON, into values.
 
 use std::io::{self, BufRead, BufReader, Read};
 use std::ops::ControlFlow;
+
+use super::indented::Joiner;
 
 /// The longest line that is read. A longer one is skipped without being held.
 pub const LINE_LIMIT: usize = 256 << 20;
@@ -84,12 +86,13 @@ fn line(line: u64, offset: u64, bytes: &[u8], newline: bool, too_long: bool) -> 
 
 fn lines(mut input: impl BufRead, mut visit: impl FnMut(Frame) -> ControlFlow<()>) -> io::Result<()> {
     let (mut partial, mut number) = (Partial::default(), 1);
-    let (mut offset, mut consumed) = (0, 0);
+    let (mut offset, mut consumed, mut joiner) = (0, 0, Joiner::default());
     loop {
         let chunk = input.fill_buf()?;
         if chunk.is_empty() {
-            if !partial.bytes.is_empty() {
-                let _ = visit(line(number, offset, &partial.bytes, false, partial.too_long));
+            let last = line(number, offset, &partial.bytes, false, partial.too_long);
+            if partial.bytes.is_empty() || joiner.line(last, &mut visit).is_continue() {
+                let _ = joiner.finish(&mut visit);
             }
             return Ok(());
         }
@@ -100,7 +103,7 @@ fn lines(mut input: impl BufRead, mut visit: impl FnMut(Frame) -> ControlFlow<()
                 partial.push(bytes);
                 bytes = &partial.bytes;
             }
-            if visit(line(number, offset, bytes, true, partial.too_long)).is_break() {
+            if joiner.line(line(number, offset, bytes, true, partial.too_long), &mut visit).is_break() {
                 return Ok(());
             }
             partial.clear();

@@ -11,8 +11,8 @@ pub struct KeptEntry {
     form: Form,
     file: usize,
     frame: HeldFrame,
-    /// Who sent a wrapped line, which only the lines before it tell.
-    side: Option<Side>,
+    /// Who sent a log's message and when, which only what stands around it tells.
+    setting: Option<(Side, Option<u64>)>,
 }
 
 impl KeptEntry {
@@ -28,15 +28,15 @@ impl KeptEntry {
     fn with(entry: &Entry, form: Form, bytes: &[u8]) -> Self {
         let frame =
             Frame { line: entry.line, offset: 0, bytes, newline: true, too_long: false, is_value: entry.is_value };
-        let side = entry.message().map(|(side, _)| side).filter(|_| form == Form::Wrapped);
-        Self { form, file: entry.file, frame: frame.into(), side }
+        let setting = entry.message().map(|(side, _)| (side, entry.time)).filter(|_| form == Form::Wrapped);
+        Self { form, file: entry.file, frame: frame.into(), setting }
     }
 
     pub fn read<E>(&self, mut visit: impl FnMut(&Entry) -> Result<(), E>) -> Result<(), E> {
         let mut outcome = Ok(());
         let _ = decode(self.form, self.file, self.frame.frame(), false, &mut |entry| {
-            outcome = match self.side {
-                Some(side) => visit(&entry.sent_by(side)),
+            outcome = match self.setting {
+                Some((side, time)) => visit(&Entry { time, ..entry.sent_by(side) }),
                 None => visit(entry),
             };
             if outcome.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }

@@ -59,6 +59,11 @@ fn attempt<'a>(text: &'a str, start: usize, object: &mut impl Object<'a>) -> Res
     json.finish().map(|()| is_object)
 }
 
+/// Why the text is not one JSON object, if it is not.
+pub fn flaw(text: &[u8]) -> Option<FlawKind> {
+    parse(text, 0, &mut Message::default(), &mut String::new()).err().map(|flaw| flaw.kind)
+}
+
 /// The line's text as a value to look into. One that is not a JSON object has no entries.
 pub fn object(line: &[u8]) -> Option<Raw<'_>> {
     let start = timestamp(line).0;

@@ -1,5 +1,6 @@
 //! Captures: their records, reading conform's and other people's files, and writing.
 
+mod as_seen;
 mod command_line;
 mod decode;
 mod entry;
@@ -7,17 +8,20 @@ mod find;
 mod format;
 mod frames;
 mod held;
+mod indented;
 mod kept;
 mod line;
+mod log;
+mod order;
 mod pair;
 pub mod raw;
 mod reader;
 mod recognise;
 mod remark;
 mod schema;
+mod senders;
 mod session_file;
 mod startup;
-mod wrapper;
 mod writer;
 
 pub use entry::{Content, Entry, FlawKind, Form, Line, Record, Silences};

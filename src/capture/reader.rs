@@ -12,13 +12,11 @@ use super::entry::{Content, Entry, Form, Line, Record};
 use super::format::Side;
 use super::frames::{self, Frame, HeldFrame};
 use super::held::Held;
-use super::session_file::PromptTree;
-use super::wrapper::Senders;
-use super::{pair, recognise};
+use super::log::Log;
+use super::pair;
+use super::recognise::Preamble;
+use super::session_file::{self, Survey};
 use crate::text;
-
-/// How much of a file may come before the first line that shows its form.
-const PREAMBLE_LIMIT: usize = 16 << 20;
 
 #[derive(Debug, thiserror::Error)]
 #[error("{}: {problem}", text::path(path))]
@@ -35,7 +33,7 @@ pub enum Problem {
     Empty,
     #[error(
         "not a capture: it looks like {0}. conform reads its own captures, the CLI's stream-json output \
-         (also timestamped, or as one array), an _inbound/_outbound pair, logs that wrap each message in an object, \
+         (also timestamped, or as one array), an _inbound/_outbound pair, logs with each message after a prefix or in an object, \
          and the CLI's on-disk history"
     )]
     UnknownForm(String),
@@ -128,15 +126,11 @@ impl Capture {
         let (mut failure, mut is_empty) = (None, true);
         let mut plain_text = PlainText::default();
         let is_lone_outbound = self.files.len() == 1 && pair::is_outbound(self.path());
-        let mut senders = Senders::default();
         let mut visit = |entry: &Entry| {
             is_empty &= matches!(entry.record, Record::Start(_) | Record::Aside);
             let corrected = plain_text.correct(entry).or_else(|| match &entry.record {
                 Record::Line(line) if is_lone_outbound && entry.form == Form::Plain => {
                     Some(Line { side: Side::Client, ..line.clone() })
-                }
-                Record::Line(line) if entry.form == Form::Wrapped => {
-                    Some(Line { side: senders.of(entry), ..line.clone() })
                 }
                 _ => None,
             });
@@ -182,55 +176,107 @@ impl Capture {
 
     /// Holds frames back until one shows the form. `for_plain` takes the place of `Form::Plain`.
     fn recognised(&self, for_plain: Option<Form>, visit: Visit) -> Result<(), Problem> {
-        let (mut form, mut problem) = (None, None);
-        let (mut preamble, mut held) = (Vec::<HeldFrame>::new(), 0);
-        let (mut prompts, is_pipe) = (PromptTree::default(), self.bytes.is_none() && !self.is_file());
-        self.frames(0, |frame| {
-            let found = match form {
-                Some(Form::SessionFile) => Ok(form),
-                Some(form) => return decode(form, 0, frame, false, visit),
-                None => recognise::form(frame),
-            };
-            match found {
-                Ok(Some(Form::SessionFile)) => {
-                    form = Some(Form::SessionFile);
-                    prompts.add(frame);
-                    preamble.extend(is_pipe.then(|| frame.into()));
-                    ControlFlow::Continue(())
+        let is_pipe = self.bytes.is_none() && !self.is_file();
+        let (mut preamble, mut reader, mut problem) = (Preamble::default(), None, None);
+        self.frames(0, |frame| match &mut reader {
+            Some(Reader::Frames(form)) => decode(*form, 0, frame, false, visit),
+            Some(reader) => reader.frame(frame, false, visit),
+            None => match preamble.add(frame) {
+                Ok(Some(form)) => {
+                    let read_as = for_plain.filter(|_| form == Form::Plain).unwrap_or(form);
+                    reader.insert(Reader::new(read_as, &preamble, is_pipe)).begin(form, &mut preamble, visit)
                 }
-                Ok(Some(found)) => {
-                    let found = *form.insert(for_plain.filter(|_| found == Form::Plain).unwrap_or(found));
-                    preamble.drain(..).try_for_each(|held| decode(found, 0, held.frame(), true, visit))?;
-                    decode(found, 0, frame, false, visit)
-                }
-                Ok(None) if held > PREAMBLE_LIMIT => ControlFlow::Break(()),
-                Ok(None) => {
-                    // One huge line counts for little, so that it can't hide the good lines after it.
-                    held += frame.bytes.len().min(PREAMBLE_LIMIT / 2) + size_of::<HeldFrame>();
-                    preamble.push(frame.into());
-                    ControlFlow::Continue(())
-                }
+                Ok(None) if !preamble.is_full() => ControlFlow::Continue(()),
+                Ok(None) => match preamble.form_at_end() {
+                    Ok(form) => reader.insert(Reader::new(form, &preamble, is_pipe)).begin(form, &mut preamble, visit),
+                    Err(_) => ControlFlow::Break(()),
+                },
                 Err(refused) => {
                     problem = Some(refused);
                     ControlFlow::Break(())
                 }
-            }
+            },
         })?;
-        if form == Some(Form::SessionFile) {
-            let mut history = prompts.finish();
-            let mut decode = |frame: Frame| history.decode(frame, visit);
-            if !is_pipe {
-                return Ok(frames::each(text::decoded(self.open(0)?), decode)?);
+        let reader = match (problem, reader) {
+            (Some(problem), _) => return Err(problem),
+            (None, Some(reader)) => reader,
+            (None, None) => {
+                let form = preamble.form_at_end()?;
+                let mut reader = Reader::new(form, &preamble, is_pipe);
+                let _ = reader.begin(form, &mut preamble, visit);
+                reader
             }
-            let _ = preamble.iter().map(HeldFrame::frame).try_for_each(&mut decode);
+        };
+        let Reader::Survey { survey, mut log, piped } = reader else { return Ok(()) };
+        let (mut history, mut flow) = (survey.finish(), ControlFlow::Continue(()));
+        let mut decode = |frame: Frame| {
+            flow = each_line(&mut log, frame, &mut |line| history.decode(line, visit));
+            flow
+        };
+        match piped {
+            Some(frames) => drop(frames.iter().map(HeldFrame::frame).try_for_each(&mut decode)),
+            None => frames::each(text::decoded(self.open(0)?), decode)?,
         }
-        let first = preamble.iter().map(HeldFrame::frame).find(|frame| !frame.bytes.trim_ascii().is_empty());
-        match (problem, form, first) {
-            (Some(problem), ..) => Err(problem),
-            (_, Some(_), _) => Ok(()),
-            (_, None, Some(frame)) => Err(Problem::UnknownForm(recognise::looks_like(frame))),
-            (_, None, None) => Err(Problem::Empty),
+        if flow.is_continue() {
+            let _ = history.finish(visit);
         }
+        Ok(())
+    }
+}
+
+/// What takes the frames, once their form is known.
+enum Reader {
+    Frames(Form),
+    Log(Log),
+    /// The first pass over a history, which may stand in a log. A pipe's frames are held for the second.
+    Survey {
+        survey: Survey,
+        log: Option<Log>,
+        piped: Option<Vec<HeldFrame>>,
+    },
+}
+
+impl Reader {
+    fn new(form: Form, preamble: &Preamble, is_pipe: bool) -> Self {
+        let first = preamble.frames[preamble.first_message(form)].frame();
+        let mut log = (form == Form::Wrapped).then(|| Log::new(first));
+        let mut stop_at_history =
+            |line: Frame| if session_file::holds(line) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
+        let is_history =
+            form == Form::SessionFile || (log.is_some() && each_line(&mut log, first, &mut stop_at_history).is_break());
+        match log {
+            _ if is_history => Self::Survey { survey: Survey::default(), log, piped: is_pipe.then(Vec::new) },
+            Some(log) => Self::Log(log),
+            None => Self::Frames(form),
+        }
+    }
+
+    fn begin(&mut self, form: Form, preamble: &mut Preamble, visit: Visit) -> ControlFlow<()> {
+        let first = preamble.first_message(form);
+        let mut frames = std::mem::take(&mut preamble.frames).into_iter().enumerate();
+        frames.try_for_each(|(at, held)| self.frame(held.frame(), at < first, visit))
+    }
+
+    fn frame(&mut self, frame: Frame, above_first: bool, visit: Visit) -> ControlFlow<()> {
+        match self {
+            Self::Frames(form) => decode(*form, 0, frame, above_first, visit),
+            Self::Log(log) => log.decode(frame, visit),
+            Self::Survey { survey, log, piped } => {
+                piped.iter_mut().for_each(|frames| frames.push(frame.into()));
+                each_line(log, frame, &mut |line| {
+                    survey.add(line);
+                    ControlFlow::Continue(())
+                })
+            }
+        }
+    }
+}
+
+/// The frame itself, or the messages in it if it is a log's.
+fn each_line(log: &mut Option<Log>, frame: Frame, visit: &mut dyn FnMut(Frame) -> ControlFlow<()>) -> ControlFlow<()> {
+    match log {
+        Some(log) => log.messages(frame, &mut |message| visit(message.frame)),
+        None => visit(frame),
     }
 }
 

@@ -3,27 +3,39 @@
 use super::decode::{is_header, unwrapped};
 use super::entry::{FlawKind, Form};
 use super::format::VERSION;
-use super::frames::Frame;
+use super::frames::{Frame, HeldFrame};
+use super::line;
+use super::log::{self, Proof};
 use super::reader::Problem;
-use super::{line, wrapper};
-use crate::protocol::{Message, kinds};
+use crate::protocol::{Message, Raw, kinds};
 use crate::text;
+
+/// How much of a file may come before the first line that shows its form.
+const PREAMBLE_LIMIT: usize = 16 << 20;
 
 /// The form that the frame proves the file to have, if it proves one.
 pub fn form(frame: Frame) -> Result<Option<Form>, Problem> {
     let mut spare = String::new();
     let mut message = Message::default();
     if line::parse(frame.bytes, line::timestamp(frame.bytes).0, &mut message, &mut spare).is_err() {
-        return Ok(None);
+        return Ok(log::proof(frame).map(|_| Form::Wrapped));
     }
     let has = |key| message.get(key).is_some();
-    let is_wrapped = || line::object(frame.bytes).and_then(|object| wrapper::payload(object, true)).is_some();
+    let is_wrapped = || log::proof(frame) == Some(Proof::Wrapper);
     let Some(kind) = &message.kind else {
         if let Some(version) = message.get("conform").and_then(|version| version.json.parse::<u64>().ok()) {
             return if version > VERSION { Err(Problem::Newer(version)) } else { Ok(Some(Form::Conform)) };
         }
         let is_record = has("t") && matches!(message.string("from").as_deref(), Some("cli" | "client" | "stderr"));
-        let wrapper = unwrapped(&message).map(|_| if has("dir") { Form::Cassette } else { Form::Direction });
+        // A wrapper of a known form may hold another.
+        let holds_message = |(_, inner): &(_, Raw)| {
+            let text = inner.string();
+            let bytes = text.as_deref().unwrap_or(inner.json).as_bytes();
+            log::proof(Frame { bytes, ..frame }) != Some(Proof::Wrapper)
+        };
+        let wrapper = unwrapped(&message)
+            .filter(holds_message)
+            .map(|_| if has("dir") { Form::Cassette } else { Form::Direction });
         return Ok(if is_record {
             Some(Form::Conform)
         } else {
@@ -33,15 +45,74 @@ pub fn form(frame: Frame) -> Result<Option<Form>, Problem> {
     // Other programs log a `type` of `user` or `system` too, but without the protocol's fields.
     Ok(if has("parentUuid") {
         Some(Form::SessionFile)
-    } else if kinds::is_message_type(kind) && !message.is_malformed() {
-        Some(Form::Plain)
     } else if is_wrapped() {
         Some(Form::Wrapped)
-    } else if message.session_id.is_some() && !is_header(&message) {
+    } else if (kinds::is_message_type(kind) && !message.is_malformed())
+        || (message.session_id.is_some() && !is_header(&message))
+    {
         Some(Form::Plain)
     } else {
         None
     })
+}
+
+/// Finds a file's form, and holds its frames back until then.
+#[derive(Default)]
+pub struct Preamble {
+    pub frames: Vec<HeldFrame>,
+    bytes: usize,
+    /// The frame that suggests a log. Stdout with one damaged line looks the same, so the next message decides.
+    suggestion: Option<usize>,
+    /// A line of text has had a timestamp.
+    has_logged_text: bool,
+}
+
+impl Preamble {
+    /// Holds the frame, and gives the form once it is known.
+    pub fn add(&mut self, frame: Frame) -> Result<Option<Form>, Problem> {
+        // One huge line counts for little, so that it can't hide the good lines after it.
+        self.bytes += frame.bytes.len().min(PREAMBLE_LIMIT / 2) + size_of::<HeldFrame>();
+        self.frames.push(frame.into());
+        let start = line::timestamp(frame.bytes).0;
+        let (is_stamped, text) = (frame.bytes[..start].contains(&b':'), &frame.bytes[start..]);
+        Ok(match form(frame)? {
+            Some(Form::Wrapped) if self.suggestion.is_none() && line::flaw(text).is_some() => {
+                self.suggestion = Some(self.frames.len() - 1);
+                None
+            }
+            Some(Form::Plain) if is_stamped && self.has_logged_text => Some(Form::Wrapped),
+            // Indented JSON that does not begin the file stands among other text.
+            Some(Form::Plain) if frame.is_value && self.frames.iter().any(is_text_line) => Some(Form::Wrapped),
+            None => {
+                self.has_logged_text |= is_stamped && !text.trim_ascii().is_empty() && !text.starts_with(b"{");
+                None
+            }
+            form => form,
+        })
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.bytes > PREAMBLE_LIMIT
+    }
+
+    /// The form, if no more frames are to come.
+    pub fn form_at_end(&self) -> Result<Form, Problem> {
+        let first = self.frames.iter().map(HeldFrame::frame).find(|frame| !frame.bytes.trim_ascii().is_empty());
+        match (self.suggestion, first) {
+            (Some(_), _) => Ok(Form::Wrapped),
+            (None, Some(frame)) => Err(Problem::UnknownForm(looks_like(frame))),
+            (None, None) => Err(Problem::Empty),
+        }
+    }
+
+    /// Which frame is the first with a message, in a file of this form.
+    pub fn first_message(&self, form: Form) -> usize {
+        self.suggestion.filter(|_| form == Form::Wrapped).unwrap_or(self.frames.len().saturating_sub(1))
+    }
+}
+
+fn is_text_line(held: &HeldFrame) -> bool {
+    !held.frame().is_value && !held.frame().bytes.trim_ascii().is_empty()
 }
 
 /// A few plain words tell what the file is, and can be no key, address or path.
@@ -53,7 +124,7 @@ fn first_words(line: &[u8]) -> String {
 }
 
 /// What a file in no known form looks like, going by its first frame that is not blank.
-pub fn looks_like(frame: Frame) -> String {
+fn looks_like(frame: Frame) -> String {
     let start = frame.bytes.trim_ascii_start();
     let signatures: [(&[u8], &str); 9] = [
         (b"\x1f\x8b", "a gzip file (unpack it first)"),

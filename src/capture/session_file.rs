@@ -1,15 +1,19 @@
 //! Reads the CLI's on-disk history as the conversation that it stands for.
 //!
-//! The file only grows, so it still holds the turns that were rewound. A first pass finds them.
+//! The file only grows, so it still holds the turns that were rewound. A first pass finds them, and the lines that
+//! stand above their parents.
 
+use std::borrow::Cow;
 use std::ops::{ControlFlow, Range};
 
 use rustc_hash::FxHashMap;
 
+use super::as_seen;
 use super::decode::{Visit, decode};
 use super::entry::{Entry, Form, Record};
-use super::frames::Frame;
+use super::frames::{Frame, HeldFrame};
 use super::line;
+use super::order::{Link, ParentsFirst};
 use crate::protocol::{Body, Message, Part, System, ToolUse, fingerprint, typed_command, wording};
 
 /// How many calls can wait for their subagents at once.
@@ -22,7 +26,8 @@ pub fn was_typed(message: &Message) -> bool {
         && message.parent.is_none()
         && !user.is_command_output()
         && !user.parts.iter().any(|part| matches!(part, Part::ToolResult(_)))
-        && !user.texts().any(|text| wording::is_interrupt_note(text) || wording::is_task_note(text))
+        && !user.texts().any(|text| wording::is_interrupt_note(text) || as_seen::is_shell_output(text))
+        && !as_seen::is_task_note(message)
 }
 
 fn with_message<T>(frame: Frame, read: impl FnOnce(&Message) -> Option<T>) -> Option<T> {
@@ -31,10 +36,77 @@ fn with_message<T>(frame: Frame, read: impl FnOnce(&Message) -> Option<T>) -> Op
     read(&message)
 }
 
-/// The first pass: follows each line's `parentUuid` to the prompt that it comes after.
+/// Whether the frame is a line of a history.
+pub fn holds(frame: Frame) -> bool {
+    with_message(frame, |message| message.get("parentUuid").map(drop)).is_some()
+}
+
+fn link_of(message: &Message) -> Option<Link> {
+    let parent = message.string("parentUuid").map(|parent| fingerprint(&parent));
+    Some(Link { uuid: fingerprint(message.uuid.as_deref()?), parent })
+}
+
+/// As much of a line with a uuid as tells where it belongs.
+#[derive(Clone, Copy)]
+struct Node {
+    link: Link,
+    session: Option<u64>,
+    role: Role,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Prompt,
+    Compaction,
+    OfSubagent,
+    Other,
+}
+
+/// The first pass.
 #[derive(Default)]
-pub struct PromptTree {
-    /// Each prompt's line, and the prompt before it in the conversation.
+pub struct Survey(Vec<Node>);
+
+impl Survey {
+    pub fn add(&mut self, frame: Frame) {
+        self.0.extend(with_message(frame, |message| {
+            let role = match message.body {
+                _ if message.is_true("isSidechain") => Role::OfSubagent,
+                Body::System(System::CompactBoundary) => Role::Compaction,
+                _ if was_typed(message) => Role::Prompt,
+                _ => Role::Other,
+            };
+            Some(Node {
+                link: link_of(message)?,
+                session: message.string("sessionId").map(|id| fingerprint(&id)),
+                role,
+            })
+        }));
+    }
+
+    pub fn finish(self) -> History {
+        let uuids = || self.0.iter().map(|node| node.link.uuid);
+        let (mut order, mut tree) = (ParentsFirst::new(uuids()), PromptTree::default());
+        for node in &self.0 {
+            if order.is_early(node.link) {
+                order.hold(node.link, *node);
+            } else {
+                tree.add(*node);
+                let _ = order.release(node.link.uuid, |node| {
+                    tree.add(node);
+                    ControlFlow::Continue(())
+                });
+            }
+        }
+        order.rest().for_each(|node| tree.add(node));
+        History { order: ParentsFirst::new(uuids()), lines: Lines { rewound: tree.rewound(), ..Lines::default() } }
+    }
+}
+
+/// Follows each line's `parentUuid` to the prompt that it comes after. A position counts the lines with a uuid.
+#[derive(Default)]
+struct PromptTree {
+    position: u64,
+    /// Each prompt's position, and the prompt before it in the conversation.
     prompts: Vec<(u64, Option<usize>)>,
     /// The prompt whose turn each uuid belongs to.
     turns: FxHashMap<u64, Option<usize>>,
@@ -47,23 +119,22 @@ pub struct PromptTree {
 }
 
 impl PromptTree {
-    pub fn add(&mut self, frame: Frame) {
-        with_message(frame, |message| {
-            let uuid = message.uuid.as_deref().filter(|_| !message.is_true("isSidechain"))?;
-            let parent = message.string("parentUuid").map(|parent| fingerprint(&parent));
-            if matches!(message.body, Body::System(System::CompactBoundary)) {
-                self.compacted = self.prompts.len();
-            } else if was_typed(message) && !self.turns.contains_key(&fingerprint(uuid)) {
-                let session = || message.string("sessionId").filter(|_| self.is_chained).map(|id| fingerprint(&id));
-                let previous = self.previous_prompt(parent.or_else(session));
-                self.prompts.push((frame.line, previous));
+    fn add(&mut self, Node { link: Link { uuid, parent }, session, role }: Node) {
+        self.position += 1;
+        match role {
+            Role::OfSubagent => return,
+            Role::Compaction => self.compacted = self.prompts.len(),
+            Role::Prompt if !self.turns.contains_key(&uuid) => {
+                let previous = self.previous_prompt(parent.or(session.filter(|_| self.is_chained)));
+                self.prompts.push((self.position, previous));
             }
-            if let (None, Some(session), [_]) = (parent, message.string("sessionId"), &self.prompts[..]) {
-                self.first_children.entry(fingerprint(&session)).or_insert(0);
-            }
-            self.is_chained |= parent.is_some();
-            self.turns.insert(fingerprint(uuid), self.prompts.len().checked_sub(1))
-        });
+            Role::Prompt | Role::Other => {}
+        }
+        if let (None, Some(session), [_]) = (parent, session, &self.prompts[..]) {
+            self.first_children.entry(session).or_insert(0);
+        }
+        self.is_chained |= parent.is_some();
+        self.turns.insert(uuid, self.prompts.len().checked_sub(1));
     }
 
     fn previous_prompt(&mut self, parent: Option<u64>) -> Option<usize> {
@@ -80,21 +151,44 @@ impl PromptTree {
         if previous.map_or(0, |previous| previous + 1) < self.compacted { last } else { previous }
     }
 
-    pub fn finish(self) -> History {
+    fn rewound(self) -> Vec<Range<u64>> {
         let (mut rewound, mut current) = (Vec::new(), self.prompts.len().checked_sub(1));
         while let Some(&(line, previous)) = current.and_then(|current| self.prompts.get(current)) {
             let (first_skipped, _) = self.prompts[previous.map_or(0, |previous| previous + 1)];
             rewound.extend((first_skipped < line).then_some(first_skipped..line));
             current = previous;
         }
-        History { rewound, ..History::default() }
+        rewound
     }
 }
 
-/// The second pass: skips rewound turns, and gives each other line the form that it had on the wire.
-#[derive(Default)]
+/// The second pass.
 pub struct History {
-    /// The lines of rewound turns that are yet to come, the last first.
+    order: ParentsFirst<HeldFrame>,
+    lines: Lines,
+}
+
+impl History {
+    pub fn decode(&mut self, frame: Frame, visit: Visit) -> ControlFlow<()> {
+        let Some(link) = with_message(frame, link_of) else { return self.lines.decode(frame, false, visit) };
+        if self.order.is_early(link) {
+            self.order.hold(link, frame.into());
+            return ControlFlow::Continue(());
+        }
+        self.lines.decode(frame, true, visit)?;
+        self.order.release(link.uuid, |held| self.lines.decode(held.frame(), true, visit))
+    }
+
+    pub fn finish(mut self, visit: Visit) -> ControlFlow<()> {
+        self.order.rest().try_for_each(|held| self.lines.decode(held.frame(), true, visit))
+    }
+}
+
+/// Skips rewound turns, and gives each other line the form that it had on the wire.
+#[derive(Default)]
+struct Lines {
+    position: u64,
+    /// The positions of rewound turns that are yet to come, the last first.
     rewound: Vec<Range<u64>>,
     /// The id and the prompt of each call whose subagent has not been seen.
     calls: Vec<(String, u64)>,
@@ -111,10 +205,11 @@ enum Rewrite {
     Replace(String),
 }
 
-impl History {
-    pub fn decode(&mut self, frame: Frame, visit: Visit) -> ControlFlow<()> {
-        self.rewound.pop_if(|lines| lines.end <= frame.line);
-        let is_rewound = self.rewound.last().is_some_and(|lines| lines.contains(&frame.line));
+impl Lines {
+    fn decode(&mut self, frame: Frame, has_uuid: bool, visit: Visit) -> ControlFlow<()> {
+        self.position += u64::from(has_uuid);
+        self.rewound.pop_if(|positions| positions.end <= self.position);
+        let is_rewound = self.rewound.last().is_some_and(|positions| positions.contains(&self.position));
         let change = if is_rewound { Some(Rewrite::Skip) } else { with_message(frame, |it| self.change(it, frame)) };
         let bytes = if let Some(Rewrite::Replace(line)) = &change { line.as_bytes() } else { frame.bytes };
         decode(Form::SessionFile, 0, Frame { bytes, ..frame }, true, &mut |entry| {
@@ -125,29 +220,28 @@ impl History {
 
     fn change(&mut self, message: &Message, frame: Frame) -> Option<Rewrite> {
         self.note_calls(message);
-        if message.is_true("isSidechain") {
-            let call = serde_json::Value::from(self.call_for(message));
-            let line = String::from_utf8_lossy(frame.bytes);
-            return Some(Rewrite::Replace(format!(
-                "{},\"parent_tool_use_id\":{call}}}",
-                line.trim_end().strip_suffix('}')?
-            )));
-        }
-        if let (Body::User(user), true) = (&message.body, was_typed(message)) {
+        let is_subagents = message.is_true("isSidechain");
+        if let (Body::User(user), true) = (&message.body, !is_subagents && was_typed(message)) {
             let text = user.texts().last()?;
             // The CLI writes a command down when it has run. Some releases also wrote it when it was typed.
             let typed = std::mem::replace(&mut self.command, user.command().map(|_| text.trim().to_owned()));
-            return (typed.is_some() && typed == typed_command(text)).then_some(Rewrite::Skip);
-        }
-        let content = match message.get("attachment") {
-            Some(queued) if &*queued.string_at("type")? == "queued_command" => {
-                let is_prompt = queued.string_at("commandMode").is_none_or(|mode| &*mode == "prompt");
-                queued.get("prompt").filter(|_| is_prompt && queued.get("isMeta").is_none_or(|it| it.json != "true"))?
+            if typed.is_some() && typed == typed_command(text) {
+                return Some(Rewrite::Skip);
             }
-            _ if &*message.string("subtype")? == "local_command" => message.get("content")?,
-            _ => return None,
-        };
-        Some(Rewrite::Replace(format!(r#"{{"type":"user","message":{{"role":"user","content":{}}}}}"#, content.json)))
+        }
+        let own = str::from_utf8(frame.bytes).ok()?;
+        let mut line = as_seen::on_the_wire(message).map_or(Cow::Borrowed(own), Cow::Owned);
+        // What the model wrote was never coloured, and a code in a tool's input is data.
+        if !matches!(message.body, Body::Assistant(_))
+            && let Cow::Owned(plain) = as_seen::uncoloured(&line)
+        {
+            line = plain.into();
+        }
+        if is_subagents {
+            let call = serde_json::Value::from(self.call_for(message));
+            line = format!("{},\"parent_tool_use_id\":{call}}}", line.trim_end().strip_suffix('}')?).into();
+        }
+        if let Cow::Owned(line) = line { Some(Rewrite::Replace(line)) } else { None }
     }
 
     fn note_calls(&mut self, message: &Message) {

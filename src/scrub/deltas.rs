@@ -67,6 +67,11 @@ impl Step {
         (step.ends != Ends::Nothing || !step.pieces.is_empty()).then_some(step)
     }
 
+    /// A log may hold each message twice, and the deltas of each copy are joined by themselves.
+    pub fn set_copy(&mut self, copy: u8) {
+        self.agent.push(copy);
+    }
+
     pub fn holds(&self, leaf: &Leaf) -> bool {
         self.pieces.binary_search_by_key(&leaf.range.start, |piece| piece.range.start).is_ok()
     }

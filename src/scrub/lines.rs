@@ -76,7 +76,7 @@ impl Editor {
         if self.all_text { prose::text(text, &mut self.secrets.placeholders) } else { self.secrets.in_text(text) }
     }
 
-    fn stderr(&mut self, line: &[u8]) -> Vec<Edit> {
+    pub(super) fn stderr(&mut self, line: &[u8]) -> Vec<Edit> {
         if self.all_text { self.prose(line) } else { self.secrets.in_line(line) }
     }
 
@@ -155,7 +155,7 @@ impl Editor {
     }
 
     /// Lines of the wire that a record holds as a string, which starts at `at` in the record.
-    fn quoted_lines(&mut self, raw: &[u8], at: usize, steps: &mut Vec<Step>) -> Vec<Edit> {
+    pub(super) fn quoted_lines(&mut self, raw: &[u8], at: usize, steps: &mut Vec<Step>) -> Vec<Edit> {
         let (mut edits, mut from, mut cursor) = (Vec::new(), 0, Cursor::new(raw));
         for line in unescaped(raw).0.split(|byte| *byte == b'\n') {
             let first = steps.len();
@@ -177,7 +177,7 @@ impl Editor {
 }
 
 /// A reader takes any long number before plain text for a time, but one with no clock in it may be a secret.
-fn after_timestamp(line: &[u8]) -> usize {
+pub(super) fn after_timestamp(line: &[u8]) -> usize {
     let start = raw::text_start(line);
     if line[..start].contains(&b':') || line[start..].starts_with(b"{") { start } else { 0 }
 }

@@ -10,6 +10,7 @@ mod homes;
 mod keyed;
 mod learned;
 mod lines;
+mod log;
 mod logins;
 mod named;
 mod names;
@@ -31,6 +32,7 @@ use std::path::{Path, PathBuf};
 
 use regex::bytes::Regex;
 
+use crate::capture::Form;
 use crate::capture::raw::{self, Frame};
 use crate::capture::{Capture, FlawKind, Held, ReadError};
 use crate::text;
@@ -142,14 +144,16 @@ impl<'a> Scrub<'a> {
         if !self.is_clean {
             // The client's half of a pair may be empty.
             let (mut is_capture, mut outcome) = (file > 0 || is_snapshot(path), Ok(()));
+            let mut form = None;
             let read = raw::each(source.reader().map_err(unreadable)?, |frame| {
                 // The two readings share the progress bar.
                 self.capture.advance(frame.bytes.len() as u64 / 2);
-                is_capture = is_capture || raw::shows_form(frame);
+                form = form.or_else(|| raw::form(frame));
+                is_capture |= form.is_some();
                 outcome = match frame.too_long {
                     true if self.keeps_long_lines => Ok(()),
                     true => Err(ScrubError::TooLong(path.clone(), frame.line)),
-                    false => reading.frame(frame).map_err(ScrubError::Write),
+                    false => reading.frame(frame, form).map_err(ScrubError::Write),
                 };
                 if outcome.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
             });
@@ -175,9 +179,13 @@ struct Reading<'e, 'c> {
 }
 
 impl Reading<'_, '_> {
-    fn frame(&mut self, frame: Frame) -> io::Result<()> {
+    fn frame(&mut self, frame: Frame, form: Option<Form>) -> io::Result<()> {
         let mut steps = Vec::new();
-        let edits = self.editor.line(frame.bytes, Nesting::File, &mut steps);
+        let edits = if raw::may_be_logged(frame, form) {
+            self.editor.log_line(frame, &mut steps)
+        } else {
+            self.editor.line(frame.bytes, Nesting::File, &mut steps)
+        };
         steps.into_iter().for_each(|step| self.streams.follow(step, frame.bytes, frame.offset));
         self.edit_ended_blocks();
         let Some(copier) = &mut self.copier else { return Ok(()) };

@@ -17,7 +17,7 @@ pub struct StoredRecord {
     pub bytes: Rc<[u8]>,
     file: usize,
     lacks_newline: bool,
-    /// It is an element of an array.
+    /// It is an element of an array, or indented.
     is_value: bool,
     pub turn: usize,
     pub message: usize,
@@ -41,7 +41,9 @@ pub fn written(records: &[StoredRecord], file_count: usize) -> (Vec<Vec<u8>>, Re
     let write = |file| {
         let (mut bytes, mut starts, mut line) = (Vec::new(), Vec::new(), 1);
         let mut own = records.iter().filter(|record| record.file == file).peekable();
-        let is_array = own.peek().is_some_and(|record| record.is_value);
+        // A log's indented messages have text around them.
+        let is_array =
+            own.peek().is_some_and(|first| first.bytes.starts_with(b"{")) && own.clone().all(|it| it.is_value);
         if is_array {
             bytes.extend(b"[\n");
             line += 1;
@@ -49,7 +51,7 @@ pub fn written(records: &[StoredRecord], file_count: usize) -> (Vec<Vec<u8>>, Re
         while let Some(record) = own.next() {
             starts.push((line, record.id));
             bytes.extend_from_slice(&record.bytes);
-            line += 1 + if is_array { memchr::memchr_iter(b'\n', &record.bytes).count() as u64 } else { 0 };
+            line += 1 + memchr::memchr_iter(b'\n', &record.bytes).count() as u64;
             bytes.extend_from_slice(match own.peek() {
                 Some(_) if is_array => b",\n",
                 None if is_array => b"\n]\n",
@@ -69,7 +71,7 @@ pub fn read(capture: &Capture) -> Result<Vec<StoredRecord>, ShrinkError> {
     for (file, path) in capture.files().iter().enumerate() {
         let mut too_long = None;
         let visit = |frame: raw::Frame| {
-            is_capture = is_capture || raw::shows_form(frame);
+            is_capture = is_capture || raw::form(frame).is_some();
             too_long = too_long.or(frame.too_long.then_some(frame.line));
             if !frame.bytes.trim_ascii().is_empty() {
                 let (id, bytes, is_value) = (records.len(), frame.bytes.into(), frame.is_value);
@@ -133,7 +135,7 @@ impl Groups {
                         index,
                         delta: delta @ (Delta::Text(text) | Delta::Thinking { text, .. }),
                         ..
-                    } if entry.source == entry.raw && text.span.range().len() >= 2 => {
+                    } if entry.source == &*record.bytes && text.span.range().len() >= 2 => {
                         let agent = message.parent().map(str::to_owned);
                         let (key, next) =
                             ((self.message, agent, *index, matches!(delta, Delta::Text(_))), self.blocks.len());

@@ -18,7 +18,7 @@ fn run_on(bytes: &[u8], args: &[&str]) -> Ran {
 
 /// Asserts that the file is sound, in this form, and reads as the capture does, however it was saved.
 #[track_caller]
-fn reads_like(text: &str, form: &str, capture: &Edit) {
+pub fn reads_like(text: &str, form: &str, capture: &Edit) {
     let transcript = capture.run(&["show"]).exits(0).stdout;
     let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
     for saved in [

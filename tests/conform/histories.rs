@@ -97,3 +97,62 @@ fn a_projects_folder_is_read_without_the_files_that_the_cli_keeps_beside_histori
     ]);
     run(folder.path(), ["replay", "."]).exits(0).says("ok: 2 captures,");
 }
+
+#[test]
+fn a_line_that_stands_above_its_parent_comes_after_it() {
+    let call = json!({ "type": "tool_use", "id": "toolu_1", "name": "Read", "input": {} });
+    let ordered = history([
+        user("Norway?"),
+        json!({ "type": "assistant", "message": { "id": "m", "content": [call] } }),
+        user(json!([{ "type": "tool_result", "tool_use_id": "toolu_1", "content": "Oslo" }])),
+        reply("Oslo."),
+        user("Peru?"),
+        reply("Lima."),
+    ]);
+    let expected = "> Norway?\n⚙ Read {}\n    ⎿ Oslo\n● Oslo.\n\n> Peru?\n● Lima.\n";
+    for seed in 0..12 {
+        let mut shuffled = ordered.clone();
+        fastrand::Rng::with_seed(seed).shuffle(&mut shuffled.0);
+        assert_eq!(shown(&shuffled), expected, "{}", shuffled.text());
+    }
+    let logged = Edit(ordered.0.iter().rev().map(|line| format!(r#"{{"body":{{"data":{line}}}}}"#)).collect());
+    assert_eq!(shown(&logged), expected);
+}
+
+#[test]
+fn lines_whose_parents_form_a_ring_are_still_shown() {
+    assert_eq!(shown(&history([with(user("Norway?"), "parentUuid", "1"), reply("Oslo.")])), "> Norway?\n● Oslo.\n");
+}
+
+#[test]
+fn a_failed_call_of_the_api_is_shown_with_its_reason() {
+    for (error, reason) in [
+        (
+            json!({ "status": 429, "error": { "error": { "type": "rate_limit_error", "message": "Slow down." } } }),
+            ": Slow down.",
+        ),
+        (json!({ "cause": { "code": "ECONNRESET" } }), ": ECONNRESET"),
+        (json!({ "status": 503 }), ": 503"),
+        (json!({}), ""),
+    ] {
+        let lines = history([user("Norway?"), json!({ "type": "system", "subtype": "api_error", "error": error })]);
+        assert_eq!(shown(&lines), format!("> Norway?\n· Retrying after an API error{reason}\n"));
+    }
+}
+
+#[test]
+fn colour_codes_and_tags_are_left_out_as_they_were_on_the_screen() {
+    let note = "<task-notification>\n<task-id>b1</task-id>\n<summary>Agent \"A &amp; B\" finished</summary>\n\
+        <result><summary>Seven</summary></result></task-notification>\nRead the output file.";
+    let queued = json!({ "type": "queued_command", "prompt": note, "commandMode": "task-notification" });
+    let lines = history([
+        user("<command-name>/model</command-name>"),
+        user("<local-command-stdout>Set to \u{1b}[1mOpus\u{1b}[22m, not \\u001b[1m</local-command-stdout>"),
+        user(note),
+        json!({ "type": "attachment", "attachment": queued }),
+        user("<bash-input>ls</bash-input>"),
+        user("<bash-stdout>\u{1b}[34mdock\u{1b}[0m</bash-stdout><bash-stderr></bash-stderr>"),
+    ]);
+    let ended = "· Agent \"A & B\" finished\n";
+    assert_eq!(shown(&lines), format!("> /model\n· Set to Opus, not \\u001b[1m\n{ended}{ended}\n> ! ls\n· dock\n"));
+}

@@ -29,6 +29,7 @@ mod installer;
 mod leftovers;
 #[cfg(unix)]
 mod live_client;
+mod logs;
 mod message_schema;
 mod output_files;
 #[cfg(unix)]

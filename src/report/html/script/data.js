@@ -66,6 +66,8 @@ class Capture {
       run.deltas.push(at);
       run.text += line[GIST];
     });
+    // A history's lines come in the order of the conversation, which may not be the file's.
+    for (const positions of this.byFile) positions.sort((a, b) => data.lines[a][NUMBER] - data.lines[b][NUMBER]);
     /** The lines that made each block. */
     this.spans = data.blocks.map(({ file, first, last }) => ({
       from: this.find(firstFile + file, first),

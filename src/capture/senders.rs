@@ -1,48 +1,28 @@
-//! Any project's log that holds each message under one key of an object of its own.
+//! Who sent each message of a log.
 
 use rustc_hash::FxHashMap;
 
 use super::entry::Entry;
 use super::format::Side;
-use super::line;
-use crate::protocol::{Body, Message, Part, Raw, fingerprint, kinds};
+use crate::protocol::{Body, Message, Part, fingerprint, kinds};
 
 /// A log with more different labels than this is not using them for directions.
 const MOST_LABELS: usize = 64;
 
-/// The value that holds the message, as an object or as a line of text. With `is_proof` it must be a sound message of
-/// a known type, since it is to show that the file is a capture.
-pub fn payload<'a>(wrapper: Raw<'a>, is_proof: bool) -> Option<Raw<'a>> {
-    let has_known_type = |json: &str| {
-        let (mut spare, mut message) = (String::new(), Message::default());
-        let first = json.lines().next().filter(|_| json.ends_with('\n')).unwrap_or(json);
-        line::parse(first.as_bytes(), 0, &mut message, &mut spare).is_ok()
-            && message.kind.as_deref().is_some_and(kinds::is_message_type)
-            && !message.is_malformed()
-    };
-    let values = wrapper.entries().into_iter().map(|(_, value)| value);
-    let mut candidates: Vec<Raw> = values
-        .filter(|value| value.get("type").is_some() || value.string().is_some_and(|text| text.starts_with("{\"")))
-        .collect();
-    if is_proof || candidates.len() > 1 {
-        candidates.retain(|value| has_known_type(value.string().as_deref().unwrap_or(value.json)));
-    }
-    candidates.pop().filter(|_| candidates.is_empty())
-}
-
-/// Works out who sent each message. `in` means stdin to one project and stdout to another, so a wrapper's words
+/// Works out who sent each message. `in` means stdin to one project and stdout to another, so a log's words
 /// count only once messages that just one side sends have shown what they mean.
 #[derive(Default)]
 pub struct Senders {
     /// `None` for a label that both sides have had.
-    labels: FxHashMap<String, Option<Side>>,
+    labels: FxHashMap<u64, Option<Side>>,
     /// Who sent each request that has no answer yet.
     askers: FxHashMap<u64, Side>,
 }
 
 impl Senders {
-    pub fn of(&mut self, entry: &Entry) -> Side {
-        let (label, message) = (label_of(entry), entry.message().map(|(_, message)| message));
+    /// `label` stands for the words around the message.
+    pub fn of(&mut self, entry: &Entry, label: u64) -> Side {
+        let message = entry.message().map(|(_, message)| message);
         let side = match message.and_then(|message| self.certain(message)) {
             Some(side) => {
                 if self.labels.len() < MOST_LABELS {
@@ -51,7 +31,7 @@ impl Senders {
                 }
                 side
             }
-            None => self.labelled(&label).unwrap_or_else(|| message.map_or(Side::Cli, likely)),
+            None => self.labelled(label).unwrap_or_else(|| message.map_or(Side::Cli, likely)),
         };
         if let Some(Body::Request(request)) = message.map(|message| &message.body) {
             self.askers.insert(fingerprint(&request.id), side);
@@ -72,9 +52,9 @@ impl Senders {
         }
     }
 
-    fn labelled(&self, label: &str) -> Option<Side> {
+    fn labelled(&self, label: u64) -> Option<Side> {
         let has = |side| self.labels.values().any(|known| *known == Some(side));
-        self.labels.get(label).copied().flatten().filter(|_| has(Side::Cli) && has(Side::Client))
+        self.labels.get(&label).copied().flatten().filter(|_| has(Side::Cli) && has(Side::Client))
     }
 }
 
@@ -89,15 +69,4 @@ fn likely(message: &Message) -> Side {
         _ => false,
     };
     if is_clients { Side::Client } else { Side::Cli }
-}
-
-/// The wrapper's keys, and those of its values that could name a direction.
-fn label_of(entry: &Entry) -> String {
-    let Some(wrapper) = line::object(entry.raw) else { return String::new() };
-    let is_word = |json: &&str| json.len() <= 24 && !json.contains(|c: char| c.is_ascii_digit() || c == '{');
-    wrapper
-        .entries()
-        .into_iter()
-        .flat_map(|(key, value)| [key, Some(value.json).filter(is_word).unwrap_or("")])
-        .collect()
 }
