@@ -5,6 +5,7 @@
 pub mod answers;
 mod body;
 mod content;
+pub mod decisions;
 pub mod declared;
 mod delta;
 pub mod fields;

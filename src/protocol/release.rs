@@ -4,6 +4,9 @@ use semver::Version;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
+/// The oldest release that was seen to end its background tasks before it exits.
+pub const ENDS_TASKS_AT_EXIT: Version = Version::new(2, 1, 191);
+
 /// From this release on, a permission can be allowed with no `updatedInput`.
 pub const ALLOWS_WITHOUT_INPUT: Version = Version::new(2, 1, 207);
 
@@ -15,6 +18,9 @@ pub const AGENT_MODEL_WINS: Version = Version::new(2, 1, 251);
 
 /// From this release on, a message that is interrupted still gets its stop events.
 pub const STOPS_INTERRUPTED_STREAMS: Version = Version::new(2, 1, 290);
+
+/// The oldest release whose `result` was seen to hold all the text of the last message, and not only its last block.
+pub const JOINS_RESULT_TEXT: Version = Version::new(2, 1, 358);
 
 pub const EMPTY_RANGE: &str = "holds for no release: `since` must be before `until`";
 

@@ -156,3 +156,18 @@ fn colour_codes_and_tags_are_left_out_as_they_were_on_the_screen() {
     let ended = "· Agent \"A & B\" finished\n";
     assert_eq!(shown(&lines), format!("> /model\n· Set to Opus, not \\u001b[1m\n{ended}{ended}\n> ! ls\n· dock\n"));
 }
+
+#[test]
+fn an_error_of_the_api_is_not_the_models_text() {
+    let error = with(reply("API Error: 529 Overloaded"), "isApiErrorMessage", true);
+    assert_eq!(shown(&history([user("Norway?"), error])), "> Norway?\n✗ Error: API Error: 529 Overloaded\n");
+}
+
+#[test]
+fn a_subagents_own_file_has_one_heading() {
+    let long = "Boat. ".repeat(500_000);
+    let lines = [user("Count the boats."), reply(&long), user("Go on."), reply("Seven.")];
+    let transcript = shown(&history(lines.map(|line| with(line, "isSidechain", true))));
+    assert!(transcript.starts_with("· A subagent goes on\n    · Count the boats.\n"));
+    assert!(transcript.ends_with("Boat.\n    · Go on.\n    ● Seven.\n"));
+}

@@ -66,6 +66,7 @@ mod vary_real_cli;
 mod verdicts;
 mod wire;
 mod wire_answers;
+mod wire_ends;
 mod wire_hangs;
 mod wire_legal;
 mod wire_lines;

@@ -78,6 +78,10 @@ impl Session {
             let is_session_file = self.is_session_file;
             let (thread, store) = self.thread(message.parent());
             let serial = match part {
+                // On the wire a `result` follows, and tells of the error. A history has none.
+                Part::Text(text) if is_session_file && message.is_true("isApiErrorMessage") => {
+                    self.note_under(message.parent(), Note::Error, &**text)
+                }
                 Part::Text(text) => thread.finalize(store, BlockKind::Text, text, alone),
                 Part::Thinking(text) if is_session_file && text.trim().is_empty() => continue,
                 Part::Thinking(text) => thread.finalize(store, BlockKind::Thinking, text, alone),

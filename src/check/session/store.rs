@@ -51,7 +51,7 @@ impl Store {
         let here = self.here;
         let (block, detail) = self.get_mut(serial)?;
         if detail.lines.file == here.file {
-            detail.lines.last = here.last;
+            detail.lines.last = here.last.max(detail.lines.last);
         }
         Some((block, detail))
     }

@@ -8,7 +8,7 @@ mod words;
 
 use rustc_hash::FxHashMap;
 
-use crate::capture::{Entry, Silences};
+use crate::capture::{Entry, Form, Silences};
 use crate::check::session::{Detail, Note, Session};
 use crate::check::view::{Block, BlockKind, Occurrence};
 pub use json::write_json;
@@ -37,6 +37,9 @@ pub struct Transcript {
     session: Session,
     silences: Silences,
     options: Options,
+    is_history: bool,
+    /// The subagent under whose heading the last rows of a history stood.
+    heading: Option<String>,
 }
 
 impl Transcript {
@@ -52,6 +55,7 @@ impl Transcript {
         if self.silences.before(entry).is_some() {
             self.session.undergo(Occurrence::Silence);
         }
+        self.is_history = entry.form == Form::SessionFile;
         self.session.apply(entry);
         if self.session.is_settled() { self.finish() } else { Vec::new() }
     }
@@ -64,7 +68,17 @@ impl Transcript {
             BlockKind::Text => !block.text.trim().is_empty(),
             _ => detail.note != Some(Note::Info) || !block.text.trim().is_empty(),
         };
-        nest(self.session.take_blocks().filter(|(block, detail)| is_shown(block, detail)))
+        let mut rows = nest(self.session.take_blocks().filter(|(block, detail)| is_shown(block, detail)));
+        if self.is_history
+            && let Some(last) = rows.iter().rposition(|row| row.depth == 0)
+        {
+            let subagent_at = |at: usize| {
+                rows.get(at + 1).filter(|_| rows[at].detail.note == Some(Note::Subagent))?.block.parent.clone()
+            };
+            let (first, previous) = (subagent_at(0), std::mem::replace(&mut self.heading, subagent_at(last)));
+            rows.drain(..usize::from(first.is_some() && first == previous));
+        }
+        rows
     }
 }
 

@@ -63,6 +63,9 @@ pub struct Ledger {
     pub(super) permission_for_call: FxHashMap<String, String>,
     pub cancelled: FxHashMap<String, Place>,
     pub(super) has_callbacks: bool,
+    /// When each side last sent what may be a torn cancel.
+    pub(super) client_torn_at: u64,
+    pub(super) cli_torn_at: u64,
     pub streams: Streams,
     prompts: WaitingPrompts,
     /// Set if this entry is a prompt.
@@ -185,7 +188,10 @@ impl Ledger {
             Record::Aside => return,
             Record::Line(line) => match &line.content {
                 Content::Message(message) => self.message(line.side, message, entry),
-                Content::Invalid(flaw) if flaw.kind != FlawKind::PlainText => self.damage(line.side),
+                Content::Invalid(flaw) if flaw.kind != FlawKind::PlainText => {
+                    self.damage(line.side);
+                    self.note_torn(line, flaw.kind);
+                }
                 // Stray text from the CLI is no lost message, but the client's ends the session.
                 Content::Invalid(_) if line.side == Side::Client => self.damage(line.side),
                 Content::Invalid(_) => self.startup.cli_wrote(line.bytes),
@@ -196,6 +202,7 @@ impl Ledger {
             },
             Record::Broken(flaw) if flaw.kind != FlawKind::Unfinished => {
                 (self.client_damage, self.cli_damage) = (self.now, self.now);
+                (self.client_torn_at, self.cli_torn_at) = (self.now, self.now);
             }
             Record::Eof => drop(self.eof.get_or_insert_with(|| (Place::of(entry), self.now))),
             Record::Signal(_) => self.note_signal(),

@@ -1,7 +1,7 @@
 //! The control requests of both sides, and which of them still wait.
 
 use super::process::Ledger;
-use crate::capture::{Entry, Side};
+use crate::capture::{Entry, FlawKind, Line, Side};
 use crate::check::rules::Place;
 use crate::protocol::answers::Asked;
 use crate::protocol::{Body, Message, Raw, Request, Response, fingerprint};
@@ -30,11 +30,16 @@ impl Ledger {
         self.cli_requests.iter().filter(|(_, request)| request.subtype == "can_use_tool" && self.exit.is_none())
     }
 
+    /// Whether the asker has since sent a line that can't be read, and that may have been its cancel.
+    pub fn may_be_cancelled(&self, request: &Pending, asker: Side) -> bool {
+        request.since < if asker == Side::Client { self.client_torn_at } else { self.cli_torn_at }
+    }
+
     /// Whether the CLI's request has no answer because stdin was closed: it came after that, or the turn ended after
     /// that with the request still open.
     pub fn was_cut_off(&self, request: &Pending) -> bool {
         let is_late = |(_, closed): &(Place, u64)| request.since > *closed || self.result_at > *closed;
-        request.needs_answer() && self.eof.as_ref().is_some_and(is_late)
+        request.needs_answer() && self.eof.as_ref().is_some_and(is_late) && !self.may_be_cancelled(request, Side::Cli)
     }
 
     pub fn has_cli_asked(&self, id: &str) -> bool {
@@ -60,6 +65,16 @@ impl Ledger {
                 self.cancelled.insert(id.to_string(), Place::of(entry));
             }
             _ => {}
+        }
+    }
+
+    /// Takes a line that is no JSON. One that is only cut short may still show that it was no cancel.
+    pub(super) fn note_torn(&mut self, line: &Line, flaw: FlawKind) {
+        const TYPE: &[u8] = br#""type":""#;
+        const CANCEL: &[u8] = b"control_cancel_request";
+        let kind = memchr::memmem::find(line.bytes, TYPE).map_or(&[][..], |at| &line.bytes[at + TYPE.len()..]);
+        if flaw != FlawKind::CutShort || kind.iter().zip(CANCEL).all(|(own, wanted)| own == wanted) {
+            *(if line.side == Side::Client { &mut self.client_torn_at } else { &mut self.cli_torn_at }) = self.now;
         }
     }
 

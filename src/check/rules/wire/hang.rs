@@ -4,7 +4,7 @@ use crate::capture::Exit;
 use crate::check::rules::prelude::*;
 
 /// How many milliseconds of waiting make a hang, for what takes the other side no work, for an answer, and for a turn.
-const AT_ONCE: u64 = 30_000;
+pub(super) const AT_ONCE: u64 = 30_000;
 const FOR_ANSWER: u64 = 60_000;
 const FOR_TURN: u64 = 120_000;
 
@@ -172,6 +172,8 @@ impl Hang {
         let open = open
             .values()
             .filter(|it| it.needs_answer() && ledger.stray_answer_at < it.since && !ledger.was_cut_off(it));
+        let open =
+            open.filter(|it| !ledger.may_be_cancelled(it, if asker == Blame::Cli { Side::Cli } else { Side::Client }));
         let request = open.min_by_key(|request| request.since).and_then(|request| {
             Some(Wait {
                 blame,

@@ -1,12 +1,15 @@
 use rustc_hash::FxHashSet;
 
 use crate::check::rules::prelude::*;
+use crate::protocol::release;
 
 #[derive(Default)]
 pub struct HollowSuccess {
     open_calls: FxHashSet<String>,
     has_hook: bool,
     has_reply: bool,
+    /// The main thread's last word is the model's text, which the result should repeat.
+    has_answer: bool,
     /// The turn's last `assistant` line reports an error of the API's.
     has_failed: bool,
     /// The CLI said why the model had no part in the turn, such as a hook that blocked the prompt.
@@ -21,11 +24,13 @@ impl Rule for HollowSuccess {
         level: Error,
         judges: &[],
         broken_when: "A `result` says that the turn completed, but the model still wanted to use a tool, said nothing \
-            at all, or last met an API error, or the structured output that was asked for is missing.",
+            at all, or last met an API error, or the result lacks the answer that came before it or the structured \
+            output that was asked for.",
         but_not: "A turn that a hook or the structured output ended. Local commands. It is a warning where only the \
-            structured output is missing, or the model said nothing.",
+            answer or the structured output is missing, or the model said nothing.",
         why: "A client that trusts `success` reports unfinished work as done.",
-        fix: "Look at the result's `stop_reason` and `structured_output` too, and ask again if they fall short.",
+        fix: "Look at the result's `stop_reason` and `structured_output` too, and ask again if they fall short. \
+            Keep the text of the last `assistant` line.",
     };
 
     #[inline]
@@ -39,7 +44,8 @@ impl Rule for HollowSuccess {
             Body::System(System::Hook) => self.has_hook = true,
             Body::System(System::Other) => self.has_notice |= message.get("content").is_some(),
             Body::Request(request) => self.has_hook |= &*request.subtype == "hook_callback",
-            Body::Assistant(_) | Body::User(_) => self.follow(message),
+            Body::Assistant(_) | Body::User(_) => self.follow(message, ledger),
+            Body::System(System::Init) => self.has_answer = false,
             Body::Result(result) => {
                 let turn = std::mem::take(self);
                 self.has_other_prompts = turn.has_other_prompts;
@@ -68,7 +74,14 @@ impl Rule for HollowSuccess {
 }
 
 impl HollowSuccess {
-    fn follow(&mut self, message: &Message) {
+    fn follow(&mut self, message: &Message, ledger: &Ledger) {
+        let is_models = matches!(&message.body, Body::Assistant(line) if !line.is_synthetic());
+        self.has_answer = is_models
+            && message.parts().iter().fold(self.has_answer, |has_answer, part| match part {
+                Part::Text(text) => !text.trim_start().is_empty(),
+                Part::Thinking(_) => has_answer && ledger.is_before(release::JOINS_RESULT_TEXT) == Some(false),
+                _ => false,
+            });
         if let Body::Assistant(_) = message.body {
             self.has_reply = true;
             self.has_failed = message.string("error").is_some_and(|error| &*error != "max_output_tokens");
@@ -88,7 +101,10 @@ impl HollowSuccess {
         let stop_reason = result.string("stop_reason");
         // Older releases give no `terminal_reason`, which is what tells that a hook ended the turn.
         let may_be_stopped = (self.has_hook && !has_reason) || has("deferred_tool_use");
-        if has("structured_output") || may_be_stopped {
+        let is_text_due = self.has_answer && !self.has_failed && !ledger.setup.wants_structured_output;
+        if is_text_due && !has("result") && !has("structured_output") && stop_reason.as_deref() != Some("tool_use") {
+            Some(("result", "but its `result` lacks the answer that came before it"))
+        } else if has("structured_output") || may_be_stopped {
             None
         } else if self.has_failed {
             Some(("is_error", "though its last message is an API error"))
