@@ -1,11 +1,13 @@
 # Builds and tests the packages for each platform. For a tag such as v1.2.3, it then publishes them.
-# PyPI, npm and crates.io must each name this workflow as a trusted publisher, with the environment `release`.
+# Every step is safe to repeat. docs/releasing.md has the steps that are done once, by hand.
 name: release
 
 on:
   push:
     tags: ["v*"]
   workflow_dispatch:
+
+concurrency: release-${{ github.ref }}
 
 permissions:
   contents: read
@@ -19,9 +21,17 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        runner: [ubuntu-22.04, ubuntu-22.04-arm, macos-15-intel, macos-15, windows-2025, windows-11-arm]
+        include:
+          - { runner: ubuntu-24.04, target: x86_64-unknown-linux-gnu, flags: --zig --compatibility manylinux2014 }
+          - { runner: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu, flags: --zig --compatibility manylinux2014 }
+          - { runner: ubuntu-24.04, target: x86_64-unknown-linux-musl, flags: --compatibility musllinux_1_1 }
+          - { runner: ubuntu-24.04-arm, target: aarch64-unknown-linux-musl, flags: --compatibility musllinux_1_1 }
+          - { runner: macos-15-intel, target: x86_64-apple-darwin }
+          - { runner: macos-15, target: aarch64-apple-darwin }
+          - { runner: windows-2025, target: x86_64-pc-windows-msvc }
+          - { runner: windows-11-arm, target: aarch64-pc-windows-msvc }
     runs-on: ${{ matrix.runner }}
-    timeout-minutes: 60
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v6
         with:
@@ -32,14 +42,17 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.13"
-      - run: rustup toolchain install 1.95 --profile minimal --no-self-update && rustup default 1.95
+      - run: rustup toolchain install 1.95 --profile minimal --target ${{ matrix.target }} --no-self-update && rustup default 1.95
       - run: cargo test --locked
-      - run: python packaging/build
+      - run: python packaging/build --target ${{ matrix.target }} ${{ matrix.flags }}
       - run: python packaging/check
+      - run: python packaging/check --sdist
+        if: matrix.target == 'x86_64-unknown-linux-gnu'
       - uses: actions/upload-artifact@v6
         with:
-          name: ${{ matrix.runner }}
+          name: ${{ matrix.target }}
           path: target/packages
+          overwrite: true
 
   publish:
     if: github.ref_type == 'tag'
@@ -59,20 +72,20 @@ jobs:
       - uses: actions/download-artifact@v7
         with:
           path: target/built
-      # Every platform has built the main npm package. This takes one, and fails if the tag is not its version.
-      - name: Gather the packages
+      - run: rustup toolchain install 1.95 --profile minimal --no-self-update && rustup default 1.95
+      - name: Check the tag and the registries, before anything is published
         run: |
-          mkdir target/wheels target/platforms
-          mv "target/built/ubuntu-22.04/claude-conform-${GITHUB_REF_NAME#v}.tgz" target/main.tgz
-          mv target/built/*/*.whl target/wheels
-          mv target/built/*/claude-conform-[a-z]*.tgz target/platforms
-      - uses: pypa/gh-action-pypi-publish@release/v1
-        with:
-          packages-dir: target/wheels
-      - name: Publish to npm, the main package last
-        run: for package in ./target/platforms/*.tgz ./target/main.tgz; do npm publish "$package"; done
+          ls "target/built/x86_64-unknown-linux-gnu/claude-conform-${GITHUB_REF_NAME#v}.tgz"
+          packaging/publish ready target/built
+          mkdir target/pypi
+          cp target/built/*/*.whl target/built/x86_64-unknown-linux-gnu/*.tar.gz target/pypi
       - uses: rust-lang/crates-io-auth-action@v1
         id: crates
-      - run: rustup toolchain install 1.95 --profile minimal --no-self-update && cargo +1.95 publish --locked
+      - uses: pypa/gh-action-pypi-publish@release/v1
+        with:
+          packages-dir: target/pypi
+          skip-existing: true
+      - run: packaging/publish npm target/built
+      - run: packaging/publish crate target/built
         env:
           CARGO_REGISTRY_TOKEN: ${{ steps.crates.outputs.token }}

@@ -61,6 +61,8 @@ pub struct Snapshot {
     capture: PathBuf,
     header: String,
     updates: bool,
+    /// The stored header starts as insta's own do, so an update replaces it.
+    is_claimed_by_insta: bool,
     /// The stored lines that have not been compared yet. An error says why there are none.
     stored: io::Result<Lines>,
     /// How many lines of the file have matched, and the last few of them.
@@ -83,8 +85,9 @@ impl Snapshot {
 
     fn at(path: PathBuf, capture: &Capture, expression: &str, updates: bool) -> Self {
         let source = serde_json::json!(capture.path().file_name().unwrap_or_default().to_string_lossy());
-        let header = format!("---\nsource: {source}\nexpression: {expression}\n---\n");
-        let mut matched = 0;
+        // `cargo insta test --unreferenced=delete` deletes the files whose header starts with `source`.
+        let header = format!("---\nexpression: {expression}\nsource: {source}\n---\n");
+        let (mut matched, mut is_claimed_by_insta) = (0, false);
         let stored = File::open(&path).and_then(|file| {
             let reader: Box<dyn BufRead> = Box::new(BufReader::new(text::decoded(file)));
             let (mut lines, mut rules) = (reader.lines(), 0);
@@ -92,6 +95,7 @@ impl Snapshot {
                 let line = lines.next().transpose()?.filter(|line| rules > 0 || line.trim_end() == "---");
                 let line =
                     line.ok_or(io::Error::other("it has no header between two `---` lines; run with --update"))?;
+                is_claimed_by_insta |= matched == 1 && line.starts_with("source:");
                 (matched, rules) = (matched + 1, rules + usize::from(line.trim_end() == "---"));
             }
             Ok(lines)
@@ -101,6 +105,7 @@ impl Snapshot {
             capture: capture.path().into(),
             header,
             updates,
+            is_claimed_by_insta,
             stored,
             matched,
             context: VecDeque::new(),
@@ -179,9 +184,9 @@ impl Snapshot {
                 self.depart(more);
             }
         }
+        let is_outdated = self.stored.is_err() || self.departure.is_some() || self.is_claimed_by_insta;
         let status = match (&self.stored, &self.departure) {
-            (Ok(_), None) => Status::Matches,
-            _ if self.updates => {
+            _ if self.updates && is_outdated => {
                 self.write("");
                 let commit = |file: io::Result<BufWriter<AtomicWriteFile>>| file?.into_inner()?.commit();
                 let written = self.replacement.take().map_or(Ok(()), commit);
@@ -191,6 +196,7 @@ impl Snapshot {
                 Status::Missing
             }
             (Err(error), _) => Status::Failed(format!("can't read it: {error}")),
+            (Ok(_), None) => Status::Matches,
             (Ok(_), Some((old, new))) => Status::Differs(diff::unified(old, new, self.matched - self.context.len())),
         };
         (self.path, status)

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use schemars::{JsonSchema, generate::SchemaSettings};
+use schemars::{JsonSchema, generate::SchemaSettings, transform::RestrictFormats};
 
 use crate::capture;
 use crate::check::{config, exchange};
@@ -71,5 +71,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 
 /// Draft 7 is the one that editors' YAML and TOML plug-ins all read.
 fn schema<T: JsonSchema>() -> String {
-    json::pretty(&SchemaSettings::draft07().into_generator().into_root_schema_for::<T>())
+    // Ajv refuses a format that it has not been taught, such as `uint64`.
+    let mut no_formats = RestrictFormats::default();
+    no_formats.infer_from_meta_schema = false;
+    json::pretty(&SchemaSettings::draft07().with_transform(no_formats).into_generator().into_root_schema_for::<T>())
 }

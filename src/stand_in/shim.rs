@@ -120,7 +120,11 @@ impl Shim {
     pub fn link(&self, folder: &Path, settings: &Settings) -> io::Result<Self> {
         let link = Self::in_folder(folder)?;
         link.write_settings(settings)?;
-        fs::hard_link(&self.executable, &link.executable).map(|()| link)
+        // macOS sometimes kills a program that is run by a new hard link. There a copy is a clone, and is never open.
+        match cfg!(target_os = "macos") {
+            true => fs::copy(&self.executable, &link.executable).map(|_| link),
+            false => fs::hard_link(&self.executable, &link.executable).map(|()| link),
+        }
     }
 
     pub fn settings(&self) -> Result<Settings, ShimError> {

@@ -18,6 +18,9 @@ fn with_npm(bench: &Bench, ending: impl Fn(&mut Process) + Send + Sync + 'static
         if npm.has_arg("view") {
             npm.say(r#""2.1.300""#).exit(0);
         }
+        if npm.has_arg("--package-lock-only") {
+            npm.exit(1);
+        }
         programs.install("fake-cli", npm.start.args.last().unwrap().as_ref());
         ending(npm)
     });
@@ -42,11 +45,11 @@ fn processes_that_want_one_release_at_once_install_it_once() {
         Ran::from(child.wait_with_output().unwrap()).exits(0);
     }
     record(&bench, "npm:latest").exits(0).says("with CLI 2.1.300");
-    assert_eq!(Vec::from_iter(calls.try_iter()), ["install", "view"]);
+    assert_eq!(Vec::from_iter(calls.try_iter()), ["install", "view", "install"]);
 }
 
 #[test]
-fn only_an_exact_release_reaches_npm() {
+fn only_an_exact_release_or_a_tag_reaches_npm() {
     let bench = Bench::new();
     let calls = with_npm(&bench, |_| {});
     for version in ["", "2.1", "^2.1.300", "../x", "--global", "2.1.300 x", "file:x"] {
@@ -102,6 +105,64 @@ fn a_single_value_may_come_in_a_list_as_from_npm_12() {
         false => npm.exit(1),
     });
     record(&bench, "npm:latest").exits(2).says("npm:2.1.301 can't be installed");
+}
+
+/// A registry on loopback, whose releases of the CLI say their version and do no more.
+#[cfg(unix)]
+const REGISTRY: &str = r#"
+const { execSync } = require("node:child_process"), fs = require("node:fs");
+const name = "@anthropic-ai/claude-code", bin = { claude: "cli" }, days = { "9.0.1": 30, "9.0.2": 20, "9.0.3": 1 };
+const server = require("node:http").createServer((request, response) => {
+  if (request.headers.authorization !== "Bearer secret") return response.writeHead(401).end("{}");
+  const version = request.url.slice(1, -4);
+  if (version in days) {
+    fs.mkdirSync("package", { recursive: true });
+    fs.writeFileSync("package/package.json", JSON.stringify({ name, version, bin }));
+    fs.writeFileSync("package/cli", `#!/bin/sh\necho ${version}`, { mode: 0o755 });
+    return response.end(execSync("tar -czf - package"));
+  }
+  const each = (value) => Object.fromEntries(Object.keys(days).map((version) => [version, value(version)]));
+  const versions = each((version) => ({ name, version, bin, dist: { tarball: `http://${host()}/${version}.tgz` } }));
+  const time = each((version) => new Date(Date.now() - days[version] * 864e5));
+  response.end(JSON.stringify({ name, versions, time, "dist-tags": { latest: "9.0.3", stable: "9.0.1" } }));
+});
+const host = () => `127.0.0.1:${server.address().port}`;
+server.listen(0, "127.0.0.1", () => console.log(host()));
+process.stdin.on("end", () => process.exit()).resume();
+"#;
+
+#[test]
+#[cfg(unix)]
+#[ignore = "needs Node.js 22, and installs npm 12"]
+fn tags_and_installs_follow_the_projects_npmrc() {
+    use std::io::{BufRead, BufReader};
+
+    let bench = Bench::new();
+    let mut install = Command::new("npm");
+    install.args(["install", "--ignore-scripts", "npm@12.2.3", "--prefix"]).arg(bench.path("tools"));
+    Ran::from(install.output().unwrap()).exits(0);
+    let mut node = Command::new("node");
+    node.args(["-e", REGISTRY]).current_dir(bench.path("")).stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut registry = node.spawn().unwrap();
+    let host = BufReader::new(registry.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    let path = format!("{}:{}", bench.path("tools/node_modules/.bin").display(), std::env::var("PATH").unwrap());
+    let shim = |cli: &str, setting: &str| {
+        let npmrc = format!("@anthropic-ai:registry=http://{host}\n//{host}/:_authToken=secret\n{setting}");
+        let mut command = bench.write(".npmrc", &npmrc).conform("shim bin --record out --cli");
+        command.arg(cli).env("PATH", &path).env("npm_config_cache", bench.path("npm"));
+        Ran::from(command.env("npm_config_update_notifier", "false").output().unwrap())
+    };
+    for (cli, setting, release) in [
+        ("npm:stable", "bin-links=false", "9.0.1"),
+        ("npm:latest", "min-release-age = 7", "9.0.2"),
+        ("npm:latest", "", "9.0.3"),
+    ] {
+        shim(cli, setting).exits(0);
+        assert!(bench.read("bin/claude.conform").contains(release), "{cli} with `{setting}`");
+        assert!(!bench.path(&format!("cache/cli/{release}/.npmrc")).exists());
+    }
+    shim("npm:nightly", "").exits(2).says("`npm:nightly` names no release");
+    registry.wait().unwrap();
 }
 
 #[cfg(unix)]

@@ -89,3 +89,19 @@ fn a_generator_makes_types_that_catch_a_mistake() {
         assert_eq!(i32::from(checked.status != Some(0)), status, "{}", checked.stdout);
     }
 }
+
+#[test]
+#[ignore = "installs Ajv with npm"]
+fn ajv_compiles_every_schema_in_its_default_mode() {
+    let folder = tempfile::tempdir().unwrap();
+    let program = |name: &str, args: &[&str]| {
+        Ran::from(Command::new(which::which(name).unwrap()).args(args).current_dir(&folder).output().unwrap())
+    };
+    program("npm", &["install", "--prefix", ".", "--ignore-scripts", "ajv@8.21.0"]).exits(0);
+    let refusal = run(folder.path(), ["schema", "?"]).exits(2).stderr;
+    let names = refusal.split_once("possible values:").unwrap().1.split_once(']').unwrap().0;
+    for name in names.split(',').map(str::trim) {
+        fs::write(folder.path().join("schema.json"), run(folder.path(), ["schema", name]).exits(0).stdout).unwrap();
+        program("node", &["-e", "new (require('ajv'))().compile(require('./schema.json'))"]).exits(0);
+    }
+}

@@ -54,6 +54,23 @@ fn paths_are_files_folders_and_globs() {
 }
 
 #[test]
+fn a_snapshot_that_cargo_insta_would_delete_still_matches_and_an_update_mends_it() {
+    let folder = Edit::of("text").saved();
+    let (dir, snapshot) = (folder.path(), folder.path().join("snapshots/a.snap"));
+    run(dir, ["replay", ".", "--update"]).exits(0);
+    let written = fs::read_to_string(&snapshot).unwrap();
+    // That is how cargo-insta knows its own.
+    assert!(!written.starts_with("---\nsource:"));
+    let body = written.split_once("\n---\n").unwrap().1;
+    let older = format!("---\nsource: \"a.jsonl\"\nexpression: transcript\n---\n{body}");
+    fs::write(&snapshot, &older).unwrap();
+    run(dir, ["replay", "."]).exits(0).says("1 snapshot matched");
+    assert_eq!(fs::read_to_string(&snapshot).unwrap(), older);
+    run(dir, ["replay", ".", "--update"]).exits(0).says("1 snapshot written");
+    assert_eq!(fs::read_to_string(&snapshot).unwrap(), written);
+}
+
+#[test]
 fn only_update_writes_a_snapshot_and_insta_reads_it() {
     let folder = Edit::of("text").saved();
     let (dir, snapshot) = (folder.path(), folder.path().join("snapshots/a.snap"));

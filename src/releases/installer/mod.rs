@@ -1,5 +1,6 @@
 //! Finds the CLI that `--cli` names, and has npm install releases.
 
+mod npm;
 pub mod sdk;
 
 use std::ffi::OsStr;
@@ -9,18 +10,15 @@ use std::time::Duration;
 use std::{env, io};
 
 use semver::Version;
-use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
-use tempfile::TempDir;
 use tokio::process::Command;
 
+use self::npm::Npm;
 use crate::protocol::release;
 use crate::system::platform::{children, signals};
-use crate::system::process::{self, Cleanup, Sandbox};
+use crate::system::process::{self, Sandbox};
 use crate::text;
 
 const PACKAGE: &str = "@anthropic-ai/claude-code";
-const NPM_LIMIT: Duration = Duration::from_secs(15 * 60);
 const START_LIMIT: Duration = Duration::from_secs(60);
 
 /// A CLI that has been seen to start.
@@ -33,7 +31,7 @@ pub struct Cli {
 
 #[derive(Debug, thiserror::Error)]
 pub enum CliError {
-    #[error("`npm:{}` names no release; write an exact one, such as npm:2.1.358, or npm:latest", text::one_line(.0))]
+    #[error("`npm:{}` names no release; write an exact one, such as npm:2.1.358, or a tag, such as npm:latest", text::one_line(.0))]
     BadVersion(String),
     #[error("there is no npm on PATH; install Node.js, or give --cli the path of a CLI")]
     NoNpm,
@@ -48,7 +46,7 @@ pub enum CliError {
     Io(#[from] io::Error),
 }
 
-/// Resolves a path, a command on `PATH`, `npm:VERSION` or `npm:latest`. A release is installed once, into the cache.
+/// Resolves a path, a command on `PATH`, `npm:VERSION` or `npm:TAG`. A release is installed once, into the cache.
 /// `installing` is called before the wait for an install.
 pub fn resolve(cli: &OsStr, installing: impl FnOnce(&Version)) -> Result<Cli, CliError> {
     let typed = cli.to_string_lossy();
@@ -65,21 +63,26 @@ pub fn resolve(cli: &OsStr, installing: impl FnOnce(&Version)) -> Result<Cli, Cl
     cached(version, installing)
 }
 
-/// The release that a version or `latest` names.
-pub fn release_named(name: &str) -> Result<Version, CliError> {
-    let name = release::name_in(name);
-    match name {
-        "latest" => {
-            let latest = view(PACKAGE, &["dist-tags.latest"])?.pop();
-            latest.ok_or_else(|| CliError::Registry("it names no latest release".into()))
-        }
-        _ => Version::parse(name).map_err(|_| CliError::BadVersion(name.to_owned())),
+/// The release that a version or a tag, such as `latest`, names.
+pub fn release_named(typed: &str) -> Result<Version, CliError> {
+    if let Ok(version) = Version::parse(release::name_in(typed)) {
+        return Ok(version);
     }
+    let tag = typed.trim().trim_start_matches("npm:");
+    let unknown = || CliError::BadVersion(tag.to_owned());
+    let is_word = tag.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+    if !is_word || !tag.starts_with(|c: char| c.is_ascii_alphabetic()) {
+        return Err(unknown());
+    }
+    let npm = Npm::new()?;
+    let tagged = npm.view(PACKAGE, &[&format!("dist-tags.{tag}")])?.pop().ok_or_else(unknown)?;
+    // If npm would take none, the install of the tagged one says why.
+    Ok(npm.choice(PACKAGE, tag).unwrap_or(tagged))
 }
 
 /// Every published release, oldest first.
 pub fn releases() -> Result<Vec<Version>, CliError> {
-    let mut releases: Vec<Version> = view(PACKAGE, &["versions"])?;
+    let mut releases: Vec<Version> = Npm::new()?.view(PACKAGE, &["versions"])?;
     releases.sort();
     Ok(releases)
 }
@@ -131,7 +134,7 @@ fn cached(version: Version, installing: impl FnOnce(&Version)) -> Result<Cli, Cl
             }
         }
         let install = Install::new(&cache, &partial, &version, true)?;
-        fs::rename(install.folder.path(), &folder).map_err(unwritable(&cache))?;
+        fs::rename(install.npm.folder(), &folder).map_err(unwritable(&cache))?;
     }
     cli_in(&folder, &version).ok_or_else(|| unwritable(&cache)(io::ErrorKind::NotFound.into()))
 }
@@ -145,50 +148,30 @@ fn cli_in(folder: &Path, version: &Version) -> Option<Cli> {
 /// A release in a temporary folder of the cache, which unlike the system's has room for it.
 struct Install {
     cli: Cli,
-    folder: TempDir,
-    _cleanup: Cleanup,
+    npm: Npm,
 }
 
 impl Install {
-    /// Unless it `is_kept`, the download stays out of npm's own cache too, which would grow by a release each time.
     fn new(cache: &Path, prefix: &str, version: &Version, is_kept: bool) -> Result<Self, CliError> {
-        let cleanup = Cleanup::begin()?;
         fs::create_dir_all(cache).map_err(unwritable(cache))?;
-        let folder = tempfile::Builder::new().prefix(prefix).tempdir_in(cache).map_err(unwritable(cache))?;
-        cleanup.cover(folder.path());
+        let npm = Npm::in_folder(cache, prefix).map_err(|error| match error {
+            CliError::Io(error) if error.kind() != io::ErrorKind::Interrupted => unwritable(cache)(error),
+            error => error,
+        })?;
         // The package's install script puts its binary in place.
-        let manifest = json!({"private": true, "dependencies": {PACKAGE: version}, "allowScripts": {PACKAGE: true}});
-        fs::write(folder.path().join("package.json"), manifest.to_string()).map_err(unwritable(cache))?;
+        npm.depend_on(PACKAGE, &version.to_string()).map_err(unwritable(cache))?;
 
         let unusable = |reason| CliError::Unusable { cli: format!("npm:{version}"), reason };
-        let mut npm = npm(["install", "--no-audit", "--no-fund", "--include=optional"])?;
-        if !is_kept {
-            npm.arg("--cache").arg(folder.path().join(".npm"));
-        }
-        stdout_of(npm.arg("--prefix").arg(folder.path()), NPM_LIMIT)
-            .map_err(|reason| unusable(format!("npm failed: {reason}")))?;
-        let cli = cli_in(folder.path(), version).ok_or_else(|| unusable("npm installed no `claude`".to_owned()))?;
+        let own_cache = npm.own_cache();
+        let mut args = vec!["install", "--no-audit", "--no-fund", "--include=optional"];
+        args.extend((!is_kept).then_some(&*own_cache));
+        npm.run(&args).map_err(|reason| unusable(format!("npm failed: {reason}")))?;
+        let cli = cli_in(npm.folder(), version).ok_or_else(|| unusable("npm installed no `claude`".to_owned()))?;
         version_of(&cli.path, &Sandbox::new()?).map_err(|reason| {
             unusable(format!("{reason}\nIt needs its install script: check that npm's `ignore-scripts` is off."))
         })?;
-        Ok(Self { cli, folder, _cleanup: cleanup })
+        Ok(Self { cli, npm })
     }
-}
-
-fn npm<const N: usize>(args: [&str; N]) -> Result<Command, CliError> {
-    let mut npm = Command::new(which::which("npm").map_err(|_| CliError::NoNpm)?);
-    npm.arg("--loglevel=error").args(args);
-    Ok(npm)
-}
-
-/// The values that npm gives. Up to npm 11 a single one stands alone, and from npm 12 on it is in a list.
-fn view<T: DeserializeOwned>(package: &str, fields: &[&str]) -> Result<Vec<T>, CliError> {
-    fn flattened(value: Value) -> Vec<Value> {
-        if let Value::Array(items) = value { items.into_iter().flat_map(flattened).collect() } else { vec![value] }
-    }
-    let json = stdout_of(npm(["view", package, "--json"])?.args(fields), NPM_LIMIT).map_err(CliError::Registry)?;
-    let values = serde_json::from_str(&json).and_then(|value| serde_json::from_value(flattened(value).into()));
-    values.map_err(|error| CliError::Registry(format!("its answer makes no sense: {error}")))
 }
 
 fn version_of(path: &Path, sandbox: &Sandbox) -> Result<Version, String> {

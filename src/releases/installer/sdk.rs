@@ -9,8 +9,7 @@ use flate2::read::GzDecoder;
 use semver::Version;
 use serde::Deserialize;
 
-use super::{CliError, NPM_LIMIT, npm, stdout_of, view};
-use crate::system::process::Cleanup;
+use super::{CliError, Npm};
 
 const PACKAGE: &str = "@anthropic-ai/claude-agent-sdk";
 
@@ -25,20 +24,18 @@ pub fn releases() -> Result<BTreeMap<Version, Version>, CliError> {
         version: Version,
         claude_code_version: Option<Version>,
     }
-    let mut sdks: Vec<Manifest> = view(&format!("{PACKAGE}@>=0.2.0"), &["version", "claudeCodeVersion"])?;
+    let mut sdks: Vec<Manifest> = Npm::new()?.view(&format!("{PACKAGE}@>=0.2.0"), &["version", "claudeCodeVersion"])?;
     sdks.sort_by(|a, b| a.version.cmp(&b.version));
     Ok(sdks.into_iter().filter_map(|sdk| Some((sdk.claude_code_version?, sdk.version))).collect())
 }
 
 /// The text of `sdk.d.ts`. The error says why it can't be had.
 pub fn types(sdk: &Version) -> Result<String, String> {
-    let cleanup = Cleanup::begin().map_err(|error| error.to_string())?;
-    let folder = tempfile::tempdir().map_err(|error| error.to_string())?;
-    cleanup.cover(folder.path());
-    let mut npm = npm(["pack", &format!("{PACKAGE}@{sdk}"), "--ignore-scripts"]).map_err(|error| error.to_string())?;
-    npm.arg("--cache").arg(folder.path().join(".npm")).arg("--pack-destination").arg(folder.path());
-    stdout_of(&mut npm, NPM_LIMIT).map_err(|reason| format!("npm failed: {reason}"))?;
-    types_in(&folder.path().join(format!("anthropic-ai-claude-agent-sdk-{sdk}.tgz"))).map_err(|error| error.to_string())
+    let npm = Npm::new().map_err(|error| error.to_string())?;
+    let (package, folder) = (format!("{PACKAGE}@{sdk}"), npm.folder().to_string_lossy());
+    npm.run(&["pack", &package, "--ignore-scripts", &npm.own_cache(), "--pack-destination", &folder])
+        .map_err(|reason| format!("npm failed: {reason}"))?;
+    types_in(&npm.folder().join(format!("anthropic-ai-claude-agent-sdk-{sdk}.tgz"))).map_err(|error| error.to_string())
 }
 
 fn types_in(package: &Path) -> io::Result<String> {

@@ -42,7 +42,16 @@ mod system {
     use super::{Caught, Exit};
 
     /// Linux's `si_code` for a signal that no process sent.
+    #[cfg(not(target_os = "macos"))]
     const SI_KERNEL: i32 = 0x80;
+
+    /// macOS has no such code. It names the terminal's own program as the sender of a key's signal, and unlike a
+    /// client, that is outside this session.
+    #[cfg(any(target_os = "macos", test))]
+    pub(super) fn is_outside_session(sender: i32) -> bool {
+        use rustix::process::getsid;
+        Pid::from_raw(sender.max(0)).is_none_or(|it| getsid(Some(it)).is_ok_and(|session| Ok(session) != getsid(None)))
+    }
 
     fn name_of(number: i32) -> String {
         signal_name(number).map_or_else(|| format!("SIG{number}"), str::to_owned)
@@ -57,7 +66,11 @@ mod system {
         let mut signals = SignalsInfo::<WithRawSiginfo>::new(names.iter().filter_map(|name| number_of(name)))?;
         thread::spawn(move || {
             for info in &mut signals {
-                let typed = info.si_code == SI_KERNEL && matches!(info.si_signo, SIGINT | SIGQUIT);
+                #[cfg(not(target_os = "macos"))]
+                let is_from_terminal = info.si_code == SI_KERNEL;
+                #[cfg(target_os = "macos")]
+                let is_from_terminal = std::fs::File::open("/dev/tty").is_ok() && is_outside_session(info.si_pid);
+                let typed = is_from_terminal && matches!(info.si_signo, SIGINT | SIGQUIT);
                 if let Some(name) = signal_name(info.si_signo) {
                     heard(Caught { name, typed });
                 }
@@ -121,5 +134,24 @@ mod system {
     /// A terminated process has status 1.
     pub fn die_by(_name: &str) -> ! {
         process::exit(1)
+    }
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use std::io::Read;
+    use std::process::{Command, Stdio};
+
+    use super::system::is_outside_session;
+
+    #[test]
+    fn only_a_living_sender_in_another_session_can_be_the_terminal() {
+        let mut command = Command::new("setsid");
+        command.args(["sh", "-c", "echo; read line"]).stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut other = command.spawn().unwrap();
+        other.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
+        assert!(is_outside_session(other.id() as i32));
+        other.wait().unwrap();
+        assert!(!is_outside_session(other.id() as i32) && !is_outside_session(std::process::id() as i32));
     }
 }

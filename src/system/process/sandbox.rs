@@ -100,6 +100,7 @@ impl Sandbox {
 
 impl Drop for Sandbox {
     fn drop(&mut self) {
+        super::members::kill_hidden_in(self.root.path());
         files::remove(self.root.path());
     }
 }

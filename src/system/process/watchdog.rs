@@ -142,6 +142,9 @@ pub fn install() {
     }
     members::kill(&marks, &processes);
     processes.into_iter().for_each(children::kill_group);
-    paths.iter().for_each(|path| files::remove(path.as_ref()));
+    for path in paths.iter().map(Path::new) {
+        members::kill_hidden_in(path);
+        files::remove(path);
+    }
     std::process::exit(0)
 }
