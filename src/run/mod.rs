@@ -7,6 +7,7 @@ mod clock;
 mod deeds;
 mod editor;
 mod faults;
+mod hooks;
 pub mod local_paths;
 mod looks;
 mod own_client;

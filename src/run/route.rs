@@ -21,6 +21,15 @@ const ROUTE_WORDS: &[&str] = &[
 const LOGIN_KEYS: [&str; 6] =
     ["apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "proxyAuthHelper", "forceLogin"];
 
+/// These outrank the address and proxy that conform sets. A running CLI takes up changes to its settings files, so they
+/// are emptied before any file names them.
+#[rustfmt::skip]
+const SWITCHES: &[&str] = &[
+    "CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY", "CLAUDE_CODE_USE_MANTLE",
+    "CLAUDE_CODE_USE_GATEWAY", "CLAUDE_CODE_USE_ANTHROPIC_AWS", "CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD",
+    "ANTHROPIC_UNIX_SOCKET", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS",
+];
+
 /// Each release brings new variables, so they are known by their families and words, and not from a list.
 pub fn is_route_variable(name: &str) -> bool {
     let name = name.to_ascii_uppercase();
@@ -53,7 +62,7 @@ pub fn remove_routes(settings: &mut Json) {
 pub fn pin(settings: &mut Json, others: &[Value], api: SocketAddr, config_folder: &Path) {
     remove_routes(settings);
     let mut env = settings.get("env").and_then(Value::as_object).cloned().unwrap_or_default();
-    for name in others.iter().flat_map(routes_in) {
+    for name in others.iter().flat_map(routes_in).chain(SWITCHES.iter().copied()) {
         // An empty folder stands for the user's own.
         let nothing = if name.ends_with("_DIR") { json!(config_folder.to_string_lossy()) } else { json!("") };
         if !is_login_key(name) {
@@ -62,7 +71,11 @@ pub fn pin(settings: &mut Json, others: &[Value], api: SocketAddr, config_folder
             settings.insert(name.into(), nothing);
         }
     }
-    env.extend(Sandbox::api_variables(api).map(|(name, value)| (name.into(), value.into())));
+    for (name, value) in Sandbox::api_variables(api) {
+        // A proxy's variable is read in lower case first.
+        env.extend(name.ends_with("_PROXY").then(|| (name.to_lowercase(), value.clone().into())));
+        env.insert(name.into(), value.into());
+    }
     settings.insert("env".into(), env.into());
 }
 

@@ -9,7 +9,7 @@ use serde_json::Value;
 use tokio::process::Command;
 
 use super::route::{self, is_route_variable};
-use super::{LiveClient, RunError};
+use super::{LiveClient, RunError, hooks};
 use crate::capture::Header;
 use crate::check::config::ClientKind;
 use crate::clients::terminal;
@@ -42,14 +42,12 @@ impl Setting {
         ScenarioFlags::new(&self.args)
     }
 
-    /// Apart from the client's own, whose settings lead to the API that refuses.
-    pub fn config_folder(&self) -> PathBuf {
-        self.sandbox.bin().with_file_name("config")
-    }
-
-    /// Where the client looks for the CLI's stored sessions.
-    pub fn client_history(&self) -> PathBuf {
-        self.sandbox.bin().with_file_name("home").join(".claude/projects")
+    /// The one that the client names. Outside the sandbox it could be the user's own, with their login and sessions.
+    fn config_folder(&self, start: Option<&Start>) -> PathBuf {
+        let named = start.and_then(|start| Some(start.cwd.join(start.env.get("CLAUDE_CONFIG_DIR")?)));
+        let is_ours =
+            |folder: &PathBuf| folder.ancestors().find(|it| it.exists()).is_some_and(|it| self.sandbox.holds(it));
+        named.filter(is_ours).unwrap_or_else(|| self.sandbox.config())
     }
 
     /// `refusing_api` is the API of whatever else the client starts.
@@ -62,10 +60,7 @@ impl Setting {
         let mut command =
             if client.kind == ClientKind::Terminal { terminal::command()? } else { children::shell(&client.command) };
         self.sandbox.confine_client(&mut command, refusing_api)?;
-        let history = self.config_folder().join("projects");
-        fs::create_dir_all(&history)?;
-        // Windows lets only some users make a link.
-        let _ = files::link_folder(&history, &self.client_history());
+        hooks::install(&mut command, &self.sandbox.bin().with_file_name("hooks"))?;
         let path = env::var_os("PATH").unwrap_or_default();
         let path = env::join_paths([self.sandbox.bin()].into_iter().chain(env::split_paths(&path)));
         command
@@ -103,12 +98,13 @@ impl Setting {
                 let ours: Vec<_> = command.as_std().get_envs().map(|(name, _)| name.to_owned()).collect();
                 let is_free = |name: &str| name == "PATH" || !ours.iter().any(|ours| ours == name);
                 command.envs(start.env.iter().filter(|(name, _)| is_free(name) && !is_route_variable(name)));
-                command.env("CLAUDE_CONFIG_DIR", self.config_folder());
+                command.env("CLAUDE_CONFIG_DIR", self.config_folder(Some(start)));
+                share_sessions(&self.config_folder(Some(start)), &self.sandbox.project(), &start.cwd);
             }
             // A scenario may play a subscriber, with a token of its own making.
             command.envs(self.env.iter().filter(|(name, _)| name.ends_with("_TOKEN") || !is_route_variable(name)));
             Sandbox::connect(&mut command, api);
-            self.pin_settings(&mut args, api, header.is_session(), start.is_some())?;
+            self.pin_settings(&mut args, api, header, start)?;
         } else {
             command.envs(&self.env);
         }
@@ -116,23 +112,25 @@ impl Setting {
         Ok(command)
     }
 
-    /// Settings outrank the environment, and those of `--settings` outrank the project's. A user's client may write
-    /// the project's at any time, so its sessions are always pinned.
+    /// Settings outrank the environment, and those of `--settings` outrank the project's and the config folder's.
+    /// A user's client may write those at any time, so its CLIs are always pinned.
     fn pin_settings(
         &self,
         args: &mut Vec<String>,
         api: SocketAddr,
-        is_session: bool,
-        always: bool,
+        header: &Header,
+        start: Option<&Start>,
     ) -> Result<(), RunError> {
-        let project = self.sandbox.project();
-        let others = ["settings.json", "settings.local.json"].map(|name| project.join(".claude").join(name));
-        let others = others.map(|path| route::read_settings(&path).unwrap_or_default());
-        let is_needed = always || others.iter().any(|settings| !route::routes_in(settings).is_empty());
+        let (project, config) = (self.sandbox.project(), self.config_folder(start));
+        let files = [&project.join(".claude"), &config].into_iter().flat_map(fs::read_dir).flatten().flatten();
+        let files =
+            files.map(|file| file.path()).filter(|path| path.is_file() && path.extension() == Some("json".as_ref()));
+        let others: Vec<_> = files.filter_map(|path| route::read_settings(&path)).collect();
+        let is_needed = start.is_some() || others.iter().any(|settings| !route::routes_in(settings).is_empty());
         // In a file, since the settings may hold secrets that other users could read in a command line.
         let pinned = |mut settings: Json| {
             let has_no_key = settings.get("env").is_some_and(|env| env[KEY] == "");
-            route::pin(&mut settings, &others, api, &self.config_folder());
+            route::pin(&mut settings, &others, api, &config);
             // The scenario's subscriber has a token in place of the key.
             if has_no_key && self.env.contains_key("CLAUDE_CODE_OAUTH_TOKEN") {
                 settings["env"][KEY] = "".into();
@@ -158,11 +156,24 @@ impl Setting {
             route::remove_routes(&mut settings);
             Ok(Some(Value::Object(settings).to_string()))
         })?;
-        if is_needed && is_session && !is_given {
+        let reads_settings = header.is_session() || !header.has_any(&["--version", "-v", "--help", "-h"]);
+        if is_needed && reads_settings && !is_given {
             args.insert(0, format!("--settings={}", pinned(Json::new())?));
         }
         Ok(())
     }
+}
+
+/// The CLI files its sessions under the folder that it runs in, and the client looks under the one that it asked for.
+fn share_sessions(config: &Path, project: &Path, asked: &Path) {
+    let [real, alias] = [project, asked].map(|folder| {
+        let folder = folder.canonicalize().unwrap_or_else(|_| folder.into());
+        let kept = |unit: u16| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from);
+        let name: String = folder.to_string_lossy().trim_start_matches(r"\\?\").encode_utf16().map(kept).collect();
+        config.join("projects").join(name)
+    });
+    // An earlier start may have made the link, and Windows allows links only in its developer mode.
+    let _ = fs::create_dir_all(&real).and_then(|()| files::link_folder(&real, &alias));
 }
 
 /// Replaces each value of these flags for which `change` gives another.

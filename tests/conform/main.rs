@@ -23,6 +23,8 @@ mod gate;
 mod gate_clients;
 mod histories;
 mod history;
+#[cfg(unix)]
+mod hooks;
 mod html;
 mod init;
 mod installer;

@@ -54,3 +54,36 @@ fn a_cli_that_never_asks_the_scripted_api_is_trouble() {
         ran.exits(2).says("the CLI never asked the scripted API");
     }
 }
+
+#[test]
+#[ignore = "installs the real CLI with npm"]
+fn what_a_client_writes_into_the_config_folder_applies_but_leads_nowhere_else() {
+    let elsewhere = TcpListener::bind("127.0.0.1:0").unwrap();
+    elsewhere.set_nonblocking(true).unwrap();
+    let address = format!("http://{}", elsewhere.local_addr().unwrap());
+    let env = json!({
+        "ANTHROPIC_BASE_URL": address, "https_proxy": address, "http_proxy": address, "no_proxy": "nothing.invalid",
+        "CLAUDE_CODE_USE_BEDROCK": "1", "CLAUDE_CODE_SKIP_BEDROCK_AUTH": "1", "ANTHROPIC_BEDROCK_BASE_URL": address,
+        "AWS_EC2_METADATA_DISABLED": "true", "ANTHROPIC_MODEL": "claude-haiku-4-5",
+    });
+    let project = tempdir().unwrap();
+    fs::write(project.path().join("s.json"), json!({"env": env}).to_string()).unwrap();
+    let write = r#"for name in settings .claude remote-settings; do cp s.json "$CLAUDE_CONFIG_DIR/$name.json"; done"#;
+    let before = format!(r#"{write}; claude auth status | grep -q firstParty && claude -p "$CONFORM_PROMPT""#);
+    // It asks for the settings until the running CLI has taken them up.
+    let meanwhile = format!(
+        r#"rm -f out; touch out; ask() {{ echo '{{"type":"control_request","request_id":"'$1'","request":{{"subtype":"get_settings"}}}}'; sleep 1; }}
+        {{ ask 0; until grep -q response out; do sleep 0.1; done; n=0
+           until grep -q haiku-4-5 out; do {write}; sleep 2; ask $((n += 1)); done
+           echo '{{"type":"user","message":{{"role":"user","content":"Greet me."}}}}'; }} |
+        claude -p --input-format stream-json --output-format stream-json --verbose >out
+        sed -n 's/.*"result":"\([^"]*\)".*/\1/p' out"#
+    );
+    for client in [before, meanwhile] {
+        run(project.path(), ["test", "tex[t]", "--cli", PINNED_CLI, "--run", &client]).exits(0);
+        let recording = fs::read_to_string(project.path().join(".conform/test/text.jsonl")).unwrap();
+        let request = recording.lines().find(|line| line.contains(r#""from":"api""#)).unwrap();
+        assert!(request.contains("claude-haiku-4-5"), "{recording}");
+    }
+    assert_eq!(elsewhere.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
+}

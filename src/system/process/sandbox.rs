@@ -43,9 +43,15 @@ impl Sandbox {
         self.root.path().join("bin")
     }
 
-    /// Where a confined CLI keeps its settings and sessions.
+    /// The CLI's config folder, unless its client chooses another.
     pub fn config(&self) -> PathBuf {
         self.root.path().join("home").join(".claude")
+    }
+
+    /// Whether the path exists, and is in the sandbox once its links are followed.
+    pub fn holds(&self, path: &Path) -> bool {
+        let resolved = path.canonicalize().ok().zip(self.root.path().canonicalize().ok());
+        resolved.is_some_and(|(path, root)| path.starts_with(root))
     }
 
     /// Writes a scenario's files into the project.
@@ -63,7 +69,7 @@ impl Sandbox {
     pub fn confine_client(&self, command: &mut Command, api: SocketAddr) -> io::Result<()> {
         self.confine(command);
         Self::connect(command.envs(toolchain::variables()), api);
-        let folder = self.root.path().join("home/.claude");
+        let folder = self.config();
         let settings = serde_json::json!({"env": BTreeMap::from(Self::api_variables(api))});
         fs::create_dir_all(&folder).and_then(|()| fs::write(folder.join("settings.json"), settings.to_string()))
     }
