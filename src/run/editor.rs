@@ -20,7 +20,7 @@ impl Stage<'_> {
         }
         // A capture that is played back writes no history, and a CLI that is cut off may lose some.
         let is_whole = self.played.is_none() && self.links.iter().all(|link| !link.was_killed);
-        let has_history = is_whole && self.setting.client_history().exists();
+        let has_history = is_whole && self.setting.sandbox.config().join("projects").exists();
         self.program.iter_mut().for_each(|program| program.review(has_history));
         let reviewed = self.view(false).await.map(drop);
         self.keep_breaches();
