@@ -13,7 +13,7 @@ use super::stage::{Halt, Stage};
 use crate::capture::{Exit, Side};
 use crate::check::config::ClientKind;
 use crate::scenario::Fault;
-use crate::stand_in::link::Frame;
+use crate::stand_in::link::{Frame, Start};
 use crate::stand_in::player::{Delivery, FaultKind, deliveries, has_seam};
 
 /// How long the wire must be still before a late response comes.
@@ -88,11 +88,12 @@ impl Stage<'_> {
     }
 
     /// A process is about to start. Tells whether the session that it resumes has been taken away.
-    pub fn forget_sessions(&mut self, resumes: bool) -> io::Result<bool> {
+    pub fn forget_sessions(&mut self, resumes: bool, start: Option<&Start>) -> io::Result<bool> {
         let is_due = resumes && self.faults.is_armed("forget") && self.api.is_some();
-        let stores = [self.setting.config_folder(), self.setting.sandbox.config()];
-        let stores = stores.map(|folder| folder.join("projects"));
-        stores.iter().filter(|store| is_due && store.exists()).try_for_each(fs::remove_dir_all)?;
+        let store = self.setting.config_folder(start).join("projects");
+        if is_due && store.exists() {
+            fs::remove_dir_all(store)?;
+        }
         Ok(is_due)
     }
 

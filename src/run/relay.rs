@@ -62,7 +62,7 @@ impl Stage<'_> {
     /// Starts a CLI with this command line, and gives its index.
     pub fn launch(&mut self, mut header: Header, start: Option<&Start>) -> Result<usize, Halt> {
         let (index, path) = (self.links.len(), &self.runner.cli.path);
-        let is_forgotten = self.forget_sessions(header.is_session() && header.resumes())?;
+        let is_forgotten = self.forget_sessions(header.is_session() && header.resumes(), start)?;
         let door = self.api.as_ref().map(|api| api.open(Some(index))).transpose()?;
         let mut command = self.setting.cli_command(path, &header, start, door.as_ref().map(|door| door.address))?;
         let cli = match self.played.as_mut().filter(|_| header.is_session()) {

@@ -43,7 +43,7 @@ impl Setting {
     }
 
     /// The one that the client names. Outside the sandbox it could be the user's own, with their login and sessions.
-    fn config_folder(&self, start: Option<&Start>) -> PathBuf {
+    pub fn config_folder(&self, start: Option<&Start>) -> PathBuf {
         let named = start.and_then(|start| Some(start.cwd.join(start.env.get("CLAUDE_CONFIG_DIR")?)));
         let is_ours =
             |folder: &PathBuf| folder.ancestors().find(|it| it.exists()).is_some_and(|it| self.sandbox.holds(it));
@@ -122,7 +122,7 @@ impl Setting {
         start: Option<&Start>,
     ) -> Result<(), RunError> {
         let (project, config) = (self.sandbox.project(), self.config_folder(start));
-        let files = [&project.join(".claude"), &config].into_iter().flat_map(fs::read_dir).flatten().flatten();
+        let files = [project.join(".claude"), config.clone()].into_iter().flat_map(fs::read_dir).flatten().flatten();
         let files =
             files.map(|file| file.path()).filter(|path| path.is_file() && path.extension() == Some("json".as_ref()));
         let others: Vec<_> = files.filter_map(|path| route::read_settings(&path)).collect();
