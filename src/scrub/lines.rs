@@ -132,7 +132,7 @@ impl Editor {
             (true, true) => match location.key {
                 b"argv" if location.depth == 2 => self.argument(location, text),
                 _ if location.parent == b"files" && location.depth == 2 => prose::file(text, placeholders),
-                b"text" | b"thinking" | b"content" | b"result" | b"prompt" => prose::text(text, placeholders),
+                b"text" | b"thinking" | b"content" | b"result" | b"prompt" | b"typed" => prose::text(text, placeholders),
                 _ if vocabulary::names_model(location) => prose::model(text, placeholders),
                 b"subagent_type" | b"tool_name" | b"hook_event_name" => prose::name(text, placeholders),
                 _ if location.is_data => prose::part(text, 0..text.len(), placeholders),

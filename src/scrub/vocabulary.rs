@@ -71,6 +71,8 @@ pub fn is_structure(location: &Location, text: &[u8]) -> bool {
         _ if names_model(location) => is_known(text) || is_model(text),
         _ if location.is_data => false,
         b"from" | b"dir" | b"direction" | b"role" => is_known(text),
+        b"fault" | b"lapse" => location.depth == 1 && is_word(b"-"),
+        b"kind" => location.parent == b"breach" && is_word(b"-"),
         b"argv" => is_known(text) || is_flag(text) || is_model(text),
         b"type"
         | b"subtype"

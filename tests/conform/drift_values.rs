@@ -55,12 +55,12 @@ fn a_field_that_is_now_sometimes_missing_or_always_empty_breaks() {
     drift(&new, &old, "", &["--strict"]).exits(0);
     for (line, field, empty, name) in [
         (RESULT, "/total_cost_usd", json!(0), "emptied:result.total_cost_usd"),
-        (RESULT, "/result", json!(""), "emptied:result.result"),
         (RESULT, "/modelUsage", json!({}), "emptied:result.modelUsage"),
         (INIT, "/tools", json!([]), "emptied:system/init.tools"),
     ] {
         assert_eq!(changes("text", |it| it.set(line, field, empty)), [name]);
     }
+    assert_eq!(changes("text", |it| it.set(RESULT, "/result", "")), ["emptied:result.result", "finding:hollow-success"]);
 }
 
 #[test]

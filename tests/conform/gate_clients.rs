@@ -82,7 +82,7 @@ fn project_with_client() -> Bench {
 fn with_a_live_client_the_baseline_is_its_traffic_and_only_what_it_shows_counts() {
     let bench = project_with_client();
     let gate = |more: &str, flags: &str| {
-        cli(&bench, &format!(r#"more=',"result":"Hello."{more}'"#));
+        cli(&bench, &format!(r#"more='{more}'"#));
         conform(&bench, &format!("gate --cli fake-cli{flags}"))
     };
     gate(r#","x":1,"y":1"#, "").exits(2).says("no baseline for these scenarios that your client played");
@@ -104,7 +104,7 @@ fn a_live_baseline_with_no_looks_is_compared_by_its_snapshot_until_an_update() {
     let bench = project_with_client();
     std::fs::remove_dir_all(bench.path("captures")).unwrap();
     let gate = |x: u8, flags: &str| {
-        cli(&bench, &format!(r#"more=',"result":"Hello.","x":{x}'"#));
+        cli(&bench, &format!(r#"more=',"x":{x}'"#));
         conform(&bench, &format!("gate --cli fake-cli{flags}"))
     };
     gate(1, " --update").exits(0);
@@ -129,7 +129,7 @@ fn a_live_baseline_with_no_looks_is_compared_by_its_snapshot_until_an_update() {
 fn a_fault_of_a_live_client_on_both_releases_is_not_blamed_on_the_new_one() {
     let bench = project_with_client();
     std::fs::remove_dir_all(bench.path("captures")).unwrap();
-    publish(&bench, r#"more=',"result":"Hello."'; [ $n -lt 8 ] && more="$more"',"x":1'"#, "");
+    publish(&bench, r#"[ $n -lt 8 ] && more=',"x":1'"#, "");
     publish_sdks(&bench, &[]);
     conform(&bench, "gate --cli npm:2.1.1 --update").exits(0);
     let broken = conform(&bench, "gate --cli npm:2.1.8").exits(1).says("2.1.8 breaks your client in 1 way");
@@ -169,7 +169,7 @@ fn a_fault_of_an_adapter_on_both_releases_is_told_apart_and_can_be_expected() {
 fn bisect_finds_the_release_that_broke_a_live_client() {
     let bench = project_with_client();
     // The exit status changes first, which is no concern of this client.
-    publish(&bench, r#"more=',"result":"Hello."'; [ $n -ge 3 ] && status=4; [ $n -lt 8 ] && more="$more"',"x":1'"#, "");
+    publish(&bench, r#"[ $n -ge 3 ] && status=4; [ $n -lt 8 ] && more=',"x":1'"#, "");
     let found = conform(&bench, "bisect --good 2.1.1 --bad 2.1.12").exits(0).says("whether your client works");
     found.says("client:failed").says("No x.").says("First changed in 2.1.8\n");
 }

@@ -106,7 +106,7 @@ fn stdout_with_a_damaged_first_line_is_no_log() {
     stdout.0[0].insert_str(0, "Warning: ");
     assert_eq!(
         (stdout.report()["form"].take(), stdout.findings()),
-        (json!("plain"), vec!["error invalid-line".into()])
+        (json!("plain"), vec!["warning invalid-line".into()])
     );
 }
 
@@ -130,13 +130,13 @@ fn scrub_keeps_a_log_readable_and_finds_a_secret_that_deltas_split() {
     }
     for logger in PREFIXES.into_iter().chain(WRAPPERS) {
         let log = log_of(&own, logger);
-        let scrubbed = log.run(&["scrub"]).exits(0).stdout;
+        let scrubbed = log.run(&["scrub", "-o", "-"]).exits(0).stdout;
         assert!(!scrubbed.contains(&head[4..]) && !scrubbed.contains(tail), "{}", logger(&json!({})));
         assert_eq!(Edit(vec![scrubbed]).findings(), log.findings());
     }
     for logger in [PREFIXES[1], PREFIXES[3], WRAPPERS[0]] {
         let log = log_of(&Edit::of("text").remove(RESULT), logger);
-        let bare = log.run(&["scrub", "--all-text"]).exits(0).stdout;
+        let bare = log.run(&["scrub", "--all-text", "-o", "-"]).exits(0).stdout;
         assert!(!bare.contains("harbour") && !bare.contains("Run the agent"), "{bare}");
         assert_eq!(Edit(vec![bare]).findings(), ["warning missing-result"]);
     }
@@ -145,7 +145,7 @@ fn scrub_keeps_a_log_readable_and_finds_a_secret_that_deltas_split() {
 #[test]
 fn a_log_can_be_shrunk() {
     let log = log_of(&Edit::of("thinking-interleaved").remove("tool_result"), PREFIXES[2]);
-    let small = Edit(vec![log.run(&["shrink"]).exits(0).stdout]);
+    let small = Edit(vec![log.run(&["shrink", "--rule", "tool-unanswered", "-o", "-"]).exits(0).stdout]);
     assert!(small.text().len() < log.text().len() / 4);
     assert_eq!(small.findings(), ["error tool-unanswered"]);
 }

@@ -17,7 +17,7 @@ pub fn cli(bench: &Bench, settings: &str) {
     let turn = r#"flat=$(printf %s "$PWD" | tr -c 'A-Za-z0-9' -)
         echo '{"type":"system","subtype":"init","cwd":"'"$PWD"'","memory":"'"$flat"'","path":"'"$0"'"}'
         echo '{"type":"assistant","message":{"content":[{"type":"text","text":"'"$words"'"}]}}'
-        echo '{"type":"result","subtype":"success"'"$more"'}'; cat > /dev/null; exit $status"#;
+        echo '{"type":"result","subtype":"success","result":"'"$words"'"'"$more"'}'; cat > /dev/null; exit $status"#;
     bench.cli(&format!("words=Hello. status=0\n{settings}\n{asking}\n{turn}"));
 }
 

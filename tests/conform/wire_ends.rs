@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::edit::{ASSISTANT, EOF, Edit, RESULT, said};
+use crate::edit::{EOF, Edit, RESULT, said};
 use crate::wire_rules::{ANSWER, INIT, TOOL_RESULT, breaks, is_legal};
 
 const EXIT: &str = r#""exit":"#;
@@ -29,6 +29,7 @@ fn failure(edit: &Edit) -> Value {
 fn again(edit: Edit, line: &str, before: &str) -> Edit {
     let mut copy = edit.record(line);
     copy["msg"]["uuid"] = "again".into();
+    copy.pointer_mut("/msg/message/id").into_iter().for_each(|id| *id = "msg_again".into());
     edit.insert_before(before, copy)
 }
 
@@ -46,7 +47,8 @@ fn a_result_belongs_to_a_turn() {
     assert_eq!(ending(late.clone(), "exit", 1).findings(), ["error result-orphan"]);
     assert_eq!(late.side("cli").findings(), ["warning result-orphan"]);
     is_legal(late.clone().set("error_during_execution", "/origin", json!({ "kind": "task-notification" })));
-    is_legal(late.set("error_during_execution", "/session_id", "another").side("cli"));
+    let of_another = late.set("error_during_execution", "/session_id", "another");
+    assert_eq!(of_another.side("cli").findings(), ["warning session-id-changed"]);
 }
 
 #[test]
@@ -73,8 +75,10 @@ fn a_task_ends() {
         never("subagent", &|edit| unended(edit).set(STARTED, "/is_backgrounded", Value::Null).side("cli")),
         "returned",
     );
-    says(never("background-command", &unended), "left the list");
     says(never("background-command", &|edit| edit.cut("get_task_output", EOF)), "exited");
+    // Only its end tells a client what came of a task in the background.
+    says(breaks("background-command", "error task-order", "cli", unended), "left the list");
+    says(breaks("subagent-background", "error task-order", "cli", |edit| edit.cut(UPDATED, EOF)), "exited");
     is_legal(Edit::of("background-command").stop_before("get_task_output"));
     is_legal(Edit::of("subagent").remove(NOTIFIED));
     is_legal(Edit::of("subagent").remove(UPDATED));
@@ -159,7 +163,7 @@ fn a_success_holds_the_answer_that_came_before_it() {
     let thought =
         json!([{ "type": "text", "text": "Hello." }, { "type": "thinking", "thinking": "Done.", "signature": "" }]);
     let then_thought =
-        Edit::of("text-no-partials").set(ASSISTANT, "/message/content", thought).set(RESULT, "/result", "");
+        Edit::of("text-no-partials").set("Three weeks have", "/message/content", thought).set(RESULT, "/result", "");
     assert_eq!(then_thought.findings(), ["warning hollow-success"]);
     is_legal(then_thought.replace_all("2.1.358", "2.1.191"));
 }
@@ -178,4 +182,16 @@ fn the_client_is_not_blamed_for_a_cancel_that_was_torn_or_lost() {
         breaks("interrupt-permission", "error control-unanswered", "cli", |edit| edit.remove(cancel)),
         "never cancelled",
     );
+}
+
+#[test]
+fn a_task_is_followed_however_many_came_before_it() {
+    let (own, mut many) = (Edit::of("subagent").remove(UPDATED).remove(NOTIFIED), Vec::new());
+    for id in 0..5000 {
+        for subtype in ["task_started", "task_notification"] {
+            many.push(said("cli", json!({ "type": "system", "subtype": subtype, "task_id": id.to_string() })).to_string());
+        }
+    }
+    let crowded = own.insert_before(RESULT, many.join("\n"));
+    assert_eq!(crowded.findings(), ["warning task-order"]);
 }

@@ -71,8 +71,8 @@ impl Judge {
     }
 
     pub fn remark(&mut self, remark: Remark, entry: &Entry) {
+        self.rules.remark(&remark, entry, &self.reading.ledger);
         match remark {
-            Remark::Lapse(lapse) => self.rules.lapse(lapse, entry, &self.reading.ledger),
             Remark::Breach(json) => {
                 if let Ok(breach) = serde_json::from_value::<Breach>(json)
                     && let Some(tally) = self.rules.tallies().find(|tally| tally.rule == breach.kind.rule())

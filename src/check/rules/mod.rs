@@ -12,7 +12,7 @@ mod profile;
 mod reading;
 mod wire;
 
-use crate::capture::{Entry, Lapse, Side};
+use crate::capture::{Entry, Remark, Side};
 use crate::protocol::{Body, EventBody, Message};
 pub use acp::{Breach, BreachKind};
 pub use align::screen::excerpt;
@@ -72,8 +72,8 @@ trait Rule: Default {
     #[inline]
     fn message(&mut self, side: Side, message: &Message, entry: &Entry, ledger: &Ledger, tally: &mut Tally) {}
 
-    /// `conform test` has noted that a live client failed to do something.
-    fn lapse(&mut self, lapse: Lapse, entry: &Entry, ledger: &Ledger, tally: &mut Tally) {}
+    /// conform has noted something that it did, or that a live client failed to do.
+    fn remark(&mut self, remark: &Remark, entry: &Entry, ledger: &Ledger, tally: &mut Tally) {}
 
     /// The process has ended, or the file stops.
     fn end(&mut self, ledger: &Ledger, tally: &mut Tally) {}
@@ -106,8 +106,8 @@ macro_rules! catalogue {
                 })*
             }
 
-            fn lapse(&mut self, lapse: Lapse, entry: &Entry, ledger: &Ledger) {
-                $(self.$wire.0.lapse(lapse, entry, ledger, &mut self.$wire.1);)*
+            fn remark(&mut self, remark: &Remark, entry: &Entry, ledger: &Ledger) {
+                $(self.$wire.0.remark(remark, entry, ledger, &mut self.$wire.1);)*
             }
 
             /// Tells how many checks were made.

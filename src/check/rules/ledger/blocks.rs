@@ -354,6 +354,8 @@ impl ExpectedBlocks {
     fn assistant(&mut self, message: &Message, assistant: &Assistant, entry: &Entry, ledger: &Ledger) {
         self.retract(message);
         let (first, id) = (self.blocks.len(), assistant.id.as_deref().map_or(0, fingerprint));
+        let is_synthetic =
+            assistant.is_synthetic() || (entry.form == Form::SessionFile && message.is_true("isApiErrorMessage"));
         for (at, part) in assistant.parts.iter().enumerate() {
             let (index, draft) = (self.blocks.len(), ledger.streams.finalized.get(at).and_then(Option::as_ref));
             match part {
@@ -361,8 +363,8 @@ impl ExpectedBlocks {
                     let class = if matches!(part, Part::Text(_)) { Class::Text } else { Class::Thinking };
                     self.prose(class, text, draft, message, entry, ledger);
                     (self.blocks[index].is_synthetic, self.blocks[index].allows_remark) =
-                        (assistant.is_synthetic(), assistant.aborted);
-                    if assistant.is_synthetic() {
+                        (is_synthetic, assistant.aborted);
+                    if is_synthetic {
                         self.notice(text);
                     }
                 }

@@ -1,4 +1,4 @@
-use crate::capture::Lapse;
+use crate::capture::{Lapse, Remark};
 use crate::check::rules::prelude::*;
 
 #[derive(Default)]
@@ -21,8 +21,8 @@ impl Rule for CliLeftRunning {
         tally.checks += u64::from(matches!(entry.record, Record::Exit(_)));
     }
 
-    fn lapse(&mut self, lapse: Lapse, entry: &Entry, ledger: &Ledger, tally: &mut Tally) {
-        if lapse == Lapse::LeftRunning {
+    fn remark(&mut self, remark: &Remark, entry: &Entry, ledger: &Ledger, tally: &mut Tally) {
+        if *remark == Remark::Lapse(Lapse::LeftRunning) {
             let finding = tally.report(Blame::Client, Place::of(entry), "the client closed, and left the CLI running");
             finding.label("conform had to kill it");
             if let Some((eof, _)) = &ledger.eof {

@@ -12,8 +12,6 @@ pub struct DecisionIgnored {
     /// What has been decided about each call, by its id, and about the turn.
     calls: FxHashMap<String, Vec<Duty>>,
     turn: Vec<Duty>,
-    /// The call that each answer of this turn was about, by the request's id.
-    call_of: FxHashMap<String, String>,
     /// The id of the model's latest message in this turn, and how many calls it has.
     reply: Option<(u64, usize)>,
     /// The prompt that hooks were asked about in this turn, and whether there was another.
@@ -56,6 +54,8 @@ impl Rule for DecisionIgnored {
     #[inline]
     fn message(&mut self, side: Side, message: &Message, entry: &Entry, ledger: &Ledger, tally: &mut Tally) {
         match &message.body {
+            // Without the client's lines there are no answers.
+            _ if !ledger.client_spoke => {}
             Body::Stream(event) => {
                 if let EventBody::MessageStart { id: Some(id) } = &event.body {
                     self.replied(id, message, entry, ledger, tally);
@@ -156,14 +156,13 @@ impl DecisionIgnored {
                 duties.push(Duty { decision, request, event, place: Place::new(entry, span), since: ledger.now });
             }
         }
-        self.call_of.extend(question.call.map(|call| (response.id.to_string(), call)));
     }
 
     /// The answer crossed the CLI's cancel.
     fn withdraw(&mut self, request: &str) {
         self.questions.remove(request);
-        let call = self.call_of.remove(request).and_then(|call| self.calls.get_mut(&call));
-        call.into_iter().chain([&mut self.turn]).for_each(|duties| duties.retain(|duty| duty.request != request));
+        let all = self.calls.values_mut().chain([&mut self.turn]);
+        all.for_each(|duties| duties.retain(|duty| duty.request != request));
     }
 
     fn returned(&mut self, message: &Message, entry: &Entry, ledger: &Ledger, tally: &mut Tally) {

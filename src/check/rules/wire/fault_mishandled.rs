@@ -1,4 +1,4 @@
-use crate::capture::Lapse;
+use crate::capture::{Lapse, Remark};
 use crate::check::rules::prelude::*;
 
 #[derive(Default)]
@@ -18,7 +18,9 @@ impl Rule for FaultMishandled {
             effect, end the turn yourself. Show a `result`'s text if the turn had no other.",
     };
 
-    fn lapse(&mut self, lapse: Lapse, entry: &Entry, _: &Ledger, tally: &mut Tally) {
+    fn remark(&mut self, remark: &Remark, entry: &Entry, _: &Ledger, tally: &mut Tally) {
+        tally.checks += u64::from(matches!(remark, Remark::Fault(_)));
+        let Remark::Lapse(lapse) = remark else { return };
         let message = match lapse {
             Lapse::LeftRunning => return,
             Lapse::BusyAfterStop => "the CLI sent no `result`, and the view stayed busy even after Stop",
@@ -30,7 +32,6 @@ impl Rule for FaultMishandled {
             Lapse::SessionDropped => "the conversation went on in a new session, and the person was not told",
             Lapse::AnswerHidden => "an answer that came only in the `result` is not shown",
         };
-        tally.checks += 1;
         tally.report(Blame::Client, Place::of(entry), message).label("conform gave up waiting here");
     }
 }

@@ -4,11 +4,16 @@ use crate::capture::Exit;
 use crate::check::rules::prelude::*;
 use crate::protocol::{TaskNews, ToolUse, fingerprint, release};
 
+/// How many tasks that have ended are remembered, at the least.
+const RECENT_TASKS: usize = 1024;
+
 /// Tasks and calls are known by the fingerprints of their ids.
 #[derive(Default)]
 pub struct TaskOrder {
     tasks: FxHashMap<u64, Task>,
     task_of_call: FxHashMap<u64, u64>,
+    /// How many tasks were left when old ones were last forgotten.
+    kept: usize,
     /// The tasks in the last list of background tasks.
     listed: Vec<u64>,
     /// When something last happened that may wake a subagent with no new `task_started`.
@@ -27,8 +32,7 @@ enum State {
     Running {
         /// `None` until something tells.
         is_background: Option<bool>,
-        /// The CLI ends a shell or a subagent before it exits.
-        is_local: bool,
+        kind: Kind,
         /// When its end fell due, and why.
         due: Option<(u64, &'static str)>,
     },
@@ -41,15 +45,24 @@ enum State {
     Unwatched,
 }
 
+/// The CLI ends a shell and waits for a subagent before it exits.
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Shell,
+    Subagent,
+    Other,
+}
+
 impl Rule for TaskOrder {
     const ABOUT: About = About {
         name: "task-order",
-        level: Warning,
+        level: Error,
         judges: &[],
         broken_when: "A task starts twice, goes on or ends again after its end, or never ends: though its call has \
             returned, it has left the list of background tasks, or the CLI has exited in good order.",
         but_not: "A subagent that is resumed. A task that `task_updated` ends with no notification. Ambient tasks. A \
-            background task that still runs where the file stops or the CLI is killed.",
+            background task that still runs where the file stops or the CLI is killed. It is a warning \
+            unless the outcome of a task in the background is lost, in a file that shows how the CLI was started.",
         why: "A client shows the task as running for ever, or waits for it before it ends the turn.",
         fix: "End a foreground task with its call's result, and every task with the process. Don't let a late line \
             bring a task back.",
@@ -64,8 +77,9 @@ impl Rule for TaskOrder {
             }
             _ if side == Side::Client || ledger.same_uuid.is_some() => {}
             Body::System(System::TaskStarted { call }) => self.start(call.as_deref(), message, entry, ledger, tally),
+            // A task is listed before it starts.
+            Body::System(System::Other | System::TaskEnded { .. }) => self.news(message, entry, ledger, tally),
             _ if self.tasks.is_empty() => {}
-            Body::System(_) => self.news(message, entry, ledger, tally),
             Body::Assistant(_) | Body::User(_) => self.work(message, entry, ledger, tally),
             _ => {}
         }
@@ -80,14 +94,17 @@ impl Rule for TaskOrder {
         let mut tasks: Vec<_> = self.tasks.values().filter(|task| !ledger.is_damaged(Side::Cli, task.since)).collect();
         tasks.sort_by_key(|task| task.since);
         for task in tasks {
-            let why = match task.state {
-                State::Running { due: Some((at, why)), .. } if has_exited || ledger.result_at > at => why,
-                State::Running { is_local: true, .. } if ends_all => "the CLI exited in good order",
+            let State::Running { is_background, kind, due } = task.state else { continue };
+            let (why, is_lost) = match due {
+                Some((at, why)) if has_exited || ledger.result_at > at => (why, is_background == Some(true)),
+                _ if ends_all && kind != Kind::Other => ("the CLI exited in good order", kind == Kind::Subagent),
                 _ => continue,
             };
-            let (end, how) = ledger.ending();
-            let message = format!("a task never ended, though {why}");
-            tally.report(Blame::Cli, task.line.clone(), message).label("it starts here").related(end, how);
+            let (severity, (end, how)) = (if is_lost && ledger.is_whole() { Error } else { Warning }, ledger.ending());
+            tally
+                .report_as(severity, Blame::Cli, task.line.clone(), format!("a task never ended, though {why}"))
+                .label("it starts here")
+                .related(end, how);
         }
     }
 }
@@ -103,7 +120,11 @@ impl TaskOrder {
         let is_same_call = call.is_none_or(|call| self.task_of_call.insert(fingerprint(call), id) == Some(id));
         let state = State::Running {
             is_background: message.get("is_backgrounded").and_then(|flag| flag.json.parse().ok()),
-            is_local: matches!(message.string("task_type").as_deref(), Some("local_bash" | "local_agent")),
+            kind: match message.string("task_type").as_deref() {
+                Some("local_bash") => Kind::Shell,
+                Some("local_agent") => Kind::Subagent,
+                _ => Kind::Other,
+            },
             due: None,
         };
         let state = if is_ambient { State::Unwatched } else { state };
@@ -118,6 +139,20 @@ impl TaskOrder {
             }
             _ => drop(self.tasks.insert(id, Task { line: Place::of(entry), since: ledger.now, run, state })),
         }
+        if self.task_of_call.len().max(self.tasks.len()) > 2 * self.kept.max(RECENT_TASKS) {
+            self.forget_old();
+        }
+    }
+
+    #[cold]
+    fn forget_old(&mut self) {
+        let is_running = |task: &Task| matches!(task.state, State::Running { .. });
+        let mut ends: Vec<_> = self.tasks.values().filter(|task| !is_running(task)).map(|task| task.since).collect();
+        ends.sort_unstable();
+        let oldest = ends.iter().nth_back(RECENT_TASKS - 1).copied().unwrap_or(0);
+        self.tasks.retain(|_, task| is_running(task) || task.since >= oldest);
+        self.task_of_call.retain(|_, id| self.tasks.contains_key(id));
+        self.kept = self.task_of_call.len().max(self.tasks.len());
     }
 
     fn news(&mut self, message: &Message, entry: &Entry, ledger: &Ledger, tally: &mut Tally) {
@@ -125,10 +160,13 @@ impl TaskOrder {
         if let Some(TaskNews::Listed(tasks)) = &news {
             return self.list(tasks.iter().map(|(id, _)| fingerprint(id)).collect(), ledger);
         }
-        let run = hash_of(message, "run_id");
         let task = hash_of(message, "task_id").and_then(|id| self.tasks.get_mut(&id));
+        let Some(task) = task else { return };
+        let run = hash_of(message, "run_id");
         // A line of another run may come late.
-        let Some(task) = task.filter(|task| run.is_none() || run == task.run) else { return };
+        if run.is_some() && run != task.run {
+            return;
+        }
         let is_notification = matches!(message.body, Body::System(System::TaskEnded { .. }));
         let is_progress = message.string("subtype").as_deref() == Some("task_progress");
         let may_be_woken = task.run.is_none() && self.woken_at > task.since;
@@ -216,7 +254,7 @@ impl Task {
         let earlier = if let State::Running { .. } = self.state { "it started here" } else { "it ended here" };
         if !ledger.is_damaged(Side::Cli, self.since) {
             tally
-                .report(Blame::Cli, Place::of(entry), message)
+                .report_as(Warning, Blame::Cli, Place::of(entry), message)
                 .label("this is out of place")
                 .related(&self.line, earlier);
         }
