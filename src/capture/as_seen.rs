@@ -37,7 +37,12 @@ pub fn on_the_wire(message: &Message) -> Option<String> {
             _ => None,
         };
     }
-    match &*message.string("subtype")? {
+    // Older releases give their notes no subtype.
+    let Some(subtype) = message.string("subtype") else {
+        let content = message.string("content").filter(|_| message.kind.as_deref() == Some("system"))?;
+        return Some(json!({ "type": "system", "subtype": "informational", "content": &*content }).to_string());
+    };
+    match &*subtype {
         "local_command" => Some(user(message.get("content")?.json)),
         "api_error" => {
             let reason = message.get("error").and_then(reason_in).unwrap_or_default();
@@ -64,9 +69,10 @@ fn task_summaries(text: &str) -> String {
     let first =
         |note: &str, tag| Some(note.split_once(&format!("<{tag}>"))?.1.split_once(&format!("</{tag}>"))?.0.to_owned());
     let summary = |note| ["summary", "event", "status"].into_iter().find_map(|tag| first(note, tag));
-    let summaries: Vec<_> = text.split("<task-notification>").skip(1).filter_map(summary).collect();
+    let summaries: Vec<_> = text.split("-notification>").skip(1).step_by(2).filter_map(summary).collect();
+    let words = if summaries.is_empty() { text.trim().into() } else { summaries.join("\n") };
     let entities = [("&lt;", "<"), ("&gt;", ">"), ("&quot;", "\""), ("&amp;", "&")];
-    entities.into_iter().fold(summaries.join("\n"), |text, (entity, sign)| text.replace(entity, sign))
+    entities.into_iter().fold(words, |text, (entity, sign)| text.replace(entity, sign))
 }
 
 /// The API's words are in the innermost `error`. A failure of the connection has only a `cause`.
@@ -81,10 +87,12 @@ fn reason_in(error: Raw) -> Option<String> {
     ["formatted", "message", "code", "type"].into_iter().find_map(words).map(|words| words.to_string()).or_else(status)
 }
 
-/// The line without the codes that coloured its text on a terminal.
+/// The line without the codes that coloured its text on a terminal, or made links of it.
 pub fn uncoloured(json: &str) -> Cow<'_, str> {
-    static CODE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(\\\\)|\\u001[bB]\[[0-9;:?]*[A-Za-z]").expect("the pattern is valid"));
+    static CODE: LazyLock<Regex> = LazyLock::new(|| {
+        let code = r#"\[[0-9;:?]*[A-Za-z]|\(B|\][^\\"]*(?:\\u0007|\\u001[bB]\\\\)"#;
+        Regex::new(&format!(r"(\\\\)|\\u001[bB](?:{code})")).expect("the pattern is valid")
+    });
     if !json.contains("\\u001") {
         return json.into();
     }

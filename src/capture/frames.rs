@@ -41,16 +41,17 @@ impl HeldFrame {
     }
 }
 
-pub fn each(mut input: impl Read, visit: impl FnMut(Frame) -> ControlFlow<()>) -> io::Result<()> {
+pub fn each(mut input: impl Read, mut visit: impl FnMut(Frame) -> ControlFlow<()>) -> io::Result<()> {
     let mut start = Vec::new();
     input.by_ref().take(256).read_to_end(&mut start)?;
-    let in_values = match start.trim_ascii_start() {
-        [b'[', rest @ ..] => matches!(rest.trim_ascii_start(), [b'{' | b']', ..]),
-        [b'{', b'\r' | b'\n', rest @ ..] => rest.trim_ascii_start().starts_with(b"\""),
-        _ => false,
+    let (is_array, is_indented) = match start.trim_ascii_start() {
+        [b'[', rest @ ..] => (matches!(rest.trim_ascii_start(), [b'{' | b']', ..]), false),
+        [b'{', b'\r' | b'\n', rest @ ..] => (false, rest.trim_ascii_start().starts_with(b"\"")),
+        _ => (false, false),
     };
-    let input = BufReader::with_capacity(64 << 10, start.as_slice().chain(input));
-    if in_values { values(input, visit) } else { lines(input, visit) }
+    let mut input = BufReader::with_capacity(64 << 10, start.as_slice().chain(input));
+    let first_line = if is_array || is_indented { values(&mut input, is_array, &mut visit)? } else { Some((1, 0)) };
+    first_line.map_or(Ok(()), |first_line| lines(input, first_line, visit))
 }
 
 /// A frame that did not arrive in one read.
@@ -84,9 +85,12 @@ fn line(line: u64, offset: u64, bytes: &[u8], newline: bool, too_long: bool) -> 
     Frame { line, offset, bytes, newline, too_long, is_value: false }
 }
 
-fn lines(mut input: impl BufRead, mut visit: impl FnMut(Frame) -> ControlFlow<()>) -> io::Result<()> {
-    let (mut partial, mut number) = (Partial::default(), 1);
-    let (mut offset, mut consumed, mut joiner) = (0, 0, Joiner::default());
+fn lines(
+    mut input: impl BufRead,
+    (mut number, mut offset): (u64, u64),
+    mut visit: impl FnMut(Frame) -> ControlFlow<()>,
+) -> io::Result<()> {
+    let (mut partial, mut consumed, mut joiner) = (Partial::default(), offset, Joiner::default());
     loop {
         let chunk = input.fill_buf()?;
         if chunk.is_empty() {
@@ -117,7 +121,12 @@ fn lines(mut input: impl BufRead, mut visit: impl FnMut(Frame) -> ControlFlow<()
 }
 
 /// Follows brackets and strings only, so that a value with bad syntax inside costs no more than itself.
-fn values(mut input: impl BufRead, mut visit: impl FnMut(Frame) -> ControlFlow<()>) -> io::Result<()> {
+/// A log may begin with an indented object too. If text follows one, this stops there, and gives its line and offset.
+fn values(
+    mut input: impl BufRead,
+    is_array: bool,
+    mut visit: impl FnMut(Frame) -> ControlFlow<()>,
+) -> io::Result<Option<(u64, u64)>> {
     let (mut partial, mut number, mut start) = (Partial::default(), 1, (1, 0));
     let (mut depth, mut in_string, mut escaped) = (0u64, false, false);
     let mut emit = |partial: &Partial, (line, offset)| {
@@ -132,6 +141,9 @@ fn values(mut input: impl BufRead, mut visit: impl FnMut(Frame) -> ControlFlow<(
     };
     let mut read = 0;
     while let chunk @ &[byte, ..] = input.fill_buf()? {
+        if !is_array && partial.bytes.is_empty() && !matches!(byte, b'{' | b',') && !byte.is_ascii_whitespace() {
+            return Ok(Some((number, read)));
+        }
         let is_inside = in_string && !escaped;
         let plain = if is_inside { memchr::memchr3(b'"', b'\\', b'\n', chunk).unwrap_or(chunk.len()) } else { 0 };
         partial.push(&chunk[..plain]);
@@ -164,7 +176,7 @@ fn values(mut input: impl BufRead, mut visit: impl FnMut(Frame) -> ControlFlow<(
         }
         if between || (byte == b'}' && depth == 0 && !in_string) {
             if emit(&partial, start).is_break() {
-                return Ok(());
+                return Ok(None);
             }
             partial.clear();
         }
@@ -172,5 +184,5 @@ fn values(mut input: impl BufRead, mut visit: impl FnMut(Frame) -> ControlFlow<(
     if !partial.bytes.is_empty() {
         let _ = emit(&partial, start);
     }
-    Ok(())
+    Ok(None)
 }

@@ -1,62 +1,129 @@
 //! JSON that a log holds after some text, on one line or indented over several.
 //!
-//! A logger may put its prefix before the first of those lines or before each, and the prefixes may differ. So each
-//! line is told apart by itself: its JSON starts at the first quote, or else is its last word.
+//! A logger may put its prefix before the first of those lines or before each, and the prefixes may differ. So a later
+//! line loses what it shares with the first one's prefix, and its JSON starts at the next quote, or else is its last word.
 
+use std::borrow::Cow;
 use std::ops::{ControlFlow, Range};
+use std::sync::LazyLock;
+
+use regex::bytes::{Captures, Regex};
 
 use super::frames::{Frame, LINE_LIMIT};
-
-const ESCAPE: u8 = 0x1b;
 
 /// How many lines of other text may stand in a row inside a message, before it is taken to be cut short.
 const MOST_STRAY_LINES: usize = 8;
 
+/// The text with spaces in place of its colour codes, so that spans hold. No JSON has them unescaped.
+pub fn uncoloured(text: &[u8]) -> Cow<'_, [u8]> {
+    static CODE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\x1b\[[0-9;:?]*[A-Za-z]").expect("the pattern is valid"));
+    if memchr::memchr(0x1b, text).is_none() {
+        return text.into();
+    }
+    CODE.replace_all(text, |code: &Captures| vec![b' '; code[0].len()])
+}
+
 /// Where the line's first JSON object starts, or a string that holds one.
 pub fn opening(line: &[u8]) -> Option<usize> {
-    memchr::memchr_iter(b'{', line).find_map(|at| match line[at + 1..].trim_ascii_start() {
-        [] | [b'"' | ESCAPE, ..] if is_key_or_nothing(&line[at + 1..]) => Some(at),
-        [b'\\', b'"', ..] => line[..at].ends_with(b"\"").then(|| at - 1),
-        _ => None,
+    let mut quote = None;
+    memchr::memchr2_iter(b'{', b'"', line).find_map(|at| match (line[at], line[at + 1..].trim_ascii_start()) {
+        (b'{', [] | [b'"', ..]) => Some(at),
+        (b'{', [b'\\', ..]) => quote,
+        (byte, _) => {
+            quote = if byte == b'"' && !line[..at].ends_with(b"\\") { Some(at) } else { quote };
+            None
+        }
     })
 }
 
-fn is_key_or_nothing(rest: &[u8]) -> bool {
-    matches!(without_ending(rest).trim_ascii_start(), [] | [b'"', ..])
+/// The bytes that stand outside the strings.
+fn outside_strings(json: &[u8]) -> impl Iterator<Item = u8> {
+    let (mut in_string, mut escaped) = (false, false);
+    json.iter().copied().filter(move |byte| {
+        let is_quote = *byte == b'"' && !escaped;
+        escaped = in_string && !escaped && *byte == b'\\';
+        in_string ^= is_quote;
+        !in_string && !is_quote
+    })
 }
 
-/// The line without the white space and the colour code at its end.
-#[inline]
-fn without_ending(line: &[u8]) -> &[u8] {
-    let line = line.trim_ascii_end();
-    let code = line.strip_suffix(b"m").and_then(|line| memchr::memrchr(ESCAPE, line));
-    code.map_or(line, |at| line[..at].trim_ascii_end())
+/// An indented object whose end has not come.
+#[derive(Default)]
+struct Object {
+    /// What stands before it on its first line.
+    prefix: Vec<u8>,
+    /// The brackets that are open.
+    open: Vec<u8>,
 }
 
-/// Where the line's JSON stands, if it can be a later line of an indented object.
-fn continuation(line: &[u8]) -> Option<Range<usize>> {
-    let line = without_ending(line);
-    let word_start = |end: usize| line[..end].iter().rposition(u8::is_ascii_whitespace).map_or(0, |space| space + 1);
-    if let Some(quote) = memchr::memchr(b'"', line) {
-        return (word_start(quote) == quote).then_some(quote..line.len());
+impl Object {
+    fn new(first_line: &[u8]) -> Self {
+        let line = first_line.trim_ascii_end();
+        Self { prefix: line.strip_suffix(b"{").unwrap_or_default().into(), open: vec![b'{'] }
     }
-    let start = word_start(line.len());
-    let word = line[start..].strip_suffix(b",").unwrap_or(&line[start..]);
-    let is_json =
-        matches!(word, b"{" | b"}" | b"[" | b"]") || serde_json::from_slice::<serde::de::IgnoredAny>(word).is_ok();
-    is_json.then_some(start..line.len())
+
+    /// How much of the line repeats the prefix. Any number is as good as another.
+    fn repeated(&self, line: &[u8]) -> usize {
+        let is_number = |a: &u8, b: &u8| a.is_ascii_digit() && b.is_ascii_digit();
+        let pairs = line.chunk_by(is_number).zip(self.prefix.chunk_by(is_number));
+        let length: usize =
+            pairs.take_while(|(a, b)| a == b || is_number(&a[0], &b[0])).map(|(own, _)| own.len()).sum();
+        // A quote that is left open is the line's own.
+        let quotes = || memchr::memchr_iter(b'"', &line[..length]);
+        quotes().next_back().filter(|_| quotes().count() % 2 == 1).unwrap_or(length)
+    }
+
+    /// Where the line's JSON starts, if it has any that can come next.
+    fn start_in(&self, line: &[u8]) -> Option<usize> {
+        let (from, in_list) = (self.repeated(line), *self.open.last()? == b'[');
+        let word_start = |end: usize| line[..end].iter().rposition(u8::is_ascii_whitespace).map_or(0, |at| at + 1);
+        if !in_list && line[from..].trim_ascii_start().starts_with(b"}") {
+            return Some(from);
+        }
+        if let Some(quote) = memchr::memchr(b'"', &line[from..]).map(|at| from + at) {
+            let next = outside_strings(&line[quote..]).find(|byte| !byte.is_ascii_whitespace());
+            let fits = if in_list { matches!(next, None | Some(b',' | b']')) } else { next == Some(b':') };
+            return (fits && word_start(quote).max(from) == quote).then_some(quote);
+        }
+        let end = line.strip_suffix(b",").unwrap_or(line).trim_ascii_end().len();
+        let fits = |start: &usize| match &line[*start..end] {
+            word if !in_list => word == b"}",
+            b"{" | b"[" | b"]" => true,
+            word => serde_json::from_slice::<serde::de::IgnoredAny>(word).is_ok(),
+        };
+        [word_start(end), word_start(end).max(from).min(end)].into_iter().find(fits)
+    }
+
+    /// Takes the next line, and tells where its JSON stands.
+    fn follow(&mut self, line: &[u8]) -> Option<Range<usize>> {
+        let line = line.trim_ascii_end();
+        let start = self.start_in(line)?;
+        for byte in outside_strings(&line[start..]) {
+            match byte {
+                b'{' | b'[' => self.open.push(byte),
+                b'}' | b']' => drop(self.open.pop()),
+                _ => {}
+            }
+            // After its end stands the logger's text, or the start of the next.
+            if self.open.is_empty() {
+                self.open.extend(line.ends_with(b"{").then_some(b'{'));
+                break;
+            }
+        }
+        Some(start..line.len())
+    }
 }
 
-/// The frame with spaces in place of whatever text stands inside its indented object, so that spans hold.
-pub fn blanked(frame: &[u8]) -> Vec<u8> {
-    let (mut bytes, mut start) = (frame.to_vec(), 0);
-    for line in frame.split(|byte| *byte == b'\n') {
-        let json = if start == 0 { 0..without_ending(line).len() } else { continuation(line).unwrap_or(0..0) };
-        bytes[start..start + json.start].fill(b' ');
-        bytes[start + json.end..start + line.len()].fill(b' ');
-        start += line.len() + 1;
+/// Puts spaces in place of whatever text stands inside the frame's indented object, so that spans hold.
+pub fn blank_text(frame: &mut [u8]) {
+    let mut lines = frame.split_mut(|byte| *byte == b'\n');
+    let mut object = Object::new(lines.next().unwrap_or_default());
+    for line in lines {
+        let json = object.follow(line).unwrap_or(0..0);
+        line[..json.start].fill(b' ');
+        line[json.end..].fill(b' ');
     }
-    bytes
 }
 
 /// Joins the lines of each indented object into one frame, and passes all others on.
@@ -65,8 +132,7 @@ pub struct Joiner {
     /// The first line, without its bytes.
     first: Option<Frame<'static>>,
     bytes: Vec<u8>,
-    /// The brackets that are open.
-    open: Vec<u8>,
+    object: Object,
     stray_lines: usize,
 }
 
@@ -78,16 +144,17 @@ impl Joiner {
 
     #[cold]
     fn join(&mut self, line: Frame, visit: &mut dyn FnMut(Frame) -> ControlFlow<()>) -> ControlFlow<()> {
+        let text = uncoloured(line.bytes);
+        let text = text.trim_ascii_end();
         if let Some(first) = &mut self.first {
-            let json = continuation(line.bytes).map(|json| &line.bytes[json]);
-            let is_blank = line.bytes.trim_ascii().is_empty();
+            let json = self.object.follow(text).map(|json| &text[json]);
             let belongs = match json {
                 _ if line.too_long || self.bytes.len() + line.bytes.len() > LINE_LIMIT => false,
-                Some([b'"', ..]) => true,
-                Some([b'{' | b'[', ..]) => self.open.ends_with(b"["),
-                Some(_) => first.is_value,
+                Some(json) => first.is_value || json.starts_with(b"\""),
                 None => {
-                    (first.is_value || is_blank) && opening(line.bytes).is_none() && self.stray_lines < MOST_STRAY_LINES
+                    (first.is_value || text.is_empty())
+                        && opening(text).is_none()
+                        && self.stray_lines < MOST_STRAY_LINES
                 }
             };
             if belongs {
@@ -96,23 +163,19 @@ impl Joiner {
                 self.bytes.extend(line.bytes);
                 (first.is_value, first.newline) = (first.is_value || json.is_some(), line.newline);
                 self.stray_lines = if json.is_some() { 0 } else { self.stray_lines + 1 };
-                match json {
-                    Some([.., bracket @ (b'{' | b'[')]) => self.open.push(*bracket),
-                    Some([b'}' | b']', ..]) => drop(self.open.pop()),
-                    _ => {}
-                }
-                return if self.open.is_empty() { self.finish(visit) } else { ControlFlow::Continue(()) };
+                return if self.object.open.is_empty() { self.finish(visit) } else { ControlFlow::Continue(()) };
             }
             self.finish(visit)?;
         }
-        let text = without_ending(line.bytes);
-        if line.too_long || !text.ends_with(b"{") || opening(text) != Some(text.len() - 1) {
+        // A line that was torn after a brace has others open.
+        let count = |brace| memchr::memchr_iter(brace, text).count();
+        if line.too_long || !text.ends_with(b"{") || count(b'{') > count(b'}') + 1 {
             return visit(line);
         }
         *self = Self {
             first: Some(Frame { bytes: &[], ..line }),
             bytes: line.bytes.into(),
-            open: vec![b'{'],
+            object: Object::new(text),
             stray_lines: 0,
         };
         ControlFlow::Continue(())

@@ -77,6 +77,7 @@ fn certainty_of(message: &Message) -> Option<Certainty> {
     let is_sound = kinds::is_message_type(message.kind.as_deref()?) && !message.is_malformed();
     let has_id = message.uuid.is_some() || message.session_id.is_some();
     Some(match message.body {
+        _ if message.uuid.is_some() && message.get("parentUuid").is_some() => Certainty::Certain,
         _ if !is_sound && message.uuid.is_some() && message.session_id.is_some() => Certainty::Likely,
         _ if !is_sound => Certainty::Possible,
         Body::Other | Body::Result(_) if !has_id && message.get("subtype").is_none() => Certainty::Likely,
@@ -109,8 +110,8 @@ fn in_object(object: Raw, setting: Setting) -> Vec<Found> {
     let identity = (fingerprint(message.kind.as_deref().unwrap_or("")), message.uuid.as_deref().map(fingerprint));
     let itself =
         certainty.map(|certainty| Found { range: object.span.range(), unquoted: None, setting, certainty, identity });
-    let is_message = certainty >= Some(Certainty::Likely);
-    if is_message && (message.uuid.is_some() || !message.parts().is_empty()) {
+    let (is_message, is_certain) = (certainty >= Some(Certainty::Likely), certainty == Some(Certainty::Certain));
+    if is_certain && (message.uuid.is_some() || !message.parts().is_empty()) {
         return Vec::from_iter(itself);
     }
     let entries = object.entries();
@@ -122,8 +123,12 @@ fn in_object(object: Raw, setting: Setting) -> Vec<Found> {
     let under = |key| Setting { path: setting.path.rotate_left(1) ^ fingerprint(key), ..setting.beside(key) };
     let groups = entries.iter().map(|(key, value)| in_value(*value, under(key)));
     let mut inside = if setting.keeps_copies { groups.flatten().collect() } else { without_copies(groups.collect()) };
-    // A wrapper may borrow its message's `type`. Any other message inside a message is only quoted.
-    let is_wrapped = |found: &Found| found.certainty == Certainty::Certain && found.identity.0 == identity.0;
+    // A wrapper may borrow a `type` of the protocol's. Any other message inside a message is only quoted.
+    let is_control = matches!(message.body, Body::Request(_) | Body::Response(_));
+    let is_wrapped = |found: &Found| {
+        let is_fuller = found.identity.1.is_some() && found.unquoted.is_none() && !is_control;
+        found.certainty == Certainty::Certain && (!is_certain || is_fuller || found.identity.0 == identity.0)
+    };
     if !is_message || !inside.iter().any(is_wrapped) {
         inside.retain(|_| !is_message);
         let has_message = inside.iter().any(|found| found.certainty > Certainty::Possible);
@@ -149,44 +154,70 @@ fn without_copies(mut groups: Vec<Vec<Found>>) -> Vec<Found> {
     groups.into_iter().flatten().collect()
 }
 
-/// Takes any number of lines. JSON that starts on one may run on over the next.
-fn in_text(text: &str, setting: Setting) -> Vec<Found> {
-    let (mut all, mut from, mut line_end, mut around) = (Vec::new(), 0, 0, setting);
+/// Where each piece of JSON stands in any number of lines, and its value if it is whole. One may run over several.
+fn pieces_of(text: &str) -> Vec<(Range<usize>, Option<Raw<'_>>)> {
+    let (mut all, mut from, mut line_end) = (Vec::new(), 0, 0);
     while from < text.len() {
         if from >= line_end {
             line_end = text[from..].find('\n').map_or(text.len(), |at| from + at + 1);
-            around = setting;
         }
         let Some(start) = indented::opening(&text.as_bytes()[from..line_end]).map(|at| from + at) else {
             from = line_end;
             continue;
         };
-        around = if around.label == setting.label { around.after(&text[from..start]) } else { around };
-        let value = Parser::at(&text[start..], start).raw().ok();
         // Anything but a separator straight after it is the remains of another line.
         let is_whole =
             |value: &Raw| !text[value.span.range().end..].starts_with(|c: char| c == '{' || c.is_alphanumeric());
-        let Some(value) = value.filter(is_whole) else {
-            let is_indented = text[start + 1..line_end].trim().is_empty();
-            from = if is_indented { text.len() } else { line_end };
-            let range = start..start + text[start..from].trim_end().len();
-            let setting = Setting { depth: around.depth + 1, ..around };
-            all.push(Found { range, unquoted: None, setting, certainty: Certainty::Possible, identity: (0, None) });
-            continue;
+        let value = Parser::at(&text[start..], start).raw().ok().filter(is_whole);
+        from = match value {
+            Some(value) => value.span.range().end,
+            None if text[start + 1..line_end].trim().is_empty() => text.len(),
+            None => line_end,
         };
-        all.extend(in_value(value, around));
-        from = value.span.range().end;
+        all.push((start..start + text[start..from].trim_end().len(), value));
     }
     all
 }
 
+fn in_text(text: &str, setting: Setting) -> Vec<Found> {
+    let (mut all, mut from, mut around) = (Vec::new(), 0, setting);
+    for (range, value) in pieces_of(text) {
+        let gap = &text[std::mem::replace(&mut from, range.end)..range.start];
+        around = match gap.rsplit_once('\n') {
+            Some((_, prefix)) => setting.after(prefix),
+            None if around.label == setting.label => around.after(gap),
+            None => around,
+        };
+        match value {
+            Some(value) => all.extend(in_value(value, around)),
+            None => {
+                let setting = Setting { depth: around.depth + 1, ..around };
+                all.push(Found { range, unquoted: None, setting, certainty: Certainty::Possible, identity: (0, None) });
+            }
+        }
+    }
+    all
+}
+
+/// The frame without its colour codes, and without the text inside its indented object.
+fn cleared(frame: &[u8], is_value: bool) -> Cow<'_, [u8]> {
+    let mut bytes = indented::uncoloured(frame);
+    if is_value && line::flaw(&bytes).is_some() {
+        indented::blank_text(bytes.to_mut());
+    }
+    bytes
+}
+
+/// Each stand-in is as long as what it replaces, so that the message's own bytes can be judged.
+fn parsable(bytes: &[u8]) -> String {
+    let pieces = bytes.utf8_chunks().flat_map(|chunk| [chunk.valid(), &"???"[..chunk.invalid().len()]]);
+    without_lone_surrogates(&pieces.collect::<String>()).into()
+}
+
 /// The frame as it is parsed, and what it holds.
 fn search<'a>(frame: Frame<'a>) -> (Cow<'a, [u8]>, Vec<Found>) {
-    let is_joined = frame.is_value && line::flaw(frame.bytes).is_some();
-    let bytes = if is_joined { indented::blanked(frame.bytes).into() } else { Cow::Borrowed(frame.bytes) };
-    // Each stand-in is as long as what it replaces, so that the message's own bytes can be judged.
-    let pieces = bytes.utf8_chunks().flat_map(|chunk| [chunk.valid(), &"???"[..chunk.invalid().len()]]);
-    let found = in_text(&without_lone_surrogates(&pieces.collect::<String>()), Setting::default());
+    let bytes = cleared(frame.bytes, frame.is_value);
+    let found = in_text(&parsable(&bytes), Setting::default());
     (bytes, found)
 }
 
@@ -204,20 +235,13 @@ pub fn proof(frame: Frame) -> Option<Proof> {
     Some(if found.setting.path == 0 { Proof::Message } else { Proof::Wrapper })
 }
 
-/// A copy of the frame with spaces in place of all but its first JSON object, if it has a whole one.
-pub fn json_alone(frame: &[u8]) -> Option<Vec<u8>> {
-    let first_line = frame.split(|byte| *byte == b'\n').next()?;
-    let start = indented::opening(first_line).filter(|start| frame[*start] == b'{')?;
-    let mut bytes = if first_line.len() < frame.len() && line::flaw(frame).is_some() {
-        indented::blanked(frame)
-    } else {
-        frame.to_vec()
-    };
-    let json = without_lone_surrogates(str::from_utf8(&bytes[start..]).ok()?);
-    let end = Parser::at(&json, start).raw().ok()?.span.range().end;
-    bytes[..start].fill(b' ');
-    bytes[end..].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
-    Some(bytes)
+/// A copy of the frame with spaces in place of all but its whole JSON, and where each value stands.
+pub fn json_alone(frame: &[u8], is_value: bool) -> (Vec<u8>, Vec<Range<usize>>) {
+    let (bytes, mut json) = (cleared(frame, is_value), vec![b' '; frame.len()]);
+    let text = parsable(&bytes);
+    let values: Vec<_> = pieces_of(&text).into_iter().filter_map(|(range, value)| value.map(|_| range)).collect();
+    values.iter().for_each(|range| json[range.clone()].copy_from_slice(&bytes[range.clone()]));
+    (json, values)
 }
 
 /// Where each message stands in the JSON, or the string that holds it, and how many copies of it came before.
@@ -281,7 +305,8 @@ impl Log {
             return self.paths.contains(&found.setting.path);
         }
         let text = found.unquoted.as_ref().map_or(&frame[found.range.clone()], |text| text.as_bytes());
-        let kind = text.split(|byte| *byte == b'"').skip(1).step_by(2).skip_while(|word| *word != b"type").nth(1);
+        let words = text.split(|byte| matches!(byte, b'"' | b'\\')).filter(|word| !word.is_empty());
+        let kind = words.skip_while(|word| *word != b"type").nth(2);
         let is_known = kind.and_then(|kind| str::from_utf8(kind).ok()).is_some_and(kinds::is_message_type);
         let is_torn = found.identity.0 == 0;
         if self.paths.contains(&0) { is_known } else { is_torn && found.range.start == line::timestamp(frame).0 }

@@ -36,7 +36,8 @@ pub fn form(frame: Frame) -> Result<Option<Form>, Problem> {
         let wrapper = unwrapped(&message)
             .filter(holds_message)
             .map(|_| if has("dir") { Form::Cassette } else { Form::Direction });
-        return Ok(if is_record {
+        let has_line = ["msg", "text", "base64"].into_iter().any(has);
+        return Ok(if is_record && (has_line || !is_wrapped()) {
             Some(Form::Conform)
         } else {
             wrapper.or_else(|| is_wrapped().then_some(Form::Wrapped))
@@ -63,8 +64,8 @@ pub struct Preamble {
     bytes: usize,
     /// The frame that suggests a log. Stdout with one damaged line looks the same, so the next message decides.
     suggestion: Option<usize>,
-    /// A line of text has had a timestamp.
-    has_logged_text: bool,
+    /// A line has been no JSON.
+    has_text: bool,
 }
 
 impl Preamble {
@@ -74,17 +75,17 @@ impl Preamble {
         self.bytes += frame.bytes.len().min(PREAMBLE_LIMIT / 2) + size_of::<HeldFrame>();
         self.frames.push(frame.into());
         let start = line::timestamp(frame.bytes).0;
-        let (is_stamped, text) = (frame.bytes[..start].contains(&b':'), &frame.bytes[start..]);
+        let (is_stamped, text) = (frame.bytes[..start].iter().any(u8::is_ascii_digit), &frame.bytes[start..]);
         Ok(match form(frame)? {
             Some(Form::Wrapped) if self.suggestion.is_none() && line::flaw(text).is_some() => {
                 self.suggestion = Some(self.frames.len() - 1);
                 None
             }
-            Some(Form::Plain) if is_stamped && self.has_logged_text => Some(Form::Wrapped),
+            Some(Form::Plain) if is_stamped && self.has_text => Some(Form::Wrapped),
             // Indented JSON that does not begin the file stands among other text.
             Some(Form::Plain) if frame.is_value && self.frames.iter().any(is_text_line) => Some(Form::Wrapped),
             None => {
-                self.has_logged_text |= is_stamped && !text.trim_ascii().is_empty() && !text.starts_with(b"{");
+                self.has_text |= !text.trim_ascii().is_empty() && !text.starts_with(b"{");
                 None
             }
             form => form,

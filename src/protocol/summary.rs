@@ -59,6 +59,11 @@ impl<'a> Message<'a> {
         reasons
     }
 
+    /// Whether an `assistant` line holds the words of an API error. A history has one more key for that.
+    pub fn is_api_error(&self) -> bool {
+        self.is_true("isApiErrorMessage") || self.string("error").is_some()
+    }
+
     /// How many results the process sent before this one.
     pub fn result_index(&self) -> Option<u64> {
         self.get("result_index")?.json.parse().ok()

@@ -1,6 +1,7 @@
 //! The CLI's own words, for the things that it reports only as prose.
 
-const TASK_NOTE: &str = "<task-notification>";
+/// Older releases have a tag for each kind of task.
+const TASK_NOTES: [&str; 3] = ["<task-notification>", "<bash-notification>", "<agent-notification>"];
 const FAILED_HOOK: &str = "Error in hook callback";
 const WRONG_SHAPE: [&str; 2] = ["ZodError", "invalid_"];
 const WRONG_INPUT: &str = "permission handler returned updatedInput";
@@ -18,7 +19,7 @@ const WRONG_ARGUMENTS: [&str; 8] = [
 
 /// The phrases on which a finding can depend, and which scrubbing therefore keeps.
 pub fn phrases() -> impl Iterator<Item = &'static str> {
-    [TASK_NOTE, FAILED_HOOK, WRONG_INPUT].into_iter().chain(WRONG_SHAPE).chain(CLOSED_STDIN).chain(WRONG_ARGUMENTS)
+    TASK_NOTES.into_iter().chain([FAILED_HOOK, WRONG_INPUT]).chain(WRONG_SHAPE).chain(CLOSED_STDIN).chain(WRONG_ARGUMENTS)
 }
 
 /// Whether the text of a `user` line is the note that follows an interrupt.
@@ -28,7 +29,7 @@ pub fn is_interrupt_note(text: &str) -> bool {
 
 /// Whether the text of a `user` line tells the model that a background task has ended.
 pub fn is_task_note(text: &str) -> bool {
-    text.starts_with(TASK_NOTE)
+    TASK_NOTES.iter().any(|tag| text.starts_with(tag))
 }
 
 /// The part of a failure's reason that a client must pass on: its first sentence, without `API Error: 400` before it

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::escapes::{Edit, carried_back, unescaped};
+use super::escapes::{Edit, carried_back, shifted, unescaped};
 use super::strings::{Leaf, Role};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,8 +37,12 @@ enum Ends {
 pub struct Piece {
     field: Field,
     pub range: Range<usize>,
-    /// Its line stands inside a string, so it is escaped twice.
-    pub is_quoted: bool,
+    /// How many strings stand around its line, each of which escapes it once more.
+    pub strings: usize,
+}
+
+pub fn shift_pieces(steps: &mut [Step], by: usize) {
+    steps.iter_mut().flat_map(|step| &mut step.pieces).for_each(|piece| piece.range = shifted(piece.range.clone(), by));
 }
 
 impl Step {
@@ -46,7 +50,7 @@ impl Step {
         let mut step = Self { agent: Vec::new(), index: 0, ends: Ends::Nothing, pieces: Vec::new() };
         for leaf in leaves.iter().filter(|leaf| leaf.role != Role::Key && !leaf.location.is_data) {
             let (text, location) = (&line[leaf.range.clone()], &leaf.location);
-            let mut piece = |field| step.pieces.push(Piece { field, range: leaf.range.clone(), is_quoted: false });
+            let mut piece = |field| step.pieces.push(Piece { field, range: leaf.range.clone(), strings: 0 });
             match (location.parent, location.key) {
                 (b"delta" | b"content_block", b"text") => piece(Field::Text),
                 (b"delta" | b"content_block", b"thinking") => piece(Field::Thinking),
@@ -82,23 +86,29 @@ impl Step {
 pub struct Block {
     /// As the file spells them, end to end.
     raw: Vec<u8>,
-    /// Where each stands in the file, where it ends in `raw`, and whether it is escaped twice.
-    pieces: Vec<(u64, usize, bool)>,
+    /// Where each stands in the file, where it ends in `raw`, and how many strings stand around it.
+    pieces: Vec<(u64, usize, usize)>,
 }
 
 impl Block {
     /// Each piece's place in the file, and its bytes at each level of escaping from the file's to the innermost.
-    fn pieces(&self) -> impl Iterator<Item = (u64, &[u8], Option<Vec<u8>>)> {
+    fn pieces(&self) -> impl Iterator<Item = (u64, &[u8], Vec<Vec<u8>>)> {
         let mut from = 0;
-        self.pieces.iter().map(move |&(offset, end, is_quoted)| {
+        self.pieces.iter().map(move |&(offset, end, strings)| {
             let raw = &self.raw[std::mem::replace(&mut from, end)..end];
-            (offset, raw, is_quoted.then(|| unescaped(raw).0.into_owned()))
+            let mut inner: Vec<Vec<u8>> = Vec::new();
+            for _ in 0..strings {
+                let next = unescaped(inner.last().map_or(raw, Vec::as_slice)).0.into_owned();
+                inner.push(next);
+            }
+            (offset, raw, inner)
         })
     }
 
     pub fn text(&self) -> Vec<u8> {
         let mut text = Vec::with_capacity(self.raw.len());
-        self.pieces().for_each(|(_, raw, inner)| text.extend_from_slice(&unescaped(inner.as_deref().unwrap_or(raw)).0));
+        self.pieces()
+            .for_each(|(_, raw, inner)| text.extend_from_slice(&unescaped(inner.last().map_or(raw, Vec::as_slice)).0));
         text
     }
 
@@ -106,7 +116,7 @@ impl Block {
     pub fn spread(&self, edits: Vec<Edit>, mut emit: impl FnMut(u64, Edit)) {
         let (mut edits, mut start) = (edits.into_iter().peekable(), 0);
         for (offset, raw, inner) in self.pieces() {
-            let escaped = inner.as_deref().unwrap_or(raw);
+            let escaped = inner.last().map_or(raw, Vec::as_slice);
             let (end, mut own) = (start + unescaped(escaped).0.len(), Vec::new());
             while let Some(edit) = edits.peek_mut().filter(|edit| edit.range.start < end) {
                 let range = edit.range.start.max(start) - start..edit.range.end.min(end) - start;
@@ -115,8 +125,9 @@ impl Block {
                     break;
                 }
             }
-            let own: Vec<_> = carried_back(escaped, own).collect();
-            let own = if inner.is_some() { carried_back(raw, own).collect() } else { own };
+            for level in inner.iter().rev().map(Vec::as_slice).chain([raw]) {
+                own = carried_back(level, own).collect();
+            }
             own.into_iter().for_each(|edit| emit(offset, edit));
             start = end;
         }
@@ -147,7 +158,7 @@ impl Streams {
                 self.starts.insert(at);
             }
             block.raw.extend_from_slice(&line[piece.range]);
-            block.pieces.push((at, block.raw.len(), piece.is_quoted));
+            block.pieces.push((at, block.raw.len(), piece.strings));
         }
         let ended: Vec<_> = match step.ends {
             Ends::Nothing => return,

@@ -2,7 +2,7 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::deltas::{Field, Step};
+use super::deltas::{Field, Step, shift_pieces};
 use super::escapes::{Cursor, Edit, applied, carried_back, shifted, unescaped};
 use super::placeholders::Kind;
 use super::secrets::Secrets;
@@ -132,7 +132,9 @@ impl Editor {
             (true, true) => match location.key {
                 b"argv" if location.depth == 2 => self.argument(location, text),
                 _ if location.parent == b"files" && location.depth == 2 => prose::file(text, placeholders),
-                b"text" | b"thinking" | b"content" | b"result" | b"prompt" | b"typed" => prose::text(text, placeholders),
+                b"text" | b"thinking" | b"content" | b"result" | b"prompt" | b"typed" => {
+                    prose::text(text, placeholders)
+                }
                 _ if vocabulary::names_model(location) => prose::model(text, placeholders),
                 b"subagent_type" | b"tool_name" | b"hook_event_name" => prose::name(text, placeholders),
                 _ if location.is_data => prose::part(text, 0..text.len(), placeholders),
@@ -155,15 +157,36 @@ impl Editor {
     }
 
     /// Lines of the wire that a record holds as a string, which starts at `at` in the record.
-    pub(super) fn quoted_lines(&mut self, raw: &[u8], at: usize, steps: &mut Vec<Step>) -> Vec<Edit> {
-        let (mut edits, mut from, mut cursor) = (Vec::new(), 0, Cursor::new(raw));
-        for line in unescaped(raw).0.split(|byte| *byte == b'\n') {
-            let first = steps.len();
-            edits.extend(self.line(line, Nesting::String, steps).into_iter().map(|edit| edit.shifted(from)));
-            for piece in steps[first..].iter_mut().flat_map(|step| &mut step.pieces) {
-                (piece.range, piece.is_quoted) = (shifted(cursor.range(shifted(piece.range.clone(), from)), at), true);
+    fn quoted_lines(&mut self, raw: &[u8], at: usize, steps: &mut Vec<Step>) -> Vec<Edit> {
+        let first = steps.len();
+        let edits = self.in_string(raw, steps, |editor, text, steps| {
+            let (mut edits, mut from) = (Vec::new(), 0);
+            for line in text.split(|byte| *byte == b'\n') {
+                let first = steps.len();
+                edits.extend(editor.line(line, Nesting::String, steps).into_iter().map(|edit| edit.shifted(from)));
+                shift_pieces(&mut steps[first..], from);
+                from += line.len() + 1;
             }
-            from += line.len() + 1;
+            edits
+        });
+        shift_pieces(&mut steps[first..], at);
+        edits
+    }
+
+    /// Has `edit` work on the text that a string spells, and carries its edits and its deltas back to the string.
+    pub(super) fn in_string(
+        &mut self,
+        raw: &[u8],
+        steps: &mut Vec<Step>,
+        edit: impl FnOnce(&mut Self, &[u8], &mut Vec<Step>) -> Vec<Edit>,
+    ) -> Vec<Edit> {
+        let first = steps.len();
+        let edits = edit(self, &unescaped(raw).0, steps);
+        let mut pieces: Vec<_> = steps[first..].iter_mut().flat_map(|step| &mut step.pieces).collect();
+        pieces.sort_by_key(|piece| piece.range.start);
+        let mut cursor = Cursor::new(raw);
+        for piece in pieces {
+            (piece.range, piece.strings) = (cursor.range(piece.range.clone()), piece.strings + 1);
         }
         carried_back(raw, edits).collect()
     }

@@ -182,7 +182,7 @@ impl Reading<'_, '_> {
     fn frame(&mut self, frame: Frame, form: Option<Form>) -> io::Result<()> {
         let mut steps = Vec::new();
         let edits = if raw::may_be_logged(frame, form) {
-            self.editor.log_line(frame, &mut steps)
+            self.editor.log_line(frame.bytes, frame.is_value, Nesting::File, &mut steps)
         } else {
             self.editor.line(frame.bytes, Nesting::File, &mut steps)
         };

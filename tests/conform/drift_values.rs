@@ -60,7 +60,10 @@ fn a_field_that_is_now_sometimes_missing_or_always_empty_breaks() {
     ] {
         assert_eq!(changes("text", |it| it.set(line, field, empty)), [name]);
     }
-    assert_eq!(changes("text", |it| it.set(RESULT, "/result", "")), ["emptied:result.result", "finding:hollow-success"]);
+    assert_eq!(
+        changes("text", |it| it.set(RESULT, "/result", "")),
+        ["emptied:result.result", "finding:hollow-success"]
+    );
 }
 
 #[test]

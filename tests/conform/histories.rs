@@ -75,7 +75,7 @@ fn a_prompt_typed_in_mid_turn_and_a_commands_output_are_shown() {
         user("<command-name>/usage</command-name>"),
         json!({ "type": "system", "subtype": "local_command", "content": output }),
     ]);
-    assert_eq!(shown(&lines), "> Norway?\n\n> And Peru?\n● Oslo and Lima.\n\n> /usage\n· Nothing so far.\n");
+    assert_eq!(shown(&lines), "> Norway?\n\n> And Peru?\n· A task has ended.\n● Oslo and Lima.\n\n> /usage\n· Nothing so far.\n");
 }
 
 #[test]
@@ -150,24 +150,29 @@ fn colour_codes_and_tags_are_left_out_as_they_were_on_the_screen() {
         user("<local-command-stdout>Set to \u{1b}[1mOpus\u{1b}[22m, not \\u001b[1m</local-command-stdout>"),
         user(note),
         json!({ "type": "attachment", "attachment": queued }),
+        user(note.replace("task-notification", "agent-notification")),
+        json!({ "type": "system", "content": "See \u{1b}]8;;file:///a\u{1b}\\a\u{1b}]8;;\u{7}\u{1b}(B\u{1b}[m." }),
         user("<bash-input>ls</bash-input>"),
         user("<bash-stdout>\u{1b}[34mdock\u{1b}[0m</bash-stdout><bash-stderr></bash-stderr>"),
     ]);
     let ended = "· Agent \"A & B\" finished\n";
-    assert_eq!(shown(&lines), format!("> /model\n· Set to Opus, not \\u001b[1m\n{ended}{ended}\n> ! ls\n· dock\n"));
+    assert_eq!(shown(&lines), format!("> /model\n· Set to Opus, not \\u001b[1m\n{ended}{ended}{ended}· See a.\n\n> ! ls\n· dock\n"));
 }
 
 #[test]
 fn an_error_of_the_api_is_not_the_models_text() {
-    let error = with(reply("API Error: 529 Overloaded"), "isApiErrorMessage", true);
-    assert_eq!(shown(&history([user("Norway?"), error])), "> Norway?\n✗ Error: API Error: 529 Overloaded\n");
+    for (key, value) in [("isApiErrorMessage", json!(true)), ("error", json!("server_error"))] {
+        let error = with(reply("API Error: 529 Overloaded"), key, value);
+        assert_eq!(shown(&history([user("Norway?"), error])), "> Norway?\n✗ Error: API Error: 529 Overloaded\n");
+    }
 }
 
 #[test]
 fn a_subagents_own_file_has_one_heading() {
     let long = "Boat. ".repeat(500_000);
-    let lines = [user("Count the boats."), reply(&long), user("Go on."), reply("Seven.")];
+    let retry = json!({ "type": "system", "subtype": "api_error" });
+    let lines = [user("Count the boats."), reply(&long), retry, user("Go on."), reply("Seven.")];
     let transcript = shown(&history(lines.map(|line| with(line, "isSidechain", true))));
     assert!(transcript.starts_with("· A subagent goes on\n    · Count the boats.\n"));
-    assert!(transcript.ends_with("Boat.\n    · Go on.\n    ● Seven.\n"));
+    assert!(transcript.ends_with("Boat.\n    · Retrying after an API error\n    · Go on.\n    ● Seven.\n"));
 }

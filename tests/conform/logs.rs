@@ -14,7 +14,7 @@ fn on_each_line(prefix: &str, text: String) -> String {
     text.lines().map(|line| format!("{prefix}{line}")).collect::<Vec<_>>().join("\n")
 }
 
-const PREFIXES: [Logger; 9] = [
+const PREFIXES: [Logger; 15] = [
     |message| format!("[{STAMP}] [INFO] {message}"),
     |message| format!("[{STAMP}] [INFO] {message:#}"),
     |message| on_each_line(&format!("[{STAMP}] [INFO] "), format!("{message:#}")),
@@ -24,9 +24,15 @@ const PREFIXES: [Logger; 9] = [
     |message| format!("{message:#}"),
     |message| format!("\u{1b}[32m INFO\u{1b}[0m run{{id=1}}: {message} took=3ms"),
     |message| on_each_line("agent-1  | ", format!("{message:#}")).replace('\n', "\u{1b}[0m\n"),
+    |message| on_each_line(&format!("{STAMP} ##[debug]"), format!("{message:#}")),
+    |message| on_each_line("\u{1b}_bk;t=1767607201000\u{7}", format!("{message:#}")),
+    |message| on_each_line("[INFO] job \"build\": ", format!("{message:#}")),
+    |message| format!("[INFO] {{\"job\":1}} got {message:#} {{\"service\":\"agent\"}} +2ms"),
+    |message| format!("{message:#}").replace("\": ", "\"\u{1b}[0m: \u{1b}[0;32m").replace(",\n", "\u{1b}[0m,\n"),
+    |message| format!("[INFO] {{\"job\":1}} got {message}"),
 ];
 
-const WRAPPERS: [Logger; 7] = [
+const WRAPPERS: [Logger; 13] = [
     |message| json!({ "body": { "role": "agent", "body": { "type": "output", "data": message } } }).to_string(),
     |message| json!({ "raw": message.to_string(), "parsed": message }).to_string(),
     |message| json!({ "type": message["type"], "start": message.to_string().get(..20), "data": message }).to_string(),
@@ -34,6 +40,12 @@ const WRAPPERS: [Logger; 7] = [
     |message| json!({ "direction": "received", "message": { "seq": 1, "items": [message] } }).to_string(),
     |message| json!({ "log": format!("[INFO] {message}\n"), "stream": "stdout" }).to_string(),
     |message| format!("[{STAMP}] [INFO] {:#}", json!({ "got": message })),
+    |message| format!("level=info msg={} took=3ms", Value::from(format!("got {message}"))),
+    |message| format!("got {}", Value::from(format!("{message:#}"))),
+    |message| Value::from(Value::from(message.to_string()).to_string()).to_string(),
+    |message| json!({ "type": "sdk_message", "uuid": "u", "session_id": "s", "message": message }).to_string(),
+    |message| json!({ "t": 1, "from": "cli", "line": message.to_string() }).to_string(),
+    |message| json!([1.5, "out", message]).to_string(),
 ];
 
 fn log_of(capture: &Edit, logger: Logger) -> Edit {
@@ -51,8 +63,6 @@ fn a_message_is_read_wherever_the_log_holds_it() {
         let faulty = own.clone().remove("tool_result");
         assert_eq!(log_of(&faulty, logger).findings(), ["error tool-unanswered"], "{}", logger(&json!({})));
     }
-    let quoted = log_of(&own, |message| format!("level=info msg={}", Value::from(message.to_string())));
-    reads_like(&quoted.text(), "wrapped", &own.side("cli"));
 }
 
 #[test]
@@ -62,6 +72,13 @@ fn one_object_may_hold_the_whole_session() {
     let whole = json!({ "run": { "last": messages.last(), "messages": messages, "stdout": own.text() } });
     reads_like(&whole.to_string(), "wrapped", &own);
     reads_like(&format!("{whole:#}"), "wrapped", &own);
+}
+
+#[test]
+fn a_log_may_begin_with_other_json() {
+    let own = Edit::of("text");
+    let log = log_of(&own, PREFIXES[0]).text();
+    reads_like(&format!("{:#}\n{log}", json!({ "model": "opus" })), "wrapped", &own.side("cli"));
 }
 
 #[test]
@@ -96,7 +113,8 @@ fn a_message_that_is_cut_short_costs_only_itself() {
 #[test]
 fn text_may_come_between_the_lines_of_a_message() {
     let own = Edit::of("text");
-    let log = log_of(&own, PREFIXES[2]).replace_all("\"assistant\",\n", "\"assistant\",\nnpm warn old package\n");
+    let log = log_of(&own, PREFIXES[2])
+        .replace_all("\"assistant\",\n", "\"assistant\",\nnpm warn \"old\" package\nadded 5\n");
     reads_like(&log.text(), "wrapped", &own.side("cli"));
 }
 

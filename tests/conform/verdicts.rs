@@ -156,7 +156,12 @@ fn annotations_have_the_gravest_first_and_paths_from_the_repositorys_root() {
     let starts: Vec<_> = report.lines().filter_map(|line| Some(line.split_once(",title=drift::")?.0)).collect();
     assert_eq!(
         starts,
-        ["::error file=new.jsonl", "::error file=src/Client.cs,line=4", "::error file=new.jsonl", "::warning file=src/Client.cs,line=4"]
+        [
+            "::error file=new.jsonl",
+            "::error file=src/Client.cs,line=4",
+            "::error file=new.jsonl",
+            "::warning file=src/Client.cs,line=4"
+        ]
     );
 }
 

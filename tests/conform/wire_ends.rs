@@ -189,7 +189,9 @@ fn a_task_is_followed_however_many_came_before_it() {
     let (own, mut many) = (Edit::of("subagent").remove(UPDATED).remove(NOTIFIED), Vec::new());
     for id in 0..5000 {
         for subtype in ["task_started", "task_notification"] {
-            many.push(said("cli", json!({ "type": "system", "subtype": subtype, "task_id": id.to_string() })).to_string());
+            many.push(
+                said("cli", json!({ "type": "system", "subtype": subtype, "task_id": id.to_string() })).to_string(),
+            );
         }
     }
     let crowded = own.insert_before(RESULT, many.join("\n"));

@@ -79,7 +79,7 @@ impl Session {
             let (thread, store) = self.thread(message.parent());
             let serial = match part {
                 // On the wire a `result` follows, and tells of the error. A history has none.
-                Part::Text(text) if is_session_file && message.is_true("isApiErrorMessage") => {
+                Part::Text(text) if is_session_file && message.is_api_error() => {
                     self.note_under(message.parent(), Note::Error, &**text)
                 }
                 Part::Text(text) => thread.finalize(store, BlockKind::Text, text, alone),

@@ -267,12 +267,12 @@ impl Session {
                 self.stop_compacting(Note::CompactingFinished, "");
                 let metadata = message.get("compact_metadata").or_else(|| message.get("compactMetadata"));
                 let trigger = metadata.and_then(|metadata| metadata.string_at("trigger"));
-                self.note(Note::Compacted, trigger.unwrap_or_default().text);
+                self.note_under(message.parent(), Note::Compacted, trigger.unwrap_or_default().text);
             }
             System::ThinkingTokens(total) if message.parent.is_none() => {
                 self.main.count_thinking(&mut self.store, *total);
             }
-            System::ApiRetry => self.note(Note::Retry, string("error")),
+            System::ApiRetry => _ = self.note_under(message.parent(), Note::Retry, string("error")),
             System::Fallback => {
                 self.retract(message);
                 self.change_model(&string("fallback_model"));
@@ -283,7 +283,7 @@ impl Session {
             System::TaskEnded { call: Some(call) } => self.end_subagent(call),
             System::Other => {
                 if let Some(content) = message.string("content").filter(|_| message.oddities.is_empty()) {
-                    self.note(Note::Info, unwrapped(&content));
+                    self.note_under(message.parent(), Note::Info, unwrapped(&content));
                 }
             }
             System::Init

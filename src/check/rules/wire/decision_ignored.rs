@@ -36,7 +36,8 @@ impl Rule for DecisionIgnored {
             deferred, or to be asked about, or with the input that was replaced. It asks the model after a stop or a \
             blocked prompt, ends a turn that was to go on, or compacts though that was blocked.",
         but_not: "Events on which the field has no effect, such as `continue` after a tool that failed. An answer that \
-            another one overtook. A `Stop` hook that has blocked too often. Hooks that are commands.",
+            another one overtook. A `Stop` hook that has blocked too often. Hooks that are commands, since the \
+            wire does not tell which of them are `async`, and so decide nothing.",
         why: "A guard that the client relies on does not hold.",
         fix: "Interrupt the turn when you see it go on, and try another release of the CLI.",
     };
