@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::ops::{ControlFlow, Range};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::decode::{Visit, decode};
 use super::entry::{Content, Entry, Flaw, FlawKind, Form, Record};
@@ -107,7 +107,9 @@ fn in_value(value: Raw, setting: Setting) -> Vec<Found> {
 fn in_object(object: Raw, setting: Setting) -> Vec<Found> {
     let mut message = Message::default();
     let certainty = message.read(&mut object.parser()).ok().and_then(|_| certainty_of(&message));
-    let identity = (fingerprint(message.kind.as_deref().unwrap_or("")), message.uuid.as_deref().map(fingerprint));
+    // The CLI's echo of a prompt has the prompt's uuid, and is no copy of it.
+    let uuid = message.uuid.as_deref().map(|uuid| fingerprint(uuid) ^ u64::from(message.is_true("isReplay")));
+    let identity = (fingerprint(message.kind.as_deref().unwrap_or("")), uuid);
     let itself =
         certainty.map(|certainty| Found { range: object.span.range(), unquoted: None, setting, certainty, identity });
     let (is_message, is_certain) = (certainty >= Some(Certainty::Likely), certainty == Some(Certainty::Certain));
@@ -244,20 +246,15 @@ pub fn json_alone(frame: &[u8], is_value: bool) -> (Vec<u8>, Vec<Range<usize>>) 
     (json, values)
 }
 
-/// Where each message stands in the JSON, or the string that holds it, and how many copies of it came before.
-pub fn messages_in(json: &[u8]) -> Vec<(Range<usize>, u8)> {
+/// Where each message stands in the JSON, or the string that holds it, and a hash of its uuid.
+pub fn messages_in(json: &[u8]) -> Vec<(Range<usize>, Option<u64>)> {
     let text = without_lone_surrogates(str::from_utf8(json).unwrap_or(""));
     let value = Parser::at(&text, 0).raw().ok();
     let mut all =
         value.map_or(Vec::new(), |value| in_value(value, Setting { keeps_copies: true, ..Setting::default() }));
     all.retain(|found| found.certainty > Certainty::Possible);
     all.dedup_by_key(|found| found.range.start);
-    let mut copies = FxHashMap::<_, u8>::default();
-    let mut count = |found: &Found| match found.identity.1 {
-        Some(uuid) => *copies.entry(uuid).and_modify(|count| *count = count.saturating_add(1)).or_default(),
-        None => 0,
-    };
-    all.iter().map(|found| (found.range.clone(), count(found))).collect()
+    all.into_iter().map(|found| (found.range, found.identity.1)).collect()
 }
 
 #[derive(Default)]
@@ -265,6 +262,8 @@ pub struct Log {
     /// The paths under which the log has held messages.
     paths: FxHashSet<u64>,
     senders: Senders,
+    /// The last message that had a uuid.
+    last: Option<((u64, Option<u64>), Setting)>,
 }
 
 /// A message of a log, as a frame of its own.
@@ -286,6 +285,7 @@ impl Log {
         let paths = all.iter().filter(|found| found.certainty == Certainty::Certain).map(|found| found.setting.path);
         self.paths.extend(paths.take(MOST_PATHS.saturating_sub(self.paths.len())));
         all.retain(|found| found.certainty > Certainty::Possible || self.is_in_place(found, &bytes));
+        all.retain(|found| !self.is_copy(found));
         let (mut line, mut counted) = (frame.line, 0);
         for found in &all {
             let start = found.range.start.max(counted);
@@ -296,6 +296,19 @@ impl Log {
             visit(Logged { frame: Frame { line, bytes: own, is_value, newline, ..frame }, setting: found.setting })?;
         }
         ControlFlow::Continue(())
+    }
+
+    /// A program may log a message as it came, and again as it handles it. One that the CLI sent twice stands twice
+    /// among the same words.
+    fn is_copy(&mut self, found: &Found) -> bool {
+        let Setting { label, path, .. } = found.setting;
+        let is_copy = self
+            .last
+            .is_some_and(|(identity, last)| identity == found.identity && (last.label, last.path) != (label, path));
+        if !is_copy && found.identity.1.is_some() {
+            self.last = Some((found.identity, found.setting));
+        }
+        is_copy
     }
 
     /// Under the keys that have held messages, anything is meant for one. After a mere prefix a log has other JSON

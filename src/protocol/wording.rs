@@ -19,7 +19,12 @@ const WRONG_ARGUMENTS: [&str; 8] = [
 
 /// The phrases on which a finding can depend, and which scrubbing therefore keeps.
 pub fn phrases() -> impl Iterator<Item = &'static str> {
-    TASK_NOTES.into_iter().chain([FAILED_HOOK, WRONG_INPUT]).chain(WRONG_SHAPE).chain(CLOSED_STDIN).chain(WRONG_ARGUMENTS)
+    TASK_NOTES
+        .into_iter()
+        .chain([FAILED_HOOK, WRONG_INPUT])
+        .chain(WRONG_SHAPE)
+        .chain(CLOSED_STDIN)
+        .chain(WRONG_ARGUMENTS)
 }
 
 /// Whether the text of a `user` line is the note that follows an interrupt.

@@ -1,29 +1,62 @@
 //! The edits of a log's line: each message as if it stood alone, then the JSON and the text around it.
 
+use rustc_hash::FxHashMap;
+
 use super::deltas::{Step, shift_pieces};
 use super::escapes::{Edit, shifted};
 use super::lines::{Editor, Nesting, after_timestamp};
 use crate::capture::raw;
 
+/// How many of the latest messages are known again when a copy of one comes.
+const RECENT_MESSAGES: usize = 1024;
+
+/// How often each uuid has come: lately, and before that.
+#[derive(Default)]
+pub struct Copies([FxHashMap<u64, u8>; 2]);
+
+impl Copies {
+    /// How many copies of the message came before this one.
+    fn before(&mut self, uuid: u64) -> u8 {
+        let [recent, older] = &mut self.0;
+        let count = recent.get(&uuid).or(older.get(&uuid)).copied().unwrap_or(0);
+        recent.insert(uuid, count.saturating_add(1));
+        count
+    }
+
+    /// Called between a log's lines, since one line may hold a whole session twice.
+    pub fn forget_old(&mut self) {
+        if self.0[0].len() > RECENT_MESSAGES {
+            self.0[1] = std::mem::take(&mut self.0[0]);
+        }
+    }
+}
+
 impl Editor {
     /// `is_value` says that the text is an indented object, which may have a logger's text inside it.
-    pub fn log_line(&mut self, text: &[u8], is_value: bool, nesting: Nesting, steps: &mut Vec<Step>) -> Vec<Edit> {
+    pub fn log_line(
+        &mut self,
+        text: &[u8],
+        is_value: bool,
+        nesting: Nesting,
+        copies: &mut Copies,
+        steps: &mut Vec<Step>,
+    ) -> Vec<Edit> {
         let (mut json, values) = raw::json_alone(text, is_value);
         if values.is_empty() {
             return self.line(text, nesting, steps);
         }
         let mut edits = self.text_around(&raw::uncoloured(text), &json);
         for value in values {
-            for (range, copy) in raw::messages_in(&json[value.clone()]) {
+            for (range, uuid) in raw::messages_in(&json[value.clone()]) {
                 let range = shifted(range, value.start);
                 let (first, message) = (steps.len(), &mut json[range.clone()]);
-                let (own, at) = if let [b'"', inner @ .., b'"'] = &*message {
+                let (own, at, copy) = if let [b'"', inner @ .., b'"'] = &*message {
                     let edit = |editor: &mut Self, text: &[u8], steps: &mut Vec<Step>| {
-                        editor.log_line(text, false, Nesting::String, steps)
+                        editor.log_line(text, false, Nesting::String, copies, steps)
                     };
-                    (self.in_string(inner, steps, edit), range.start + 1)
+                    (self.in_string(inner, steps, edit), range.start + 1, u8::MAX)
                 } else {
-                    (self.line(message, nesting, steps), range.start)
+                    (self.line(message, nesting, steps), range.start, uuid.map_or(0, |uuid| copies.before(uuid)))
                 };
                 edits.extend(own.into_iter().map(|edit| edit.shifted(at)));
                 shift_pieces(&mut steps[first..], at);

@@ -38,6 +38,7 @@ use crate::capture::{Capture, FlawKind, Held, ReadError};
 use crate::text;
 use deltas::Streams;
 use lines::{Editor, Nesting};
+use log::Copies;
 pub use placeholders::Counts;
 pub use scrubber::{Scrubber, quoted};
 use secrets::Secrets;
@@ -139,7 +140,8 @@ impl<'a> Scrub<'a> {
         let (source, path) = (&self.sources[file], &self.capture.files()[file]);
         let unreadable = |error| ScrubError::Read(path.clone(), error);
         let copier = output.map(|output| Copier::new(source, output)).transpose().map_err(unreadable)?;
-        let mut reading = Reading { editor: &mut self.editor, streams: Streams::default(), copier };
+        let mut reading =
+            Reading { editor: &mut self.editor, streams: Streams::default(), copies: Copies::default(), copier };
         reading.editor.secrets.start_file();
         if !self.is_clean {
             // The client's half of a pair may be empty.
@@ -175,6 +177,7 @@ pub fn is_snapshot(path: &Path) -> bool {
 struct Reading<'e, 'c> {
     editor: &'e mut Editor,
     streams: Streams,
+    copies: Copies,
     copier: Option<Copier<'c>>,
 }
 
@@ -182,7 +185,8 @@ impl Reading<'_, '_> {
     fn frame(&mut self, frame: Frame, form: Option<Form>) -> io::Result<()> {
         let mut steps = Vec::new();
         let edits = if raw::may_be_logged(frame, form) {
-            self.editor.log_line(frame.bytes, frame.is_value, Nesting::File, &mut steps)
+            self.copies.forget_old();
+            self.editor.log_line(frame.bytes, frame.is_value, Nesting::File, &mut self.copies, &mut steps)
         } else {
             self.editor.line(frame.bytes, Nesting::File, &mut steps)
         };

@@ -36,7 +36,7 @@ fn the_projects_flags_reach_every_scenario_that_does_not_opt_out() {
 #[test]
 fn a_scenario_that_the_flags_contradict_is_skipped_with_the_reason() {
     let bench = project();
-    cli(bench.write("conform.toml", FLAGS), r#"[ -n "$MINE" ] && status=3"#);
+    cli(bench.write("conform.toml", FLAGS), r#"[ -n "$MINE" ] && words=Bye."#);
     bench.write("scenarios/two.yaml", &format!("{SCENARIO}args: [--model=opus]"));
     for flags in ["", " --update", " two"] {
         let lost = conform(&bench, &format!("gate --cli fake-cli{flags}")).exits(1).says(", 1 failed");
@@ -47,7 +47,7 @@ fn a_scenario_that_the_flags_contradict_is_skipped_with_the_reason() {
         ("args: [--model=opus]", "gives `--model` another value"),
         ("env: {MINE: 'no'}", "gives `MINE` another value"),
         ("initialize: {promptSuggestions: false}", "gives `promptSuggestions` another value"),
-        ("expect: [exit: 0]", "it passes only without [cli]"),
+        ("expect: [line: {result: Hello.}]", "it passes only without [cli]"),
     ] {
         bench.write("scenarios/two.yaml", &format!("{SCENARIO}{own}"));
         conform(&bench, "gate --cli fake-cli --update").exits(0).says(reason).says("1 scenario passed, 1 skipped");
@@ -91,7 +91,7 @@ fn with_a_live_client_the_baseline_is_its_traffic_and_only_what_it_shows_counts(
     gate(r#","x":1,"y":1"#, " --update").exits(0).says("wrote 2 captures and 4 snapshots");
     assert_eq!(bench.records("captures/one.jsonl")[0]["client"], "run");
     assert!(bench.read("captures/one.jsonl").contains(r#""--name","mine""#));
-    conform(&bench, "test --cli fake-cli --require-snapshots").exits(0);
+    conform(&bench, "test --cli fake-cli --require-snapshots --vary 0").exits(0);
 
     gate(r#","x":1"#, " --strict").exits(0).says("2.1.300 does not break your client; 1 doesn't concern it");
     gate(r#","x":2,"y":1"#, "").exits(0).says("1 to review").says("review[shows:").says(r#"+"x":2"#);

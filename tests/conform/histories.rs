@@ -75,7 +75,10 @@ fn a_prompt_typed_in_mid_turn_and_a_commands_output_are_shown() {
         user("<command-name>/usage</command-name>"),
         json!({ "type": "system", "subtype": "local_command", "content": output }),
     ]);
-    assert_eq!(shown(&lines), "> Norway?\n\n> And Peru?\n· A task has ended.\n● Oslo and Lima.\n\n> /usage\n· Nothing so far.\n");
+    assert_eq!(
+        shown(&lines),
+        "> Norway?\n\n> And Peru?\n· A task has ended.\n● Oslo and Lima.\n\n> /usage\n· Nothing so far.\n"
+    );
 }
 
 #[test]
@@ -156,7 +159,10 @@ fn colour_codes_and_tags_are_left_out_as_they_were_on_the_screen() {
         user("<bash-stdout>\u{1b}[34mdock\u{1b}[0m</bash-stdout><bash-stderr></bash-stderr>"),
     ]);
     let ended = "· Agent \"A & B\" finished\n";
-    assert_eq!(shown(&lines), format!("> /model\n· Set to Opus, not \\u001b[1m\n{ended}{ended}{ended}· See a.\n\n> ! ls\n· dock\n"));
+    assert_eq!(
+        shown(&lines),
+        format!("> /model\n· Set to Opus, not \\u001b[1m\n{ended}{ended}{ended}· See a.\n\n> ! ls\n· dock\n")
+    );
 }
 
 #[test]

@@ -32,7 +32,7 @@ const PREFIXES: [Logger; 15] = [
     |message| format!("[INFO] {{\"job\":1}} got {message}"),
 ];
 
-const WRAPPERS: [Logger; 13] = [
+const WRAPPERS: [Logger; 14] = [
     |message| json!({ "body": { "role": "agent", "body": { "type": "output", "data": message } } }).to_string(),
     |message| json!({ "raw": message.to_string(), "parsed": message }).to_string(),
     |message| json!({ "type": message["type"], "start": message.to_string().get(..20), "data": message }).to_string(),
@@ -45,6 +45,10 @@ const WRAPPERS: [Logger; 13] = [
     |message| Value::from(Value::from(message.to_string()).to_string()).to_string(),
     |message| json!({ "type": "sdk_message", "uuid": "u", "session_id": "s", "message": message }).to_string(),
     |message| json!({ "t": 1, "from": "cli", "line": message.to_string() }).to_string(),
+    |message| match message.get("uuid") {
+        Some(_) => format!("[DEBUG] read {message}\n[INFO] handled {message}"),
+        None => format!("[DEBUG] read {message}"),
+    },
     |message| json!([1.5, "out", message]).to_string(),
 ];
 
@@ -79,6 +83,11 @@ fn a_log_may_begin_with_other_json() {
     let own = Edit::of("text");
     let log = log_of(&own, PREFIXES[0]).text();
     reads_like(&format!("{:#}\n{log}", json!({ "model": "opus" })), "wrapped", &own.side("cli"));
+}
+
+#[test]
+fn a_message_that_the_cli_sent_twice_is_no_copy() {
+    assert_eq!(log_of(&Edit::of("text").repeat(RESULT), PREFIXES[0]).findings(), ["warning duplicate-uuid"]);
 }
 
 #[test]

@@ -354,8 +354,7 @@ impl ExpectedBlocks {
     fn assistant(&mut self, message: &Message, assistant: &Assistant, entry: &Entry, ledger: &Ledger) {
         self.retract(message);
         let (first, id) = (self.blocks.len(), assistant.id.as_deref().map_or(0, fingerprint));
-        let is_synthetic =
-            assistant.is_synthetic() || (entry.form == Form::SessionFile && message.is_api_error());
+        let is_synthetic = assistant.is_synthetic() || (entry.form == Form::SessionFile && message.is_api_error());
         for (at, part) in assistant.parts.iter().enumerate() {
             let (index, draft) = (self.blocks.len(), ledger.streams.finalized.get(at).and_then(Option::as_ref));
             match part {
