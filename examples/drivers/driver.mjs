@@ -6,15 +6,21 @@ import { PassThrough } from "node:stream";
 import { query } from "@anthropic-ai/claude-agent-sdk";
 
 /** @typedef {{ kind: string, text: string, id?: string, [more: string]: unknown }} Block */
-const shows = ["prompts", "text", "streaming", "tools", "tool-details", "images", "permissions", "state", "error", "context", "mode", "model"];
+const shows = [
+  "prompts", "text", "streaming", "thinking", "thinking-tokens", "tools", "tool-details", "images", "subagents", "permissions",
+  "state", "compacting", "outcome", "error", "context", "cost", "mode", "model", "session", "tasks", "structured-output",
+];
+const lacks = ["early-compacting"];
 const can = ["answer", "always-allow", "attach", "interrupt", "resume", "set-mode", "set-model"];
 const options = ["model", "thinking", "system_prompt", "subagent_models"];
 /** How long the CLI may take to stop a turn, and to exit. */
 const STOP_MS = 10_000, EXIT_MS = 3000;
 /** @type {{ blocks: Block[], [more: string]: unknown }} */
 const view = { state: "starting", blocks: [] };
-/** @type {Block[]} The text that has been streamed and not finalized. */
+/** @type {Block[]} The text and thinking that have been streamed and not finalized. */
 let drafts = [];
+/** @type {Set<string>} */
+const tasks = new Set();
 /** @type {Map<string, (decision: { allow: boolean, always?: boolean, message?: string, answers?: object }) => void>} */
 const asking = new Map();
 /** @type {import("@anthropic-ai/claude-agent-sdk").Options} What the next process starts with. */
@@ -54,45 +60,83 @@ function showResult({ tool_use_id, content, is_error }) {
 }
 
 /** @param {string} state @param {unknown} error */
-function endTurn(state, error) {
-  Object.assign(view, { state, error });
+function endTurn(state, error, outcome = error ? "error" : view.outcome) {
+  Object.assign(view, { state, error, outcome, compacting: false });
   [drafts, isInTurn, hasText] = [[], false, false];
   clearTimeout(stopTimer);
 }
 
-/** @param {import("@anthropic-ai/claude-agent-sdk").SDKMessage} line */
-function show(line) {
-  if ("parent_tool_use_id" in line && line.parent_tool_use_id) return;
-  if (line.type === "stream_event") {
-    const { event } = line;
-    if (event.type === "message_start") enterMessage(event.message.id);
-    if (event.type === "content_block_start" && event.content_block.type === "text") {
-      drafts.push({ kind: "text", text: "" });
-      view.blocks.push(...drafts.slice(-1));
-    }
-    if (event.type === "content_block_delta" && "text" in event.delta) for (const draft of drafts.slice(-1)) draft.text += event.delta.text;
-  } else if (line.type === "assistant") {
-    const { id, model, usage, content } = line.message;
+/** @param {import("@anthropic-ai/claude-agent-sdk").SDKPartialAssistantMessage} line */
+function stream({ event }) {
+  if (event.type === "message_start") enterMessage(event.message.id);
+  if (event.type === "content_block_start" && ["text", "thinking"].includes(event.content_block.type)) {
+    drafts.push({ kind: event.content_block.type, text: "" });
+    view.blocks.push(...drafts.slice(-1));
+  }
+  const draft = drafts.at(-1);
+  if (event.type === "content_block_delta" && draft) {
+    if (event.delta.type === "text_delta") draft.text += event.delta.text;
+    if (event.delta.type === "thinking_delta") draft.text += event.delta.thinking;
+  }
+}
+
+/** @param {string} kind @param {string} text @param {string | null} parent */
+function finalize(kind, text, parent) {
+  const draft = parent ? undefined : drafts.find((it) => it.kind === kind);
+  if (draft) [draft.text, drafts] = [text || draft.text, drafts.filter((it) => it !== draft)];
+  else view.blocks.push({ kind, text, parent });
+}
+
+/** @param {import("@anthropic-ai/claude-agent-sdk").SDKAssistantMessage} line */
+function showAssistant({ message: { id, model, usage, content }, parent_tool_use_id: parent }) {
+  if (!parent) {
     enterMessage(id);
+    hasText ||= content.some((part) => part.type === "text");
     const cached = (usage?.cache_creation_input_tokens ?? 0) + (usage?.cache_read_input_tokens ?? 0);
     if (model !== "<synthetic>") view.context_tokens = (usage?.input_tokens ?? 0) + cached;
-    for (const part of content) {
-      hasText ||= part.type === "text";
-      if (part.type === "text" && drafts.length > 0) drafts.splice(0, 1)[0].text = part.text;
-      else if (part.type === "text") view.blocks.push({ kind: "text", text: part.text });
-      else if ("input" in part) view.blocks.push({ kind: "tool", id: part.id, text: part.name, name: part.name, input: part.input });
-      else if ("tool_use_id" in part) showResult(part);
-    }
-  } else if (line.type === "user" && Array.isArray(line.message.content)) {
+  }
+  for (const part of content) {
+    if (part.type === "text") finalize("text", part.text, parent);
+    else if (part.type === "thinking") finalize("thinking", part.thinking, parent);
+    else if (part.type === "redacted_thinking") view.blocks.push({ kind: "thinking", text: "", redacted: true, parent });
+    else if ("input" in part) view.blocks.push({ kind: "tool", id: part.id, text: part.name, name: part.name, input: part.input, parent });
+    else if ("tool_use_id" in part) showResult(part);
+  }
+}
+
+/** @param {Extract<import("@anthropic-ai/claude-agent-sdk").SDKMessage, { type: "system" }>} line */
+function showSystem(line) {
+  if (line.subtype === "init") [view.state, view.model, sessionId, isInTurn] = ["streaming", line.model, line.session_id, true];
+  if (line.subtype === "session_state_changed" && line.state === "idle" && isInTurn) endTurn("ready", "The turn ended with no result.");
+  // A change of mode has a null status too, and compaction goes on.
+  if ("permissionMode" in line) view.permission_mode = line.permissionMode;
+  else if (line.subtype === "status" && line.status !== "requesting") view.compacting = line.status === "compacting";
+  if (line.subtype === "compact_boundary") view.compacting = false;
+  if (line.subtype === "thinking_tokens") Object.assign(drafts.at(-1) ?? {}, { tokens: line.estimated_tokens });
+  if (line.subtype === "task_started") tasks.add(line.task_id);
+  if (line.subtype === "task_notification") tasks.delete(line.task_id);
+  if (line.subtype === "task_updated" && ["completed", "failed", "killed"].includes(line.patch.status ?? "")) tasks.delete(line.task_id);
+}
+
+/** @param {import("@anthropic-ai/claude-agent-sdk").SDKResultMessage} line */
+function showEnd(line) {
+  const reason = line.subtype === "success" ? line.result : line.errors.join("\n") || line.subtype;
+  if (!line.is_error && !hasText && reason) view.blocks.push({ kind: "text", text: reason });
+  // The cost is a running total.
+  view.cost_usd = line.total_cost_usd;
+  view.structured_output = line.subtype === "success" ? line.structured_output : null;
+  const outcome = line.terminal_reason?.startsWith("aborted") ? "interrupted" : line.is_error ? "error" : "success";
+  endTurn("ready", outcome === "error" ? reason : null, outcome);
+}
+
+/** @param {import("@anthropic-ai/claude-agent-sdk").SDKMessage} line */
+function show(line) {
+  if (line.type === "stream_event" && !line.parent_tool_use_id) stream(line);
+  if (line.type === "assistant") showAssistant(line);
+  if (line.type === "system") showSystem(line);
+  if (line.type === "result") showEnd(line);
+  if (line.type === "user" && Array.isArray(line.message.content)) {
     for (const part of line.message.content) if (part.type === "tool_result") showResult(part);
-  } else if (line.type === "system") {
-    if (line.subtype === "init") [view.state, view.model, sessionId, isInTurn] = ["streaming", line.model, line.session_id, true];
-    if (line.subtype === "session_state_changed" && line.state === "idle" && isInTurn) endTurn("ready", "The turn ended with no result.");
-    if ("permissionMode" in line) view.permission_mode = line.permissionMode;
-  } else if (line.type === "result") {
-    const reason = line.subtype === "success" ? line.result : line.errors.join("\n") || line.subtype;
-    if (!line.is_error && !hasText && reason) view.blocks.push({ kind: "text", text: reason });
-    endTurn("ready", line.is_error && !line.terminal_reason?.startsWith("aborted") ? reason : null);
   }
 }
 
@@ -106,6 +150,7 @@ async function read(messages) {
   }
   session = undefined;
   asking.clear();
+  tasks.clear();
 }
 
 function start() {
@@ -158,7 +203,7 @@ function choose(request, change) {
 
 for await (const line of createInterface({ input: process.stdin })) {
   const action = JSON.parse(line), say = (/** @type {object} */ answer) => console.log(JSON.stringify(answer));
-  if (action.type === "hello") say({ version: 1, shows, can, options });
+  if (action.type === "hello") say({ version: 1, shows, lacks, can, options });
   if (action.type === "open" || action.type === "close") await end();
   if (action.type === "open") {
     configure(action);
@@ -174,5 +219,5 @@ for await (const line of createInterface({ input: process.stdin })) {
     clearTimeout(stopTimer);
     stopTimer = setTimeout(() => session?.close(), STOP_MS);
   }
-  if (action.type === "view") say({ id: action.id, view: { ...view, permissions: [...asking.keys()] } });
+  if (action.type === "view") say({ id: action.id, view: { ...view, permissions: [...asking.keys()], tasks: [...tasks], session_id: sessionId } });
 }

@@ -12,18 +12,21 @@ from typing import Any
 
 import claude_agent_sdk as sdk
 
-SHOWS = ["prompts", "text", "streaming", "tools", "tool-details", "images", "permissions"]
-SHOWS += ["state", "error", "context", "mode", "model"]
+SHOWS = ["prompts", "text", "streaming", "thinking", "thinking-tokens", "tools", "tool-details", "images", "subagents"]
+SHOWS += ["permissions", "state", "compacting", "outcome", "error", "context", "cost", "mode", "model", "session"]
+SHOWS += ["tasks", "structured-output"]
+LACKS = ["early-compacting"]
 CAN = ["answer", "always-allow", "attach", "interrupt", "resume", "set-mode", "set-model"]
 OPTIONS = ["model", "thinking", "system_prompt", "subagent_models"]
 # How many seconds the CLI may take to stop a turn.
 STOP_SECONDS = 10
 blocks: list[dict[str, Any]] = []
-# The text that has been streamed and not finalized, and its message.
+# The text and thinking that have been streamed and not finalized, and their message.
 drafts: list[dict[str, Any]] = []
 streaming_id: str | None = None
 view: dict[str, Any] = {"state": "starting", "blocks": blocks}
 asking: dict[str, asyncio.Future[dict[str, Any]]] = {}
+tasks: set[str] = set()
 
 
 async def can_use_tool(_: str, tool_input: dict[str, Any], context: sdk.ToolPermissionContext) -> sdk.PermissionResult:
@@ -57,30 +60,61 @@ def enter_message(message_id: str | None) -> None:
 
 
 def stream(event: dict[str, Any]) -> None:
-    part = event.get("content_block", {})
-    if event["type"] == "message_start":
-        enter_message(event["message"]["id"])
-    elif part.get("type") == "text":
-        drafts.append({"kind": "text", "text": ""})
-        blocks.append(drafts[-1])
-    elif "tool_use_id" in part:
-        # The SDK leaves the results of most tools that the API runs out of its messages.
-        show_result(part["tool_use_id"], part.get("content"), part.get("is_error"))
-    elif event.get("delta", {}).get("type") == "text_delta" and drafts:
-        drafts[-1]["text"] += event["delta"]["text"]
+    match event:
+        case {"type": "message_start"}:
+            enter_message(event["message"]["id"])
+        case {"content_block": {"type": "text" | "thinking" as kind}}:
+            drafts.append({"kind": kind, "text": ""})
+            blocks.append(drafts[-1])
+        # The SDK's messages lack redacted thinking, and the results of most tools that the API runs.
+        case {"content_block": {"type": "redacted_thinking"}}:
+            blocks.append({"kind": "thinking", "redacted": True})
+        case {"content_block": {"tool_use_id": call_id} as part}:
+            show_result(call_id, part.get("content"), part.get("is_error"))
+        case {"delta": {"text": text} | {"thinking": text}} if drafts:
+            drafts[-1]["text"] += text
 
 
-def finalize(line: sdk.AssistantMessage) -> None:
-    enter_message(line.message_id)
-    if line.model != "<synthetic>":
+def finalize(kind: str, text: str, parent: str | None) -> None:
+    at = next((at for at, draft in enumerate(drafts) if draft["kind"] == kind and not parent), None)
+    if at is None:
+        blocks.append({"kind": kind, "text": text, "parent": parent})
+    else:
+        draft = drafts.pop(at)
+        draft["text"] = text or draft["text"]
+
+
+def show_assistant(line: sdk.AssistantMessage) -> None:
+    parent = line.parent_tool_use_id
+    if not parent:
+        enter_message(line.message_id)
+    if not parent and line.model != "<synthetic>":
         view["context_tokens"] = sum(n or 0 for key, n in (line.usage or {}).items() if key.endswith("input_tokens"))
     for part in line.content:
-        if isinstance(part, sdk.TextBlock) and drafts:
-            drafts.pop(0)["text"] = part.text
-        elif isinstance(part, sdk.TextBlock):
-            blocks.append({"kind": "text", "text": part.text})
+        if isinstance(part, sdk.TextBlock):
+            finalize("text", part.text, parent)
+        elif isinstance(part, sdk.ThinkingBlock):
+            finalize("thinking", part.thinking, parent)
         elif isinstance(part, sdk.ToolUseBlock | sdk.ServerToolUseBlock):
-            blocks.append({"kind": "tool", "id": part.id, "text": part.name, "name": part.name, "input": part.input})
+            call = {"kind": "tool", "id": part.id, "text": part.name, "name": part.name, "input": part.input}
+            blocks.append(call | {"parent": parent})
+
+
+def show_system(data: dict[str, Any]) -> None:
+    match data:
+        case {"subtype": "init"}:
+            view.update(state="streaming", model=data["model"], permission_mode=data["permissionMode"])
+        # A change of mode has a null status too, and compaction goes on.
+        case {"subtype": "status", "permissionMode": mode}:
+            view["permission_mode"] = mode
+        case {"subtype": "status", "status": "compacting" | None} | {"subtype": "compact_boundary"}:
+            view["compacting"] = data.get("status") == "compacting"
+        case {"subtype": "thinking_tokens"} if drafts:
+            drafts[-1]["tokens"] = data["estimated_tokens"]
+        case {"subtype": "task_started"}:
+            tasks.add(data["task_id"])
+        case {"subtype": "task_notification"} | {"patch": {"status": "completed" | "failed" | "killed"}}:
+            tasks.discard(data["task_id"])
 
 
 def settings_for(cli: str, cwd: str, options: dict[str, Any]) -> sdk.ClaudeAgentOptions:
@@ -122,8 +156,8 @@ class Session:
         self.id: str | None = None
         self.is_in_turn = self.has_text = False
 
-    def end_turn(self, state: str, error: str | None) -> None:
-        view.update(state=state, error=error)
+    def end_turn(self, state: str, error: str | None, outcome: str = "error") -> None:
+        view.update(state=state, error=error, outcome=outcome, compacting=False)
         drafts.clear()
         self.is_in_turn = self.has_text = False
         if self.stop_timer:
@@ -133,28 +167,37 @@ class Session:
         match line:
             case sdk.StreamEvent(parent_tool_use_id=None):
                 stream(line.event)
-            case sdk.AssistantMessage(parent_tool_use_id=None):
-                self.has_text |= any(isinstance(part, sdk.TextBlock) for part in line.content)
-                finalize(line)
+            case sdk.AssistantMessage(parent_tool_use_id=parent):
+                self.has_text |= not parent and any(isinstance(part, sdk.TextBlock) for part in line.content)
+                show_assistant(line)
             case sdk.UserMessage(content=list(parts)):
                 for part in (part for part in parts if isinstance(part, sdk.ToolResultBlock)):
                     show_result(part.tool_use_id, part.content, part.is_error)
-            case sdk.SystemMessage(subtype="init", data=data):
-                view.update(state="streaming", model=data["model"], permission_mode=data["permissionMode"])
-                self.id, self.is_in_turn = data["session_id"], True
-            case sdk.SystemMessage(subtype="status", data={"permissionMode": mode}):
-                view["permission_mode"] = mode
             case sdk.SystemMessage(subtype="session_state_changed", data={"state": "idle"}) if self.is_in_turn:
                 self.end_turn("ready", "The turn ended with no result.")
+            case sdk.SystemMessage(data=data):
+                show_system(data)
+                if line.subtype == "init":
+                    self.id, self.is_in_turn = data["session_id"], True
             case sdk.ResultMessage():
-                if line.result and not line.is_error and not self.has_text:
-                    blocks.append({"kind": "text", "text": line.result})
-                failed = line.is_error and not (line.terminal_reason or "").startswith("aborted")
-                self.end_turn("ready", "\n".join(line.errors or [line.result or line.subtype]) if failed else None)
+                self.show_end(line)
+
+    def show_end(self, line: sdk.ResultMessage) -> None:
+        if line.result and not line.is_error and not self.has_text:
+            blocks.append({"kind": "text", "text": line.result})
+        # The cost is a running total.
+        view.update(cost_usd=line.total_cost_usd, structured_output=line.structured_output)
+        if (line.terminal_reason or "").startswith("aborted"):
+            self.end_turn("ready", None, "interrupted")
+        elif line.is_error:
+            self.end_turn("ready", "\n".join(line.errors or [line.result or line.subtype]))
+        else:
+            self.end_turn("ready", None, "success")
 
     def fail(self, error: object) -> None:
         self.end_turn("errored", str(error))
         asking.clear()
+        tasks.clear()
         if self.reading:
             self.reading.cancel()
 
@@ -176,8 +219,9 @@ class Session:
         if self.reading:
             self.reading.cancel()
         await self.client.disconnect()
+        tasks.clear()
 
-    def request(self, answer: Awaitable[None], **change: Any) -> None:
+    def request(self, answer: Awaitable[object], **change: Any) -> None:
         """Does not wait, since a CLI that is wedged answers nothing. `change` is for later processes."""
 
         async def follow() -> None:
@@ -192,7 +236,8 @@ class Session:
     async def act(self, action: dict[str, Any]) -> None:
         match action:
             case {"type": "hello"}:
-                print(json.dumps({"version": 1, "shows": SHOWS, "can": CAN, "options": OPTIONS}), flush=True)
+                greeting = {"version": 1, "shows": SHOWS, "lacks": LACKS, "can": CAN, "options": OPTIONS}
+                print(json.dumps(greeting), flush=True)
             case {"type": "open", "cli": cli, "cwd": cwd}:
                 self.settings = settings_for(cli, cwd, action.get("options", {}))
                 await self.start()
@@ -213,7 +258,8 @@ class Session:
                 self.request(self.client.interrupt())
                 self.stop_timer = asyncio.get_running_loop().call_later(STOP_SECONDS, self.fail, "The CLI hangs.")
             case {"type": "view", "id": view_id}:
-                print(json.dumps({"id": view_id, "view": view | {"permissions": list(asking)}}), flush=True)
+                more = {"permissions": list(asking), "tasks": sorted(tasks), "session_id": self.id}
+                print(json.dumps({"id": view_id, "view": view | more}), flush=True)
 
 
 async def main() -> None:

@@ -9,7 +9,7 @@ use super::person::Person;
 use super::plan::{Deed, Move, always_allowing};
 use super::prompts::Habit;
 use super::stage::{Halt, Stage};
-use super::traffic::Process;
+use super::traffic::{Process, Traffic};
 use crate::capture::Exit;
 use crate::check::config::ClientKind;
 use crate::check::exchange::{self, Ability};
@@ -132,7 +132,9 @@ impl Person<'_, '_> {
         let (arrived, stage) = (arrived.await, &*self.stage);
         let exit = stage.program.as_ref().and_then(|program| program.child.exit.as_ref());
         match (arrived, stage.prompts.strays.last(), exit) {
-            (Ok(()), ..) if stage.prompts.waiting.is_empty() => self.check_session(),
+            (Ok(()), ..) if stage.prompts.waiting.is_empty() => {
+                self.check_memory(&typed).and_then(|()| self.check_session())
+            }
             _ if stage.prompts.is_doubtful() => Err(Halt::Again(Habit::WithInstructions)),
             (Ok(()) | Err(Halt::Failed(_)), Some(sent), _) => {
                 let (typed, sent) = (text::clipped(&typed, 80), scrub::quoted(sent, 160));
@@ -144,6 +146,28 @@ impl Person<'_, '_> {
             (Ok(()), _, Some(exit)) => Err(stage.blame(&format!("ended with {exit}, and did not {what}"))),
             (outcome, ..) => outcome,
         }
+    }
+
+    /// A client that can resume has no reason to lose the conversation between two prompts. It may retell it instead.
+    fn check_memory(&self, typed: &str) -> Result<(), Halt> {
+        let Traffic { processes, conversation, .. } = &self.stage.traffic;
+        let [.., before, now] = conversation[..] else { return Ok(()) };
+        let is_due = now != self.cursor.0 && !self.is_resuming && self.stage.runner.can(Ability::Resume);
+        let (before, now) = (&processes[before], &processes[now]);
+        let answer = before.last_result().filter(|it| it["is_error"] == false && it["num_turns"] != 0);
+        let Some(answer) = answer.and_then(|it| it["result"].as_str()).filter(|_| is_due) else { return Ok(()) };
+        let told = json!([now.prompts, now.requests, now.own_command.argv]).to_string();
+        let is_retold = answer.split(|c: char| !c.is_alphanumeric()).take(8).all(|word| told.contains(word));
+        // Plain text on stdin is not among the prompts.
+        let is_unseen = now.prompts.is_empty() && !now.own_command.argv.iter().any(|arg| arg.contains(typed));
+        // A command such as `/clear` may end a conversation.
+        if now.command.resumes() || is_retold || is_unseen || self.stage.prompts.has_typed_command {
+            return Ok(());
+        }
+        Err(self.stage.blame(
+            "sent the next prompt to a new session, so the model has forgotten the conversation. Start the CLI with \
+             --resume and the `session_id` of the last `system/init`",
+        ))
     }
 
     /// A prompt has reached a CLI, so it is known how this client starts one.

@@ -24,16 +24,24 @@ const WRONG_VIEW_WAIT: Duration = Duration::from_millis(1500);
 /// A driver that takes longer to answer while a line is held is waiting for the turn to go on.
 pub const HELD_VIEW: Wish =
     Wish { name: "answer `view` during a turn", limit: Duration::from_secs(3), is_start: false };
-/// How often each sort of moment is looked at in one scenario.
-const LOOKS_A_MOMENT: u8 = 3;
 
 #[derive(Clone, Copy)]
 enum Moment {
+    TurnBegins,
     TextStreamed,
+    /// Thinking, or a call's input.
+    OtherStreamed,
     ToolRuns,
     TurnEnds,
     /// A request was cancelled, Stop was acknowledged, or compaction began.
     AfterNews,
+}
+
+impl Moment {
+    /// How often it is looked at in one scenario.
+    fn looks(self) -> u8 {
+        if matches!(self, Self::TurnBegins | Self::OtherStreamed) { 1 } else { 3 }
+    }
 }
 
 pub struct Looks {
@@ -46,7 +54,7 @@ pub struct Looks {
     /// The client has not answered the last `view` yet.
     is_asked: bool,
     asked: u64,
-    moments: [u8; 4],
+    moments: [u8; 6],
     /// The process that the client closed to stop a turn. What that CLI still says is not judged.
     pub closed_process: Option<usize>,
     /// A wrong view is taken for wrong as soon as the client's usual time is up.
@@ -62,7 +70,7 @@ impl Looks {
             is_looking: false,
             is_asked: false,
             asked: 0,
-            moments: [0; 4],
+            moments: [0; 6],
             closed_process: None,
             is_hurried: false,
         }
@@ -114,12 +122,16 @@ impl Stage<'_> {
             _ if last["type"] == "control_response" && is_stopping() => Moment::AfterNews,
             _ if !message["parent_tool_use_id"].is_null() => return Ok(()),
             "assistant" if last["event"]["delta"]["type"] == "text_delta" => Moment::TextStreamed,
+            "stream_event" | "assistant" if last["subtype"] == "init" || last["status"] == "requesting" => {
+                Moment::TurnBegins
+            }
+            "assistant" if last["type"] == "stream_event" => Moment::OtherStreamed,
             "user" if message["message"]["content"][0]["type"] == "tool_result" => Moment::ToolRuns,
             "result" => Moment::TurnEnds,
             _ => return Ok(()),
         };
         let count = &mut self.looks.moments[moment as usize];
-        if *count == LOOKS_A_MOMENT || *shows == [Shows::Text] || self.runner.patience.never_came(HELD_VIEW.name) {
+        if *count == moment.looks() || *shows == [Shows::Text] || self.runner.patience.never_came(HELD_VIEW.name) {
             return Ok(());
         }
         *count += 1;

@@ -51,6 +51,7 @@ pub struct Prompts {
     last: Option<(String, Vec<String>)>,
     /// A turn has failed or was cut off, so the client may try it again.
     pub may_repeat: bool,
+    pub has_typed_command: bool,
 }
 
 impl Prompts {
@@ -62,6 +63,7 @@ impl Prompts {
         self.waiting.push(text.trim().into());
         self.strays.clear();
         self.may_repeat = false;
+        self.has_typed_command |= text.starts_with('/');
     }
 
     /// Whether the prompt holds something that the person typed.
@@ -90,7 +92,12 @@ impl Prompts {
             !has_come
         });
         if let Some(last) = typed.last() {
-            let is_doubled = sent.texts.iter().any(|text| text.replacen(last, "", 1).trim() == last);
+            let is_doubled = sent
+                .texts
+                .iter()
+                .copied()
+                .chain([&*sent.texts.concat()])
+                .any(|text| text.replacen(last, "", 1).trim() == last);
             self.last = Some((last.clone(), sent.texts.iter().map(|text| (*text).into()).collect()));
             return if is_doubled { Author::Repeat } else { Author::Person(typed) };
         }

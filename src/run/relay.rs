@@ -11,6 +11,7 @@ use super::stage::{Halt, Stage};
 use super::traffic::{Process, message_in};
 use super::{RunError, route};
 use crate::capture::{Exit, Header, LONGEST_LINE, Remark, Side};
+use crate::check::rules::debris_in;
 use crate::scenario::Fault;
 use crate::scenario::api::Door;
 use crate::stand_in::link::{Frame, StandIn, Start};
@@ -171,7 +172,16 @@ impl Stage<'_> {
             |it: &Process| Vec::from_iter(it.own_command.argv.iter().filter(|arg| arg.starts_with('-')).cloned());
         let is_like_last = self.traffic.current().is_some_and(|last| flags(last) == flags(process));
         let sent = Sent { texts: texts.clone(), system_prompts: system_prompts.collect(), is_like_last };
-        let remarks = match self.prompts.author(&sent) {
+        let author = self.prompts.author(&sent);
+        if let Author::Person(typed) = &author {
+            // Context may speak of anything, so only debris that stands alone beside the prompt tells.
+            let added = texts.iter().map(|text| typed.iter().fold(text.to_string(), |text, it| text.replace(it, "\n")));
+            let added = Vec::from_iter(added).join("\n");
+            if let Some(debris) = added.lines().map(str::trim).find(|line| debris_in(line) == Some(*line)) {
+                return Err(self.blame(&format!("sent `{debris}` to the model with the person's prompt")));
+            }
+        }
+        let remarks = match author {
             Author::Repeat => return Err(self.blame("sent the person's prompt to the CLI twice")),
             Author::Mistaken(habit) => return Err(Halt::Again(habit)),
             Author::Client => vec![Remark::OwnPrompt(true)],

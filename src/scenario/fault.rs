@@ -79,9 +79,7 @@ impl Fault {
     pub(super) fn mistake(&self) -> Option<String> {
         match self {
             Self::Tear(pattern) | Self::Lose(pattern) | Self::Stray(pattern) => pattern.mistake(),
-            Self::Late(subtype) | Self::Unanswered(subtype) => {
-                Pattern::Kind(format!("control_request/{subtype}")).mistake()
-            }
+            Self::Late(subtype) | Self::Unanswered(subtype) => super::spelling::in_request(subtype),
             _ => None,
         }
     }

@@ -22,6 +22,10 @@ const HOOK_OUTPUT_KEYS: &str = "hookEventName permissionDecision permissionDecis
     additionalContext updatedToolOutput updatedMCPToolOutput displayContent decision action content retry \
     watchPaths worktreePath sessionTitle initialUserMessage";
 
+/// The subtypes of the requests that clients send most.
+const REQUESTS: &str = "initialize interrupt set_model set_permission_mode mcp_status get_settings get_context_usage \
+    stop_task rewind_files end_session";
+
 /// Short names are all near each other.
 const SHORTEST_CHECKED: usize = 4;
 
@@ -41,6 +45,10 @@ pub fn in_kind(typed: &str) -> Option<String> {
     };
     let meant = known.iter().find(|name| is_near(name)).or_else(|| known.iter().find(lacks_its_type))?;
     Some(format!("unknown kind `{typed}`; did you mean `{meant}`?"))
+}
+
+pub fn in_request(subtype: &str) -> Option<String> {
+    slip("request", subtype, REQUESTS)
 }
 
 pub fn in_fields(fields: &Json) -> Option<String> {
@@ -84,15 +92,15 @@ mod tests {
     #[test]
     fn no_field_in_a_capture_is_taken_for_a_slip() {
         let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/captures")).unwrap();
-        let mut lines = 0;
+        let (mut lines, mut slips) = (0, std::collections::BTreeSet::new());
         for path in folder.map(|entry| entry.unwrap().path()).filter(|path| path.is_file()) {
             let capture = std::fs::read_to_string(&path).unwrap();
             let records = capture.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
             for record in records.filter(|record| record["from"] == "cli" && record["msg"].is_object()) {
                 lines += 1;
-                assert_eq!(in_fields(record["msg"].as_object().unwrap()), None, "{}", path.display());
+                slips.extend(in_fields(record["msg"].as_object().unwrap()));
             }
         }
-        assert!(lines > 1000);
+        assert!(lines > 1000 && slips.is_empty(), "{slips:?}");
     }
 }

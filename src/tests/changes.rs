@@ -82,7 +82,12 @@ fn is_legal(change: Change, it: &Sourced, other: &Sourced, lines: &[String]) -> 
         Change::Append | Change::Replace => {
             block.redacted || block.images > 0 || (block.kind == BlockKind::Tool && !is_result_only_text())
         }
-        Change::Drop | Change::Double => false,
+        // The CLI has sent it again and retracted that, which a client need not heed.
+        Change::Double => {
+            let is_copy = |line: &&String| message(line)["message"]["content"] == last["message"]["content"];
+            lines.iter().any(|line| line.contains("supersedes")) && lines.iter().filter(is_copy).count() > 1
+        }
+        Change::Drop => false,
     }
 }
 
@@ -182,10 +187,12 @@ fn a_change_to_a_sound_clients_line_is_found_unless_it_is_legal() {
                 line["response"]["request_id"].as_str().or(line["request_id"].as_str()).unwrap_or("none").to_owned();
             let with_id = |line: &String| line.contains(&format!("\"{id}\""));
             // The wire does not tell what the person did, so prompts may come and go, and so may a request's place.
-            // An answer or a request that was cancelled, or cut off by a signal, may too.
-            let is_moot = lines
-                .iter()
-                .any(|it| (with_id(it) && it.contains("control_cancel_request")) || it.contains(r#""signal""#));
+            // An answer or a request that was cancelled, or cut off by a signal or a fault, may too.
+            let is_moot = lines.iter().any(|it| {
+                (with_id(it) && it.contains("control_cancel_request"))
+                    || it.contains(r#""signal""#)
+                    || it.contains(r#""fault":"#)
+            });
             let is_legal = match change {
                 Change::Swap => line["type"] != "control_response" || is_moot,
                 // Without its first line, a capture looks like one of stdout alone.

@@ -107,7 +107,7 @@ fn a_view_may_show_what_was_typed_or_all_that_was_sent() {
     let sent = sent.as_str().or(sent[0]["text"].as_str()).unwrap();
     let typed = sent.split_once(' ').unwrap().1;
     let shown = |text| view(json!({"blocks": [{"kind": "prompt", "text": text}]}));
-    assert_eq!(recording.broken_by(&[Shows::Prompts], shown(typed)), ["nothing-dropped"]);
+    assert_eq!(recording.broken_by(&[Shows::Prompts], shown(typed)), ["nothing-dropped", "nothing-invented!"]);
     let recording = recording.remark_before(PROMPT, Remark::Typed(typed.into()));
     assert_eq!(recording.broken_by(&[Shows::Prompts], shown(typed)), NONE);
     assert_eq!(recording.broken_by(&[Shows::Prompts], shown(sent)), NONE);

@@ -368,3 +368,62 @@ class DoublesDeltas(Buggy):
     def stream(self, event: Json) -> None:
         for _ in range(2 if event.get("delta", {}).get("type") == "text_delta" else 1):
             super().stream(event)
+
+
+class ResultAsPrompt(Buggy):
+    """Takes each `user` line for the person's, so a tool's result is shown as a prompt too."""
+
+    def tool_result(self, part: Json) -> None:
+        super().tool_result(part)
+        self.add(Block("prompt", str(part.get("content"))))
+
+
+class PrintsNone(Buggy):
+    """Prints a field that results lack."""
+
+    def tool_result(self, part: Json) -> None:
+        super().tool_result(part | {"content": str(part.get("output"))})
+
+
+class ResultToFirstCall(Buggy):
+    """Gives each result to the oldest call that has none."""
+
+    def tool_result(self, part: Json) -> None:
+        call = next((block for block in self.blocks if block.kind == "tool" and block.result is None), None)
+        super().tool_result(part | {"tool_use_id": call.id} if call else part)
+
+
+class StreamsInputAsText(Buggy):
+    """Shows a call's input as text while it streams."""
+
+    def stream(self, event: Json) -> None:
+        super().stream(event)
+        if piece := event.get("delta", {}).get("partial_json"):
+            self.draft("text").text += piece
+
+    def assistant(self, message: Json, parent: str | None) -> None:
+        if any("input" in part for part in parts_of(message)):
+            self.blocks, self.drafts = [block for block in self.blocks if block not in self.drafts], []
+        super().assistant(message, parent)
+
+
+class BusyOnlyWithOutput(Buggy):
+    """Looks idle until the model's first words."""
+
+    def system(self, message: Json) -> None:
+        super().system(message)
+        self.busy &= message["subtype"] != "init"
+
+
+class MessageForEachDelta(Buggy):
+    """Shows each delta as a message of its own."""
+
+    def stream(self, event: Json) -> None:
+        if event.get("delta", {}).get("type") == "text_delta":
+            self.add(Block("text", event["delta"]["text"]))
+        elif event.get("content_block", {}).get("type") != "text":
+            super().stream(event)
+
+    def finalize(self, kind: str, text: str, parent: str | None) -> None:
+        if kind != "text":
+            super().finalize(kind, text, parent)

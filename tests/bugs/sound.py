@@ -1,5 +1,7 @@
 """Clients that only draw things differently, and so must pass."""
 
+import json
+
 from client import Block, Client, Json
 
 
@@ -38,3 +40,22 @@ class TellsMore(Sound):
     def result(self, message: Json) -> None:
         super().result(message)
         self.add(Block("text", f"Error: {self.error}") if self.error else Block("note", "Done."))
+
+
+class ShortMessages(Sound):
+    """Sends each paragraph as a message of its own, of at most 2,000 characters."""
+
+    def finalize(self, kind: str, text: str, parent: str | None) -> None:
+        paragraphs = text.split("\n\n") if kind == "text" and len(self.drafts) < 2 else [text]
+        for piece in [it[at : at + 2000] for it in paragraphs for at in range(0, len(it), 2000)] or [text]:
+            super().finalize(kind, piece, parent)
+
+
+class ShowsAnswers(Sound):
+    """Shows the person's answers to a question as the person's words."""
+
+    def sent(self, line: str) -> None:
+        super().sent(line)
+        decision = json.loads(line).get("response", {}).get("response") or {}
+        for question, answer in decision.get("updatedInput", {}).get("answers", {}).items():
+            self.add(Block("prompt", f"{question} {answer}"))

@@ -1,4 +1,7 @@
-"""A small client of the bare protocol, with its driver. Its arguments give it habits, sound or wrong."""
+"""A small client of the bare protocol, with its driver. Its arguments give it habits, sound or wrong.
+
+What it shows is left to the adapter of `tests/bugs`, so an argument such as `AlwaysReady` gives it that bug.
+"""
 
 import json
 import os
@@ -6,108 +9,177 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Callable
+from pathlib import Path
+from subprocess import DEVNULL, PIPE
+from typing import Any
 
+Json = dict[str, Any]
 HABITS = set(sys.argv[1:])
-FLAGS = [
-    "-p",
-    "--input-format",
-    "stream-json",
-    "--output-format",
-    "stream-json",
-    "--verbose",
-    "--permission-prompt-tool",
-    "stdio",
-]
+FLAGS = ["-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"]
+FLAGS += ["--permission-prompt-tool", "stdio", "--include-partial-messages"]
+# What each of these habits sends for a prompt.
+WORDINGS: dict[str, Callable[[str], object]] = {
+    "adds-context": lambda text: text if text.startswith("/") else f"<open-file>main.py</open-file>\n\n{text}",
+    "cuts-prompts": lambda text: text.split()[0],
+    "sends-first-line": lambda text: text.splitlines()[0],
+    "sends-ascii": lambda text: text.encode("ascii", "replace").decode(),
+    "sends-object": lambda _: "[object Object]",
+    "adds-undefined": lambda text: f"undefined\n\n{text}",
+    "sends-two-blocks": lambda text: [{"type": "text", "text": text}] * 2,
+}
+
+
+def write(process: subprocess.Popen[str], line: Json) -> None:
+    assert process.stdin
+    process.stdin.write(json.dumps(line) + "\n")
+    process.stdin.flush()
+
+
+def user_line(content: object) -> Json:
+    return {"type": "user", "message": {"role": "user", "content": content}}
 
 
 class Client:
-    def __init__(self):
-        self.blocks, self.asking, self.kept = [], {}, []
-        self.cli, self.cwd, self.is_busy = None, None, False
+    def __init__(self) -> None:
+        name = next((habit for habit in HABITS if habit[0].isupper()), "Sound")
+        command = [sys.executable, str(Path(__file__).resolve().parents[1] / "bugs" / "adapter.py"), name]
+        self.adapter = subprocess.Popen(command, stdin=PIPE, stdout=PIPE, encoding="utf-8")
+        self.lock = threading.RLock()
+        self.cli: subprocess.Popen[str] | None = None
+        self.asking: dict[str, Json] = {}
+        self.kept: list[str] = []
+        self.cwd = self.session = ""
+        self.is_busy = self.is_in_own_turn = self.has_prompted = False
+        self.requests = 0
 
-    def send(self, line):
-        self.cli.stdin.write(json.dumps(line) + "\n")
-        self.cli.stdin.flush()
+    def ask_adapter(self, action: Json) -> Any:
+        assert self.adapter.stdout
+        write(self.adapter, action)
+        return json.loads(self.adapter.stdout.readline())
 
-    def prompt(self, text):
-        if "titles" in HABITS and not self.blocks:
+    def start(self) -> subprocess.Popen[str]:
+        if not self.cli or self.cli.poll() is not None:
+            resume = ["--resume", self.session] if self.session and "never-resumes" not in HABITS else []
+            command = [os.environ["CONFORM_CLI"], *FLAGS, *resume]
+            self.cli = subprocess.Popen(command, cwd=self.cwd, stdin=PIPE, stdout=PIPE, encoding="utf-8")
+            write(self.adapter, {"type": "start", "argv": command})
+            threading.Thread(target=self.read, args=[self.cli], daemon=True).start()
+        return self.cli
+
+    def send(self, line: Json, shown: Json | None = None) -> None:
+        write(self.start(), line)
+        write(self.adapter, {"type": "sent", "line": json.dumps(shown or line)})
+
+    def request(self, **body: str) -> None:
+        self.requests += 1
+        self.send({"type": "control_request", "request_id": f"req_{self.requests}", "request": body})
+
+    def prompt(self, text: str) -> None:
+        if "titles" in HABITS and not self.has_prompted:
             title = ["claude", "-p", f"Write a title for a chat that begins with: {text}"]
-            subprocess.run(title, stdin=subprocess.DEVNULL, capture_output=True, check=True)
+            subprocess.run(title, stdin=DEVNULL, capture_output=True, check=True)
+        self.has_prompted = True
         if text.startswith("/") and HABITS & {"freezes-on-commands", "own-commands"}:
             return
-        if self.is_busy and HABITS & {"keeps-prompts", "loses-prompts"}:
-            self.kept += [text] if "keeps-prompts" in HABITS else []
+        if self.is_in_own_turn or (self.is_busy and HABITS & {"keeps-prompts", "loses-prompts"}):
+            self.kept += [] if "loses-prompts" in HABITS else [text]
             return
-        if not self.cli or self.cli.poll() is not None:
-            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
-            self.cli = subprocess.Popen([os.environ["CONFORM_CLI"], *FLAGS], cwd=self.cwd, **pipes)
-            threading.Thread(target=self.read, args=[self.cli], daemon=True).start()
         self.is_busy = True
-        content = text.split()[0] if "cuts-prompts" in HABITS else text
+        content = next((WORDINGS[habit](text) for habit in HABITS & WORDINGS.keys()), text)
         for _ in range(2 if "prompts-twice" in HABITS else 1):
-            self.send({"type": "user", "message": {"role": "user", "content": content}})
+            self.send(user_line(content), shown=user_line(text))
 
-    def read(self, cli):
-        for line in map(json.loads, cli.stdout):
-            if line["type"] == "assistant" and not line.get("parent_tool_use_id"):
-                texts = [part["text"] for part in line["message"]["content"] if part["type"] == "text"]
-                self.blocks += [{"kind": "text", "text": text} for text in texts]
-            if line["type"] == "control_request":
-                self.asking[line["request"]["tool_use_id"]] = line
-                if "approves-by-itself" in HABITS:
-                    self.answer({"call": line["request"]["tool_use_id"], "allow": True})
-            if line["type"] == "control_cancel_request":
-                self.asking = {call: it for call, it in self.asking.items() if it["request_id"] != line["request_id"]}
-            if line["type"] == "result":
+    def read(self, cli: subprocess.Popen[str]) -> None:
+        for text in cli.stdout or []:
+            with self.lock:
+                self.receive(text)
+        cli.wait()
+        with self.lock:
+            if cli is self.cli:
+                write(self.adapter, {"type": "exit"})
+                self.is_busy, self.asking = False, {}
+                if "restarts" in HABITS and cli.returncode:
+                    self.start()
+
+    def receive(self, text: str) -> None:
+        line = json.loads(text)
+        if not self.is_in_own_turn:
+            write(self.adapter, {"type": "received", "line": text})
+        match line:
+            case {"type": "system", "subtype": "init"}:
+                self.session = line["session_id"]
+            case {"type": "control_request", "request": {"tool_use_id": call}}:
+                self.asking[call] = line
+                if HABITS & {"approves-by-itself", "denies-by-itself"}:
+                    self.answer({"call": call, "allow": "approves-by-itself" in HABITS})
+            case {"type": "control_cancel_request", "request_id": gone}:
+                self.asking = {call: it for call, it in self.asking.items() if it["request_id"] != gone}
+            case {"type": "result"}:
                 self.is_busy = False
-                if self.kept:
+                self.is_in_own_turn = "suggests" in HABITS and not self.is_in_own_turn
+                if self.is_in_own_turn:
+                    write(self.start(), user_line("Suggest three things to ask next."))
+                elif self.kept:
                     self.prompt(self.kept.pop(0))
-        self.is_busy, self.asking = False, {}
+                elif "ends-each-process" in HABITS:
+                    self.close()
 
-    def answer(self, action):
-        request = self.asking.pop(action["call"])
+    def answer(self, action: Json) -> None:
+        request = self.asking.pop(next(iter(self.asking)) if "answers-oldest" in HABITS else action["call"])
         given = request["request"]["input"]
         if "blanks-input" in HABITS:
-            given = {**given, "content": ""}
+            given = given | {"content": ""}
         if "answers" in action:
-            given = {**given, "answers": {} if "drops-answers" in HABITS else action["answers"]}
+            given = given | {"answers": {} if "drops-answers" in HABITS else action["answers"]}
         decision = {"behavior": "deny", "message": action.get("message", "No.")}
         if action["allow"] or "never-denies" in HABITS:
             decision = {"behavior": "allow", "updatedInput": given}
         response = {"subtype": "success", "request_id": request["request_id"], "response": decision}
         self.send({"type": "control_response", "response": response})
 
-    def interrupt(self):
+    def interrupt(self) -> None:
         for call in list(self.asking) if "denies-as-it-stops" in HABITS else []:
             self.answer({"call": call, "allow": False})
         if "ignores-stop" not in HABITS:
-            self.send({"type": "control_request", "request_id": "stop", "request": {"subtype": "interrupt"}})
+            self.request(subtype="interrupt")
 
-    def close(self):
-        if self.cli and self.cli.poll() is None:
+    def close(self) -> None:
+        if self.cli and self.cli.stdin:
             self.cli.stdin.close()
             self.cli.wait()
+
+    def greeting(self, hello: Json) -> Json:
+        shows = [] if "shows-nothing" in HABITS else self.ask_adapter(hello)["shows"]
+        if "shows-little" in HABITS:
+            shows = ["prompts", "text", "tools", "permissions"]
+        can = [] if "only-prompts" in HABITS else ["answer", "interrupt", "resume", "set-mode"]
+        return {"version": 1, "shows": shows, "can": can, "lacks": ["commands"] if "own-commands" in HABITS else []}
+
+    def act(self, action: Json) -> None:
+        match action["type"]:
+            case "hello":
+                print(json.dumps(self.greeting(action)), flush=True)
+            case "view":
+                print(json.dumps(self.ask_adapter(action)), flush=True)
+            case "open":
+                self.close()
+                self.cwd = action["cwd"]
+                time.sleep(4 if "starts-slowly" in HABITS else 0)
+            case "prompt":
+                self.prompt(action["text"])
+            case "answer":
+                self.answer(action)
+            case "interrupt":
+                self.interrupt()
+            case "set-mode":
+                self.request(subtype="set_permission_mode", mode=action["mode"])
 
 
 client = Client()
 for action in map(json.loads, sys.stdin):
-    if action["type"] == "hello":
-        shows = [] if "shows-nothing" in HABITS else ["text", "permissions"]
-        can = [] if "only-prompts" in HABITS else ["answer", "interrupt"]
-        lacks = ["commands"] if "own-commands" in HABITS else []
-        print(json.dumps({"version": 1, "shows": shows, "can": can, "lacks": lacks}), flush=True)
-    elif action["type"] == "open":
-        client.cwd = action["cwd"]
-        time.sleep(4 if "starts-slowly" in HABITS else 0)
-    elif action["type"] == "prompt":
-        client.prompt(action["text"])
-    elif action["type"] == "answer":
-        client.answer(action)
-    elif action["type"] == "interrupt":
-        client.interrupt()
-    elif action["type"] == "view":
-        view = {"blocks": client.blocks, "permissions": list(client.asking)}
-        print(json.dumps({"id": action["id"], "view": view}), flush=True)
-    elif action["type"] == "close":
-        client.close()
-        break
+    with client.lock:
+        if action["type"] == "close":
+            client.close()
+            break
+        client.act(action)

@@ -129,11 +129,21 @@ fn each_shipped_bug_is_caught_by_its_own_rule() {
         });
         let folder =
             folder_with(&[("client.py", client.as_bytes()), ("adapter.py", example("python/adapter.py").as_bytes())]);
-        let report = replay_some(TELLING, folder.path(), "python3 adapter.py", &["--format", "json"]).exits(1).json();
+        let report = replay_some(TELLING, folder.path(), "python3 adapter.py", &["--strict", "--format", "json"])
+            .exits(1)
+            .json();
         let findings = report["captures"].as_array().unwrap().iter().flat_map(|it| it["findings"].as_array().unwrap());
         let rules: BTreeSet<_> = findings.map(|finding| finding["rule"].as_str().unwrap()).collect();
         assert_eq!(rules, [*rule].into(), "{changes:?}");
     }
+}
+
+#[test]
+#[ignore = "needs Python 3.10 or later"]
+fn a_line_that_no_release_sends_fails_no_client() {
+    let client = crate::bugs::client_with("EmptyFinalThinkingWins");
+    let ran = replay_some("captures/thinking-summarized.jsonl", folder_with(&[]).path(), &client, &[]);
+    ran.exits(0).says("warning[thinking-preserved]");
 }
 
 mod fake_adapters {

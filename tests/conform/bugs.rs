@@ -52,6 +52,12 @@ const RECORDED: &str = "
     AlwaysReady               text                  state-shown
     HoldsStreamedText         text                  streaming-shown
     DoublesDeltas             text                  text-duplicated
+    ResultAsPrompt            permission-allow      nothing-invented
+    PrintsNone                permission-allow      debris-shown
+    ResultToFirstCall         permission-parallel   call-shown
+    StreamsInputAsText        permission-allow      nothing-invented
+    BusyOnlyWithOutput        text                  state-shown
+    MessageForEachDelta       text                  nothing-dropped
 ";
 
 /// The bugs that take a variant: the bug, the capture, the variation, and the rule or the kind of failure.
@@ -140,7 +146,7 @@ fn recordings_expose_their_bugs() {
 #[test]
 #[ignore = "needs Python 3.10 or later"]
 fn clients_that_only_draw_differently_pass() {
-    for client in ["LabelsAndCursor", "TellsMore"] {
+    for client in ["LabelsAndCursor", "TellsMore", "ShortMessages", "ShowsAnswers"] {
         run(&repo(""), ["replay", "captures", "--strict", "--client", &client_with(client)]).exits(0);
     }
 }

@@ -172,6 +172,8 @@ fn call_shown() {
         spoilt("permission-allow", |view| each(view, BlockKind::Tool).for_each(|it| it.text = "Bash".into())),
         ["call-shown"]
     );
+    let rename = |view: &mut View| each(view, BlockKind::Tool).for_each(|it| it.text = "● Read(list.txt)".into());
+    assert_eq!(spoilt("permission-allow", rename), ["call-shown"]);
     assert_eq!(
         spoilt("permission-allow", |view| each(view, BlockKind::Tool).for_each(|it| it.text = "Saving".into())),
         [""; 0]
@@ -388,6 +390,32 @@ fn nothing_invented() {
     };
     assert_eq!(spoilt("tools-parallel", repeat_calls), rule);
     assert_eq!(spoilt("*", |view| view.blocks.push(Block::new(BlockKind::Note, "Welcome!"))), [""; 0]);
+}
+
+#[test]
+fn a_system_line_may_be_shown_as_a_call() {
+    #[derive(Default)]
+    struct Recalling(Chat, Vec<Block>);
+    impl Client for Recalling {
+        const SHOWS: &[Shows] = &[Shows::Text, Shows::Tools];
+        fn handle(&mut self, event: Event) {
+            if received(&event, "memory_recall") {
+                self.1.push_mut(Block::new(BlockKind::Tool, "Recall")).id = "recall-1".into();
+            }
+            self.0.handle(event);
+        }
+        fn view(&self) -> View {
+            let mut view = self.0.view();
+            view.blocks.extend(self.1.clone());
+            view
+        }
+    }
+    let passes = |uuid: &str| {
+        let line = serde_json::json!({"type": "system", "subtype": "memory_recall", "memories": [], "uuid": uuid});
+        let folder = Edit::of("text").insert_before("message_start", crate::edit::said("cli", line)).saved();
+        conform::check(folder.path(), Recalling::default).unwrap().passed()
+    };
+    assert_eq!(["recall-1", "another"].map(passes), [true, false]);
 }
 
 #[test]

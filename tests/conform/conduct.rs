@@ -29,6 +29,11 @@ fn a_deed_that_has_the_wrong_effect_fails() {
         ("blanks-input", "permission-allo[w]", "changed the input of an approved call"),
         ("drops-answers", "ask-user-questio[n]", "changed the answers to a question"),
         ("cuts-prompts", "tex[t]", "did not send the prompt `Greet me.` whole"),
+        ("sends-object", "tex[t]", "It sent `[object Object]`"),
+        ("sends-first-line", "answer-markdow[n]", "whole, in one text"),
+        ("adds-undefined", "tex[t]", "sent `undefined` to the model"),
+        ("sends-two-blocks", "tex[t]", "prompt to the CLI twice"),
+        ("ends-each-process never-resumes", "prompts-after-failur[e]", "has forgotten the conversation"),
         ("prompts-twice", "tex[t]", "prompt to the CLI twice"),
         ("freezes-on-commands", "compact-manua[l]", "list \"commands\" under `lacks`"),
         ("loses-prompts", "queued-message[s]", "a prompt that was typed during a turn"),
@@ -40,12 +45,46 @@ fn a_deed_that_has_the_wrong_effect_fails() {
     test("shows-nothing", "tex[t]").exits(2).says("the driver shows nothing");
 }
 
+/// Each is a bug of `tests/bugs`, a scenario, and the rule that a live client with that bug breaks in it.
+fn assert_shown_live(bugs: &[[&str; 3]]) {
+    for [bug, scenario, rule] in bugs {
+        test(bug, &format!("[{}]{}", &scenario[..1], &scenario[1..])).exits(1).says(&format!("error[{rule}]"));
+    }
+}
+
+#[test]
+#[ignore = "installs the real CLI with npm"]
+fn what_is_wrong_only_during_a_turn_fails() {
+    assert_shown_live(&[
+        ["IgnoresCancel", "interrupt-permission", "turn-closed"],
+        ["HoldsStreamedText", "text", "streaming-shown"],
+        ["IdleAtStopsAnswer", "interrupt-streaming", "state-shown"],
+        ["BusyOnlyWithOutput", "text", "state-shown"],
+        ["StreamsInputAsText", "permission-allow", "nothing-invented"],
+    ]);
+}
+
+#[test]
+#[cfg(unix)]
+#[ignore = "installs the real CLI with npm"]
+fn a_program_must_tell_why_a_turn_failed() {
+    let ask = r#"claude -p "$CONFORM_PROMPT""#;
+    test_command(&format!("{ask} >/dev/null 2>&1; true"), "api-erro[r]")
+        .exits(1)
+        .says("neither stdout nor stderr says why");
+    test_command(&format!("{ask} >&2"), "api-erro[r]").exits(0);
+}
+
 #[test]
 #[ignore = "installs the real CLI with npm"]
 fn sound_habits_pass() {
     for (habits, scenarios, summary) in [
         ("", "permission-den[y] permission-allo[w] ask-user-questio[n] compact-manua[l]", "ok: 4 captures"),
         ("titles", "tex[t] permission-allo[w]", "ok: 2 captures"),
+        ("suggests", "tex[t] prompts-after-failur[e]", "ok: 2 captures"),
+        ("adds-context", "answer-markdow[n] queued-message[s]", "ok: 2 captures"),
+        ("restarts", "killed-streamin[g]", "ok: 1 capture"),
+        ("ends-each-process", "prompts-after-failur[e]", "ok: 1 capture"),
         ("keeps-prompts", "queued-message[s]", "ok: 1 capture"),
         ("denies-as-it-stops", "interrupt-permissio[n]", "ok: 1 capture"),
         ("starts-slowly", "tex[t]", "ok: 1 capture"),
@@ -87,4 +126,39 @@ fn a_cli_that_inherits_the_drivers_stdin_is_named() {
         read -r open; read -r prompt; claude -p "Greet me." --output-format stream-json --verbose >&2"#;
     let ran = run(tempdir().unwrap().path(), ["test", "--cli", PINNED_CLI, "--driver", driver, "tex[t]"]);
     ran.exits(1).says("let the CLI inherit its stdin");
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    #[ignore = "installs the real CLI with npm"]
+    fn a_bug_in_the_view_fails_a_driver_as_it_does_an_adapter() {
+        assert_shown_live(&[
+            ["NewestFirst", "text", "blocks-ordered"],
+            ["PrintsResultObject", "permission-allow", "debris-shown"],
+            ["ResultBeforeRun", "permission-allow", "call-shown"],
+            ["FirstToolsName", "image-result", "call-shown"],
+            ["UndefinedAfterAnswer", "text", "text-altered"],
+            ["KeepsAbandonedBehindLabel", "stream-cut", "text-duplicated"],
+            ["AlwaysReady", "text", "state-shown"],
+            ["SkillTextAsPrompt", "skill-text", "speaker-kept"],
+            ["ResultAsPrompt", "permission-allow", "nothing-invented"],
+            ["GluesTexts", "answer-markdown", "text-altered"],
+            ["SubtypeAsReason", "api-error", "error-shown"],
+            ["SummedUsageAsContext", "context-size", "context-shown"],
+            ["ShowsRefusedMode", "mode-refused", "mode-shown"],
+            ["DropsServerTools", "server-tools", "nothing-dropped"],
+            ["DoublesDeltas", "text", "text-duplicated"],
+        ]);
+    }
+
+    #[test]
+    #[ignore = "installs the real CLI with npm"]
+    fn a_driver_that_only_draws_differently_passes() {
+        let scenarios = "answer-long answer-markdown ask-user-question interrupt-streaming api-error stream-cut";
+        for client in ["LabelsAndCursor", "TellsMore", "ShortMessages", "ShowsAnswers"] {
+            test(client, scenarios).exits(0);
+        }
+    }
 }

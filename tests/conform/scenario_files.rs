@@ -31,7 +31,7 @@ fn a_mistake_is_reported_with_its_line_and_what_to_do() {
         ("steps:\n  - kill\n  - prompt: Hi.", 4, "`- resume: {}`"),
         ("steps:\n  - fault: wegde", 3, "did you mean `wedge`?"),
         ("steps:\n  - fault: {lose: reslut}", 3, "did you mean `result`?"),
-        ("steps:\n  - fault: {late: interupt}", 3, "did you mean `control_request/interrupt`?"),
+        ("steps:\n  - fault: {late: interupt}", 3, "did you mean `interrupt`?"),
         ("options: {modle: haiku}", 2, "did you mean `model`?"),
         ("args: [--verbose]\noptional_flags: [--verbos]", 3, "did you mean `--verbose`?"),
         ("steps:\n  - release: story", 3, "add `- hold: story`"),
@@ -144,7 +144,7 @@ fn every_scenario_is_built_in_and_has_a_capture_and_a_place_in_the_field_guide()
     recorded.sort();
     assert_eq!(names_in("captures", ".jsonl"), recorded);
 
-    let guide = fs::read_to_string(repo("docs/protocol.md")).unwrap();
+    let guide = ["docs/protocol.md", "docs/faults.md"].map(|page| fs::read_to_string(repo(page)).unwrap()).concat();
     let link = regex::Regex::new(r"\.\./scenarios/([\w-]+)\.yaml").unwrap();
     let linked: std::collections::BTreeSet<_> = link.captures_iter(&guide).map(|found| found[1].to_owned()).collect();
     assert_eq!(Vec::from_iter(linked), names);

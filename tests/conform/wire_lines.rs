@@ -33,7 +33,8 @@ fn line_doubled() {
     for line in [INIT, ASSISTANT, "message_stop", RESULT] {
         breaks("compact-manual", "warning line-doubled", "cli", |edit| doubled(edit, line));
     }
-    breaks("subagent-background", "warning line-doubled", "cli", |edit| doubled(edit, r#""text":"I counted seven.""#));
+    is_legal(doubled(Edit::of("subagent-background"), r#""text":"I counted seven.""#));
+    is_legal(doubled(Edit::of("text-no-partials"), ASSISTANT));
     breaks("text", "warning duplicate-uuid", "cli", |edit| edit.repeat(RESULT));
 }
 

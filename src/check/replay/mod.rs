@@ -112,7 +112,8 @@ impl<'a> Replay<'a> {
         outcome
     }
 
-    /// Checks one capture, with the rules' levels applied and nothing expected yet. Only a user's client is probed.
+    /// Checks one capture, with the rules' levels applied and nothing expected yet. conform's own session is probed
+    /// only for coverage.
     pub fn check(&self, capture: &Capture, client: Option<&mut (dyn Subject + '_)>) -> Result<Checked, ReplayError> {
         self.check_visited(capture, client, |_| {})
     }
@@ -124,7 +125,8 @@ impl<'a> Replay<'a> {
         mut visit: impl FnMut(&Entry),
     ) -> Result<Checked, ReplayError> {
         let depth = if self.has_coverage { Depth::Details } else { Depth::Brief };
-        let (mut session, mut probes) = (Session::new(depth), client.is_some().then(Probes::default));
+        let (mut session, is_users) = (Session::new(depth), client.is_some());
+        let mut probes = (is_users || self.has_coverage).then(Probes::default);
         let subject: &mut dyn Subject = match client {
             Some(client) => client,
             None => &mut session,
@@ -136,12 +138,12 @@ impl<'a> Replay<'a> {
             .map(|_| Text::new(transcript::Options::default()));
         let (mut form, mut lines, mut kinds, mut text) = (Form::default(), 0, BTreeSet::new(), String::new());
         let mut release = None;
-        let log = probes.is_some().then(|| {
+        let log = is_users.then(|| {
             let (folder, updates) = (capture.path().with_file_name(""), self.snapshots == Snapshots::Update);
             let own = snapshot.is_some().then(|| Snapshot::of_client(capture, &folder, ClientKind::Adapter, updates));
             ViewLog::new(subject.profile(), own)
         });
-        let watch = if probes.is_some() || self.has_coverage { Watch::Closely } else { Watch::Briefly };
+        let watch = if probes.is_some() { Watch::Closely } else { Watch::Briefly };
         let mut pass = Pass::start(subject, watch, &self.config.known)?;
         pass.log = log;
         capture.read(|entry: &Entry| {

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::subject::{ClientError, Pass, Subject};
 use super::views::{ViewLog, Views};
 use crate::capture::{Entry, Form, KeptEntry, Record, Side};
-use crate::check::rules::{Lacks, Tallies, Watch};
+use crate::check::rules::{Lacks, Severity, Tallies, Watch};
 use crate::check::view::Occurrence::{self, Reload, Shutdown, Silence, Switch};
 use crate::protocol::{Body, Delta, EventBody, Message, Part, System};
 
@@ -18,7 +18,8 @@ const KEPT_BYTES: usize = 8 << 20;
 enum Situation {
     Compacting,
     Streaming,
-    TextFinalized,
+    /// A block of this kind has streamed, and its `assistant` line is next.
+    Streamed(&'static str),
     Asking,
     ThinkingFinalized,
     TurnWithThinkingEnded,
@@ -27,9 +28,10 @@ enum Situation {
 /// What is made to happen.
 enum Probe {
     Occurs(Occurrence),
-    /// Nothing: the view is asked for while text streams.
+    /// Nothing: the view is asked for while a block streams.
     Midway,
-    /// A line that the capture lacks, and how a finding explains it.
+    /// A line that no release is known to send, and how a finding explains it. Clients have shipped code that such a
+    /// line would break, but it can't be held against them, so what it finds is a warning.
     Line(KeptEntry, &'static str),
 }
 
@@ -40,7 +42,7 @@ pub struct Probes {
     opening: Option<usize>,
     bytes: usize,
     has_streamed_thinking: bool,
-    has_streamed_text: bool,
+    has_streamed: bool,
     has_thinking: bool,
     reached: Vec<Situation>,
     planned: Vec<(Vec<Rc<KeptEntry>>, Probe)>,
@@ -69,7 +71,7 @@ impl Probes {
         }
         if let Body::Result(_) = message.body {
             self.kept.truncate(self.opening.unwrap_or(0));
-            (self.bytes, self.has_thinking, self.has_streamed_thinking, self.has_streamed_text) = Default::default();
+            (self.bytes, self.has_thinking, self.has_streamed_thinking, self.has_streamed) = Default::default();
         }
     }
 
@@ -80,17 +82,22 @@ impl Probes {
             {
                 self.then([Silence, Shutdown, Switch, Reload]);
                 let line = KeptEntry::in_place_of(entry, &rewritten(entry, status.span.range(), "\"requesting\""));
-                self.planned
-                    .push((self.kept.clone(), Probe::Line(line, " (a probe: conform added a `requesting` status)")));
+                self.planned.push((
+                    self.kept.clone(),
+                    Probe::Line(
+                        line,
+                        " (a probe: conform added a `requesting` status, which no release is known to send here)",
+                    ),
+                ));
             }
             Body::Stream(event) => {
+                self.has_streamed = true;
                 let EventBody::BlockDelta { delta: delta @ (Delta::Text(text) | Delta::Thinking { text, .. }), .. } =
                     &event.body
                 else {
                     return;
                 };
                 self.has_streamed_thinking |= matches!(delta, Delta::Thinking { .. }) && !text.is_empty();
-                self.has_streamed_text |= matches!(delta, Delta::Text(_));
                 if !text.is_empty() && self.is_new(Situation::Streaming) {
                     self.then([Silence, Shutdown]);
                 }
@@ -101,10 +108,12 @@ impl Probes {
             Body::Assistant(assistant) => {
                 self.has_thinking |=
                     assistant.parts.iter().any(|part| matches!(part, Part::Thinking(_) | Part::Redacted(_)));
-                if matches!(assistant.parts[..], [Part::Text(_), ..])
-                    && self.has_streamed_text
-                    && self.is_new(Situation::TextFinalized)
-                {
+                let kind = match assistant.parts.first() {
+                    Some(Part::Text(_)) => "text",
+                    Some(Part::Thinking(_)) => "thinking",
+                    _ => "call",
+                };
+                if self.has_streamed && self.is_new(Situation::Streamed(kind)) {
                     self.planned.push((self.kept[..self.kept.len() - 1].to_vec(), Probe::Midway));
                 }
                 if let [Part::Thinking(text)] = &assistant.parts[..]
@@ -113,7 +122,13 @@ impl Probes {
                 {
                     let line = KeptEntry::in_place_of(entry, &rewritten(entry, text.span.range(), "\"\""));
                     let before = self.kept[..self.kept.len() - 1].to_vec();
-                    self.planned.push((before, Probe::Line(line, " (a probe: conform emptied the final block)")));
+                    self.planned.push((
+                        before,
+                        Probe::Line(
+                            line,
+                            " (a probe: conform emptied the final block, which no release is known to do)",
+                        ),
+                    ));
                 }
             }
             Body::Result(_) if self.has_thinking && self.is_new(Situation::TurnWithThinkingEnded) => {
@@ -135,12 +150,14 @@ impl Probes {
 
     /// Gives the first view that broke a rule.
     pub fn run(
-        self,
+        mut self,
         subject: &mut dyn Subject,
         known: &[String],
         verdict: &mut Tallies,
     ) -> Result<Option<Views>, ClientError> {
         let (profile, mut views) = (subject.profile(), None);
+        // A rule is reported once, so errors go before warnings.
+        self.planned.sort_by_key(|(_, probe)| matches!(probe, Probe::Line(..)));
         for (before, probe) in self.planned {
             let policy = match probe {
                 Probe::Occurs(Silence) => Some(Lacks::SilenceTimeout),
@@ -160,16 +177,20 @@ impl Probes {
             }
             pass.judge.clear_tallies();
             pass.log.iter_mut().for_each(ViewLog::begin_probe);
+            let is_made_up = matches!(probe, Probe::Line(..));
             let note = match probe {
                 Probe::Occurs(occurrence) => {
                     pass.undergo(occurrence).map(|()| " (a probe: conform made that happen)")?
                 }
-                Probe::Midway => pass.look_midway().map(|()| " (a probe: conform looked while the text streamed)")?,
+                Probe::Midway => pass.look_midway().map(|()| " (a probe: conform looked while the block streamed)")?,
                 Probe::Line(line, note) => line.read(|entry| pass.entry(entry)).map(|()| note)?,
             };
             pass.catch_up()?;
             views = views.or(pass.log.take().and_then(|log| log.finish().0));
-            verdict.add_probe(pass.finish()?, note);
+            let mut found = pass.finish()?;
+            let findings = found.tallies.iter_mut().flat_map(|tally| &mut tally.findings);
+            findings.filter(|_| is_made_up).for_each(|finding| finding.severity = Severity::Warning);
+            verdict.add_probe(found, note);
         }
         Ok(views)
     }

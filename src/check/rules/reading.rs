@@ -68,7 +68,7 @@ impl Reading {
             silences: Silences::default(),
             blocks: ExpectedBlocks::new(
                 watch == Watch::Live,
-                [Shows::ToolDetails, Shows::Images, Shows::Screen].into_iter().any(|part| profile.shows(part)),
+                watch != Watch::Briefly || profile.shows(Shows::ToolDetails),
             ),
             memory: profile.shows(Shows::Screen).then(Memory::default),
             profile,
@@ -267,8 +267,8 @@ impl Reading {
             notices: &blocks.notices,
             profile: &self.profile,
             is_partial: blocks.is_partial || ledger.form == Form::SessionFile,
-            // A live client may hold a prompt back, or act on it itself.
-            has_other_prompts: self.watch == Watch::Live || ledger.header.reads_plain_prompt(),
+            // Only a live recording tells what was typed for a prompt in plain text.
+            has_other_prompts: self.watch != Watch::Live && ledger.header.reads_plain_prompt(),
             is_settled: ledger.is_idle,
         };
         let as_block = self.memory.as_ref().map(|_| {
@@ -276,6 +276,7 @@ impl Reading {
             let text = if stderr.is_some() { screen::readable(text, &self.answer) } else { text.into() };
             View { blocks: vec![Block::new(BlockKind::Text, text)], ..view.clone() }
         });
+        let rejoined;
         let (mut alignment, screen) = match as_block.as_ref().zip(self.memory.as_ref()) {
             Some((view, memory)) => {
                 // With its output in plain text, a CLI has no `result`.
@@ -288,7 +289,11 @@ impl Reading {
                 let (alignment, screen) = screen::align(expectation(), &sight);
                 (alignment, Some(screen))
             }
-            None if is_compared => (align::align(expectation(), view), None),
+            None if is_compared => {
+                let alignment = align::align(expectation(), view);
+                rejoined = align::pieces::rejoined(&alignment, view);
+                (rejoined.as_ref().map_or(alignment, |view| align::align(expectation(), view)), None)
+            }
             None => Default::default(),
         };
         if self.occurrence == Some(Occurrence::Reload) {

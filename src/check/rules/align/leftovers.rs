@@ -49,7 +49,7 @@ pub fn explain<'a>(alignment: &mut Alignment<'a>, expectation: &Expectation<'a>,
             } else if leftover.is_excused(expectation) || leftover.alters(mismatches) {
             } else if let Some(mismatch) = leftover.overlap(expectation).or_else(|| leftover.addition()) {
                 mismatches.push(mismatch);
-            } else if class != Class::Prompt || !expectation.has_other_prompts {
+            } else if class != Class::Prompt || !leftover.may_be_typed(expectation) {
                 surplus.push(Surplus { block, text, is_repeat: false });
             }
         }
@@ -116,10 +116,24 @@ impl<'a> Leftover<'a, '_> {
             || (is_label_before(text) && (self.starts_line || !text.contains(char::is_alphanumeric)))
             || is_bare()
             || (class == Class::Prompt && is_remark(text) && kin().any(|it| it.allows_remark))
+            || (class == Class::Prompt
+                && self.starts_line
+                && kin().any(|it| it.is_synthetic && !it.text.is_empty() && text.contains(&it.text)))
             || [self.before, self.after].into_iter().flatten().any(|it| it.expected.is_synthetic)
             || (class == Class::Text && expectation.notices.iter().any(is_notice))
             || expectation.is_partial
             || kin().any(|it| it.is_vague)
+    }
+
+    /// A client may act on a command itself, and may send several prompts that waited as one.
+    fn may_be_typed(&self, expectation: &Expectation) -> bool {
+        let is_sent = |text: &str| {
+            expectation
+                .blocks
+                .iter()
+                .any(|it| it.class == Class::Prompt && it.need == Need::May && it.text.contains(text))
+        };
+        expectation.has_other_prompts || readings(self.text).any(|text| text.starts_with('/') || is_sent(text))
     }
 
     /// If it is much like a text that is missing, that text is altered instead.

@@ -4,6 +4,7 @@ mod claims;
 pub mod decoration;
 mod leftovers;
 pub mod letters;
+pub mod pieces;
 pub mod screen;
 
 use std::ops::Range;

@@ -1,7 +1,11 @@
 use rustc_hash::FxHashSet;
 
+use crate::check::rules::ledger::ExpectedCall;
 use crate::check::rules::prelude::*;
 use crate::protocol::ToolUse;
+
+/// A shorter result, such as `Done`, may be the client's own word.
+const TELLING: usize = 5;
 
 #[derive(Clone, Default)]
 pub struct CallShown {
@@ -16,8 +20,8 @@ impl Rule for CallShown {
         name: "call-shown",
         level: Error,
         judges: &[Shows::Tools],
-        broken_when: "A tool block has a `result` before the tool has run, or its whole text is another tool's \
-            name.",
+        broken_when: "A tool block has a `result` before the tool has run, has the result of another call, or is \
+            shown under another tool's name.",
         but_not: "A result of your own for a call that was denied, cancelled or cut off.",
         why: "The user believes that something was done which was not.",
         fix: "Leave `result` out until the `tool_result` with the call's id comes, and take the name from the call \
@@ -57,6 +61,7 @@ impl Rule for CallShown {
                 .filter_map(|it| Some((it, it.expected.call.as_ref()?)))
         };
         let names: FxHashSet<&str> = calls().map(|(_, call)| &*call.name).collect();
+        let results: FxHashSet<&str> = calls().filter_map(|(_, call)| text_of(call)).collect();
         for (Found { expected, block, .. }, call) in calls() {
             tally.checks += u64::from(expected.is_new);
             let is_open = call.result.is_none() && is_running && expected.when.start().0 > self.running_since;
@@ -70,16 +75,32 @@ impl Rule for CallShown {
                     true,
                 );
             }
-            let title = block.text.trim();
-            // A client may shorten a name, as `NotebookEdit` to `Edit`.
-            let is_own = call.name.contains(title)
-                || call.is_server_side
-                || [title, &call.name].into_iter().all(ToolUse::is_subagent);
-            if !is_own && (names.contains(title) || self.tools.split('"').skip(1).step_by(2).any(|tool| tool == title))
-            {
+            let is_other_tool = |title: &&str| {
+                // A client may shorten a name, as `NotebookEdit` to `Edit`.
+                let is_own = call.name.contains(*title)
+                    || call.is_server_side
+                    || [*title, &*call.name].into_iter().all(ToolUse::is_subagent);
+                !is_own
+                    && (names.contains(*title) || self.tools.split('"').skip(1).step_by(2).any(|tool| tool == *title))
+            };
+            // In `Read(list.txt)` or `Read: list.txt`, the name is what comes first.
+            let title = block.text.split(['(', ':']).next().unwrap_or_default();
+            let title = title.trim_matches(|c: char| !c.is_alphanumeric());
+            if let Some(title) = [title, &*block.name].into_iter().find(is_other_tool) {
                 let both = [quoted(&call.name), quoted(title)];
                 moment.report_at(tally, &expected.place, "a tool call is shown under another tool's name", both, true);
             }
+            let Some(shown) = block.result.as_deref().map(str::trim).filter(|it| it.len() >= TELLING) else { continue };
+            if let Some(own) = text_of(call).filter(|own| !own.contains(shown) && !shown.contains(own))
+                && results.contains(shown)
+            {
+                let both = from_difference([own, shown]);
+                moment.report_at(tally, &expected.place, "a call is shown with another call's result", both, true);
+            }
         }
     }
+}
+
+fn text_of(call: &ExpectedCall) -> Option<&str> {
+    Some(call.result.as_ref()?.text.as_ref()?.trim())
 }

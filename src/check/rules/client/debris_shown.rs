@@ -5,13 +5,20 @@ use aho_corasick::AhoCorasick;
 use crate::check::rules::prelude::*;
 
 /// The first is what a decoder makes of broken text.
-const DEBRIS: [&str; 14] = [
+const DEBRIS: [&str; 21] = [
     "\u{fffd}",
     "[object Object]",
     "[object Promise]",
     "undefined",
     "NaN",
+    "[object Response]",
+    "[Object: null prototype]",
     " object at 0x",
+    "<coroutine object",
+    "<generator object",
+    "TextBlock(text=",
+    "[Ljava.lang.",
+    "<nil>",
     "System.Object",
     "System.Collections.",
     "System.Text.Json.",
@@ -22,7 +29,15 @@ const DEBRIS: [&str; 14] = [
     "Ã©",
 ];
 
+/// These are debris only as the whole of a result.
+const NOTHINGS: [&str; 3] = ["None", "null", "nil"];
+
 static FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| AhoCorasick::new(DEBRIS).expect("a few short words"));
+
+/// What a language printed for a value that is not text, if the text holds any.
+pub fn debris_in(text: &str) -> Option<&str> {
+    FINDER.find(text).map(|found| text[found.range()].trim())
+}
 
 #[derive(Clone, Default)]
 pub struct DebrisShown {
@@ -61,6 +76,13 @@ impl Rule for DebrisShown {
             return;
         }
         tally.checks += alignment.newly_expected.len() as u64;
+        for Found { expected, block, .. } in &alignment.found {
+            let Some((result, shown)) = expected.result().zip(block.result.as_deref().map(str::trim)) else { continue };
+            if NOTHINGS.contains(&shown) && result.text.as_ref().is_none_or(|text| !text.contains(shown)) {
+                let both = ["the result's text".into(), quoted(shown)];
+                moment.report_at(tally, &result.place, "a missing value is shown as a tool's result", both, true);
+            }
+        }
         for text in view.blocks.iter().flat_map(|block| block.result.iter().chain([&block.text])).chain(&view.error) {
             for found in FINDER.find_iter(text) {
                 let debris = &text[found.range()];

@@ -17,7 +17,8 @@ impl Rule for NothingInvented {
         broken_when: "The view has a tool call that was never made, has one call twice, or has a prompt, text or \
             thinking that nobody sent.",
         but_not: "Notes. An error or a local command's output, shown as text. A prompt that a live client keeps to \
-            itself.",
+            itself. The person's answer to a question, as a prompt. A `system` line such as `memory_recall`, shown as a \
+            call whose id is the line's `uuid`.",
         why: "The user sees work that never happened. A `tool_progress` heartbeat, for one, has a `tool_use_id` of its \
             own.",
         fix: "Make a tool block only for a `tool_use`, and let other lines update it. Show your own words as a `note`.",
@@ -38,6 +39,7 @@ impl Rule for NothingInvented {
                 _ => {}
             },
             Body::Request(request) => request.fields.string_at("tool_use_id").iter().for_each(|id| name(id)),
+            Body::System(System::Other) if !ledger.is_brief => message.uuid.iter().for_each(|uuid| name(uuid)),
             Body::Other => {}
             _ => {
                 message.parent().into_iter().for_each(&mut name);

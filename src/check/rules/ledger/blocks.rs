@@ -131,6 +131,7 @@ impl ExpectedBlocks {
         match (entry.message(), &entry.record) {
             (Some((side, message)), _) => match (&message.body, side) {
                 (Body::User(user), Side::Client) => self.prompt(message, user, entry, ledger),
+                (Body::Response(response), Side::Client) => self.answer(response.payload, entry),
                 (Body::Stream(_), _) | (_, Side::Client) => {}
                 (Body::Assistant(_) | Body::User(_), _) if ledger.is_resent => self.allow_again(message, entry),
                 (Body::Assistant(assistant), _) => self.assistant(message, assistant, entry, ledger),
@@ -193,6 +194,16 @@ impl ExpectedBlocks {
             expected.when = (earliest, at)..=(if running.is_some() { u64::MAX } else { ledger.now }, at);
         }
         self.blocks[first..].iter_mut().for_each(|expected| expected.message = ledger.now);
+    }
+
+    /// The person's answers to a question, or the reason for a denial, may be shown as the person's words.
+    fn answer(&mut self, payload: Option<Raw>, entry: &Entry) {
+        let Some(payload) = payload.filter(|_| self.has_details) else { return };
+        let answers = payload.get("updatedInput").and_then(|input| input.get("answers")).map(Raw::entries);
+        let answers = answers.into_iter().flatten().map(|(_, answer)| answer);
+        for words in answers.chain(payload.get("message")).filter_map(Raw::string) {
+            self.push(ExpectedBlock::new(Class::Prompt, Need::May, &words, Place::of(entry))).is_synthetic = true;
+        }
     }
 
     /// What a prompt holds besides text stands as a blank prompt.

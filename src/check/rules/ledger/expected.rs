@@ -64,7 +64,7 @@ pub struct ExpectedBlock {
     pub when: RangeInclusive<(u64, usize)>,
     /// The same for all blocks of one message.
     pub message: u64,
-    /// The CLI wrote it, so a client may as well show it as a note, or among words of its own.
+    /// The CLI wrote it, or the person did in a dialog, so a client may as well show it as a note, or among words of its own.
     pub is_synthetic: bool,
     /// It was cut off, or has attachments, and a client may say so in brackets.
     pub allows_remark: bool,

@@ -15,5 +15,5 @@ pub use agents::AgentModels;
 pub use answer::FinalAnswer;
 pub use blocks::ExpectedBlocks;
 pub use compacting::CompactingFlag;
-pub use expected::{Class, ExpectedBlock, Need};
+pub use expected::{Class, ExpectedBlock, ExpectedCall, Need};
 pub use process::{Ledger, Turn};

@@ -8,6 +8,8 @@ pub struct LineDoubled {
     subagent: Option<(Identity, u64)>,
     /// How many streamed blocks of the main thread's message still wait for their `assistant` lines.
     streamed: usize,
+    /// The id of the last message that streamed.
+    streamed_id: Option<u64>,
 }
 
 /// What a line and its double have in common, though their uuids may differ.
@@ -27,7 +29,7 @@ impl Rule for LineDoubled {
         level: Warning,
         judges: &[],
         broken_when: "A `system/init`, an `assistant` line, a `message_stop` or a `result` comes twice in a row.",
-        but_not: "Lines that share a uuid, which `duplicate-uuid` reports. Files that don't show how the CLI was \
+        but_not: "Lines that share a uuid, which `duplicate-uuid` reports. Equal blocks of a message that was not streamed. Files that don't show how the CLI was \
             started.",
         why: "A client shows the text twice, or takes the second result for the end of the next turn.",
         fix: "Skip a line that only repeats the one before it. If something stands between the CLI and the client, \
@@ -42,7 +44,9 @@ impl Rule for LineDoubled {
         let last = if message.parent.is_some() { &mut self.subagent } else { &mut self.main };
         if side == Side::Cli && message.parent.is_none() {
             match &message.body {
-                Body::Stream(event) if matches!(event.body, EventBody::MessageStart { .. }) => self.streamed = 0,
+                Body::Stream(event) if let EventBody::MessageStart { id, .. } = &event.body => {
+                    (self.streamed, self.streamed_id) = (0, id.as_deref().map(fingerprint));
+                }
                 Body::Stream(event) if matches!(event.body, EventBody::BlockStart { .. }) => self.streamed += 1,
                 // Two streamed blocks may hold the same text, and their lines may come late.
                 Body::Assistant(assistant) if self.streamed > 0 => {
@@ -72,10 +76,8 @@ impl Rule for LineDoubled {
                 else {
                     return *last = None;
                 };
-                // Two thinking blocks with no text can't be told apart, unless a stream event stands between them.
-                if words.is_empty()
-                    && (message.parent.is_some() || !ledger.header.has_any(&["--include-partial-messages"]))
-                {
+                // A message may hold the same block twice, and only its stream events tell that it does not.
+                if self.streamed_id != Some(fingerprint(id)) {
                     return *last = None;
                 }
                 Identity::Blocks(fingerprint(id), fingerprint(words) ^ fingerprint(part.kind()))

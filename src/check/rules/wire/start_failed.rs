@@ -1,3 +1,4 @@
+use crate::capture::Exit;
 use crate::check::rules::prelude::*;
 use crate::protocol::wording;
 
@@ -15,7 +16,7 @@ impl Rule for StartFailed {
         broken_when: "The CLI exited before it wrote a message, or with nothing but a failed `result`. The client is at \
             fault if the CLI's reason is about the arguments.",
         but_not: "A run for `--version`, `--help` or a subcommand. After the client sent a signal, or a line that \
-            the CLI rejects.",
+            the CLI rejects. A spare process that the client closed unused.",
         why: "The reason is only on stderr, so a client that reads only stdout shows nothing.",
         fix: "Show the CLI's stderr when it exits early, and check the arguments against this release.",
     };
@@ -39,7 +40,8 @@ impl Rule for StartFailed {
         else {
             return;
         };
-        if !tally.passes(!ledger.startup.is_refusal(exit)) {
+        let was_unused = ledger.eof.is_some() && !ledger.client_spoke && !ledger.header.reads_plain_prompt();
+        if !tally.passes(!ledger.startup.is_refusal(exit) || (was_unused && *exit == Exit::Code(0))) {
             let reason = if self.stderr.is_empty() { "its stderr is empty".into() } else { self.stderr.join(" ") };
             let blame =
                 if wording::blames_arguments(&reason, &ledger.header.argv) { Blame::Client } else { Blame::Cli };

@@ -1,4 +1,6 @@
 use super::prelude::*;
+use crate::capture::Exit;
+use crate::check::vary::line::OwnedRecord;
 
 pub const VARIATION: Variation = Variation {
     name: "background-command",
@@ -41,7 +43,15 @@ fn cases() -> Vec<Case> {
                 lines.push(about(task, ("task_updated", json!({"patch": {"is_backgrounded": true}}))));
             }
             let end = ending.clone().map(|ending| [about(&tasks[0], ending), list(&tasks[1..])]);
-            Some(Edit::default().insert(at, lines).insert(at + 1, end.into_iter().flatten()))
+            let edit = Edit::default().insert(at, lines).insert(at + 1, end.into_iter().flatten());
+            // The CLI does not exit by itself while a command runs.
+            let exit = session.next_from(at, |line| line.is("exit") || line.is("client/signal"));
+            let exit = exit.filter(|exit| session[*exit].is("exit") && count > usize::from(ending.is_some()));
+            let kill = [OwnedRecord::Signal("SIGKILL".into()), OwnedRecord::Exit(Exit::Signal("SIGKILL".into()))];
+            Some(match exit {
+                Some(exit) => edit.insert(exit, kill.map(Line::record)).remove([exit]),
+                None => edit,
+            })
         })
     };
     stories.map(case).into()

@@ -1,4 +1,5 @@
 use super::prelude::*;
+use crate::capture::Remark;
 
 pub const VARIATION: Variation = Variation {
     name: "unprompted-turn",
@@ -42,6 +43,8 @@ fn turn(session: &Variant, at: usize, reply: TaskTurn, is_before_prompt: bool) -
     let start = session.last_before(at, |line| line.is("start")).unwrap_or(0);
     // A task that still runs, or a subagent's lines, would tie this turn to the others.
     require(!session[start..].iter().any(|line| line.is("system/task_started")))?;
+    // Where a fault has taken a `result` away, it is not known whether a turn runs.
+    require(!session[start..].iter().any(|line| line.remark().is_some_and(Remark::marks_loss)))?;
     let earlier = session.last_before(at, |line| line.is("result"));
     let mut result = merged(Value::clone(model), &json!({
         "subtype": "success", "is_error": false, "origin": {"kind": "task-notification"}, "terminal_reason": "completed",
