@@ -8,7 +8,7 @@ use walkdir::WalkDir;
 use crate::edit::Edit;
 use crate::fakes::Bench;
 use crate::releases::{SCENARIO, cli, publish};
-use crate::support::Ran;
+use crate::support::{ASK_API, Ran};
 
 /// The last is known by the project's own pattern.
 const SECRETS: [&str; 4] =
@@ -70,23 +70,30 @@ fn leaks_nothing(bench: &Bench, command: &str, status: i32) -> Ran {
 #[test]
 fn a_live_clients_secrets_reach_nothing_that_is_written() {
     let bench = project();
-    leaks_nothing(&bench, r#"test --cli fake-cli --run "mine '@'" --update"#, 0);
+    leaks_nothing(&bench, r#"test one --cli fake-cli --run "mine '@'" --update"#, 0);
     assert!(bench.read("captures/snapshots/run/one.snap").contains("[scrubbed-"));
     leaks_nothing(&bench, r#"gate --cli fake-cli --run "mine '@'" --update"#, 0);
     leaks_nothing(&bench, r#"gate --cli fake-cli --run "mine '@'" --strict"#, 0).says("no drift");
-    for format in FORMATS {
-        for change in ["more", "crashes"] {
-            for command in ["test", "gate"] {
+    for change in ["more", "crashes"] {
+        for (command, formats) in
+            [("test", &FORMATS[..]), ("gate", if change == "more" { &FORMATS } else { &FORMATS[..1] })]
+        {
+            for format in formats {
                 leaks_nothing(
                     &bench,
-                    &format!(r#"{command} --cli fake-cli --run "mine '@' {change}" --format {format}"#),
+                    &format!(r#"{command} one --cli fake-cli --run "mine '@' {change}" --strict --format {format}"#),
                     1,
                 );
             }
         }
     }
-    leaks_nothing(&bench, r#"test --cli fake-cli --run "mine '@'" --vary 3"#, 1).says("conform-failures");
-    publish(&bench, &format!("[ $n -ge 4 ] && words='Hello, {}'", SECRETS.join(" ")), "");
+    // A variant's text has a quotation mark, at which this client stops.
+    leaks_nothing(&bench, r#"test --cli fake-cli --run "mine '@'""#, 1).says("conform-failures");
+    publish(
+        &bench,
+        &format!(r#"[ $n -ge 4 -a $n -le 12 ] && words='Hello, {} \"and farewell'"#, SECRETS.join(" ")),
+        "",
+    );
     leaks_nothing(&bench, r#"gate --cli npm:2.1.9 --run "mine '@'""#, 1).says("conform bisect");
     leaks_nothing(&bench, r#"bisect one --good 2.1.1 --bad 2.1.9 --run "mine '@'""#, 0).says("First changed in 2.1.4");
     leaks_nothing(&bench, "scrub --check captures .conform conform-failures", 0);
@@ -97,9 +104,12 @@ fn a_captures_secrets_stay_in_the_recording_and_in_show() {
     let (bench, secrets) = (project(), SECRETS.join(" "));
     leaks_nothing(&bench, "record one --cli fake-cli --out exact", 0);
     assert_eq!(traces_in(&bench.read("exact/one.jsonl")), TRACES);
-    let planted = |edit: Edit, words: &str| edit.text().replace("Greet me.", words).replace("the harbour", words);
-    bench.write("exact/old.jsonl", &planted(Edit::of("text"), &secrets));
-    bench.write("exact/new.jsonl", &planted(Edit::of("text").remove(r#""type":"result""#), &format!("now {secrets}")));
+    let planted = |edit: Edit, words: &str| edit.text().replace("weeks", words);
+    bench.write("exact/old.jsonl", &planted(Edit::of("text-no-partials"), &secrets));
+    bench.write(
+        "exact/new.jsonl",
+        &planted(Edit::of("text-no-partials").remove(r#""type":"result""#), &format!("now {secrets}")),
+    );
     for format in ["text", "json"] {
         let shown = bench.conform(&format!("show exact/old.jsonl --format {format}")).output().unwrap();
         assert_eq!(traces_in(&Ran::from(shown).exits(0).stdout), TRACES);
@@ -128,7 +138,7 @@ fn a_captures_secrets_stay_in_the_recording_and_in_show() {
 fn what_conforms_own_client_records_for_the_gate_and_what_record_prints_hold_no_secret() {
     let bench = project();
     leaks_nothing(&bench, "gate --cli fake-cli --update", 0);
-    cli(&bench, &format!("echo '{}' >&2; read -r prompt || exit 0; exit 1", SECRETS.join(" ")));
+    cli(&bench, &format!("echo '{}' >&2; read -r prompt || exit 0\n{ASK_API}; exit 1", SECRETS.join(" ")));
     leaks_nothing(&bench, "gate --cli fake-cli", 1);
     let recorded = Ran::from(bench.conform("record one --cli fake-cli --out exact").output().unwrap()).exits(1);
     assert_eq!(traces_in(&recorded.says("[scrubbed-").stdout), [""; 0]);

@@ -26,6 +26,7 @@ use crate::run::RunError;
 use crate::run::Workspace;
 use crate::run::workspace::capture_in;
 use crate::scenario::{self, Scenario};
+use crate::scrub::Scrubber;
 use crate::system::process;
 use crate::text;
 pub use baseline::Baseline;
@@ -138,7 +139,8 @@ impl GateRun<'_> {
         if recordings.is_empty() && drift.exit_status() == 0 {
             outcome.troubles.push("nothing was judged, since every scenario was skipped".into());
         }
-        let client = self.recorder.runner.client.map(|it| (it.kind, it.command.clone()));
+        let mut scrubber = Scrubber::new(&self.recorder.runner.config.scrub_options());
+        let client = self.recorder.runner.client.map(|it| (it.kind, scrubber.text(&it.command)));
         let (release, baseline) = (self.recorder.cli.version.clone(), self.baseline.folder.clone());
         let mut gate = Gate { release, client, recordings, outcome, drift, baseline, updated: None };
         if !self.updates {
