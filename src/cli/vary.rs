@@ -9,7 +9,7 @@ use crate::check::vary::{CATALOGUE, FOLDER, News, Target, Vary};
 use crate::text::{one_line, shell_word};
 
 /// The flags that a saved failure needs again, since they say which client is judged and how.
-const REPEATED: [&str; 10] = [
+const REPEATED: [&str; 11] = [
     "--start-timeout",
     "--jobs",
     "--cli",
@@ -18,6 +18,7 @@ const REPEATED: [&str; 10] = [
     "--run",
     "--acp",
     "--driver",
+    "--terminal",
     "--timeout",
     "--config",
 ];

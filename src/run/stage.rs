@@ -123,6 +123,9 @@ impl<'a> Stage<'a> {
         let Some((client, api)) = self.runner.client.zip(self.api.as_ref()) else { return Ok(()) };
         let mut command = self.setting.client_command(client, &self.stand_in, api.open(None)?.address)?;
         command.env("CONFORM_PORT", self.slot.port.to_string()).envs(prompt.map(|text| ("CONFORM_PROMPT", text)));
+        // Each copy of a Node.js client would compile the same code again. The cache makes coverage less exact.
+        let shared = self.runner.stand_in.as_ref().filter(|_| std::env::var_os("NODE_V8_COVERAGE").is_none());
+        command.envs(shared.map(|(_, folder)| ("NODE_COMPILE_CACHE", folder.bin().with_file_name("compiled"))));
         self.program = Some(Program::start(&mut command, exchange, self.runner.config.scrub_options())?);
         Ok(())
     }

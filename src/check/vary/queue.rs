@@ -48,7 +48,7 @@ impl<'a> Queue<'a> {
             {
                 let (session, is_whole) = Variant::read(capture).map_err(|error| error.to_string())?;
                 let name = capture.path().display().to_string();
-                self.partly_varied.extend((!is_whole).then(|| name.clone()));
+                self.partly_varied.extend((!is_whole && self.per_capture.is_some()).then(|| name.clone()));
                 (self.base, self.of_base) = (Some((self.generator.base(session), name)), 0);
             } else {
                 return Ok(None);
