@@ -2,8 +2,9 @@
 //!
 //! `cargo bench` needs jq, node, npm and python3. `cargo bench -- WORD` runs the parts whose names hold the word.
 
-mod client;
+mod adapter;
 mod live;
+mod suite;
 mod vary;
 mod workload;
 
@@ -40,8 +41,11 @@ fn main() -> Result<()> {
         ("shim", live::shim),
         ("vary", vary::cost),
         ("bugs", vary::bugs),
-        ("adapter", client::adapter),
-        ("client", client::test),
+        ("adapter", adapter::growth),
+        ("suite", suite::whole),
+        ("live-variants", suite::variants),
+        ("deltas", suite::deltas),
+        ("busy", suite::busy),
     ];
     for (name, part) in parts.iter().filter(|(name, _)| name.contains(&filter)) {
         println!("\n{name}");

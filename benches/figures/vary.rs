@@ -19,7 +19,7 @@ fn replay(folder: &Path, captures: &Path, client: &str, count: Option<&str>) -> 
         .arg(captures)
         .arg("--config")
         .arg(Path::new(PROJECT).join("conform.toml"));
-    command.args(["--strict", "--client", client]).args(count.into_iter().flat_map(|count| ["--vary", count]));
+    command.args(["--strict", "--adapter", client]).args(count.into_iter().flat_map(|count| ["--vary", count]));
     command
 }
 
