@@ -25,7 +25,7 @@ use crate::text;
   conform gate --cli npm:2.1.358 --update
   conform gate --cli npm:latest --format github
   conform gate --cli npm:latest --driver 'node test/driver.mjs' --sources src
-  conform gate --cli npm:latest compact 'interrupt-*' --client 'python3 adapter.py'")]
+  conform gate --cli npm:latest compact 'interrupt-*' --adapter 'python3 adapter.py'")]
 pub struct Args {
     /// Only the scenarios whose name holds this text, or matches this glob; or a scenario's file
     #[arg(value_name = "FILTER")]

@@ -17,7 +17,7 @@ use crate::scenario::{BUILT_IN, Scenario};
 use crate::system::process;
 use crate::text;
 
-/// Record sessions with the real CLI, from scenarios or as a proxy
+/// Record sessions with the real CLI, from scenarios or as a stand-in
 ///
 /// A scenario is played against a scripted API on loopback, so it needs no key and no network. It runs real tools:
 /// treat it as code. With -o, conform instead stands between its own stdin and stdout and COMMAND.
@@ -47,10 +47,10 @@ pub struct Args {
     #[arg(long, exclusive = true, help_heading = "From scenarios")]
     list: bool,
     /// The capture to write
-    #[arg(short, long, value_name = "FILE", help_heading = "As a proxy")]
+    #[arg(short, long, value_name = "FILE", help_heading = "As a stand-in")]
     output: Option<PathBuf>,
     /// The CLI and its arguments
-    #[arg(last = true, requires = "output", conflicts_with_all = ["scenarios", "cli", "out", "live"], help_heading = "As a proxy")]
+    #[arg(last = true, requires = "output", conflicts_with_all = ["scenarios", "cli", "out", "live"], help_heading = "As a stand-in")]
     command: Vec<OsString>,
 }
 
@@ -58,7 +58,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     if let Some(output) = &args.output {
         ensure!(
             args.scenarios.is_empty() && args.cli.is_none() && args.out.is_none() && !args.live,
-            "-o is for the proxy, as in `-o FILE -- COMMAND`; to record scenarios, use --out DIR"
+            "-o records a command, as in `-o FILE -- COMMAND`; to record scenarios, use --out DIR"
         );
         ensure!(!args.command.is_empty(), "-o needs the CLI's command after `--`");
         flags::refuse_quoted(&args.command)?;

@@ -17,7 +17,7 @@ use crate::text;
 
 /// Write a stand-in for the CLI that records sessions or plays one
 ///
-/// It writes the executable DIR/claude and prints its path, which you give to your client as the CLI's. A shim that
+/// It writes the executable DIR/claude and prints its path, which you give to your client as the CLI's. A stand-in that
 /// plays needs no CLI, key or network, and exits with status 3 when the client departs from the capture.
 #[derive(clap::Args)]
 #[command(
@@ -43,7 +43,7 @@ pub struct Args {
     /// Be the CLI of this capture, or of a folder of them
     #[arg(long, value_name = "CAPTURE", group = "job", help_heading = "Playing")]
     play: Option<PathBuf>,
-    /// Say whether the clients of the shim in DIR kept to its capture, and played all of it. Exit status 1 if not
+    /// Say whether the clients of the stand-in in DIR kept to its capture, and played all of it. Exit status 1 if not
     #[arg(long, group = "job", conflicts_with_all = ["cli", "lenient", "pace", "timeout", "faults"], help_heading = "Playing")]
     verify: bool,
     /// Answer requests that the capture lacks, and take any text for its next prompt
@@ -65,7 +65,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let shim = Shim::in_folder(&args.dir).context("name a folder for the shim")?;
+    let shim = Shim::in_folder(&args.dir).context("name a folder for the stand-in")?;
     if args.verify {
         return verify(&shim, &args.dir);
     }
@@ -109,18 +109,21 @@ fn recording(shim: &Shim, folder: &Path, cli: &OsStr) -> anyhow::Result<Settings
     let is_itself = fs::canonicalize(shim.path()).ok() == Some(fs::canonicalize(&cli)?);
     ensure!(
         !is_itself,
-        "{} is where the shim goes; give --cli the real CLI, and the shim its own folder",
+        "{} is where the stand-in goes; give --cli the real CLI, and the stand-in its own folder",
         text::path(&cli)
     );
     fs::create_dir_all(folder).with_context(|| format!("cannot create the folder {}", text::path(folder)))?;
     Ok(Settings::Record { folder: std::path::absolute(folder)?, cli })
 }
 
-/// Mistakes are found now, since a client may hide what the shim says later.
+/// Mistakes are found now, since a client may hide what the stand-in says later.
 fn playing(typed: PathBuf, options: Options) -> anyhow::Result<Settings> {
     let (captures, errors) = capture::find(&[typed]);
     errors.into_iter().next().map_or(Ok(()), Err)?;
-    ensure!(captures.iter().all(Capture::is_file), "the shim reads its capture at each start, so save it to a file");
+    ensure!(
+        captures.iter().all(Capture::is_file),
+        "the stand-in reads its capture at each start, so save it to a file"
+    );
     let processes = player::load(&captures)?;
     ensure!(!processes.is_empty(), "the capture holds nothing to play; record it again");
     for line in options.faults.iter().filter_map(|fault| fault.line) {

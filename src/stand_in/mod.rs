@@ -104,7 +104,7 @@ fn play(shim: &Shim, mut processes: Vec<Process>, command: Header, options: Opti
     }
 }
 
-/// The client may not be reading stderr either, and that must not keep the shim alive.
+/// The client may not be reading stderr either, and that must not keep the stand-in alive.
 fn stop(reason: &PlayError) -> ExitCode {
     let (report, (told, telling)) = (format!("conform: error: {reason}\n"), mpsc::channel());
     thread::spawn(move || told.send(io::stderr().write_all(report.as_bytes())));

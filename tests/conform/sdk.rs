@@ -1,4 +1,4 @@
-//! The official SDKs, recorded through the shim from the real CLI and then played back without it.
+//! The official SDKs, recorded through the stand-in from the real CLI and then played back without it.
 
 use std::ffi::OsString;
 use std::fs;

@@ -229,7 +229,7 @@ fn verify_tells_of_a_departure_and_of_what_was_left_unplayed() {
         run(dir.path(), ["shim", "it's a bin", "--verify"])
     };
     verified(Some(&whole)).exits(0).says("the client played the whole capture");
-    verified(None).exits(1).says("never started the shim");
+    verified(None).exits(1).says("never started the stand-in");
     let first_prompt: String = whole.split_inclusive('\n').take(2).collect();
     verified(Some(&first_prompt)).exits(1).says("a prompt");
     verified(Some(&whole.replace("Add tar.", "Add oil."))).exits(1).says("differs in");

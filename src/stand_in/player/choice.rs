@@ -1,4 +1,4 @@
-//! Chooses which of a capture's processes a start of the shim plays.
+//! Chooses which of a capture's processes a start of the stand-in plays.
 
 use std::collections::HashSet;
 

@@ -8,7 +8,7 @@ use super::Process;
 use super::processes::Action;
 use super::sent::Kind;
 
-/// How one start stands. It is noted at each change, since a client may kill the shim.
+/// How one start stands. It is noted at each change, since a client may kill the stand-in.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Standing {
     /// Tells this start from others.
@@ -33,7 +33,7 @@ pub fn verify(processes: &[Process], notes: &[Standing]) -> Vec<String> {
         let unplayed =
             processes.iter().enumerate().filter(|(index, process)| holds_a_turn(process) && !is_played(*index));
         let what =
-            if notes.is_empty() { "never started the shim" } else { "never played the process that begins here" };
+            if notes.is_empty() { "never started the stand-in" } else { "never played the process that begins here" };
         faults.extend(unplayed.filter_map(|(_, it)| Some(format!("{}: the client {what}", it.steps.first()?.place))));
     }
     faults
