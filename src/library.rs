@@ -85,7 +85,8 @@ impl Vary {
 
 fn run<C: Client>(path: &Path, mut new_client: impl FnMut() -> C, vary: Option<&vary::Vary>) -> Result<Report, Error> {
     let folder = std::env::current_dir().map_err(Error::from_any)?;
-    let config = Config::find(None, &folder).map_err(Error::from_any)?;
+    let config =
+        Config::find(None, &folder).map_err(Error::from_any)?.with_scenarios(crate::scenario::shown_on_purpose);
     let (captures, not_found) = capture::find(&[path.into()]);
     if let Some(error) = not_found.first() {
         return Err(Error::from_any(error));

@@ -49,7 +49,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let project = project_folder(&config)?;
     let scenarios = match &args.scenario {
         Some(typed) => vec![super::scenarios::find(typed, &project)?],
-        None => super::scenarios::select(&[], &project)?.0,
+        None => super::scenarios::select(&[], &project, &config)?.0,
     };
     let client = args.client.find(&config, args.timeout.timeout)?;
     let (good, bad) = (installer::release_named(&args.good)?, installer::release_named(&args.bad)?);

@@ -25,7 +25,7 @@ pub struct ConfigFlag {
 impl ConfigFlag {
     pub fn load(&self) -> anyhow::Result<Config> {
         let folder = std::env::current_dir().context("can't tell the current folder")?;
-        Ok(Config::find(self.config.as_deref(), &folder)?)
+        Ok(Config::find(self.config.as_deref(), &folder)?.with_scenarios(crate::scenario::shown_on_purpose))
     }
 }
 

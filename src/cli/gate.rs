@@ -16,8 +16,8 @@ use crate::text;
 
 /// Record the scenarios with a release of the CLI, check them, and report their drift from the baseline
 ///
-/// It works on the folders `scenarios` and `captures` beside conform.toml, or else in this folder, and takes the
-/// built-in scenarios if there is no folder of them. It needs no key. With your client or its sources, only what
+/// It plays the built-in scenarios and those in `scenarios`, and keeps the baseline in `captures`. Both folders are
+/// beside conform.toml, or else in this folder. It needs no key. With your client or its sources, only what
 /// concerns that client is breaking. The exit status is 0 if all is well, 1 for a failed scenario, a broken rule or a
 /// breaking change, and 2 if conform could not do the job.
 #[derive(clap::Args)]
@@ -51,7 +51,7 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let config = args.config.load()?;
     let project = project_folder(&config)?;
-    let (scenarios, unselected) = scenarios::select(&args.filters, &project)?;
+    let (scenarios, unselected) = scenarios::select(&args.filters, &project, &config)?;
     let client = args.live_client.find(&config, args.client.timeout.timeout)?.filter(|_| !args.client.is_given());
     let kind = client.as_ref().map(|client| client.kind);
     let baseline = Baseline::read(project.join("captures"), kind, scenarios.iter().chain(&unselected));

@@ -123,7 +123,8 @@ fn range(args: &Args, history: &History) -> anyhow::Result<Option<[Version; 2]>>
 fn update(args: &Args, project: &Path) -> anyhow::Result<ExitCode> {
     let release = |typed: &Option<String>| typed.as_deref().map(installer::release_named);
     let (from, to) = (release(&args.from).transpose()?, release(&args.to).transpose()?);
-    let (scenarios, _) = super::scenarios::select(&[], project)?;
+    let config = crate::check::config::Config::find(None, &std::env::current_dir()?)?;
+    let (scenarios, _) = super::scenarios::select(&[], project, &config)?;
     // The file is read under the lock, so that a second run takes up where the first ended.
     let workspace = Workspace::resumed(project, "history")?;
     let file = project.join(FILE_NAME);

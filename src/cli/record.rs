@@ -25,13 +25,13 @@ use crate::text;
 #[command(
     override_usage = "conform record <SCENARIO>... --cli <CLI> --out <DIR> [--live]
        conform record -o <FILE> -- <COMMAND>...
-       conform record --list",
+       conform record --list [NAME]",
     after_help = "Examples:
   conform record compact-manual --cli npm:2.1.358 --out captures
   conform record -o session.jsonl -- claude -p hello --output-format stream-json --verbose"
 )]
 pub struct Args {
-    /// Scenario files, folders or globs, or names of your own or of built-in scenarios
+    /// Scenario files or folders, names of your own or of built-in scenarios, or globs of either; '*' is all
     #[arg(value_name = "SCENARIO", required_unless_present_any = ["list", "output", "command"])]
     scenarios: Vec<PathBuf>,
     /// The CLI: a path, npm:VERSION or npm:latest
@@ -43,9 +43,9 @@ pub struct Args {
     /// Use your own environment and account in place of the scripted API. This can cost money
     #[arg(long, help_heading = "From scenarios")]
     live: bool,
-    /// List the built-in scenarios
-    #[arg(long, exclusive = true, help_heading = "From scenarios")]
-    list: bool,
+    /// List the built-in scenarios and your own, or print the YAML of a built-in one
+    #[arg(long, exclusive = true, value_name = "NAME", help_heading = "From scenarios")]
+    list: Option<Option<String>>,
     /// The capture to write
     #[arg(short, long, value_name = "FILE", help_heading = "As a stand-in")]
     output: Option<PathBuf>,
@@ -64,19 +64,19 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         flags::refuse_quoted(&args.command)?;
         return super::proxy::run(output, &args.command);
     }
-    if args.list {
-        return list();
+    if let Some(name) = &args.list {
+        return name.as_deref().map_or_else(list, print_built_in);
     }
     let (Some(cli), Some(out)) = (&args.cli, &args.out) else {
         bail!("to record scenarios, give both --cli CLI and --out DIR")
     };
-    let scenarios = scenarios::load(&args.scenarios, &flags::nearest_project()?)?;
     // A mistake in the settings does not stop a recording.
     let config = Config::find(None, &std::env::current_dir()?).unwrap_or_else(|error| {
         let _ = write!(anstream::stderr(), "{}", note(&format!("recording without [cli], because of {error}")));
         Config::default()
     });
-    let scenarios = with_project_flags(scenarios, &config)?;
+    let scenarios =
+        with_project_flags(scenarios::load(&args.scenarios, &flags::nearest_project()?, &config)?, &config)?;
     let cli = resolve(cli)?;
     let backend = if args.live { Backend::Live } else { Backend::Scripted };
     let runner = Runner::own(&cli, &config, backend)?;
@@ -113,11 +113,21 @@ fn with_project_flags(scenarios: Vec<Scenario>, config: &Config) -> anyhow::Resu
 }
 
 fn list() -> anyhow::Result<ExitCode> {
-    let width = BUILT_IN.iter().map(|(name, _)| name.len()).max().unwrap_or_default();
-    for (name, yaml) in BUILT_IN {
-        let description = Scenario::parse(name, name, yaml)?.spec.description;
-        super::print(&format!("{name:width$}  {}\n", description.trim_end()))?;
+    let suite = scenarios::suite(&flags::nearest_project()?, &Config::default())?;
+    let width = suite.iter().map(|it| it.name.len()).max().unwrap_or_default();
+    for Scenario { name, spec, .. } in suite {
+        super::print(&format!("{:width$}  {}\n", text::one_line(&name), text::one_line(spec.description.trim_end())))?;
     }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn print_built_in(name: &str) -> anyhow::Result<ExitCode> {
+    let Some((_, yaml)) = BUILT_IN.iter().find(|(it, _)| *it == name) else {
+        let closest = text::closest(name, BUILT_IN.iter().map(|(name, _)| *name));
+        let advice = closest.map_or("--list alone names them".into(), |name| format!("did you mean `{name}`?"));
+        bail!("there is no built-in scenario `{}`; {advice}", text::one_line(name))
+    };
+    super::print(yaml)?;
     Ok(ExitCode::SUCCESS)
 }
 

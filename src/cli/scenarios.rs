@@ -6,11 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, bail, ensure};
 use globset::Glob;
 
-use crate::scenario::{BUILT_IN, Scenario};
+use crate::check::config::Config;
+use crate::scenario::{BUILT_IN, EXTENSIONS, FOLDER, Scenario};
 use crate::{capture, text};
-
-const FOLDER: &str = "scenarios";
-const EXTENSIONS: [&str; 2] = ["yaml", "yml"];
 
 pub fn find(typed: &Path, project: &Path) -> anyhow::Result<Scenario> {
     if let Some(scenario) = look_up(typed, project)? {
@@ -31,20 +29,32 @@ pub fn find(typed: &Path, project: &Path) -> anyhow::Result<Scenario> {
 }
 
 fn look_up(typed: &Path, project: &Path) -> anyhow::Result<Option<Scenario>> {
-    let own = EXTENSIONS.map(|extension| project.join(FOLDER).join(typed).with_added_extension(extension));
-    let file = [typed].into_iter().chain(own.iter().map(PathBuf::as_path)).find(|path| path.is_file());
-    let built_in =
-        || BUILT_IN.iter().find(|(name, _)| typed == *name).map(|(name, yaml)| Scenario::built_in(name, yaml));
-    Ok(file.map(Scenario::load).or_else(built_in).transpose()?)
+    Ok(if typed.is_file() { Some(Scenario::load(typed)?) } else { Scenario::named(typed, project)? })
+}
+
+/// The project's own scenarios, and the built-in ones that have other names, sorted by name.
+pub fn suite(project: &Path, config: &Config) -> anyhow::Result<Vec<Scenario>> {
+    let folder = project.join(FOLDER);
+    let mut suite = if folder.is_dir() { load(&files_in(&folder)?, project, config)? } else { Vec::new() };
+    for (name, yaml) in BUILT_IN.iter().filter(|_| config.has_built_in_scenarios()) {
+        if suite.iter().all(|own| own.name != *name) {
+            suite.push(Scenario::built_in(name, yaml)?);
+        }
+    }
+    suite.sort_by(|a, b| a.name.cmp(&b.name));
+    Ok(suite)
 }
 
 /// Reads files, folders, globs and names. The result is sorted by name, and no name comes twice.
-pub fn load(typed: &[PathBuf], project: &Path) -> anyhow::Result<Vec<Scenario>> {
+pub fn load(typed: &[PathBuf], project: &Path, config: &Config) -> anyhow::Result<Vec<Scenario>> {
     let mut by_name = BTreeMap::<String, Scenario>::new();
     for path in typed {
-        let files = files_at(path)?;
-        for path in if files.is_empty() { std::slice::from_ref(path) } else { &files } {
-            let scenario = find(path, project)?;
+        let mut found = files_at(path)?.iter().map(|file| Scenario::load(file)).collect::<Result<Vec<_>, _>>()?;
+        let glob = path.to_str().filter(|it| found.is_empty() && !path.exists() && it.contains(['*', '?', '[', '{']));
+        if let Some(glob) = glob.and_then(|it| Glob::new(it).ok()).map(|it| it.compile_matcher()) {
+            found.extend(suite(project, config)?.into_iter().filter(|it| glob.is_match(&it.name)));
+        }
+        for scenario in if found.is_empty() { vec![find(path, project)?] } else { found } {
             if let Some(other) = by_name.get(&scenario.name).filter(|other| other.origin != scenario.origin) {
                 bail!("{} and {} would be recorded to the same file; rename one", other.origin, scenario.origin);
             }
@@ -55,12 +65,11 @@ pub fn load(typed: &[PathBuf], project: &Path) -> anyhow::Result<Vec<Scenario>> 
 }
 
 /// The scenarios that a gate's filters select, and the rest of the project's suite.
-pub fn select(filters: &[String], project: &Path) -> anyhow::Result<(Vec<Scenario>, Vec<Scenario>)> {
-    let mut suite = match project.join(FOLDER) {
-        folder if folder.is_dir() => load(&[folder], project)?,
-        _ => BUILT_IN.iter().map(|(name, yaml)| Scenario::built_in(name, yaml)).collect::<Result<_, _>>()?,
-    };
+pub fn select(filters: &[String], project: &Path, config: &Config) -> anyhow::Result<(Vec<Scenario>, Vec<Scenario>)> {
+    let mut suite = suite(project, config)?;
     if filters.is_empty() {
+        let folder = text::path(project.join(FOLDER));
+        ensure!(!suite.is_empty(), "`built_in_scenarios` is false, and {folder} holds no .yaml file");
         return Ok((suite, Vec::new()));
     }
     let (mut wanted, mut looked_up) = (Vec::new(), Vec::new());
@@ -81,7 +90,7 @@ pub fn select(filters: &[String], project: &Path) -> anyhow::Result<(Vec<Scenari
         }
         looked_up.push(path.to_owned());
     }
-    let mut selected = load(&looked_up, project)?;
+    let mut selected = load(&looked_up, project, config)?;
     suite.retain(|scenario| selected.iter().all(|other| other.name != scenario.name));
     selected.extend(suite.extract_if(.., |scenario| wanted.contains(&scenario.name)));
     selected.sort_by(|a, b| a.name.cmp(&b.name));
@@ -91,7 +100,9 @@ pub fn select(filters: &[String], project: &Path) -> anyhow::Result<(Vec<Scenari
 /// The scenarios in a folder, or those that a glob matches, since Windows leaves globs to the program.
 fn files_at(path: &Path) -> anyhow::Result<Vec<PathBuf>> {
     if path.is_dir() {
-        return files_in(path);
+        let (files, advice) = (files_in(path)?, "`conform record --list` names the built-in scenarios");
+        ensure!(!files.is_empty(), "{} holds no .yaml file; {advice}", text::path(path));
+        return Ok(files);
     }
     let (matches, _) = capture::find(&[path.into()]);
     Ok(matches.iter().map(|it| it.path().to_owned()).filter(|file| is_yaml(file)).collect())
@@ -101,8 +112,6 @@ fn files_in(folder: &Path) -> anyhow::Result<Vec<PathBuf>> {
     let entries = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
     let mut files: Vec<PathBuf> = entries.with_context(|| format!("can't read the folder {}", text::path(folder)))?;
     files.retain(|file| is_yaml(file));
-    let advice = "`conform record --list` names the built-in scenarios";
-    ensure!(!files.is_empty(), "{} holds no .yaml file; {advice}", text::path(folder));
     files.sort();
     Ok(files)
 }

@@ -75,7 +75,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let (saved, filters): (Vec<_>, Vec<_>) = args.filters.into_iter().partition(|it| it.ends_with(".jsonl"));
     let saved: Vec<_> = saved.iter().map(|path| Capture::at(path.as_ref())).collect();
     let has_scenarios = saved.is_empty() || !filters.is_empty();
-    let mut scenarios = if has_scenarios { scenarios::select(&filters, &project)?.0 } else { Vec::new() };
+    let mut scenarios = if has_scenarios { scenarios::select(&filters, &project, &config)?.0 } else { Vec::new() };
     if let Some((share, shares)) = args.shard {
         scenarios = scenarios.into_iter().skip(share - 1).step_by(shares).collect();
     }

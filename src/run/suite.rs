@@ -52,7 +52,7 @@ impl Runner<'_> {
         for capture in suite.captures {
             match self.play_back(capture, Pace::Patient)? {
                 Ok(mut checked) => {
-                    checked.expect(&self.config.expected_for(capture.path(), checked.release.as_ref()), true);
+                    checked.expect_as_in(self.config, true);
                     outcome.add(checked);
                 }
                 Err(reason) => outcome.skipped.push(Skipped::new(&capture.name(), reason)),

@@ -14,6 +14,10 @@ use crate::text::{self, unknown};
 /// The name and text of each file in `scenarios/`, sorted by name.
 pub const BUILT_IN: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/scenarios.rs"));
 
+/// Where a project keeps its own scenarios.
+pub const FOLDER: &str = "scenarios";
+pub const EXTENSIONS: [&str; 2] = ["yaml", "yml"];
+
 #[derive(Debug, thiserror::Error)]
 pub enum LoadError {
     #[error("can't read the scenario {origin}")]
@@ -27,6 +31,13 @@ impl Scenario {
     /// Reads a row of `BUILT_IN`.
     pub fn built_in(name: &str, yaml: &str) -> Result<Self, LoadError> {
         Self::parse(name, &format!("{name} (built in)"), yaml)
+    }
+
+    /// The project's own of that name, or else the built-in one.
+    pub fn named(name: &Path, project: &Path) -> Result<Option<Self>, LoadError> {
+        let own = EXTENSIONS.map(|extension| project.join(FOLDER).join(name).with_added_extension(extension));
+        let built_in = || BUILT_IN.iter().find(|(it, _)| name == *it).map(|(name, yaml)| Self::built_in(name, yaml));
+        own.iter().find(|path| path.is_file()).map(|path| Self::load(path)).or_else(built_in).transpose()
     }
 
     pub fn load(path: &Path) -> Result<Self, LoadError> {

@@ -15,14 +15,16 @@ mod shortage;
 mod spelling;
 
 use std::fmt;
+use std::path::Path;
 
 use crate::capture::Header;
+use crate::check::config::Expected;
 use crate::check::replay::FailureKind;
 pub use expect::{Audience, Observed};
 pub use fault::Fault;
 pub use flags::ScenarioFlags;
 pub use format::{Files, Json, Prompt, Spec, Step};
-pub use load::{BUILT_IN, LoadError};
+pub use load::{BUILT_IN, EXTENSIONS, FOLDER, LoadError};
 pub use options::Options;
 pub use pattern::{Pattern, kind_of};
 pub use reply::{ApiError, Part, Reply, SideRequest};
@@ -80,4 +82,14 @@ impl Scenario {
         let line = failure.line.map(|line| format!(":{line}")).unwrap_or_default();
         format!("{}{line}: {}", self.origin, failure.message)
     }
+}
+
+/// The findings that a scenario of the project shows on purpose. With no release, those of any.
+pub fn shown_on_purpose(name: &Path, project: &Path, release: Option<&semver::Version>) -> Vec<Expected> {
+    // The commands that play a scenario report its mistakes.
+    let Ok(Some(scenario)) = Scenario::named(name, project) else { return Vec::new() };
+    let findings = scenario.findings().filter(|it| release.is_none_or(|release| it.releases.contains(release)));
+    findings
+        .map(|it| Expected { rule: it.rule.into(), reason: it.reason.into(), origin: scenario.origin.clone() })
+        .collect()
 }

@@ -95,6 +95,11 @@ impl Bench {
 
     /// conform, with nothing of the user's environment.
     pub fn conform(&self, args: &str) -> Command {
+        // A fake CLI can play only the bench's own scenarios.
+        let settings = std::fs::read_to_string(self.path("conform.toml")).unwrap_or_default();
+        if self.path("scenarios").is_dir() && !settings.contains("built_in_scenarios") {
+            self.write("conform.toml", &format!("built_in_scenarios = false\n{settings}"));
+        }
         let mut command = conform(self.folder.path(), args.split(' '));
         let path = [self.path("bin"), self.programs.folder().into(), "/usr/bin".into(), "/bin".into()];
         command.env_clear().env("PATH", env::join_paths(&path[..if cfg!(unix) { 4 } else { 2 }]).unwrap());

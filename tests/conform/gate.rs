@@ -6,10 +6,10 @@ use crate::edit::{Edit, folder_with};
 use crate::support::{PINNED_CLI, repo, run};
 
 #[test]
-fn init_overwrites_nothing_and_its_settings_fit_the_built_in_captures() {
-    let dir = folder_with(&[("scenarios/text.yaml", b"mine")]);
-    run(dir.path(), ["init"]).exits(0).says("wrote conform.toml").says("kept 1 file in scenarios").says("conform gate");
-    assert_eq!(fs::read(dir.path().join("scenarios/text.yaml")).unwrap(), b"mine");
+fn init_overwrites_nothing_and_the_built_in_captures_need_no_settings() {
+    let dir = folder_with(&[(".github/workflows/conform.yml", b"mine")]);
+    run(dir.path(), ["init"]).exits(0).says("wrote conform.toml").says("kept .github").says("conform gate");
+    assert_eq!(fs::read(dir.path().join(".github/workflows/conform.yml")).unwrap(), b"mine");
     assert!(!run(dir.path(), ["init"]).exits(0).stdout.contains("wrote"));
     fs::create_dir(dir.path().join("captures")).unwrap();
     for path in fs::read_dir(repo("captures")).unwrap().map(|entry| entry.unwrap().path()).filter(|it| it.is_file()) {

@@ -180,6 +180,7 @@ mod slow {
             Ran::from(install.output().unwrap()).exits(0);
             fs::create_dir(bench.path("scenarios")).unwrap();
             bench.write("scenarios/mine.yaml", "description: Mine.").write("protocol-history.tsv", "");
+            bench.write("conform.toml", "built_in_scenarios = false");
             let path = format!("{}:{}", bench.path("node_modules/.bin").display(), std::env::var("PATH").unwrap());
             let mut update = conform(&bench.path(""), ["history", "--update", "--from", "latest"]);
             let updated = update.env("PATH", path).env("CONFORM_CACHE", bench.path("cache")).output();

@@ -14,6 +14,7 @@ fn project() -> TempDir {
     let write = |name: &str, text: &str| fs::write(dir.path().join(name), text).unwrap();
     fs::create_dir(dir.path().join("scenarios")).unwrap();
     write("scenarios/text.yaml", &fs::read_to_string(repo("scenarios/text.yaml")).unwrap());
+    write("conform.toml", "built_in_scenarios = false");
     write("text.jsonl", &Edit::of("text").text());
     write("lost.jsonl", &Edit::of("permission-allow").remove(r#""type":"tool_result""#).text());
     write("renamed.jsonl", &Edit::of("text").text().replace("total_cost_usd", "cost"));

@@ -67,6 +67,9 @@ fn reports_keep_their_keys() {
 #[ignore = "installs the real CLI with npm"]
 fn a_stored_baseline_needs_an_update_and_then_passes_the_gate() {
     let project = project();
+    // This is the step for a project that is to play no scenarios but its own.
+    let settings = project.path().join("conform.toml");
+    fs::write(&settings, format!("built_in_scenarios = false\n{}", fs::read_to_string(&settings).unwrap())).unwrap();
     let refused = run(project.path(), ["gate", "--cli", PINNED_CLI]).exits(2).says("3 captures").says("--update");
     assert_eq!((refused.stdout.as_str(), refused.stderr.lines().count()), ("", 1));
     run(project.path(), ["gate", "--cli", PINNED_CLI, "--update"]).exits(0).says("wrote 3 captures");

@@ -15,7 +15,6 @@ fn follow(page: &str, client: &str) -> Vec<i32> {
     fs::copy(repo("examples/ask.py"), &client).unwrap();
     for (language, block) in page.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap()) {
         match language {
-            "toml" => fs::write(dir.path().join("conform.toml"), block).unwrap(),
             "diff" => {
                 let side =
                     |other| block.split_inclusive('\n').filter(move |it| !it.starts_with(other)).map(|it| &it[1..]);
@@ -44,7 +43,7 @@ fn follow(page: &str, client: &str) -> Vec<i32> {
 #[test]
 #[ignore = "installs the real CLI with npm, and needs Python"]
 fn the_tutorial_finds_a_bug_fixes_it_and_gates_a_release() {
-    assert_eq!(follow("docs/tutorial.md", "ask.py"), [1, 1, 0, 0, 0, 0]);
+    assert_eq!(follow("docs/tutorial.md", "ask.py"), [0, 1, 1, 0, 0, 0, 0]);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use crate::text;
 
 /// The keys that belong to no table.
-const TOP_LEVEL: [&str; 2] = ["known", "scrub"];
+const TOP_LEVEL: [&str; 3] = ["built_in_scenarios", "known", "scrub"];
 
 pub fn explained(error: &toml::de::Error, source: &str) -> String {
     let (message, span) = (error.message(), error.span().unwrap_or_default());

@@ -32,6 +32,8 @@ pub struct Config {
     /// Kinds that conform does not know yet and your client does, named as findings name them: `system/new_thing`.
     #[serde(deserialize_with = "kind_names")]
     pub known: Vec<String>,
+    /// With false, the project's own scenarios are the whole suite, and do not add to the built-in ones.
+    built_in_scenarios: Option<bool>,
     /// A level for each rule that is not to have its own.
     #[schemars(schema_with = "levels_schema")]
     rules: BTreeMap<RuleName, Level>,
@@ -47,7 +49,13 @@ pub struct Config {
     pub cli: CliTable,
     #[serde(skip)]
     path: PathBuf,
+    /// Scenarios are a later layer, so whoever reads the settings hands this in.
+    #[serde(skip)]
+    shown_on_purpose: Option<ShownOnPurpose>,
 }
+
+/// What a scenario expects, by its name, its project's folder and the release.
+type ShownOnPurpose = fn(&Path, &Path, Option<&Version>) -> Vec<Expected>;
 
 /// Why a change is no trouble.
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -146,6 +154,14 @@ impl Config {
         Ok(Self { path: path.canonicalize().map_err(unreadable)?, ..config })
     }
 
+    pub fn with_scenarios(self, shown_on_purpose: ShownOnPurpose) -> Self {
+        Self { shown_on_purpose: Some(shown_on_purpose), ..self }
+    }
+
+    pub fn has_built_in_scenarios(&self) -> bool {
+        self.built_in_scenarios != Some(false)
+    }
+
     /// The folder of the file that was read, if one was.
     pub fn folder(&self) -> Option<&Path> {
         self.path.parent()
@@ -186,6 +202,17 @@ impl Config {
         let shared = folder.ancestors().enumerate().find_map(|(up, base)| Some((up, capture.strip_prefix(base).ok()?)));
         let relative = shared.map(|(up, rest)| Path::new(&"../".repeat(up)).join(rest)).unwrap_or_default();
         self.expected_at(&[&relative, &capture], release)
+    }
+
+    /// What its scenario shows on purpose, if the capture is in the project's baseline.
+    pub fn expected_by_scenario(&self, capture: &Path, release: Option<&Version>) -> Vec<Expected> {
+        let project = self.folder().unwrap_or(Path::new(""));
+        let in_baseline = |name: &&OsStr| {
+            let stored = project.join("captures").join(name).with_added_extension("jsonl");
+            same_file::is_same_file(stored, capture).unwrap_or(false)
+        };
+        let name = capture.file_stem().filter(|_| capture.is_file()).filter(in_baseline);
+        self.shown_on_purpose.zip(name).map_or(Vec::new(), |(of, name)| of(name.as_ref(), project, release))
     }
 
     /// For a capture that has any of these paths, from this file's folder. It need not exist.

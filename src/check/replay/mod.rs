@@ -94,8 +94,7 @@ impl<'a> Replay<'a> {
         for result in results {
             match result {
                 Ok(mut checked) => {
-                    let expected = self.config.expected_for(checked.capture.path(), checked.release.as_ref());
-                    checked.expect(&expected, outcome.client.is_some());
+                    checked.expect_as_in(self.config, outcome.client.is_some());
                     outcome.add(checked);
                 }
                 Err(error) => outcome.troubles.push(error.to_string()),
@@ -236,6 +235,18 @@ fn release_in(entry: &Entry) -> Option<semver::Version> {
 }
 
 impl Checked {
+    /// `expect`, with what the project expects of a stored capture.
+    pub fn expect_as_in(&mut self, config: &Config, has_client: bool) {
+        let (path, release) = (self.capture.path(), self.release.as_ref());
+        let mut expected = config.expected_for(path, release);
+        if !self.findings.is_empty() {
+            // These need not occur, since a user's client may have played the scenario with other flags.
+            let occurs = |it: &Expected| self.findings.iter().any(|finding| finding.rule == it.rule);
+            expected.extend(config.expected_by_scenario(path, release).into_iter().filter(occurs));
+        }
+        self.expect(&expected, has_client);
+    }
+
     /// Sets the expected findings aside. One that does not occur is a failure, so that the list can't rot.
     pub fn expect(&mut self, expectations: &[Expected], has_client: bool) {
         for Expected { rule, reason, origin } in expectations {

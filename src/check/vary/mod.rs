@@ -200,7 +200,7 @@ impl Vary {
         let (unused, partly_varied) = (run.queue.generator.unused(), run.queue.partly_varied);
         outcome.tried = Some(Tried { variants: run.played, seed: self.seed, unused, partly_varied });
         for (_, mut checked) in run.found {
-            checked.expect(&config.expected_for(checked.capture.path(), checked.release.as_ref()), true);
+            checked.expect_as_in(config, true);
             checked.failures.retain(|failure| failure.kind != FailureKind::UnmetExpectation);
             outcome.captures.push(checked);
         }

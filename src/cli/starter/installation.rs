@@ -30,6 +30,8 @@ enum Source {
 pub struct Installation {
     pub manager: Manager,
     source: Source,
+    /// The folder of the executable.
+    folder: PathBuf,
     /// It is among the project's own npm packages, which pin it.
     pub is_dependency: bool,
 }
@@ -37,7 +39,8 @@ pub struct Installation {
 impl Installation {
     /// Each package manager leaves a record beside what it installs. With none, conform was built in its checkout.
     pub fn of(executable: &Path, project: &Path) -> Self {
-        let by = |manager, source| Self { manager, source, is_dependency: false };
+        let by =
+            |manager, source| Self { manager, source, folder: executable.with_file_name(""), is_dependency: false };
         if let Some(modules) = executable.ancestors().filter(|it| it.ends_with("node_modules")).last() {
             let owner = modules.parent().unwrap_or(modules);
             let package = json(&owner.join("package.json"));
@@ -52,6 +55,14 @@ impl Installation {
             (Some(source), _) => by(Manager::Pip, source),
             (None, source) => by(Manager::Cargo, source.unwrap_or(Source::Checkout)),
         }
+    }
+
+    /// Whether this Python can import conform's helpers. pipx and `uv tool` install them where no project can.
+    pub fn is_beside(&self, python: &str, project: &Path) -> bool {
+        let found = which::which_in(python, std::env::var_os("PATH"), project);
+        let is_beside =
+            |python: PathBuf| same_file::is_same_file(python.with_file_name(""), &self.folder).unwrap_or(false);
+        self.manager == Manager::Pip && found.is_ok_and(is_beside)
     }
 
     /// The command that installs the same version in CI.

@@ -1,49 +1,75 @@
 //! The files with which a project starts.
 
 mod installation;
+mod program;
 mod project;
+mod shape;
+mod way_in;
 mod workflow;
 
-use std::fmt::Write;
 use std::path::Path;
 
-use serde_json::json;
-
-use self::installation::{Installation, Manager};
-use self::project::{DRIVER_FOLDER, Language, Project};
-use crate::check::config::{ClientKind, FILE_NAME};
-use crate::scenario::{BUILT_IN, LoadError, Scenario};
+use self::installation::Installation;
+use self::program::variable;
+use self::project::Project;
+use self::shape::Shape;
+use self::way_in::WayIn;
+use crate::check::config::{ClientKind, Config, FILE_NAME};
+use crate::text;
 
 const WORKFLOW: &str = ".github/workflows/conform.yml";
 
 /// The release that the built-in scenarios were last recorded with.
 const PINNED_CLI: &str = "npm:2.1.358";
 
-const WAYS_IN: &str = r#"# How conform starts your client. Give one of these; `conform test --help` explains the first three.
-# run = 'my-client "$CONFORM_PROMPT"'
-# acp = "my-agent"
-# driver = "my-driver"
-# adapter = "my-adapter"
+/// They give a first verdict in seconds: an answer, a broken connection and a permission.
+const FIRST_SCENARIOS: &str = "answer-markdown stream-cut permission-deny";
+
+const TERMINAL_SETTINGS: &str = r#"
+# More is judged if you say what the screen shows besides answers, and which keys the app takes.
+# shows = ["prompts", "streaming", "thinking", "tools", "error"]
+[client.keys]
+# stop = "Escape"
+# allow = "y Enter"
+# deny = "n Enter"
+# busy = "esc to interrupt"
 "#;
 
 /// What the files depend on.
 pub struct Start {
     project: Option<Project>,
     installation: Installation,
+    way_in: Option<WayIn>,
+    /// The project has settings, and so has chosen its way in.
+    has_settings: bool,
+    /// `conform test` can run.
+    has_live_client: bool,
 }
 
 impl Start {
     pub fn new(folder: &Path, executable: &Path) -> Self {
-        Self { project: Project::find(folder), installation: Installation::of(executable, folder) }
+        let (project, installation) = (Project::find(folder), Installation::of(executable, folder));
+        let way_in = project.as_ref().and_then(|project| WayIn::find(project, &installation));
+        let settings = Some(folder.join(FILE_NAME)).filter(|file| file.exists());
+        let configured = settings.as_ref().and_then(|file| Config::find(Some(file), folder).ok());
+        let has_live_client = configured
+            .map_or(way_in.is_some(), |config| config.client.commands().any(|(kind, _)| kind != ClientKind::Adapter));
+        Self { project, installation, way_in, has_settings: settings.is_some(), has_live_client }
     }
 
-    /// Each file's path in the project, and its text. A project that has settings has chosen its way in.
-    pub fn files(&self, has_settings: bool) -> Result<Vec<(String, String)>, LoadError> {
-        let mut files = vec![(FILE_NAME.into(), config(&self.client_table())?)];
-        files.extend(self.driver_files().into_iter().filter(|_| !has_settings));
-        files.push((WORKFLOW.into(), workflow::text(self)));
-        files.extend(BUILT_IN.iter().map(|(name, yaml)| (format!("scenarios/{name}.yaml"), (*yaml).into())));
-        Ok(files)
+    /// Each file's path in the project, and its text.
+    pub fn files(&self) -> Vec<(String, String)> {
+        let settings = include_str!("config.toml").replace("# CLIENT\n", &self.client_table());
+        let drivers = self.new_way_in().into_iter().flat_map(|way_in| way_in.files.clone());
+        [(FILE_NAME.into(), settings)]
+            .into_iter()
+            .chain(drivers)
+            .chain([(WORKFLOW.into(), workflow::text(self))])
+            .collect()
+    }
+
+    fn new_way_in(&self) -> Option<&WayIn> {
+        self.way_in.as_ref().filter(|_| !self.has_settings)
     }
 
     /// How the user starts conform.
@@ -51,99 +77,64 @@ impl Start {
         if self.installation.is_dependency { "npx conform" } else { "conform" }
     }
 
-    fn client(&self) -> Option<(ClientKind, String)> {
-        match self.project.as_ref()? {
-            Project { agent: Some(script), .. } => {
-                Some((ClientKind::Acp, format!("node {}", shlex::try_quote(script).ok()?)))
-            }
-            Project { language: Language::JavaScript, .. } => {
-                Some((ClientKind::Driver, format!("node {DRIVER_FOLDER}/driver.mjs")))
-            }
-            Project { language: Language::Python, .. } => {
-                // As a module, it finds the project's own packages.
-                let python = if cfg!(windows) { "python" } else { "python3" };
-                Some((ClientKind::Driver, format!("{python} -m {DRIVER_FOLDER}.driver")))
-            }
-            _ => None,
-        }
+    /// Each scenario of a page starts a browser.
+    fn jobs(&self) -> &'static str {
+        let has_browser = self.way_in.as_ref().is_some_and(|it| matches!(it.shape, Shape::Web | Shape::Electron));
+        if has_browser { " --jobs 2" } else { "" }
     }
 
     fn client_table(&self) -> String {
-        let way_in = self.client().map(|(kind, command)| format!("{} = {}\n", kind.name(), json!(command)));
-        let sources = match self.project.as_ref().filter(|project| !project.sources.is_empty()) {
-            Some(project) => format!("sources = {}", json!(project.sources)).replace("\",\"", "\", \""),
-            None => "# sources = [\"src\"]".into(),
+        let quoted = |text: &str| toml::Value::from(text).to_string();
+        let mut table =
+            String::from("[client]\n# How conform starts your client. `conform test --help` explains each way in.\n");
+        let chosen = self.way_in.as_ref().map(|it| it.kind);
+        table.extend(self.way_in.iter().map(|it| format!("{} = {}\n", it.kind.name(), quoted(&it.command))));
+        for (kind, example) in [
+            (ClientKind::Run, &*format!("my-client {}", variable("CONFORM_PROMPT"))),
+            (ClientKind::Terminal, "my-app"),
+            (ClientKind::Acp, "my-agent"),
+            (ClientKind::Driver, "my-driver"),
+        ] {
+            table.extend((chosen != Some(kind)).then(|| format!("# {} = {}\n", kind.name(), quoted(example))));
+        }
+        table += "\n# The gate fails only on changes to what your client's source names.\n";
+        table += &match self.project.as_ref().filter(|project| project.suits_gate()) {
+            Some(project) => format!("sources = {}\n", toml::Value::from(project.globs())),
+            None => "# sources = [\"src\"]\n".into(),
         };
-        let why = "# The gate fails only on changes to what your client's source names.";
-        format!("[client]\n{}{why}\n{sources}\n", way_in.as_deref().unwrap_or(WAYS_IN))
-    }
-
-    /// The driver comes first. Where the project can't import the driver's loop from a package, it gets a copy.
-    fn driver_files(&self) -> Vec<(String, String)> {
-        let (name, driver, package, has_package, copy, import, code) = match &self.project {
-            Some(Project { language: Language::JavaScript, agent: None, .. }) => (
-                "driver.mjs",
-                include_str!("driver.mjs"),
-                "\"claude-conform\"",
-                self.installation.is_dependency,
-                "serve.cjs",
-                "\"./serve.cjs\"",
-                include_str!("../../../packaging/npm/driver.js"),
-            ),
-            Some(Project { language: Language::Python, .. }) => (
-                "driver.py",
-                include_str!("driver.py"),
-                "claude_conform",
-                self.installation.manager == Manager::Pip,
-                "serve.py",
-                ".serve",
-                include_str!("../../../packaging/python/claude_conform/_driver.py"),
-            ),
-            _ => return Vec::new(),
-        };
-        let files = match has_package {
-            true => vec![(name, driver.to_owned())],
-            false => vec![(name, driver.replace(package, import)), (copy, code.into())],
-        };
-        files.into_iter().map(|(name, text)| (format!("{DRIVER_FOLDER}/{name}"), text)).collect()
+        table + if chosen == Some(ClientKind::Terminal) { TERMINAL_SETTINGS } else { "" }
     }
 
     /// What to do next, step by step.
-    pub fn next_steps(&self, has_settings: bool) -> String {
-        let (conform, project) = (self.command(), self.project.as_ref().filter(|_| !has_settings));
-        let mut text = project.map_or(String::new(), |it| format!("This looks like a {} project.\n", it.language_name));
-        if let Some(advice) = self.installation.advice().filter(|_| !has_settings) {
-            text += &format!("conform was installed from this machine. For the workflow, {advice}.\n");
+    pub fn next_steps(&self) -> String {
+        let (conform, jobs, way_in) = (self.command(), self.jobs(), self.new_way_in());
+        let mut lines = Vec::new();
+        if let Some((project, WayIn { shape, kind, command, .. })) = self.project.as_ref().zip(way_in) {
+            lines.push(format!(
+                "This looks like {}, in {}. {FILE_NAME} starts it with:",
+                shape.noun(),
+                project.language.name()
+            ));
+            lines.push(format!("  {}: {command}", kind.name()));
         }
-        let first = match (self.driver_files().first(), self.client()) {
-            _ if has_settings => "Next, test your client".into(),
-            (Some((driver, _)), _) => format!("Next, fill in {driver}, and test your client"),
-            (None, Some(_)) => "Next, build your agent, and test it".into(),
-            (None, None) => format!("Next, name your client under [client] in {FILE_NAME}, and test it"),
-        };
-        format!(
-            "{text}{first}:\n  {conform} test --cli {PINNED_CLI}\n\
-             Then record a baseline, with the release that your client works with today, as in:\n  \
-             {conform} gate --cli {PINNED_CLI} --update\n"
-        )
-    }
-}
-
-/// With the findings that the built-in scenarios expect. `[accepted]` comes last, so that a line
-/// from a report can be added at the end.
-fn config(client_table: &str) -> Result<String, LoadError> {
-    let mut config = include_str!("config.toml").replace("# CLIENT\n", client_table);
-    for (name, yaml) in BUILT_IN {
-        for expected in Scenario::built_in(name, yaml)?.findings() {
-            let (rule, reason) = (expected.rule, json!(expected.reason));
-            let _ = write!(
-                config,
-                "\n[[expected]]\ncapture = \"captures/{name}.jsonl\"\nrule = \"{rule}\"\nreason = {reason}\n"
-            );
-            for (key, release) in [("since", expected.releases.since), ("until", expected.releases.until)] {
-                config.extend(release.map(|release| format!("{key} = \"{release}\"\n")));
-            }
+        lines.push(match way_in.map(|it| (it.shape, it.files.first())) {
+            Some((Shape::Other, Some((driver, _)))) => format!("Fill in {driver}, and get a first verdict:"),
+            Some((Shape::Web | Shape::Proxy, _)) => "Once it listens on the port in PORT, get a first verdict:".into(),
+            _ if self.has_live_client => "Get a first verdict:".into(),
+            _ => format!("Name your client under [client] in {FILE_NAME}, and get a first verdict:"),
+        });
+        lines.extend(
+            way_in.iter().flat_map(|it| it.install.iter().chain(&it.build)).map(|command| format!("  {command}")),
+        );
+        lines.push(format!("  {conform} test --cli {PINNED_CLI}{jobs} {FIRST_SCENARIOS}"));
+        lines.push(
+            "With no names it plays every scenario. Then record a baseline, with the release that you use today:"
+                .into(),
+        );
+        lines.push(format!("  {conform} gate --cli {PINNED_CLI} --update{jobs}"));
+        if let Some(advice) = self.installation.advice().filter(|_| !self.has_settings) {
+            lines.push(format!("conform was installed from this machine. For the workflow, {advice}."));
         }
+        lines.iter().map(|line| format!("{}\n", text::one_line(line))).collect()
     }
-    Ok(config + include_str!("accepted.toml"))
 }

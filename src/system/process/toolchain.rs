@@ -12,7 +12,7 @@ const PASSED: &[&str] = &[
     "CARGO_TARGET_DIR", "CARGO_BUILD_*", "RUSTFLAGS", "RUSTC_WRAPPER", "RUSTUP_TOOLCHAIN", "RUST_BACKTRACE", "RUST_LOG",
     "NODE_ENV", "NODE_OPTIONS", "NODE_PATH", "NODE_V8_COVERAGE", "FNM_*", "PNPM_HOME",
     "PYTHON*", "VIRTUAL_ENV", "CONDA_PREFIX", "PYENV_VERSION", "UV_PYTHON", "UV_PROJECT_ENVIRONMENT",
-    "GOROOT", "GOFLAGS", "GOTOOLCHAIN", "JAVA_HOME", "DOTNET_*", "GEM_HOME", "GEM_PATH", "RBENV_VERSION",
+    "GOROOT", "GOMODCACHE", "GOFLAGS", "GOTOOLCHAIN", "JAVA_HOME", "DOTNET_*", "GEM_HOME", "GEM_PATH", "RBENV_VERSION",
 ];
 
 /// Variables that name a toolchain's folder, and where that is in the home folder when they are not set.
@@ -25,6 +25,7 @@ const FOLDERS: &[(&str, &str)] = &[
     ("DENO_DIR", ".cache/deno"),
     ("COREPACK_HOME", ".cache/node/corepack"),
     ("npm_config_cache", ".npm"),
+    ("PLAYWRIGHT_BROWSERS_PATH", ".cache/ms-playwright"),
     ("PYENV_ROOT", ".pyenv"),
     ("PYTHONUSERBASE", ".local"),
     ("UV_CACHE_DIR", ".cache/uv"),
@@ -44,6 +45,7 @@ const FOLDERS: &[(&str, &str)] = &[
 /// Where macOS differs. uv, corepack and mise keep to the same folders there.
 const MACOS_FOLDERS: &[(&str, &str)] = &[
     ("DENO_DIR", "Library/Caches/deno"),
+    ("PLAYWRIGHT_BROWSERS_PATH", "Library/Caches/ms-playwright"),
     ("POETRY_CACHE_DIR", "Library/Caches/pypoetry"),
     ("GOCACHE", "Library/Caches/go-build"),
 ];
