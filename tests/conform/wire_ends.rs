@@ -154,9 +154,14 @@ fn an_answer_that_the_cli_need_not_follow_is_no_fault() {
 
 #[test]
 fn a_success_holds_the_answer_that_came_before_it() {
-    for lacking in [json!(""), Value::Null] {
+    for lacking in [json!(""), json!("\n"), Value::Null] {
         says(breaks("text", "warning hollow-success", "cli", |edit| edit.set(RESULT, "/result", lacking)), "lacks");
     }
+    let stale = |edit: Edit| {
+        let first = edit.record(RESULT)["msg"]["result"].take();
+        edit.set(r#""result_index":1"#, "/result", first)
+    };
+    says(breaks("set-model", "warning hollow-success", "cli", stale), "an earlier text");
     let keyless =
         Edit::of("text").change(RESULT, |record| drop(record["msg"].as_object_mut().unwrap().remove("result")));
     assert_eq!(keyless.side("cli").findings(), ["warning hollow-success"]);

@@ -1,7 +1,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::check::rules::prelude::*;
-use crate::protocol::release;
+use crate::protocol::{fingerprint, release};
 
 #[derive(Default)]
 pub struct HollowSuccess {
@@ -16,6 +16,16 @@ pub struct HollowSuccess {
     has_notice: bool,
     /// The process has had a prompt that needs no reply: a slash command, or one that starts no turn.
     has_other_prompts: bool,
+    /// The process has had a task, behind which a result may be held back.
+    has_tasks: bool,
+    /// The marks of the model's last few texts in this process, the latest first.
+    texts: [u64; 4],
+}
+
+/// Tells one text from another by its length and its end, however long it is.
+fn mark(text: &str) -> u64 {
+    let text = text.trim();
+    fingerprint(&text[text.floor_char_boundary(text.len().saturating_sub(32))..]) ^ text.len() as u64
 }
 
 impl Rule for HollowSuccess {
@@ -24,10 +34,10 @@ impl Rule for HollowSuccess {
         level: Error,
         judges: &[],
         broken_when: "A `result` says that the turn completed, but the model still wanted to use a tool, said nothing \
-            at all, or last met an API error, or the result lacks the answer that came before it or the structured \
-            output that was asked for.",
+            at all, or last met an API error, or the result lacks the answer that came before it, holds an earlier one, \
+            or lacks the structured output that was asked for.",
         but_not: "A turn that a hook or the structured output ended. Local commands. It is a warning where only the \
-            answer or the structured output is missing, or the model said nothing.",
+            result's text or the structured output is amiss, or the model said nothing.",
         why: "A client that trusts `success` reports unfinished work as done.",
         fix: "Look at the result's `stop_reason` and `structured_output` too, and ask again if they fall short. \
             Keep the text of the last `assistant` line.",
@@ -41,6 +51,7 @@ impl Rule for HollowSuccess {
                 self.has_other_prompts |= !user.queries || user.texts().any(|text| text.trim_start().starts_with('/'));
             }
             _ if side != Side::Cli || message.parent.is_some() => {}
+            Body::System(System::TaskStarted { .. }) => self.has_tasks = true,
             Body::System(System::Hook) => self.has_hook = true,
             Body::System(System::Other) => self.has_notice |= message.get("content").is_some(),
             Body::Request(request) => self.has_hook |= &*request.subtype == "hook_callback",
@@ -48,7 +59,8 @@ impl Rule for HollowSuccess {
             Body::System(System::Init) => self.has_answer = false,
             Body::Result(result) => {
                 let turn = std::mem::take(self);
-                self.has_other_prompts = turn.has_other_prompts;
+                (self.has_other_prompts, self.has_tasks, self.texts) =
+                    (turn.has_other_prompts, turn.has_tasks, turn.texts);
                 let is_sound = |turn: &Turn| !turn.is_interrupted && !ledger.is_damaged(side, turn.since);
                 if !result.is_clean() || !ledger.ended.as_ref().is_some_and(is_sound) || ledger.is_lone_result() {
                     return;
@@ -88,6 +100,10 @@ impl HollowSuccess {
         }
         for part in message.parts() {
             match part {
+                Part::Text(text) if is_models => {
+                    self.texts.rotate_right(1);
+                    self.texts[0] = mark(text);
+                }
                 Part::ToolUse(call) => drop(self.open_calls.insert(call.id.to_string())),
                 Part::ToolResult(result) => drop(self.open_calls.remove(&*result.id)),
                 _ => {}
@@ -101,9 +117,19 @@ impl HollowSuccess {
         let stop_reason = result.string("stop_reason");
         // Older releases give no `terminal_reason`, which is what tells that a hook ended the turn.
         let may_be_stopped = (self.has_hook && !has_reason) || has("deferred_tool_use");
-        let is_text_due = self.has_answer && !self.has_failed && !ledger.setup.wants_structured_output;
-        if is_text_due && !has("result") && !has("structured_output") && stop_reason.as_deref() != Some("tool_use") {
+        let text = result.string("result").unwrap_or_default();
+        let is_text_due = self.has_answer
+            && !self.has_failed
+            && !ledger.setup.wants_structured_output
+            && !has("structured_output")
+            && stop_reason.as_deref() != Some("tool_use");
+        let is_stale = |mark| {
+            mark != self.texts[0] && self.texts.contains(&mark) && !self.has_tasks && !ledger.setup.replaces_text
+        };
+        if is_text_due && text.trim().is_empty() {
             Some(("result", "but its `result` lacks the answer that came before it"))
+        } else if is_text_due && is_stale(mark(&text)) {
+            Some(("result", "but its `result` holds an earlier text, and not the answer"))
         } else if has("structured_output") || may_be_stopped {
             None
         } else if self.has_failed {
