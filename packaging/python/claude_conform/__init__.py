@@ -5,4 +5,17 @@ from ._driver import Block, Decision, Driver, Lacks, Options, Shows, View, serve
 from ._page import serve_page
 from ._stand_in import Play, play
 
-__all__ = ["Block", "Decision", "Driver", "Lacks", "Options", "Play", "Shows", "View", "binary", "play", "serve", "serve_page"]
+__all__ = [
+    "Block",
+    "Decision",
+    "Driver",
+    "Lacks",
+    "Options",
+    "Play",
+    "Shows",
+    "View",
+    "binary",
+    "play",
+    "serve",
+    "serve_page",
+]

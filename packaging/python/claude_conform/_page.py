@@ -22,7 +22,7 @@ _FIRST_USABLE = (
 def serve_page(
     page: Any,
     *,
-    input: Any,  # noqa: A002
+    input: Any,
     transcript: Any,
     send: Any = None,
     stop: Any = None,
