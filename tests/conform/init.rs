@@ -223,6 +223,14 @@ fn two_commands_lead_to_a_verdict() {
     first_verdict(project_of(&["examples/ask.py"]).path()).exits(1).says("error[text-duplicated]");
     let app = project_of(&["tests/apps/terminal.py", "tests/apps/chat.py", "examples/python/client.py"]);
     first_verdict(app.path()).exits(0).says("ok: 2 captures");
+    // This one gets no deltas, so the only look during its turn comes when the text is final already.
+    let plain = "import json, subprocess
+while True:
+    command = ['claude', '-p', input('> '), '--output-format', 'stream-json', '--verbose']
+    print(json.loads(subprocess.check_output(command, stdin=subprocess.DEVNULL).splitlines()[-1])['result'])";
+    let app = project(&[("chat.py", plain)]);
+    run(app.path(), ["init"]).exits(0);
+    run(app.path(), ["test", "tex[t]", "--cli", crate::support::PINNED_CLI]).exits(0);
 }
 
 #[cfg(unix)]

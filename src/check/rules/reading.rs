@@ -348,7 +348,7 @@ impl Reading {
         if !seen.is_compared {
             return false;
         }
-        self.blocks.compared();
+        self.blocks.compared(seen.is_midway);
         self.blocks.unseen_since.take_if(|_| !seen.is_midway && self.ledger.turn.is_none());
         self.is_closing || self.blocks.is_large_and_settled(&self.ledger.streams)
     }

@@ -23,8 +23,11 @@ pub fn text(start: &Start) -> String {
         steps += &action("python@v6", "python-version", "\"3.13\"");
     }
     let way_in = start.way_in.as_ref().filter(|_| *has_live_client);
-    // The other installs are written into a manifest.
-    let install = way_in.and_then(|it| it.install.clone()).filter(|_| language == Some(Language::Python));
+    // The other installs are written into a manifest. The workflow's shell is bash on Windows too.
+    let install = way_in
+        .and_then(|it| it.install.as_ref())
+        .map(|it| it.replace('\\', "/"))
+        .filter(|_| language == Some(Language::Python));
     let is_page = way_in.is_some_and(|it| it.shape == Shape::Web);
     let needs_packages = *is_dependency || language == Some(Language::JavaScript) || (is_page && install.is_none());
     let commands = (project.filter(|_| needs_packages).map(|it| node_setup(it).to_owned()).into_iter())

@@ -67,9 +67,11 @@ impl ExpectedBlocks {
         self.bytes >= LARGE_WINDOW && self.open_calls.is_empty() && !streams.is_drafting()
     }
 
-    pub fn compared(&mut self) {
+    /// Midway, the blocks of the running turn may lag, so their check is still to come.
+    pub fn compared(&mut self, is_midway: bool) {
         self.compared_bytes = self.bytes;
-        self.blocks.iter_mut().for_each(|expected| expected.is_new = false);
+        let checked = if is_midway { self.running_from } else { usize::MAX };
+        self.blocks.iter_mut().take(checked).for_each(|expected| expected.is_new = false);
     }
 
     /// Has every block checked again, as if it had just come.
