@@ -14,7 +14,9 @@ const BROWSERS = [
 
 async function open() {
   const port = process.env.CONFORM_PORT;
-  spawn(process.argv[2], process.argv.slice(3), { env: { ...process.env, PORT: port }, stdio: ["ignore", 2, 2] });
+  const server = spawn(process.argv[2], process.argv.slice(3), { env: { ...process.env, PORT: port }, stdio: ["ignore", 2, 2] });
+  // A server outlives its page, and would keep its CLI running.
+  process.on("exit", () => server.kill());
   const browser = await chromium.launch({ executablePath: BROWSERS.find(existsSync) });
   const page = await browser.newPage();
   for (const limit = Date.now() + 45_000; Date.now() < limit; await page.waitForTimeout(200)) {

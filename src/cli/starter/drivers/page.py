@@ -1,5 +1,6 @@
 """conform opens your app through this file, types into it, and reads its visible text. The arguments start your server."""
 
+import atexit
 import contextlib
 import os
 import subprocess
@@ -20,7 +21,9 @@ BROWSERS = [
 
 def open_page(cli: str, cwd: str) -> Page:
     port = os.environ["CONFORM_PORT"]
-    subprocess.Popen(sys.argv[1:], env={**os.environ, "PORT": port})
+    server = subprocess.Popen(sys.argv[1:], env={**os.environ, "PORT": port})
+    # A server outlives its page, and would keep its CLI running.
+    atexit.register(server.terminate)
     page = playwright.chromium.launch(executable_path=next(filter(os.path.exists, BROWSERS), None)).new_page()
     limit = time.monotonic() + 45
     while time.monotonic() < limit:
