@@ -131,6 +131,11 @@ impl Program {
         }
     }
 
+    /// The screen that a terminal app has left behind.
+    pub fn last_words(&self) -> Option<&str> {
+        self.child.exit.as_ref().and(self.exchange.as_ref()?.screen()).map(|(screen, _)| screen)
+    }
+
     /// Whether it says itself that it handles this slash command.
     pub fn keeps_command(&self, prompt: &str) -> bool {
         self.exchange.as_ref().is_some_and(|exchange| exchange.keeps_command(prompt))

@@ -141,11 +141,16 @@ impl Stage<'_> {
         looked
     }
 
-    /// A driver that takes no action during a turn may not read its stdin until the turn is over.
-    pub async fn look(&mut self) -> Result<(), Halt> {
+    /// A driver that takes no action during a turn may not read its stdin until the turn is over. A terminal and a page
+    /// always do.
+    pub fn client_listens(&self) -> bool {
         let is_in_turn = self.traffic.current().is_some_and(|process| process.is_in_turn());
-        let listens = !is_in_turn || self.runner.can(Ability::Answer) || self.runner.can(Ability::Interrupt);
-        if listens { self.look_until(false, |_, _| true).await } else { Ok(()) }
+        let acts = self.runner.can(Ability::Answer) || self.runner.can(Ability::Interrupt);
+        !is_in_turn || acts || self.runner.features.profile.lacks(Lacks::Choices)
+    }
+
+    pub async fn look(&mut self) -> Result<(), Halt> {
+        if self.client_listens() { self.look_until(false, |_, _| true).await } else { Ok(()) }
     }
 
     /// Also waits until `is_ready` holds. Only the last view counts.

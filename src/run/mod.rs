@@ -39,7 +39,7 @@ use serde_json::Value;
 
 use self::patience::Patience;
 use self::person::Person;
-use self::plan::Plan;
+use self::plan::{Move, Plan};
 pub use self::playback::Playback;
 use self::prompts::Habit;
 pub use self::recording::Recording;
@@ -56,7 +56,7 @@ use crate::check::skip::Skip;
 use crate::clients::terminal::Terminal;
 use crate::clients::{Acp, Driver, Exchange, Features};
 use crate::releases::installer::Cli;
-use crate::scenario::Scenario;
+use crate::scenario::{Fault, Scenario};
 use crate::stand_in::shim::Shim;
 use crate::system::platform::children;
 use crate::system::process::{self, Cleanup, MOST_AT_ONCE, Sandbox};
@@ -103,7 +103,8 @@ pub enum RunError {
     #[error(
         "the client started a CLI of its own, and not conform's stand-in, so nothing can be judged. conform refused \
          that CLI's requests. Have the client start the path in CONFORM_CLI: with an official SDK, that is the option \
-         `pathToClaudeCodeExecutable` or `cli_path`"
+         `pathToClaudeCodeExecutable` or `cli_path`. Node.js and Python need no such change if they keep conform's \
+         NODE_OPTIONS and PYTHONPATH, so add to those, as in PYTHONPATH=\"$PYTHONPATH:src\""
     )]
     OtherCli,
     #[error(
@@ -201,6 +202,11 @@ impl<'a> Runner<'a> {
         self.features.abilities.contains(&ability)
     }
 
+    /// An app with a screen is not told to quit. Its window goes, or conform ends its server.
+    fn can_close(&self) -> bool {
+        self.client.is_none_or(|client| client.kind == ClientKind::Run) || !self.features.profile.shows(Shows::Screen)
+    }
+
     /// Plays the scenario. Its capture is in memory, under the name `path`. Threads may call it at once.
     pub fn play(&self, scenario: &Scenario, path: &Path) -> Result<Attempt, RunError> {
         self.perform(scenario, &Plan::new(scenario), path, |_| {})
@@ -244,6 +250,9 @@ impl<'a> Runner<'a> {
         if self.client.is_some() {
             plan::check_release(scenario, &self.cli.version)?;
             plan.check_features(&self.features)?;
+            if !self.can_close() && plan.moves.iter().any(|(next, _)| matches!(next, Move::Fault(Fault::Linger))) {
+                return Err(Skip::Keys("have the app quit"));
+            }
             self.first_start.get().map_or(Ok(()), |(command, initialize)| plan.check_options(command, initialize))?;
         }
         Ok(())

@@ -49,6 +49,7 @@ impl<'a, 'r> Person<'a, 'r> {
             Err(Halt::Trouble(RunError::Root)) if self.choices.has_bypassed => {
                 Err(Halt::Skipped(Skip::Ability(Ability::SetMode)))
             }
+            Err(Halt::Failed(_)) if self.excuses_exit() => Ok(()),
             outcome => outcome,
         };
         if let Err(Halt::Failed(_)) = outcome {

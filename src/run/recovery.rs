@@ -12,9 +12,10 @@ use super::stage::{Halt, Stage};
 use crate::capture::{Lapse, Remark};
 use crate::check::config::ClientKind;
 use crate::check::exchange::Ability;
-use crate::check::rules::Shows;
+use crate::check::rules::{Shows, trouble};
 use crate::check::view::{BlockKind, State, TurnOutcome, View};
 use crate::clients::Action;
+use crate::clients::program::Program;
 
 /// How long after Stop a client may wait for a CLI that says nothing. Published ones take up to 30 s.
 const STOP_GRACE: Duration = Duration::from_secs(35);
@@ -33,7 +34,10 @@ fn remarks_in(view: &View) -> impl Iterator<Item = &str> {
 /// What the view tells the person of a failure, that it did not `before`. It may say no more than that there was one.
 fn news(before: &View, view: &View) -> Option<String> {
     let has_failed = |view: &View| view.state == State::Errored || view.outcome == Some(TurnOutcome::Error);
-    let words = Vec::from_iter(remarks_in(view).filter(|words| remarks_in(before).all(|old| old != *words)));
+    let mut words = Vec::from_iter(remarks_in(view).filter(|words| remarks_in(before).all(|old| old != *words)));
+    if let Some(screen) = &view.screen {
+        words.extend(trouble::setbacks(before.screen.as_deref().unwrap_or_default(), screen));
+    }
     (!words.is_empty() || (has_failed(view) && !has_failed(before))).then(|| words.join("\n"))
 }
 
@@ -91,7 +95,7 @@ impl Stage<'_> {
             let process = &stage.traffic.processes[index];
             let has_closed = stage.has_exited() || stage.runner.client.is_some_and(|it| it.kind == ClientKind::Driver);
             let is_running = stage.links[index].cli.is_some() && process.command.is_session();
-            is_running && (has_closed || process.is_closing())
+            is_running && (has_closed || process.is_closing()) && stage.runner.can_close()
         };
         let limit = |stage: &Self| {
             let limits = (0..stage.links.len()).filter(|index| is_judged(stage, *index)).map(|index| {
@@ -124,8 +128,7 @@ impl Person<'_, '_> {
 
     /// A fault is about to begin, so whatever the view says after this is news.
     pub async fn remember_view(&mut self) -> Result<(), Halt> {
-        let listens = self.stage.runner.can(Ability::Interrupt) || self.process().is_some_and(|it| !it.is_in_turn());
-        if self.has_view() && listens {
+        if self.has_view() && self.stage.client_listens() {
             self.stage.look().await?;
             self.view_before_fault = self.stage.glance().await?;
         }
@@ -143,7 +146,9 @@ impl Person<'_, '_> {
         let Setback { is_gone, is_unfinished, answer } = std::mem::take(&mut self.stage.faults.setback);
         self.stage.faults.setback.is_gone = is_gone || is_unfinished;
         let (limit, profile) = (self.stage.timeout(), &self.stage.runner.features.profile);
-        if let Some(answer) = answer.filter(|_| self.has_view() && profile.shows(Shows::Text)) {
+        // The rules look for it on a screen.
+        let has_blocks = self.has_view() && profile.shows(Shows::Text) && !profile.shows(Shows::Screen);
+        if let Some(answer) = answer.filter(|_| has_blocks) {
             let is_shown = |view: &View| view.blocks.iter().any(|block| block.text.contains(answer.trim()));
             if self.stage.watch(limit, |_, view| is_shown(view).then_some(())).await?.is_none() {
                 self.stage.note_lapse(self.cursor.0, Lapse::AnswerHidden);
@@ -222,6 +227,20 @@ impl Person<'_, '_> {
             self.stage.note_lapse(self.cursor.0, Lapse::SessionDropped);
         }
         Ok(())
+    }
+
+    /// A terminal app may end with its CLI, if it says why and does not crash. Then the scenario is over.
+    pub fn excuses_exit(&mut self) -> bool {
+        let (stage, before) = (&*self.stage, self.view_before_fault.screen.as_deref().unwrap_or_default());
+        let has_lost_cli =
+            stage.links.iter().any(|link| link.was_killed) || stage.faults.has_done(self.cursor.0, "deaf");
+        let screen = stage.program.as_ref().and_then(Program::last_words).filter(|_| has_lost_cli);
+        let has_told =
+            screen.is_some_and(|it| !trouble::setbacks(before, it).is_empty() && !trouble::has_stack_trace(it));
+        if has_told {
+            self.give_up(None);
+        }
+        has_told
     }
 
     /// What the view has told the person since the fault.

@@ -207,7 +207,7 @@ impl Stage<'_> {
     pub fn send(&mut self, index: usize, line: Vec<u8>, message: Value) {
         let Link { cli: Some(cli), door, .. } = &mut self.links[index] else { return };
         let pinned =
-            door.as_ref().and_then(|it| route::pinned_request(&message, it.address, &self.setting.sandbox.config()));
+            door.as_ref().and_then(|it| route::pinned_request(&message, it.address, &self.setting.config_folder(None)));
         self.traffic.processes[index].client_sent(&line, message);
         cli.take(Input::Line(pinned.map_or(line, |pinned| format!("{pinned}\n").into())));
     }

@@ -42,12 +42,21 @@ impl Setting {
         ScenarioFlags::new(&self.args)
     }
 
-    /// The one that the client names. Outside the sandbox it could be the user's own, with their login and sessions.
+    fn hooks(&self) -> PathBuf {
+        self.sandbox.bin().with_file_name("hooks")
+    }
+
+    /// The one that the client uses. Outside the sandbox it could be the user's own, with their login and sessions, and
+    /// a link can lead there too.
     pub fn config_folder(&self, start: Option<&Start>) -> PathBuf {
         let named = start.and_then(|start| Some(start.cwd.join(start.env.get("CLAUDE_CONFIG_DIR")?)));
-        let is_ours =
-            |folder: &PathBuf| folder.ancestors().find(|it| it.exists()).is_some_and(|it| self.sandbox.holds(it));
-        named.filter(is_ours).unwrap_or_else(|| self.sandbox.config())
+        let is_ours = |folder: &PathBuf| {
+            // Below a folder that is yet to be made, `..` can't be followed.
+            let mut made = folder.ancestors().skip_while(|it| !it.exists() && !it.is_symlink() && !it.ends_with(".."));
+            made.next().is_some_and(|it| self.sandbox.holds(it))
+        };
+        let shared = named.into_iter().chain([self.sandbox.config()]).find(is_ours);
+        shared.unwrap_or_else(|| self.sandbox.bin().with_file_name("config"))
     }
 
     /// `refusing_api` is the API of whatever else the client starts.
@@ -60,7 +69,7 @@ impl Setting {
         let mut command =
             if client.kind == ClientKind::Terminal { terminal::command()? } else { children::shell(&client.command) };
         self.sandbox.confine_client(&mut command, refusing_api)?;
-        hooks::install(&mut command, &self.sandbox.bin().with_file_name("hooks"))?;
+        hooks::install(&mut command, &self.hooks())?;
         let path = env::var_os("PATH").unwrap_or_default();
         let path = env::join_paths([self.sandbox.bin()].into_iter().chain(env::split_paths(&path)));
         command
@@ -98,6 +107,7 @@ impl Setting {
                 let ours: Vec<_> = command.as_std().get_envs().map(|(name, _)| name.to_owned()).collect();
                 let is_free = |name: &str| name == "PATH" || !ours.iter().any(|ours| ours == name);
                 command.envs(start.env.iter().filter(|(name, _)| is_free(name) && !is_route_variable(name)));
+                hooks::remove(&mut command, &start.env, &self.hooks());
                 command.env("CLAUDE_CONFIG_DIR", self.config_folder(Some(start)));
                 share_sessions(&self.config_folder(Some(start)), &self.sandbox.project(), &start.cwd);
             }

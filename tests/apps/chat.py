@@ -3,6 +3,7 @@
 They are sound unless the variable QUIRKS names a bug, or an odd way that is no bug.
 """
 
+import contextlib
 import json
 import os
 import subprocess
@@ -13,11 +14,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[2] / "examples/python"))
-from client import Client, Json
+from client import Block, Client, Json
 
 QUIRKS = os.environ.get("QUIRKS", "").split(",")
 COMMAND = ["claude", "-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"]
 COMMAND += ["--include-partial-messages", "--permission-prompt-tool", "stdio"]
+STOP_SECONDS = 15
 LABELS = {"prompt": "you", "text": "claude", "thinking": "thinks", "tool": "tool", "note": "note"}
 
 
@@ -32,29 +34,39 @@ class Chat(Client):
     def send(self, message: Json) -> None:
         with self.lock:
             if self.cli is None:
-                self.cli = subprocess.Popen(
-                    COMMAND, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-                )
+                command = [*COMMAND, "--resume", self.session_id] if self.session_id else COMMAND
+                pipe = subprocess.PIPE
+                self.cli = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
                 threading.Thread(target=self.listen, args=[self.cli], daemon=True).start()
             assert self.cli.stdin
             self.sent(json.dumps(message))
-            self.cli.stdin.write(json.dumps(message, separators=(",", ":")).encode() + b"\n")
-            self.cli.stdin.flush()
+            # If the CLI is going down, its exit tells the person.
+            with contextlib.suppress(OSError):
+                self.cli.stdin.write(json.dumps(message, separators=(",", ":")).encode() + b"\n")
+                self.cli.stdin.flush()
 
     def listen(self, cli: "subprocess.Popen[bytes]") -> None:
         for line in cli.stdout or []:
-            with self.lock:
-                message = json.loads(line)
-                if message["type"] == "control_request":
-                    self.requests[message["request_id"]] = message["request"]
-                if "keeps-drafts" in QUIRKS and message.get("event", {}).get("type") == "message_start":
-                    self.drafts = []
-                self.received(line.decode())
+            with self.lock, contextlib.suppress(json.JSONDecodeError):
+                self.take(json.loads(line))
                 self.changed()
+        cli.wait()
         with self.lock:
             self.cli = None
+            if self.busy and "hides-crashes" not in QUIRKS:
+                self.add(Block("note", "Claude quit unexpectedly."))
             self.process_ended()
             self.changed()
+
+    def take(self, message: Json) -> None:
+        if message["type"] == "control_request":
+            self.requests[message["request_id"]] = message["request"]
+        if "keeps-drafts" in QUIRKS and message.get("event", {}).get("type") == "message_start":
+            self.drafts = []
+        is_untold = message.get("num_turns") and self.message_id is None and self.blocks[-1].kind == "prompt"
+        if is_untold and not message["is_error"] and "ignores-results" not in QUIRKS:
+            self.add(Block("text", message["result"]))
+        self.received(json.dumps(message))
 
     def prompt(self, text: str) -> None:
         self.send({"type": "user", "message": {"role": "user", "content": text}})
@@ -62,6 +74,11 @@ class Chat(Client):
     def stop(self) -> None:
         self.stops += 1
         self.send({"type": "control_request", "request_id": f"stop-{self.stops}", "request": {"subtype": "interrupt"}})
+        threading.Timer(STOP_SECONDS, self.give_up, [self.cli, len(self.blocks)]).start()
+
+    def give_up(self, cli: "subprocess.Popen[bytes]", blocks: int) -> None:
+        if self.busy and len(self.blocks) == blocks:
+            cli.kill()
 
     def answer(self, *, allow: bool) -> None:
         request = next(iter(self.permissions))

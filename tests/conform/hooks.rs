@@ -7,7 +7,7 @@ use std::path::Path;
 use tempfile::{TempDir, tempdir, tempdir_in};
 
 use crate::subjects::{python_sdk, typescript_sdk};
-use crate::support::{PINNED_CLI, Ran, run};
+use crate::support::{PINNED_CLI, Ran, install_playing_cli, repo, run};
 
 /// Both print the answer as their history has it, so they pass only if they find it there.
 const NODE_APP: &str = r#"
@@ -88,4 +88,16 @@ fn each_way_to_start_a_packaged_cli_leads_to_the_stand_in() {
     let app = files.iter().fold(tempdir().unwrap(), |app, (name, text)| with_file(app, name, text));
     test(app.path(), "node app.mjs").exits(0);
     test(app.path(), r#"PYTHONPATH="$PYTHONPATH:site" python3 app.py"#).exits(0);
+}
+
+#[test]
+fn a_launcher_of_the_real_cli_is_not_led_back_to_the_stand_in() {
+    let app = tempdir().unwrap();
+    install_playing_cli(&app.path().join("_bundled"), &repo("captures/text.jsonl"));
+    let real = app.path().join("_bundled/claude");
+    let launcher =
+        format!("#!/usr/bin/env python3\nimport subprocess, sys\nsys.exit(subprocess.call([{real:?}, *sys.argv[1:]]))");
+    let app = with_file(app, "launcher", &launcher);
+    let client = r#"claude -p "$CONFORM_PROMPT" --output-format stream-json --verbose"#;
+    run(app.path(), ["test", "tex[t]", "--cli", "./launcher", "--run", client]).exits(0);
 }

@@ -79,11 +79,28 @@ fn what_a_client_writes_into_the_config_folder_applies_but_leads_nowhere_else() 
         claude -p --input-format stream-json --output-format stream-json --verbose >out
         sed -n 's/.*"result":"\([^"]*\)".*/\1/p' out"#
     );
-    for client in [before, meanwhile] {
+    // A running CLI keeps its model.
+    for (client, model) in [(before, "claude-haiku-4-5"), (meanwhile, "claude-opus")] {
         run(project.path(), ["test", "tex[t]", "--cli", PINNED_CLI, "--run", &client]).exits(0);
         let recording = fs::read_to_string(project.path().join(".conform/test/text.jsonl")).unwrap();
         let request = recording.lines().find(|line| line.contains(r#""from":"api""#)).unwrap();
-        assert!(request.contains("claude-haiku-4-5"), "{recording}");
+        assert!(request.contains(model), "{recording}");
     }
     assert_eq!(elsewhere.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
+}
+
+#[test]
+#[ignore = "installs the real CLI with npm"]
+fn a_config_folder_outside_the_sandbox_is_left_alone() {
+    let project = tempdir().unwrap();
+    fs::create_dir(project.path().join("own")).unwrap();
+    for setup in [
+        r#"export CLAUDE_CONFIG_DIR="$PWD/own""#,
+        r#"rm -r ~/.claude; ln -s "$PWD/own" ~/.claude"#,
+        r#"export CLAUDE_CONFIG_DIR="$HOME/new/../../../../../../../../..$PWD/own""#,
+    ] {
+        let client = format!(r#"{setup}; claude -p "$CONFORM_PROMPT""#);
+        run(project.path(), ["test", "tex[t]", "--cli", PINNED_CLI, "--run", &client]).exits(0);
+        assert_eq!(fs::read_dir(project.path().join("own")).unwrap().count(), 0, "{setup}");
+    }
 }

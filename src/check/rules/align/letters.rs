@@ -107,6 +107,11 @@ impl<'a> Letters<'a> {
         Self { text, letters, edges, lines }
     }
 
+    /// How many bytes of letters it has.
+    pub fn size(&self) -> usize {
+        self.letters.len()
+    }
+
     /// Each place that holds all of the text. Text with no letters is nowhere.
     pub fn copies(&self, wanted: &Wanted) -> Vec<Range<usize>> {
         let Some(first) = wanted.0.first().and_then(|(_, run)| run.chars().next()) else { return Vec::new() };

@@ -7,12 +7,11 @@ mod question;
 mod repeats;
 #[cfg(test)]
 mod tests;
+pub mod trouble;
 
 use std::hash::BuildHasher;
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use self::census::Census;
@@ -201,7 +200,12 @@ impl<'a> Work<'a, '_> {
             let has_tail = || {
                 let head = wanted.head(SCREENFUL / 4);
                 let has_head = head.size() >= 4 * TELLING && self.letters.copies(&head).len() == 1;
-                !has_head && !self.letters.copies(&wanted.tail(2 * TELLING)).is_empty()
+                // Text that repeats itself would seem to end wherever it was cut, so take as much as tells its end.
+                let (own, room) = (Letters::new(&expected.text), self.letters.size() / 4);
+                let mut sizes = std::iter::successors(Some(2 * TELLING), |size| Some(size * 2));
+                let size =
+                    sizes.find(|size| size * 2 > room.min(wanted.size()) || own.copies(&wanted.tail(*size)).len() < 2);
+                !has_head && !self.letters.copies(&wanted.tail(size.unwrap_or_default())).is_empty()
             };
             let has_left = is_at_top
                 && is_owed
@@ -288,15 +292,7 @@ impl<'a> Work<'a, '_> {
 
     /// Whether the client says in its own words, below the last block, that something has failed.
     fn tells_of_failure(&self) -> bool {
-        static FAILURE: LazyLock<Regex> = LazyLock::new(|| {
-            let words = r"(?i)error(\b|_)|\bfail(ed|ure)\b|went wrong|\bmax.(turns|budget)|エラー|失敗|错误|失败";
-            Regex::new(words).expect("the pattern is constant, and tested")
-        });
         let mut below = self.letters.lines().filter(|(span, _)| span.start >= self.passed);
-        below.any(|(_, bytes)| {
-            let line = &self.letters.text[bytes];
-            // An API failure has the subtype `success`, which tells nothing.
-            FAILURE.is_match(line) && !line.contains("success")
-        })
+        below.any(|(_, bytes)| trouble::tells_of_failure(&self.letters.text[bytes]))
     }
 }

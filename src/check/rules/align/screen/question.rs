@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::census::Census;
+use super::trouble::pattern;
 use super::{Screen, Sight};
 use crate::check::rules::align::Expectation;
 use crate::check::rules::align::letters::Letters;
@@ -20,10 +21,6 @@ static NO: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\b(deny|reject|decli
 static CHOICE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\by(es)? ?/ ?no?\b"));
 /// Not the key for help, as in "? for shortcuts".
 static QUERY: LazyLock<Regex> = LazyLock::new(|| pattern(r"\S ?\?(\s|$)|？"));
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the patterns are constant, and tested")
-}
 
 /// A question as it stood while its request waited.
 #[derive(Clone)]

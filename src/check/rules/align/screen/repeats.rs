@@ -7,6 +7,7 @@ use regex::Regex;
 use unicode_width::UnicodeWidthStr;
 
 use super::census::Census;
+use super::trouble::pattern;
 use crate::check::rules::align::letters::{Letters, TELLING};
 use crate::check::rules::ledger::{Class, Need};
 
@@ -22,10 +23,6 @@ static HEADING: LazyLock<Regex> = LazyLock::new(|| {
         r"(?i)\b(title|topic|sidebar|recents?|history|chats|conversations|sessions|threads|preview|last|latest)\b|タイトル|履歴|最近",
     )
 });
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the patterns are constant, and tested")
-}
 
 /// A copy among its surroundings.
 struct Copy {
