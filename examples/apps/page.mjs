@@ -1,4 +1,3 @@
-// A driver for a web app:  conform test --driver 'node page.mjs python3 server.py'
 import { spawn } from "node:child_process";
 import { servePage } from "claude-conform";
 import { chromium } from "playwright-core";

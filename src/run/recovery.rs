@@ -12,7 +12,7 @@ use super::stage::{Halt, Stage};
 use crate::capture::{Lapse, Remark};
 use crate::check::config::ClientKind;
 use crate::check::exchange::Ability;
-use crate::check::rules::{Shows, trouble};
+use crate::check::rules::{Shows, has_answer, trouble};
 use crate::check::view::{BlockKind, State, TurnOutcome, View};
 use crate::clients::Action;
 use crate::clients::program::Program;
@@ -146,10 +146,11 @@ impl Person<'_, '_> {
         let Setback { is_gone, is_unfinished, answer } = std::mem::take(&mut self.stage.faults.setback);
         self.stage.faults.setback.is_gone = is_gone || is_unfinished;
         let (limit, profile) = (self.stage.timeout(), &self.stage.runner.features.profile);
-        // The rules look for it on a screen.
-        let has_blocks = self.has_view() && profile.shows(Shows::Text) && !profile.shows(Shows::Screen);
-        if let Some(answer) = answer.filter(|_| has_blocks) {
-            let is_shown = |view: &View| view.blocks.iter().any(|block| block.text.contains(answer.trim()));
+        if let Some(answer) = answer.filter(|_| self.has_view() && profile.shows(Shows::Text)) {
+            let is_shown = |view: &View| match &view.screen {
+                Some(screen) => has_answer(screen, &answer),
+                None => view.blocks.iter().any(|block| block.text.contains(answer.trim())),
+            };
             if self.stage.watch(limit, |_, view| is_shown(view).then_some(())).await?.is_none() {
                 self.stage.note_lapse(self.cursor.0, Lapse::AnswerHidden);
             }
@@ -184,6 +185,10 @@ impl Person<'_, '_> {
     pub async fn go_on(&mut self, mut told: Option<String>) -> Result<(), Halt> {
         let (broken, before, limit) = (self.cursor.0, self.view_before_fault.clone(), self.stage.timeout());
         if self.stage.faults.has_done(broken, "deaf") {
+            // A terminal answers once the prompt has been typed.
+            if self.kind() == Some(ClientKind::Terminal) {
+                self.stage.glance().await?;
+            }
             self.stage.let_client_settle().await?;
             self.stage.kill(broken);
         }

@@ -31,6 +31,8 @@ def draw() -> None:
     rows += [f"{chat.question()} [y/n]"] if chat.question() else []
     rows += [f"{'⠋ working' if chat.is_busy() else 'idle'} · {time.monotonic() - began:.1f}s", f"> {typed}"]
     write("\x1b[H\x1b[2J" + "\r\n".join(rows))
+    if "quits" in QUIRKS and chat.session_id and chat.cli is None:
+        os._exit(1)
 
 
 def press(key: str) -> None:

@@ -99,3 +99,125 @@ fn keys_open_up_stop_and_permissions() {
     );
     assert_eq!(faults(&report), ["permission-allow: the screen still asks for a permission that is settled"]);
 }
+
+#[test]
+#[ignore = "installs the real CLI with npm"]
+fn an_app_goes_on_after_a_fault_or_tells_why_not() {
+    let try_out = |quirks: &str, scenarios: &[&str]| {
+        let app = ["--timeout", "3", "--terminal", &terminal_app(quirks)];
+        test(tempdir().unwrap().path(), &[scenarios, &app].concat())
+    };
+    passes(&try_out("", &["cli-dies-at-prompt", "answer-only-in-result"]), 2);
+    passes(&try_out("quits", &["cli-dies-in-turn"]), 1);
+    let expected = [
+        "answer-only-in-result: an answer that came only in the `result` is not shown",
+        "cli-dies-at-prompt: the next prompt reached no CLI, and the person was not told",
+    ];
+    assert_eq!(
+        faults(&try_out("hides-crashes,ignores-results", &["answer-only-in-result", "cli-dies-at-prompt"])),
+        expected
+    );
+    let silent = faults(&try_out("quits,hides-crashes", &["cli-dies-in-turn"]));
+    assert!(silent[0].starts_with("cli-dies-in-turn: the client ended with"), "{silent:?}");
+}
+
+/// Whole runs, browsers and published apps, for `.ci/full`. `tests/apps/published` lists the real bugs of those.
+mod slow {
+    use std::path::PathBuf;
+    use std::process::Command;
+    use std::sync::OnceLock;
+
+    use tempfile::tempdir_in;
+
+    use super::*;
+    use crate::subjects::{copy_of, succeed, with_npm_packages};
+
+    /// Has the published apps, Playwright, and the example drivers with the helpers that they import.
+    fn installed() -> &'static Path {
+        static FOLDER: OnceLock<PathBuf> = OnceLock::new();
+        FOLDER.get_or_init(|| {
+            let folder = with_npm_packages("tests/apps/published", "apps");
+            copy_of("examples/apps", "apps");
+            copy_of("packaging/npm", "apps/node_modules/claude-conform");
+            copy_of("packaging/python/claude_conform", "apps/claude_conform");
+            succeed(Command::new("python3").args(["-m", "venv", "venv"]).current_dir(&folder));
+            let install = ["install", "-qr", "requirements.txt"];
+            succeed(Command::new(folder.join("venv/bin/pip")).args(install).current_dir(&folder));
+            folder
+        })
+    }
+
+    /// The variable that tells a driver its browser.
+    fn chromium() -> String {
+        let name = std::env::var("CHROMIUM").unwrap_or("chromium".into());
+        format!("CHROMIUM='{}'", which::which(name).expect("these need Chromium").display())
+    }
+
+    /// A project with the app's settings, in which `CHROMIUM` stands for that variable.
+    fn published(name: &str) -> TempDir {
+        let project = tempdir_in(installed()).unwrap();
+        let settings = fs::read_to_string(installed().join(format!("{name}.toml"))).unwrap();
+        fs::write(project.path().join("conform.toml"), settings.replace("CHROMIUM", &chromium())).unwrap();
+        project
+    }
+
+    /// A listed bug that is not found is a fault too.
+    #[track_caller]
+    fn has_only_listed_bugs(name: &str, scenarios: &str, at_least: usize) {
+        let args = Vec::from_iter(["--vary", "0", "--jobs", "2"].into_iter().chain(scenarios.split_whitespace()));
+        passes(&test(published(name).path(), &args), at_least);
+    }
+
+    #[test]
+    #[ignore = "installs the real CLI with npm"]
+    fn a_sound_terminal_app_passes_at_least_35_scenarios_and_their_variants() {
+        let report = test(tempdir().unwrap().path(), &["--terminal", &terminal_app("")]);
+        passes(&report, 35);
+    }
+
+    #[test]
+    #[ignore = "installs Playwright, and the real CLI with npm"]
+    fn the_example_drivers_play_a_page() {
+        for driver in ["node ../page.mjs", "../venv/bin/python ../page.py"] {
+            let try_out = |quirks: &str, scenarios: &[&str]| {
+                let app = repo("tests/apps/web.py");
+                let command = format!("QUIRKS={quirks} {} {driver} python3 '{}'", chromium(), app.display());
+                test(tempdir_in(installed()).unwrap().path(), &[scenarios, &["--driver", &command]].concat())
+            };
+            passes(&try_out("", &["permission-deny", "interrupt-streaming", "queued-messages", "cli-dies-in-turn"]), 4);
+            let kept = "stream-cut: text of an abandoned attempt is still shown";
+            assert_eq!(faults(&try_out("keeps-drafts", &["stream-cut"])), [kept]);
+        }
+    }
+
+    #[test]
+    #[ignore = "installs published apps, and the real CLI with npm"]
+    fn claudechic_has_only_the_listed_bugs() {
+        has_only_listed_bugs("claudechic", "", 35);
+    }
+
+    #[test]
+    #[ignore = "installs published apps, and the real CLI with npm"]
+    fn claudechic_swallows_the_first_escape() {
+        let project = published("claudechic");
+        let settings = project.path().join("conform.toml");
+        fs::write(&settings, fs::read_to_string(&settings).unwrap().replace("Escape Escape", "Escape")).unwrap();
+        let faults = faults(&test(project.path(), &["interrupt-streaming"]));
+        assert!(faults[0].contains("did not interrupt or end the CLI"), "{faults:?}");
+    }
+
+    /// Its page is slow to load, so it plays one scenario of each sort.
+    #[test]
+    #[ignore = "installs published apps, and the real CLI with npm"]
+    fn claude_web_ui_has_only_the_listed_bugs() {
+        let scenarios = "answer-* api-error cli-dies-in-turn compact-manual interrupt-streaming max-turns \
+            queued-messages stream-* subagent-background subagent-between-prompts thinking-summarized tools-parallel";
+        has_only_listed_bugs("claude-web-ui", scenarios, 15);
+    }
+
+    #[test]
+    #[ignore = "installs published apps, and the real CLI with npm"]
+    fn claude_max_api_proxy_has_only_the_listed_bugs() {
+        has_only_listed_bugs("claude-max-api-proxy", "", 35);
+    }
+}

@@ -15,7 +15,7 @@ mod wire;
 use crate::capture::{Entry, Remark, Side};
 use crate::protocol::{Body, EventBody, Message};
 pub use acp::{Breach, BreachKind};
-pub use align::screen::{excerpt, trouble};
+pub use align::screen::{excerpt, has_answer, trouble};
 pub use client::debris_shown::debris_in;
 pub use finding::{Blame, FINDINGS_PER_RULE, Finding, Place, Severity, Tally};
 pub use judge::{Judge, Tallies};

@@ -60,6 +60,8 @@ fn command(line: &str) -> std::io::Result<CommandBuilder> {
     env::vars_os().for_each(|(name, value)| command.env(name, value));
     command.cwd(env::current_dir()?);
     command.env("TERM", "xterm-256color");
+    // Without this, curses draws its frames with letters of a character set that the emulator lacks.
+    command.env("NCURSES_NO_UTF8_ACS", "1");
     // With this, toolkits such as Ink draw nothing until they exit.
     command.env_remove("CI");
     if cfg!(windows) {

@@ -7,13 +7,29 @@ pub const ROWS: NonZeroU16 = NonZeroU16::new(100).unwrap();
 pub const COLUMNS: NonZeroU16 = NonZeroU16::new(120).unwrap();
 const SCROLLBACK_ROWS: usize = 10_000;
 
-pub struct Emulator(vt100::Parser<Replies>);
+pub struct Emulator(vt100::Parser<Leftovers>);
 
-/// Some apps, and Windows itself, ask about the terminal and wait for the reply.
+/// What comes of the sequences that the crate leaves to its user.
 #[derive(Default)]
-struct Replies(String);
+struct Leftovers {
+    /// Some apps, and Windows itself, ask about the terminal and wait for the reply.
+    replies: String,
+    /// What means the same as the last one, and is known to the crate.
+    synonym: &'static str,
+}
 
-impl vt100::Callbacks for Replies {
+/// The bytes that end the sequences which have a synonym.
+const SYNONYM_ENDS: &[u8] = b"suDE";
+
+impl vt100::Callbacks for Leftovers {
+    fn unhandled_escape(&mut self, _: &mut vt100::Screen, mark: Option<u8>, _: Option<u8>, kind: u8) {
+        match (mark, kind) {
+            (None, b'D') => self.synonym = "\n",
+            (None, b'E') => self.synonym = "\r\n",
+            _ => {}
+        }
+    }
+
     fn unhandled_csi(
         &mut self,
         screen: &mut vt100::Screen,
@@ -24,9 +40,11 @@ impl vt100::Callbacks for Replies {
     ) {
         let (row, column) = screen.cursor_position();
         match (mark, of.first().and_then(|it| it.first()), kind) {
-            (None, Some(6), 'n') => self.0 += &format!("\x1b[{};{}R", row + 1, column + 1),
-            (None, Some(5), 'n') => self.0 += "\x1b[0n",
-            (None, None | Some(0), 'c') => self.0 += "\x1b[?62;22c",
+            (None, Some(6), 'n') => self.replies += &format!("\x1b[{};{}R", row + 1, column + 1),
+            (None, Some(5), 'n') => self.replies += "\x1b[0n",
+            (None, None | Some(0), 'c') => self.replies += "\x1b[?62;22c",
+            (None, None | Some(0), 's') => self.synonym = "\x1b7",
+            (None, None | Some(0), 'u') => self.synonym = "\x1b8",
             _ => {}
         }
     }
@@ -34,13 +52,17 @@ impl vt100::Callbacks for Replies {
 
 impl Emulator {
     pub fn new() -> Self {
-        Self(vt100::Parser::new_with_callbacks(ROWS, COLUMNS, SCROLLBACK_ROWS, Replies::default()))
+        Self(vt100::Parser::new_with_callbacks(ROWS, COLUMNS, SCROLLBACK_ROWS, Leftovers::default()))
     }
 
     /// Gives what the terminal says back.
     pub fn take_in(&mut self, output: &[u8]) -> String {
-        self.0.process(output);
-        std::mem::take(&mut self.0.callbacks_mut().0)
+        for piece in output.split_inclusive(|byte| SYNONYM_ENDS.contains(byte)) {
+            self.0.process(piece);
+            let synonym = std::mem::take(&mut self.0.callbacks_mut().synonym);
+            self.0.process(synonym.as_bytes());
+        }
+        std::mem::take(&mut self.0.callbacks_mut().replies)
     }
 
     pub fn visible(&self) -> String {
@@ -99,6 +121,13 @@ mod tests {
         assert!(emulator.visible().starts_with("154\n") && emulator.input_row() == "final");
         emulator.take_in(b"\x1b[2J\x1b[3J\x1b[Hanew");
         assert_eq!(emulator.whole(), "anew");
+    }
+
+    #[test]
+    fn the_cursor_is_saved_and_moved_in_either_spelling() {
+        let mut emulator = Emulator::new();
+        emulator.take_in(b"sure \x1b[sdraft\x1b[u\x1b[Kfinal\x1bEone\x1bDtwo\x1b[>1u");
+        assert_eq!(emulator.whole(), "sure final\none\n   two");
     }
 
     #[test]

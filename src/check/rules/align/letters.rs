@@ -61,6 +61,11 @@ impl Wanted {
         self.0.iter().map(|(_, run)| run.len()).sum()
     }
 
+    pub fn contains(&self, other: &Self) -> bool {
+        let [own, other] = [self, other].map(|it| String::from_iter(it.0.iter().map(|(_, run)| &**run)));
+        own.contains(&other)
+    }
+
     /// About so many bytes of its start.
     pub fn head(&self, bytes: usize) -> Self {
         let run = self.0.first().map_or("", |(_, run)| run);
@@ -70,6 +75,14 @@ impl Wanted {
     pub fn tail(&self, bytes: usize) -> Self {
         let run = self.0.last().map_or("", |(_, run)| run);
         Self(vec![(0, run[run.floor_char_boundary(run.len().saturating_sub(bytes))..].into())])
+    }
+
+    /// A short end that stands nowhere else in it, if there is one within so many bytes.
+    pub fn unique_tail(&self, most_bytes: usize) -> Option<Self> {
+        let sizes = std::iter::successors(Some(2 * TELLING), |size| Some(size * 2));
+        let (_, run) = self.0.last()?;
+        let mut tails = sizes.take_while(|size| *size <= most_bytes).map(|size| self.tail(size));
+        tails.find(|tail| run.find(&tail.0[0].1) == Some(run.len() - tail.size()))
     }
 }
 
@@ -137,6 +150,12 @@ impl<'a> Letters<'a> {
             }
         }
         copies
+    }
+
+    /// A copy that starts here, even inside a word, and ends with one.
+    pub fn copy_at(&self, start: usize, wanted: &Wanted) -> Option<Range<usize>> {
+        let ([(_, run)], end) = (&wanted.0[..], start + wanted.size()) else { return None };
+        (end > start && self.letters.get(start..end)? == run && self.edges[end]).then_some(start..end)
     }
 
     /// Where the run ends, if it starts within `gap` of `at`. At the edge of a word it may go on in a later line.

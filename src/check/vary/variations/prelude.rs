@@ -105,6 +105,8 @@ pub fn block_lines(message: &Value, index: u64, block: &Value, deltas: &[Value])
 /// Adds `more` to the text or the thinking of the `assistant` line at `at`, and to what streams or repeats it.
 pub fn extended(session: &Variant, at: usize, kind: &str, more: impl FnOnce() -> String) -> Option<Edit> {
     require(session[at].is("assistant") && session[at].get("error").is_none())?;
+    // The CLI's own words are not the model's to choose.
+    require(session[at]["message"]["model"] != "<synthetic>")?;
     let old = &session[at].only_block(kind)?[kind];
     let (start, open) = (old.as_str().filter(|old| !old.is_empty())?, session.under_way_at(at));
     let (mut edit, more) = (Edit::default(), more());

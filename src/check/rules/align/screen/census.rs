@@ -14,6 +14,9 @@ use crate::protocol;
 /// Only so many of the latest blocks are searched for, which keeps a look linear. Earlier looks judged the others.
 const RECENT_BLOCKS: usize = 200;
 
+/// The end of each copy and the number of its twins, by its start.
+type Covered = BTreeMap<usize, (usize, usize)>;
+
 struct Twins {
     wanted: Wanted,
     /// The indexes of those that a screen may show.
@@ -29,8 +32,7 @@ pub struct Census<'a> {
     pub first: usize,
     twins: Vec<Twins>,
     twins_of: Vec<usize>,
-    /// The end of each copy, by its start.
-    covered: BTreeMap<usize, usize>,
+    covered: Covered,
     /// What else a screen may quote: errors, and tools' inputs and results.
     asides: String,
     first_found_text: usize,
@@ -57,13 +59,34 @@ impl<'a> Census<'a> {
                 (!is_retold && (block.need != Need::MustNot || block.class == Class::CliWords)).then_some(index),
             );
         }
-        let (mut longest_first, mut covered) = (twins_of[first..].to_vec(), BTreeMap::new());
+        let (mut longest_first, mut covered) = (twins_of[first..].to_vec(), Covered::new());
         longest_first.sort_by_cached_key(|number| (std::cmp::Reverse(twins[*number].wanted.size()), *number));
         longest_first.dedup();
         for number in longest_first {
-            let mut copies = letters.copies(&twins[number].wanted);
-            copies.retain(|copy| !is_within(&covered, copy));
-            covered.extend(copies.iter().map(|copy| (copy.start, copy.end)));
+            let wanted = &twins[number].wanted;
+            let longer_at = |at: usize| {
+                let (start, (end, longer)) = covered.range(..=at).next_back()?;
+                (*end > at).then(|| (*start..*end, &twins[*longer].wanted))
+            };
+            let is_borrowed = |copy: &Range<usize>| match longer_at(copy.start) {
+                // A text that is wrapped has all of another pane between its rows.
+                Some((span, longer)) if span.end >= copy.end => copy.len() > wanted.size() || longer.contains(wanted),
+                // Words of other texts can add up to it.
+                _ => [copy.start, copy.end - 1]
+                    .into_iter()
+                    .flat_map(longer_at)
+                    .any(|(span, longer)| copy.len() > wanted.size() && span.len() == longer.size()),
+            };
+            let mut copies = letters.copies(wanted);
+            // A short text counts only as whole words, unless it goes on from another.
+            if wanted.size() < TELLING {
+                copies.extend(covered.values().filter_map(|(end, _)| letters.copy_at(*end, wanted)));
+                copies.sort_by_key(|copy| copy.start);
+                copies.dedup_by_key(|copy| copy.start);
+            }
+            copies.retain(|copy| !is_borrowed(copy));
+            let outer = Vec::from_iter(copies.iter().filter(|copy| !is_within(&covered, copy)));
+            covered.extend(outer.into_iter().map(|copy| (copy.start, (copy.end, number))));
             twins[number].copies = copies;
         }
         let calls = blocks[first..].iter().filter_map(|block| block.call.as_ref());
@@ -153,6 +176,6 @@ impl<'a> Census<'a> {
     }
 }
 
-fn is_within(covered: &BTreeMap<usize, usize>, span: &Range<usize>) -> bool {
-    covered.range(..=span.start).next_back().is_some_and(|(_, end)| *end >= span.end)
+fn is_within(covered: &Covered, span: &Range<usize>) -> bool {
+    covered.range(..=span.start).next_back().is_some_and(|(_, (end, _))| *end >= span.end)
 }

@@ -16,7 +16,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use self::census::Census;
 pub use self::excerpt::{Mark, excerpt};
-pub use self::output::readable;
+pub use self::output::{has as has_answer, readable};
 use self::question::Question;
 use super::letters::{Letters, TELLING, Wanted};
 use super::{Alignment, Expectation, Found, Mismatch, MismatchKind};
@@ -39,7 +39,7 @@ pub const RULES_FOR_BLOCKS: [&str; 9] = [
 ];
 
 /// A text with more bytes of letters than this may not fit on a screen.
-const SCREENFUL: usize = 400;
+const SCREENFUL: usize = 256;
 
 /// With so many lines, a client's own words may have pushed the last answer out.
 const FULL_LINES: usize = 5;
@@ -49,11 +49,14 @@ const FULL_LINES: usize = 5;
 pub struct Memory {
     seen: FxHashSet<u64>,
     question: Option<Question>,
+    /// The words of lines that seemed to ask before any call was made, such as a help line's.
+    fixtures: FxHashSet<String>,
 }
 
 impl Memory {
     pub fn add(&mut self, newer: Memory) {
         self.seen.extend(newer.seen);
+        self.fixtures.extend(newer.fixtures);
         self.question = newer.question;
     }
 }
@@ -152,8 +155,12 @@ impl<'a> Work<'a, '_> {
         let (expectation, census, seen) = (self.expectation, self.census, &self.sight.memory.seen);
         // For each list that has an order, where its last block stands.
         let mut ends = FxHashMap::<_, usize>::default();
-        let mut has_scrolled = false;
         let last_text = expectation.blocks.iter().rposition(|it| it.class == Class::Text && it.need == Need::Must);
+        // A long answer may push out all before it between two looks.
+        let mut has_scrolled = last_text.is_some_and(|last| {
+            let is_long = census.wanted(last).size() > SCREENFUL && self.letters.lines().len() >= FULL_LINES;
+            is_long && !census.has_text_before(last) && census.copies(last).is_empty() && self.has_only_end(last)
+        });
         for (index, &expected) in expectation.blocks.iter().enumerate().skip(census.first) {
             if expected.need == Need::MustNot || expected.is_synthetic {
                 continue;
@@ -196,22 +203,11 @@ impl<'a> Work<'a, '_> {
             // Only something later can have pushed it out.
             let is_pushed = index + 1 < expectation.blocks.len() || self.letters.lines().len() >= FULL_LINES;
             has_scrolled |= was_seen && is_at_top;
-            // With its start there too, it is the middle that is lost.
-            let has_tail = || {
-                let head = wanted.head(SCREENFUL / 4);
-                let has_head = head.size() >= 4 * TELLING && self.letters.copies(&head).len() == 1;
-                // Text that repeats itself would seem to end wherever it was cut, so take as much as tells its end.
-                let (own, room) = (Letters::new(&expected.text), self.letters.size() / 4);
-                let mut sizes = std::iter::successors(Some(2 * TELLING), |size| Some(size * 2));
-                let size =
-                    sizes.find(|size| size * 2 > room.min(wanted.size()) || own.copies(&wanted.tail(*size)).len() < 2);
-                !has_head && !self.letters.copies(&wanted.tail(size.unwrap_or_default())).is_empty()
-            };
             let has_left = is_at_top
                 && is_owed
                 && ((was_seen && is_pushed)
                     || (has_scrolled && last_text.is_some_and(|last| index < last))
-                    || ((has_scrolled || wanted.size() > SCREENFUL) && has_tail()));
+                    || ((has_scrolled || wanted.size() > SCREENFUL) && self.has_only_end(index)));
             if has_left {
                 self.screen.memory.seen.insert(key(expected));
                 has_scrolled = true;
@@ -219,6 +215,16 @@ impl<'a> Work<'a, '_> {
                 self.report_missing(expected, MismatchKind::Missing);
             }
         }
+    }
+
+    /// With its start there too, it is the middle that is lost.
+    fn has_only_end(&self, index: usize) -> bool {
+        let (wanted, letters) = (self.census.wanted(index), self.letters);
+        let head = wanted.head(SCREENFUL / 4);
+        let has_head = head.size() >= 4 * TELLING && letters.copies(&head).len() == 1;
+        // Text that repeats itself would seem to end wherever it was cut.
+        let tail = wanted.unique_tail(letters.size() / 4).unwrap_or_else(|| wanted.tail(2 * TELLING));
+        !has_head && !letters.copies(&tail).is_empty()
     }
 
     /// Text that is there too often: twice, or at all though it was abandoned.

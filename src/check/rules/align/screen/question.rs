@@ -37,6 +37,10 @@ fn rows(text: &str) -> impl Iterator<Item = &str> {
     text.lines().map(str::trim).filter(|row| !row.is_empty())
 }
 
+fn words(line: &str) -> String {
+    line.replace(|c: char| !c.is_alphabetic(), "")
+}
+
 pub fn judge(screen: &mut Screen, expectation: &Expectation, sight: &Sight, letters: &Letters, census: &Census) {
     let (text, earlier) = (letters.text, &sight.memory.question);
     if sight.ledger.permissions().next().is_some() {
@@ -55,6 +59,9 @@ pub fn judge(screen: &mut Screen, expectation: &Expectation, sight: &Sight, lett
                 continue;
             }
             let line = &text[bytes.clone()];
+            if sight.memory.fixtures.contains(&words(line)) {
+                continue;
+            }
             let (says_yes, is_query) = (YES.is_match(line), QUERY.is_match(line));
             let is_sure = CHOICE.is_match(line)
                 || (says_yes && (is_query || NO.is_match(line)))
@@ -70,6 +77,10 @@ pub fn judge(screen: &mut Screen, expectation: &Expectation, sight: &Sight, lett
             (question.above, question.below) = (rows(above).count(), rows(rest).skip(1).map(str::to_owned).collect());
         }
         return;
+    }
+    if earlier.is_none() && expectation.blocks.iter().all(|block| block.class != Class::Tool) {
+        let asking = rows(text).filter(|row| [&YES, &CHOICE, &QUERY].iter().any(|pattern| pattern.is_match(row)));
+        screen.memory.fixtures.extend(asking.map(words));
     }
     screen.memory.question = earlier.clone();
     let Some(question) = earlier.as_ref().filter(|_| expectation.lagging_from.is_none()) else { return };

@@ -88,6 +88,16 @@ fn a_title_or_a_sidebar_is_no_duplicate() {
 }
 
 #[test]
+fn texts_neither_hide_nor_make_up_one_another() {
+    let answers = "Rope is on the list.\nAdd tar.\nAdd a lamp.\nSo are tar and a lamp.";
+    check_each("queued-messages", &[Shows::Prompts], &[&format!("Add rope.\n{answers}")], "");
+    let beside = "So are tar  │ Add rope.\nand a lamp. │ Rope is on the list.\n│ Add tar.\n│ Add a lamp.\n│ So are tar and a lamp.";
+    check_each("queued-messages", &[Shows::Prompts], &[beside], "");
+    check_each("max-tokens", &[], &["The ferry left atdawn.", "The ferry left at\ndawn."], "");
+    check_each("max-tokens", &[], &["The ferry left at", "The ferry left at predawn"], MISSING);
+}
+
+#[test]
 fn abandoned_text_is_marked() {
     let screen = "> Tell me a story.\nai: The ferry left at dawn with\nai: nobody at theThe ferry stayed in port.";
     let [finding] = &findings("stream-cut", &[], &[("", screen)])[..] else { panic!() };
@@ -143,6 +153,33 @@ fn a_permission_is_asked_and_goes_away() {
     {
         check("interrupt-permission", &[], &[(ASKED, "Allow Write?"), ("", after)], expected);
     }
+}
+
+#[test]
+fn a_help_line_is_no_question() {
+    let screen = |rows: &str| format!("> Save my shopping list.\n{rows}\nEsc stop · y allow · n deny");
+    for (asked, expected) in [("Allow Write?", ""), ("Write", "a permission request is missing from the screen")] {
+        let [before, asked, after] = ["", asked, "The list is saved."].map(screen);
+        check("permission-allow", &[], &[("message_start", &before), (ASKED, &asked), ("", &after)], expected);
+    }
+}
+
+#[test]
+fn of_a_long_answer_the_end_will_do() {
+    let whole = |capture: &str| {
+        let lines =
+            std::fs::read_to_string(format!("{}/captures/{capture}.jsonl", env!("CARGO_MANIFEST_DIR"))).unwrap();
+        let result: serde_json::Value =
+            serde_json::from_str(lines.lines().rfind(|it| it.contains(RESULT)).unwrap()).unwrap();
+        Vec::from_iter(result["msg"]["result"].as_str().unwrap().lines().map(str::to_owned))
+    };
+    let (log, markdown) = (whole("answer-long"), whole("answer-markdown"));
+    let days = |from: usize, to: usize| log[7 * from..(7 * to).min(log.len())].join("\n");
+    check_each("answer-long", &[], &[&days(0, 320), &days(306, 320), &days(319, 320)], "");
+    check_each("answer-long", &[], &[&days(0, 100), &days(86, 100), &(days(0, 9) + &days(10, 320))], MISSING);
+    check_each("answer-markdown", &[], &[&markdown[12..].join("\n")], "");
+    let headless = format!("I'll read tides.csv first:\n{}", markdown[1..].join("\n"));
+    check_each("answer-markdown", &[], &[&headless, markdown.last().unwrap(), &markdown.join("\n")], MISSING);
 }
 
 #[test]
