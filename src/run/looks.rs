@@ -87,7 +87,11 @@ impl Stage<'_> {
 
     /// Where a line break would send the prompt, the person types a space.
     pub fn as_typed(&mut self, prompt: &str) -> Result<String, Halt> {
-        if self.program.as_ref().is_none_or(|program| program.can_type(prompt)) {
+        let mut asked = self.traffic.current().into_iter().flat_map(|process| &process.wire.cli_requests);
+        let is_terminal = self.runner.client.is_some_and(|client| client.kind == ClientKind::Terminal);
+        if is_terminal && asked.any(|it| it.message["request"]["subtype"] == "can_use_tool") {
+            return Err(Halt::Skipped(Skip::Keys("type a prompt while a question has the keyboard")));
+        } else if self.program.as_ref().is_none_or(|program| program.can_type(prompt)) {
             return Ok(prompt.into());
         } else if self.played.is_some() {
             return Err(Halt::Skipped(Skip::Keys("type a prompt with line breaks or control characters")));

@@ -21,17 +21,18 @@ fn letters_of(text: &str) -> impl Iterator<Item = char> {
 }
 
 /// Text to search for: the runs of letters that every rendering has, each with the most bytes that may come before it.
-/// What lies between is a link's address, a fence's language, a list's number or a colour code.
+/// What lies between is a link's address, a fence's language, a list's number, a colour code, or however a broken
+/// character is spelt.
 #[derive(PartialEq, Eq, Hash)]
 pub struct Wanted(Vec<(usize, String)>);
 
 impl Wanted {
     pub fn new(markdown: &str) -> Self {
-        static COLOUR: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new("\x1b\\[[0-9;]*[A-Za-z]").expect("it is constant"));
+        static UNPRINTABLE: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new("\x1b\\[[0-9;]*[A-Za-z]|\u{fffd}").expect("it is constant"));
         let mut runs = Vec::<(usize, String)>::new();
         let options = Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS | Options::ENABLE_STRIKETHROUGH;
-        for piece in COLOUR.split(markdown) {
+        for piece in UNPRINTABLE.split(markdown) {
             let (mut end, mut code) = (0, if runs.is_empty() { 0 } else { 2 * TELLING });
             for (event, range) in Parser::new_ext(piece, options).into_offset_iter() {
                 let (Event::Text(text) | Event::Code(text)) = event else { continue };
@@ -281,6 +282,7 @@ mod tests {
         assert_eq!(found("The ferry stayed.", "a: The ferry\na: The ferry stayed."), ["The ferry stayed"]);
         assert_eq!(found("Lima.", "climate Limassol ClaudeLima.Lima"), ["Lima", "Lima"]);
         assert_eq!(found("one \x1b[0m two", "one two, one ^[[0m two").len(), 2);
+        assert_eq!(found("Half a face: \u{fffd} and no more.", r"Half a face: \ud83d and no more.").len(), 1);
     }
 
     #[test]

@@ -139,7 +139,8 @@ impl<'a> Census<'a> {
     /// How many copies the wire accounts for.
     pub fn allowed(&self, index: usize) -> usize {
         let Twins { wanted, members, .. } = self.twins(index);
-        members.len() + Letters::new(&self.asides).copies(wanted).len()
+        // A call's input may stand in its heading, its body and its question.
+        members.len() + 3 * Letters::new(&self.asides).copies(wanted).len()
     }
 
     /// Whether an earlier answer is on the screen, so that this block can't have scrolled away. A prompt does not tell,
