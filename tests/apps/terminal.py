@@ -36,7 +36,7 @@ def draw() -> None:
 
 
 def press(key: str) -> None:
-    global typed  # noqa: PLW0603
+    global typed
     if key == "\x1b":
         chat.stop()
     elif chat.permissions and key in "yn":

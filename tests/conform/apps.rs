@@ -214,9 +214,9 @@ mod slow {
     #[test]
     #[ignore = "installs published apps, and the real CLI with npm"]
     fn claude_web_ui_has_only_the_listed_bugs() {
-        let scenarios = "answer-* api-error cli-dies-in-turn max-turns stream-* subagent-background \
+        let scenarios = "answer-* api-error cli-dies-in-turn interrupt-streaming max-turns stream-* subagent-background \
             subagent-between-prompts thinking-summarized tools-parallel";
-        assert_eq!(unlisted_faults("claude-web-ui", scenarios, 12), [""; 0]);
+        assert_eq!(unlisted_faults("claude-web-ui", scenarios, 13), [""; 0]);
         // It takes the prompt from its input box, and then its server refuses it.
         let faults = unlisted_faults("claude-web-ui", "queued-messages", 1);
         assert!(faults[0].contains("did not send a prompt that was typed during a turn"), "{faults:?}");

@@ -31,6 +31,8 @@ async function open(_, cwd) {
   await page.goto(address, { timeout: 0 });
   // With no graphics card, drawing these takes most of the time.
   await page.addStyleTag({ content: "*, ::before, ::after { animation: none !important; transition: none !important }" });
+  // The page is written for Tailwind 3, whose classes outrank its own. npm has a build for browsers only of 4.
+  await page.addStyleTag({ content: ".hidden { display: none }" });
   await page.waitForFunction(() => localStorage.getItem("cw_seen_version"), null, { timeout: 0, polling: 100 });
   return page;
 }
