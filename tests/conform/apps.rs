@@ -102,6 +102,13 @@ fn keys_open_up_stop_and_permissions() {
 
 #[test]
 #[ignore = "installs the real CLI with npm"]
+fn lines_that_are_typed_ahead_are_typed_once() {
+    let app = format!("python3 '{}'", repo("tests/apps/lines.py").display());
+    passes(&test(tempdir().unwrap().path(), &["queued-messages", "--terminal", &app]), 1);
+}
+
+#[test]
+#[ignore = "installs the real CLI with npm"]
 fn an_app_goes_on_after_a_fault_or_tells_why_not() {
     let try_out = |quirks: &str, scenarios: &[&str]| {
         let app = ["--timeout", "3", "--terminal", &terminal_app(quirks)];

@@ -15,7 +15,8 @@ pub struct App {
     id: Option<u32>,
     /// A thread does the writing, so that an app that doesn't read can't block the looks.
     input: Sender<String>,
-    _terminal: Box<dyn MasterPty>,
+    #[cfg_attr(windows, expect(dead_code))]
+    terminal: Box<dyn MasterPty>,
 }
 
 impl App {
@@ -37,12 +38,20 @@ impl App {
             {}
         });
         thread::spawn(move || happenings.send(Happening::Exit(child.wait().map_or(1, |status| status.exit_code()))));
-        Ok(Self { id, input, _terminal: pair.master })
+        Ok(Self { id, input, terminal: pair.master })
     }
 
     pub fn send(&self, text: String) {
         // If the app is gone, its exit says so.
         let _ = self.input.send(text);
+    }
+
+    /// Whether the terminal itself keeps what is typed, until the app reads a line.
+    pub fn keeps_lines(&self) -> bool {
+        #[cfg(unix)]
+        return self.terminal.get_termios().is_some_and(|it| it.local_flags.iter_names().any(|(it, _)| it == "ICANON"));
+        #[cfg(not(unix))]
+        false
     }
 
     /// Whether it works, or waits for a processor.

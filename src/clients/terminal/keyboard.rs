@@ -139,6 +139,10 @@ impl Keyboard {
 
     /// An app may take no keys during a turn, or no Enter. The person then waits for the turn's end.
     fn type_in_turn(&mut self, text: String) -> Result<(), End> {
+        // A spinner may wipe the echo, and the line still waits.
+        if self.refused.is_empty() && self.app.keeps_lines() {
+            return self.write(&text).and_then(|_| self.send());
+        }
         let before = copies(&text, &self.visible);
         let is_refused = !self.refused.is_empty() || (!self.write(&text)? && self.echoes == Some(true)) || {
             self.send()?;
