@@ -53,6 +53,15 @@ pub struct Entry<'a> {
     pub record: Record<'a>,
 }
 
+/// Where an entry stands.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Position {
+    /// Which of the capture's files holds it.
+    pub file: usize,
+    /// From 1. It is 0 for what stands nowhere.
+    pub line: u64,
+}
+
 #[derive(Clone, Debug)]
 #[repr(u8)]
 pub enum Record<'a> {
@@ -94,6 +103,10 @@ impl<'a> Entry<'a> {
     pub(super) fn aside(form: Form, file: usize, frame: Frame<'a>) -> Self {
         let Frame { line, bytes: raw, is_value, .. } = frame;
         Self { form, file, line, time: None, raw, is_value, source: raw, lone_surrogate: None, record: Record::Aside }
+    }
+
+    pub fn position(&self) -> Position {
+        Position { file: self.file, line: self.line }
     }
 
     pub fn message(&self) -> Option<(Side, &'a Message<'a>)> {

@@ -24,7 +24,7 @@ mod session_file;
 mod startup;
 mod writer;
 
-pub use entry::{Content, Entry, FlawKind, Form, Line, Record, Silences};
+pub use entry::{Content, Entry, FlawKind, Form, Line, Position, Record, Silences};
 pub use find::{FindError, files_in, find, find_where, is_capture};
 pub use format::{ApiRequest, Exit, Header, Side};
 pub use held::Held;

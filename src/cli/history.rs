@@ -65,8 +65,13 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let range = range(&args, &history)?;
     let sources = if args.name.is_none() { args.changes.sources(&config)? } else { None };
     let usage = sources.as_ref().map(|sources| Usage::new(sources, history.paths()));
-    let mut changes =
-        range.as_ref().map_or(Vec::new(), |[from, to]| history::between(&history, from, to, usage.as_ref()));
+    // The page tells each release's changes even if no range is asked for.
+    let all = history.releases.keys().next().zip(history.releases.keys().next_back());
+    let all = all.filter(|_| args.format == HistoryFormat::Html).map(|(first, last)| [first.clone(), last.clone()]);
+    let mut changes = range
+        .as_ref()
+        .or(all.as_ref())
+        .map_or(Vec::new(), |[from, to]| history::between(&history, from, to, usage.as_ref()));
     let entries = match (&args.name, &range) {
         (Some(name), _) => history::look_up(&history, name).map_err(|miss| anyhow!(miss))?,
         (None, Some(_)) if args.format == HistoryFormat::Html => history::everything(&history),
@@ -81,7 +86,15 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         changes.retain(|it| !it.changes.is_empty());
     }
     let needs = usage.as_ref().map(|usage| history::needs(&history, usage));
-    let answers = Answers { history: &history, entries, range, changes, needs, is_full: args.changes.full };
+    let answers = Answers {
+        history: &history,
+        entries,
+        range,
+        changes,
+        needs,
+        is_full: args.changes.full,
+        is_of_name: args.name.is_some(),
+    };
     super::print(&answers.render(args.format))?;
     Ok(ExitCode::SUCCESS)
 }

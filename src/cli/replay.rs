@@ -11,7 +11,7 @@ use super::report_flags::ReportFlags;
 use super::vary::VaryFlags;
 use crate::capture;
 use crate::check::replay::{Replay, Subject};
-use crate::clients::restarting::Restarting;
+use crate::clients::varied_adapter::VariedAdapter;
 use crate::report::{self, Format};
 
 /// Check captures against the rules and their snapshots
@@ -59,10 +59,10 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let adapter = if captures.is_empty() { None } else { args.client.start(&config)? };
     let run = |client: Option<&mut dyn Subject>| progress::reading(&captures, || replay.run(&captures, client));
     let mut outcome = match (adapter, vary) {
-        (Some(adapter), Some(vary)) => {
-            let mut target = Restarting::new(adapter, &config, super::vary::rerun("replay"));
-            let mut outcome = run(Some(&mut target));
+        (Some(mut adapter), Some(vary)) => {
+            let mut outcome = run(Some(&mut adapter));
             if outcome.captures.iter().any(|checked| checked.view_checks > 0) {
+                let mut target = VariedAdapter::new(adapter, &config, super::vary::rerun("replay"));
                 super::vary::run(&vary, &config, &mut outcome, &mut target);
             }
             outcome

@@ -11,8 +11,9 @@ use super::flags::{ClientFlags, ConfigFlag};
 use super::output::{self, Output};
 use super::progress;
 use crate::capture::Capture;
-use crate::check::replay::{ClientError, Replay, ReplayError, Subject};
+use crate::check::replay::{Replay, Subject};
 use crate::check::rules;
+use crate::clients::adapter::Adapter;
 use crate::shrink::{self, ShrinkError};
 use crate::{scrub, text};
 
@@ -55,14 +56,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let (replay, mut adapter) = (Replay::new(&config), args.client.start(&config)?);
     let (has_client, meter) = (adapter.is_some(), [Capture::in_memory("", [])]);
     let mut check = |attempt: &Capture| {
-        if has_client && adapter.is_none() {
-            adapter = args.client.start(&config).map_err(|error| ClientError(format!("{error:#}")))?;
-        }
+        adapter.as_mut().map_or(Ok(()), Adapter::revive)?;
         let checked = replay.check(attempt, adapter.as_mut().map(|adapter| adapter as &mut dyn Subject));
         meter[0].advance(attempt.bytes_read());
-        if let Err(ReplayError::Client(_)) = checked {
-            adapter = None;
-        }
         Ok(checked)
     };
     let shrunk =

@@ -22,6 +22,9 @@ const BATCH_BYTES: usize = 1 << 20;
 /// An answer may be this long, and a few times what the adapter has been sent since it last forgot.
 const ANSWER_BYTES: usize = 32 << 20;
 
+/// An adapter that hangs on this many captures would likely hang on all, each time with a long wait.
+const HANGS: usize = 3;
+
 /// How to start an adapter.
 #[derive(Clone)]
 pub struct AdapterCommand {
@@ -31,12 +34,16 @@ pub struct AdapterCommand {
     pub scrubbing: scrub::Options,
 }
 
+/// After a crash or a hang it is started again for the next session.
 pub struct Adapter {
     child: Child,
     runtime: Runtime,
     cleanup: Cleanup,
     pub command: AdapterCommand,
+    has_failed: bool,
     pub has_timed_out: bool,
+    /// On how many captures it has hung.
+    hangs: usize,
     profile: Profile,
     /// How many bytes have not been written yet.
     queued: usize,
@@ -60,8 +67,18 @@ impl Adapter {
         let mut shell = children::shell(&command.line);
         shell.current_dir(Path::new(".").join(&command.folder));
         let child = runtime.block_on(async { Child::start(&mut shell, ANSWER_BYTES, command.scrubbing.clone()) })?;
-        let (profile, view) = Default::default();
-        Ok(Self { child, runtime, cleanup, command, has_timed_out: false, profile, queued: 0, asked: 0, view })
+        let (has_failed, has_timed_out, hangs, profile, queued, asked, view) = Default::default();
+        Ok(Self { child, runtime, cleanup, command, has_failed, has_timed_out, hangs, profile, queued, asked, view })
+    }
+
+    /// Starts it again if it has failed.
+    pub fn revive(&mut self) -> Result<(), ClientError> {
+        if self.has_failed {
+            let hangs = self.hangs;
+            *self = Self::start(self.command.clone())?;
+            self.hangs = hangs;
+        }
+        Ok(())
     }
 
     fn queue(&mut self, line: &impl Serialize) {
@@ -106,6 +123,7 @@ impl Adapter {
                 )
             }
         };
+        self.has_failed = true;
         self.child.kill();
         self.await_exit();
         Err(ClientError(self.child.with_stderr(&format!("the adapter {fault}"))))
@@ -122,7 +140,13 @@ impl Subject for Adapter {
         self.profile.clone()
     }
 
+    fn recover(&mut self) -> bool {
+        self.hangs += usize::from(self.has_timed_out);
+        self.hangs < HANGS && self.revive().is_ok()
+    }
+
     fn reset(&mut self) -> Result<(), ClientError> {
+        self.revive()?;
         self.queue(&Ask::Reset);
         Ok(())
     }

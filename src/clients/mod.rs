@@ -5,8 +5,8 @@ pub mod adapter;
 mod child;
 mod driver;
 pub mod program;
-pub mod restarting;
 pub mod terminal;
+pub mod varied_adapter;
 
 use std::ffi::OsString;
 use std::path::PathBuf;

@@ -177,7 +177,7 @@ fn capture<'a>(outcome: &Outcome, checked: &'a Checked) -> JsonCapture<'a> {
         failures: &checked.failures,
         snapshot: checked.snapshot.as_ref().map(snapshot),
         client_snapshot: checked.client_snapshot.as_ref().map(snapshot),
-        views: checked.views.as_ref(),
+        views: checked.views.first(),
         unchecked_expectations: &checked.unchecked,
         checks: checks.filter(|(_, count)| *count > 0).collect(),
     }

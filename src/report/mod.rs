@@ -137,14 +137,13 @@ fn stray_items(outcome: &Outcome) -> impl Iterator<Item = Item> {
 fn views_of(checked: &Checked) -> Option<String> {
     /// Each side is cut to this many rows, from shortly before the first that differs.
     const ROWS: usize = 30;
-    let views = checked.views.as_ref().filter(|it| it.expected != it.shown)?;
+    let rule = checked.findings.iter().find(|finding| finding.is_about_view())?.rule;
+    let views = checked.views.iter().find(|it| it.rule == rule && it.expected != it.shown)?;
     let same = views.expected.iter().zip(&views.shown).take_while(|(a, b)| a == b).count();
     let rows = |all: &[String]| {
         Vec::from_iter(all.iter().skip(same.saturating_sub(4)).take(ROWS).map(|it| text::clipped(it, 2000)))
     };
-    let table =
-        columns::side_by_side(["a sound client shows", "yours shows"], &rows(&views.expected), &rows(&views.shown));
-    checked.findings.iter().any(Finding::is_about_view).then_some(table)
+    Some(columns::side_by_side(["a sound client shows", "yours shows"], &rows(&views.expected), &rows(&views.shown)))
 }
 
 /// `3 captures, 90 lines: 1 error, 2 warnings`

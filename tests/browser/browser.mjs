@@ -1,11 +1,13 @@
 // Opens the page that the command line names, and holds it to what every page promises.
 
 import assert from 'node:assert/strict';
+import { readdirSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { chromium } from 'playwright-core';
 
 const [executablePath, file] = process.argv.slice(2);
-const address = pathToFileURL(file).href;
+let address = pathToFileURL(file).href;
 const args = ['--disable-background-networking', '--disable-component-update', '--disable-sync', '--disable-quic'];
 
 /** Runs `check` on the page, which must make no request, log no error and open no dialog meanwhile. */
@@ -61,6 +63,14 @@ export const hash = (page) => new URL(page.url()).hash;
 export async function visit(page, hash) {
   await page.goto('about:blank');
   await page.goto(address + hash);
+}
+
+/** The names of all the pages in this one's folder. */
+export const pageNames = () => readdirSync(dirname(file)).map((name) => basename(name, '.html'));
+
+export async function openPage(page, name) {
+  address = pathToFileURL(join(dirname(file), `${name}.html`)).href;
+  await page.goto(address);
 }
 
 export async function openEntry(page, name) {

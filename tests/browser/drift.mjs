@@ -61,9 +61,32 @@ async function aChangeOfWordsOpensWhereTheyAre(page) {
   assert.match(await text(page, '#source'), /Good morning/);
 }
 
+async function aChangeHasAnAddressAndBackKeepsThePlace(page) {
+  await page.setViewportSize({ width: 700, height: 480 });
+  await visit(page, '');
+  assert.match(await text(page, '#summary'), /compared with 2\.1\.\d+$/);
+  await page.locator('.change', { hasText: 'novelty' }).locator('.title a').click();
+  assert.equal(hash(page), '#drift@added:result.novelty');
+  await page.reload();
+  await assertOnScreen(page, 'article[aria-current]');
+
+  await visit(page, '');
+  const link = page.locator('.names a').last(), top = () => page.evaluate(() => document.getElementById('notes').scrollTop);
+  await page.locator('.change details[open] summary').first().click();
+  await link.scrollIntoViewIfNeeded();
+  const left = await top();
+  assert(left > 0);
+  await link.click();
+  await page.locator('#source').waitFor();
+  await page.goBack();
+  await link.waitFor();
+  assert.deepEqual([await top(), await page.locator('.change details:not([open])').count()], [left, 1]);
+}
+
 await onPage(async (page) => {
   await theIndexLeadsToEachGroup(page);
   await aChangeOpensBothRecordings(page);
   await theSidesFollowEachOther(page);
   await aChangeOfWordsOpensWhereTheyAre(page);
+  await aChangeHasAnAddressAndBackKeepsThePlace(page);
 });

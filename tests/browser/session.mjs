@@ -68,6 +68,20 @@ async function keyboard(page) {
   await assertInView(page, '#wire', '[aria-selected=true]');
 }
 
+/** It takes the arrow keys, and its transcript follows a line that has no block. */
+async function freshPage(page) {
+  await page.setViewportSize({ width: 700, height: 480 });
+  await visit(page, '');
+  await press(page, 'ArrowDown', 'ArrowDown');
+  assert.equal(await currentLine(page), 2);
+  await press(page, 'End');
+  assert.equal(await page.locator('#transcript .linked').count(), 0);
+  await assertInView(page, '#transcript', '.block:has-text("The harbour is fairly busy.")');
+  await press(page, 'Home');
+  await assertInView(page, '#transcript', '.block.prompt');
+  await page.setViewportSize({ width: 1280, height: 720 });
+}
+
 async function themes(page) {
   const isDark = () => page.evaluate(() => parseInt(getComputedStyle(document.body).backgroundColor.slice(4)) < 128);
   assert(!(await isDark()));
@@ -93,7 +107,7 @@ async function narrow(page) {
 }
 
 await onPage(async (page) => {
-  for (const check of [blocksAndLinesLeadToEachOther, thinkingUnfolds, filters, keyboard, themes, narrow]) {
+  for (const check of [blocksAndLinesLeadToEachOther, thinkingUnfolds, filters, keyboard, freshPage, themes, narrow]) {
     await check(page);
   }
 });

@@ -1,4 +1,4 @@
-// The page of a run with --vary, whose client keeps streamed text that a hook has replaced.
+// The page of a run with --vary, whose client shows only text that has streamed.
 
 import assert from 'node:assert/strict';
 import { assertInView, assertOnScreen, onPage, openEntry, press, text, texts, visit } from './browser.mjs';

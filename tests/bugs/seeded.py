@@ -427,3 +427,52 @@ class MessageForEachDelta(Buggy):
     def finalize(self, kind: str, text: str, parent: str | None) -> None:
         if kind != "text":
             super().finalize(kind, text, parent)
+
+
+class Foldout(Block):
+    @property
+    def foldout(self) -> bool:
+        return self.kind == "thinking"
+
+
+class EmptyFoldout(Buggy):
+    """Draws all thinking as something to unfold."""
+
+    def add(self, block: Block) -> Block:
+        return super().add(Foldout(**vars(block)))
+
+
+class NoCallFails(Buggy):
+    """Never looks at a result's `is_error`."""
+
+    def handle(self, message: Json) -> None:
+        super().handle(message)
+        for block in self.blocks:
+            block.failed = False
+
+
+class CountsNoImages(Buggy):
+    """Shows only the text of a result."""
+
+    def handle(self, message: Json) -> None:
+        super().handle(message)
+        for block in self.blocks:
+            block.images = 0
+
+
+class KeepsFirstModel(Buggy):
+    """Takes the model from the first `init` alone."""
+
+    def handle(self, message: Json) -> None:
+        first = self.model
+        super().handle(message)
+        self.model = first or self.model
+
+
+class TwoCardsForACall(Buggy):
+    """Draws a card for a call, and another for its permission request."""
+
+    def handle(self, message: Json) -> None:
+        super().handle(message)
+        if message["type"] == "control_request" and "tool_use_id" in message["request"]:
+            self.add(Block("tool", id=message["request"]["tool_use_id"]))

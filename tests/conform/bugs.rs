@@ -9,7 +9,7 @@ use tempfile::tempdir;
 use crate::support::{Ran, repo, run};
 
 /// The bugs that a recording exposes: the bug, the capture and the rule.
-const RECORDED: &str = "
+pub const RECORDED: &str = "
     FailureAsSuccess          api-error             outcome-shown
     EveryResultSucceeds       max-turns             outcome-shown
     StopAsError               interrupt-streaming   outcome-shown
@@ -58,6 +58,11 @@ const RECORDED: &str = "
     StreamsInputAsText        permission-allow      nothing-invented
     BusyOnlyWithOutput        text                  state-shown
     MessageForEachDelta       text                  nothing-dropped
+    EmptyFoldout              thinking-omitted      empty-thinking-indicator
+    NoCallFails               permission-deny       tool-details-shown
+    CountsNoImages            image-result          images-shown
+    KeepsFirstModel           set-model             model-shown
+    TwoCardsForACall          permission-allow      nothing-invented
 ";
 
 /// The bugs that take a variant: the bug, the capture, the variation, and the rule or the kind of failure.
@@ -96,7 +101,7 @@ const SEEDED: &str = "
     HangsOnEmptyDelta         text                  delta-split         hang
 ";
 
-fn rows(table: &str) -> impl Iterator<Item = Vec<&str>> {
+pub fn rows(table: &str) -> impl Iterator<Item = Vec<&str>> {
     table.trim().lines().map(|line| line.split_whitespace().collect())
 }
 

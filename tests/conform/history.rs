@@ -49,11 +49,21 @@ fn a_release_that_the_history_lacks_names_the_command_that_adds_it() {
         .exits(2)
         .says("2.9.0 is newer than the history")
         .says("conform history --update");
-    history("--from 2.1.13").exits(2).says("`2.1.13` is unknown").says("conform history --update");
     history("--from 2.1.358 --to 2.1.218").exits(2).says("swap them");
     run(folder_with(&[]).path(), ["schema", "messages", "--release", "2.9.0"])
         .exits(2)
         .says("conform history --update");
+}
+
+#[test]
+fn a_release_that_no_update_would_add_gets_its_neighbours_instead() {
+    for (release, answer) in [
+        ("2.1.13", "2.1.13 was never published; its neighbours are 2.1.12 and 2.1.14"),
+        ("2.0.1", "the history has the published releases 2.1.0 to"),
+        ("newest", "`newest` is unknown"),
+    ] {
+        assert!(!history(&format!("--from {release}")).exits(2).says(answer).stderr.contains("--update"));
+    }
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The HTML page: what it holds, and what it does in Chromium.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -8,7 +9,9 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 use serde_json::{Value, json};
 use tempfile::{TempDir, tempdir};
 
-use crate::bugs::client_with;
+use crate::bugs::{RECORDED, client_with, rows};
+use crate::drift::{INIT, drift, without};
+use crate::edit::{ASSISTANT, Edit, RESULT, said};
 use crate::support::{PINNED_CLI, Ran, conform, repo, run};
 use crate::wire::Wire;
 
@@ -124,6 +127,123 @@ fn without_a_client_changes_are_grouped_by_the_clients_that_they_concern() {
     assert_eq!(headings, ["fields", "transcript", "additions"]);
 }
 
+/// What the button of the change whose name starts so says, as in `old line 5, new line 6`.
+fn lines_of(page: &Ran, name: &str) -> String {
+    let mut articles = page.stdout.split(r#"<article class="finding change"#).skip(1);
+    let article = articles.find(|it| it.split_once('>').unwrap().0.contains(&format!(r#"data-anchor="{name}"#)));
+    let (before, _) = article.unwrap_or_else(|| panic!("no {name}")).split_once("</button>").unwrap();
+    before.rsplit_once('>').unwrap().1.into()
+}
+
+#[test]
+fn a_change_has_the_lines_at_which_it_was_found() {
+    let check = |old: &Edit, new: &Edit, name: &str, in_old: Option<&str>, in_new: Option<&str>| {
+        let lines = [
+            in_old.map(|it| format!("old line {}", old.line(it))),
+            in_new.map(|it| format!("new line {}", new.line(it))),
+        ];
+        let expected = Vec::from_iter(lines.into_iter().flatten()).join(", ");
+        assert_eq!(lines_of(&drift(old, new, "", &["--format", "html"]), name), expected, "{name}");
+    };
+    let (old, tool_result) = (Edit::of("permission-allow"), r#""type":"tool_result""#);
+    // The greeting lists this model on both sides.
+    let new = old.clone().set(INIT, "/model", "claude-sonnet-5-6");
+    check(&old, &new, "model:", Some(INIT), Some(INIT));
+    // The words are also in the prompt.
+    let prompt = old.record(r#""role":"user""#)["msg"]["message"]["content"][0]["text"].clone();
+    let new = old.clone().set(tool_result, "/message/content/0/content", prompt);
+    check(&old, &new, "wording:", Some(tool_result), Some(tool_result));
+    // The new word has stood on an earlier line all along.
+    let last_delta = r#""delta":{"stop_reason":"end_turn""#;
+    let new = old.clone().change(last_delta, |record| {
+        record["msg"]["event"]["delta"]["stop_reason"] = "tool_use".into();
+        record["msg"]["uuid"] = "changed".into();
+    });
+    check(&old, &new, "value:", Some(last_delta), Some(r#""uuid":"changed""#));
+    // An earlier line of the same kind still has the field.
+    let answer = r#""content":[{"type":"text""#;
+    let answer = old.0.iter().find(|it| it.contains(ASSISTANT) && it.contains(answer)).unwrap();
+    let uuid = serde_json::from_str::<Value>(answer).unwrap()["msg"]["uuid"].to_string();
+    check(&old, &without(old.clone(), &uuid, "timestamp"), "vanished:", Some(&uuid), Some(&uuid));
+
+    let (old, status) = (Edit::of("text"), json!({"type": "system", "subtype": "status", "status": "requesting", "uuid": "late"}));
+    let new = old.clone().insert_before(RESULT, said("cli", status));
+    check(&old, &new, "order:", None, Some(r#""uuid":"late""#));
+    check(&new, &old, "order:", Some(r#""uuid":"late""#), None);
+}
+
+#[test]
+#[ignore = "needs Python 3.10 or later"]
+fn a_lost_row_is_named_and_opened_and_not_the_rewording_beside_it() {
+    let old = Edit::of("slash-commands");
+    let texts: Vec<_> = old.0.iter().filter(|line| line.contains(ASSISTANT)).collect();
+    let text =
+        |at: usize| serde_json::from_str::<Value>(texts[at]).unwrap()["msg"]["message"]["content"][0]["text"].clone();
+    let lost = text(1).as_str().unwrap().split_whitespace().next().unwrap().to_owned();
+    let new = old.clone().remove(texts[1]).set(texts[0], "/message/content/0/text", "Reworded.");
+    let new = new.replace_all(&format!(r#""result":{}"#, text(1)), r#""result":"""#);
+    let page = drift(&old, &new, "", &["--format", "html", "--adapter", &client_with("TellsMore")]).exits(1);
+    assert_eq!(lines_of(&page, "lost:"), format!("old line {}", old.line(texts[1])));
+    page.says(&format!("what your client shows loses <code>text: {lost}"));
+}
+
+/// Three captures, on the first and last of which the client crashes.
+fn crashing(format: &str) -> Ran {
+    let dir = tempdir().unwrap();
+    for (name, capture) in [("a", "rate-limit"), ("b", "text"), ("c", "rate-limit")] {
+        fs::write(dir.path().join(format!("{name}.jsonl")), recorded(capture)).unwrap();
+    }
+    run(dir.path(), ["replay", ".", "--format", format, "--adapter", &client_with("DiesOnRateLimit")]).exits(2)
+}
+
+#[test]
+#[ignore = "needs Python 3.10 or later"]
+fn the_captures_after_a_crash_are_judged() {
+    let report = crashing("json").json();
+    let failures =
+        Vec::from_iter(report["captures"].as_array().unwrap().iter().map(|it| &it["failures"][0]["message"]));
+    assert!(failures[0].as_str().unwrap().contains("ValueError") && failures[1].is_null(), "{failures:?}");
+    assert!(failures[2].as_str().unwrap().ends_with("a.jsonl"), "{failures:?}");
+    crashing("text").says(&format!("3 captures, {} lines", recorded("text").lines().count()));
+}
+
+#[test]
+#[ignore = "needs Python 3.10 or later"]
+fn drift_goes_on_after_a_crash() {
+    let (dir, limit) = (tempdir().unwrap(), said("cli", json!({"type": "rate_limit_event"})));
+    for (side, a, b) in [
+        ("old", Edit::of("text"), Edit::of("text").replace_all("Good morning", "Good evening")),
+        ("new", Edit::of("text").insert_before(RESULT, limit), Edit::of("text")),
+    ] {
+        fs::create_dir(dir.path().join(side)).unwrap();
+        fs::write(dir.path().join(side).join("a.jsonl"), a.text()).unwrap();
+        fs::write(dir.path().join(side).join("b.jsonl"), b.text()).unwrap();
+    }
+    let ran = run(dir.path(), ["drift", "old", "new", "--adapter", &client_with("DiesOnRateLimit")]);
+    ran.exits(1).says("breaks[client:failed]").says("review[shows:");
+}
+
+#[test]
+#[ignore = "needs Python 3.10 or later"]
+fn a_client_that_cannot_start_again_names_the_captures_that_never_ran() {
+    let dir = tempdir().unwrap();
+    for name in ["a", "b"] {
+        fs::write(dir.path().join(format!("{name}.jsonl")), recorded("rate-limit")).unwrap();
+    }
+    let once = format!("mkdir started && {}", client_with("DiesOnRateLimit"));
+    run(dir.path(), ["replay", "a.jsonl", "b.jsonl", "--adapter", &once])
+        .exits(2)
+        .says("not run on 1 capture: b.jsonl");
+}
+
+#[test]
+fn what_conform_did_to_the_cli_is_told_in_words() {
+    let data = data(&show("cli-dies-in-turn", &[]));
+    let is_remark = |line: &&Value| data["kinds"][line[3].as_u64().unwrap() as usize]["name"] == "conform/fault";
+    let gists = Vec::from_iter(data["lines"].as_array().unwrap().iter().filter(is_remark).map(|line| &line[5]));
+    assert_eq!(gists, ["die: conform has the CLI die", "kill: conform kills the CLI"]);
+}
+
 #[test]
 fn a_piped_side_of_a_drift_is_on_its_page() {
     let (dir, new) = (tempdir().unwrap(), repo("captures/text.jsonl"));
@@ -224,15 +344,24 @@ static SCRIPTS: LazyLock<PathBuf> = LazyLock::new(|| {
 });
 
 fn in_chromium(script: &str, page: Ran) {
+    all_in_chromium(script, [("page", page)]);
+}
+
+/// The script is given the first page, and finds the others beside it.
+fn all_in_chromium<'a>(script: &str, pages: impl IntoIterator<Item = (&'a str, Ran)>) {
     // One browser at a time, since each takes a core.
     static TURN: Mutex<()> = Mutex::new(());
     let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
     let chromium = which::which(std::env::var_os("CHROMIUM").unwrap_or("chromium".into()));
     let chromium = chromium.expect("put chromium on PATH, or name it in CHROMIUM");
     let dir = tempdir().unwrap();
-    let file = dir.path().join("page.html");
-    fs::write(&file, page.stdout).unwrap();
-    let output = Command::new("node").args([SCRIPTS.join(script), chromium, file]).output().unwrap();
+    let write = |(name, page): (&str, Ran)| {
+        let file = dir.path().join(format!("{name}.html"));
+        fs::write(&file, page.stdout).unwrap();
+        file
+    };
+    let files: Vec<_> = pages.into_iter().map(write).collect();
+    let output = Command::new("node").args([&SCRIPTS.join(script), &chromium, &files[0]]).output().unwrap();
     print!("{}", Ran::from(output).exits(0).stdout);
 }
 
@@ -276,8 +405,30 @@ fn in_chromium_a_change_opens_both_recordings_at_its_lines() {
 #[ignore = "needs Chromium and Python, and installs playwright-core with npm"]
 fn in_chromium_a_variants_failure_has_its_cause_and_the_clients_view() {
     let (dir, capture) = (tempdir().unwrap(), repo("captures/text.jsonl"));
-    let flags = ["--client", &client_with("StreamedTextWins"), "--vary", "50", "--format", "html"];
+    let flags = ["--client", &client_with("OnlyStreamedText"), "--vary", "50", "--format", "html"];
     in_chromium("views.mjs", run(dir.path(), ["replay", capture.to_str().unwrap()].iter().chain(&flags)).exits(1));
+}
+
+#[test]
+#[ignore = "needs Chromium and Python, and installs playwright-core with npm"]
+fn in_chromium_every_rule_about_the_view_leaves_a_marked_difference_in_sight() {
+    let bugs: BTreeMap<_, _> = rows(RECORDED).map(|row| (row[2], (row[0], row[1]))).collect();
+    for file in fs::read_dir(repo("src/check/rules/client")).unwrap().map(|entry| entry.unwrap().path()) {
+        let rule = file.file_stem().unwrap().to_str().unwrap().replace('_', "-");
+        let is_rule = fs::read_to_string(&file).unwrap().contains("const ABOUT");
+        assert!(!is_rule || bugs.contains_key(&*rule), "no bug in RECORDED breaks {rule}");
+    }
+    let page = |(rule, (bug, capture))| {
+        let capture = format!("captures/{capture}.jsonl");
+        (rule, run(&repo(""), ["replay", &capture, "--format", "html", "--adapter", &client_with(bug)]))
+    };
+    all_in_chromium("differences.mjs", Vec::from_iter(bugs.into_iter().map(page)));
+}
+
+#[test]
+#[ignore = "needs Chromium and Python, and installs playwright-core with npm"]
+fn in_chromium_a_crash_stands_above_its_capture() {
+    in_chromium("crash.mjs", crashing("html"));
 }
 
 #[test]
@@ -318,5 +469,21 @@ fn in_chromium_a_gate_leads_from_its_drift_to_its_recordings() {
 #[test]
 #[ignore = "needs Chromium, and installs playwright-core with npm"]
 fn in_chromium_the_history_can_be_searched() {
-    in_chromium("history.mjs", run(&repo("tests"), ["history", "--format", "html"]).exits(0));
+    let page = |range: &[&str]| run(&repo("tests"), [&["history", "--format", "html"], range].concat()).exits(0);
+    all_in_chromium("history.mjs", [("all", page(&[])), ("range", page(&["--from", "2.1.241", "--to", "2.1.250"]))]);
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs Chromium and Python, and installs playwright-core and two releases of the real CLI with npm"]
+    fn in_chromium_every_link_of_a_gate_opens_a_line_that_shows_its_change() {
+        let dir = tempdir().unwrap();
+        let scenarios = ["agents-flag-broken-json", "agent-file-full", "compact-auto", "slash-commands", "stream-cut"];
+        let gate = |flags: &[&str]| run(dir.path(), [&["gate"][..], &scenarios, flags].concat());
+        gate(&["--cli", "npm:2.1.218", "--update"]).exits(0);
+        let adapter = format!("python3 \"{}\"", repo("examples/python/adapter.py").display());
+        in_chromium("changes.mjs", gate(&["--cli", PINNED_CLI, "--adapter", &adapter, "--format", "html"]).exits(1));
+    }
 }

@@ -1,5 +1,6 @@
 //! Puts a capture, a client, the rules and a snapshot together, giving one outcome that every report reads.
 
+mod crashes;
 mod outcome;
 mod probes;
 mod recording;
@@ -18,7 +19,8 @@ use crate::check::session::{Depth, Session};
 use crate::check::snapshot::{self, Snapshot};
 use crate::check::transcript::{self, Text};
 use crate::protocol::{Body, System};
-use crate::text;
+use crate::{scrub, text};
+pub use crashes::{Crashes, never_run};
 pub use outcome::{Checked, Failure, FailureKind, Outcome};
 use probes::Probes;
 pub use recording::LiveJudge;
@@ -27,9 +29,6 @@ use subject::Pass;
 pub use subject::{ClientError, ReplayError, Subject};
 use views::ViewLog;
 pub use views::Views;
-
-/// A client that fails on more captures than this would likely fail on all, each time with a long message or wait.
-const RESTARTS: usize = 4;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Snapshots {
@@ -68,23 +67,13 @@ impl<'a> Replay<'a> {
         }
     }
 
-    /// Checks the captures, in parallel unless they take turns on a client. A bad file ends nothing, but a
-    /// client that fails is asked no more unless it can restart.
+    /// Checks the captures, in parallel unless they take turns on a client. Neither a bad file nor a client's failure
+    /// ends the run.
     pub fn run(&self, captures: &[Capture], client: Option<&mut dyn Subject>) -> Outcome {
         let mut outcome = self.empty_outcome(client.as_ref().map(|client| client.profile()));
         let mut results = Vec::new();
         match (client, captures) {
-            (Some(client), _) => {
-                let mut restarts = if client.can_restart() { RESTARTS } else { 0 };
-                for capture in captures {
-                    let result = results.push_mut(self.check_for_sharing(capture, Some(client)));
-                    if let Err(ReplayError::Client(ClientError(why))) = result {
-                        why.insert_str(0, &format!("{}: ", text::path(capture.path())));
-                        let Some(left) = restarts.checked_sub(1) else { break };
-                        restarts = left;
-                    }
-                }
-            }
+            (Some(client), _) => results = self.take_turns(captures, client, &mut outcome.troubles),
             (None, [capture]) => results.push(self.check_for_sharing(capture, None)),
             (None, _) => {
                 results =
@@ -93,6 +82,8 @@ impl<'a> Replay<'a> {
         }
         for result in results {
             match result {
+                // What it did not get to can't be missed.
+                Ok(checked) if !checked.failures.is_empty() => outcome.add(checked),
                 Ok(mut checked) => {
                     checked.expect_as_in(self.config, outcome.client.is_some());
                     outcome.add(checked);
@@ -109,6 +100,36 @@ impl<'a> Replay<'a> {
             outcome.stray_snapshots = snapshot::strays(captures);
         }
         outcome
+    }
+
+    /// A capture on which the client fails is not judged, and has the reason as its failure.
+    fn take_turns(
+        &self,
+        captures: &[Capture],
+        client: &mut dyn Subject,
+        troubles: &mut Vec<String>,
+    ) -> Vec<Result<Checked, ReplayError>> {
+        let (mut results, mut crashes, mut is_down, mut left) = (Vec::new(), Crashes::default(), false, Vec::new());
+        for (at, capture) in captures.iter().enumerate() {
+            if std::mem::take(&mut is_down) && !client.recover() {
+                left.extend(captures[at..].iter().map(|capture| text::path(capture.path())));
+                break;
+            }
+            results.push(capture.rereadable().map_err(ReplayError::from).and_then(|capture| {
+                let why = match self.check_for_sharing(&capture, Some(client)) {
+                    Err(ReplayError::Client(ClientError(why))) => why,
+                    result => return result,
+                };
+                is_down = true;
+                let same = crashes.add(&capture, why.clone()).map(|first| format!("the client failed as on {first}"));
+                let failures = vec![Failure { kind: FailureKind::Client, message: same.unwrap_or(why) }];
+                Ok(Checked { failures, ..self.unjudged(&scrub::copy(&capture, &self.config.scrub_options())?.capture) })
+            }));
+        }
+        // The rest of each reason is with its capture.
+        troubles.extend(crashes.troubles().filter_map(|trouble| trouble.lines().next().map(str::to_owned)));
+        troubles.extend((!left.is_empty()).then(|| never_run(&left)));
+        results
     }
 
     /// Checks one capture, with the rules' levels applied and nothing expected yet. conform's own session is probed
@@ -156,7 +177,7 @@ impl<'a> Replay<'a> {
                 probes.observe(entry);
             }
             if let (Some(transcript), Some(snapshot)) = (&mut transcript, &mut snapshot) {
-                transcript.push(entry, &mut |piece| text.push_str(piece));
+                transcript.push(entry, &mut |piece, _| text.push_str(piece));
                 snapshot.feed(&text);
                 text.clear();
             }
@@ -171,10 +192,10 @@ impl<'a> Replay<'a> {
             .filter(|(_, status)| *status != snapshot::Status::Missing || self.snapshots == Snapshots::Require);
         let mut verdict = pass.finish()?;
         if let Some(probes) = probes {
-            views = views.or(probes.run(subject, &self.config.known, &mut verdict)?);
+            probes.run(subject, &self.config.known, &mut verdict, &mut views)?;
         }
         if let (Some(transcript), Some(snapshot)) = (transcript, &mut snapshot) {
-            transcript.finish(&mut |piece| text.push_str(piece));
+            transcript.finish(&mut |piece, _| text.push_str(piece));
             snapshot.feed(&text);
         }
         let snapshot = snapshot.map(Snapshot::finish);
@@ -218,13 +239,13 @@ impl<'a> Replay<'a> {
             kinds: BTreeSet::new(),
             snapshot: None,
             client_snapshot: None,
-            views: None,
+            views: Vec::new(),
             unchecked: Vec::new(),
         }
     }
 }
 
-fn release_in(entry: &Entry) -> Option<semver::Version> {
+pub fn release_in(entry: &Entry) -> Option<semver::Version> {
     match (&entry.record, entry.message()) {
         (Record::Start(header), _) => header.cli_version.as_deref()?.parse().ok(),
         (_, Some((Side::Cli, message))) if matches!(message.body, Body::System(System::Init)) => {

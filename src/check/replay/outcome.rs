@@ -65,7 +65,8 @@ pub struct Checked {
     pub snapshot: Option<(PathBuf, Status)>,
     /// The snapshot of an adapter's view, if there is one or it was written.
     pub client_snapshot: Option<(PathBuf, Status)>,
-    pub views: Option<Views>,
+    /// For each rule that the client's view broke, in the order in which it did.
+    pub views: Vec<Views>,
     /// The places of the scenario's expectations that can't hold for this client.
     pub unchecked: Vec<String>,
 }

@@ -148,14 +148,15 @@ impl Probes {
         self.planned.extend(occurrences.map(|occurrence| (self.kept.clone(), Probe::Occurs(occurrence))));
     }
 
-    /// Gives the first view that broke a rule.
+    /// Adds to `views` those that are the first to break a rule.
     pub fn run(
         mut self,
         subject: &mut dyn Subject,
         known: &[String],
         verdict: &mut Tallies,
-    ) -> Result<Option<Views>, ClientError> {
-        let (profile, mut views) = (subject.profile(), None);
+        views: &mut Vec<Views>,
+    ) -> Result<(), ClientError> {
+        let profile = subject.profile();
         // A rule is reported once, so errors go before warnings.
         self.planned.sort_by_key(|(_, probe)| matches!(probe, Probe::Line(..)));
         for (before, probe) in self.planned {
@@ -186,13 +187,15 @@ impl Probes {
                 Probe::Line(line, note) => line.read(|entry| pass.entry(entry)).map(|()| note)?,
             };
             pass.catch_up()?;
-            views = views.or(pass.log.take().and_then(|log| log.finish().0));
+            let mut more = pass.log.take().map(|log| log.finish().0).unwrap_or_default();
+            more.retain(|it| views.iter().all(|known| known.rule != it.rule));
+            views.extend(more);
             let mut found = pass.finish()?;
             let findings = found.tallies.iter_mut().flat_map(|tally| &mut tally.findings);
             findings.filter(|_| is_made_up).for_each(|finding| finding.severity = Severity::Warning);
             verdict.add_probe(found, note);
         }
-        Ok(views)
+        Ok(())
     }
 }
 

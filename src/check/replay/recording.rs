@@ -32,7 +32,7 @@ impl Replay<'_> {
         Ok(Checked { release, lines, views, snapshot, ..self.levelled(capture, pass.judge.finish()) })
     }
 
-    /// For a client that never started a session.
+    /// For a client that never started a session, or failed in the middle of one.
     pub fn unjudged(&self, capture: &Capture) -> Checked {
         self.levelled(capture, Pass::live(Profile::default(), &[]).judge.finish())
     }

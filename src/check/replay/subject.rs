@@ -26,8 +26,8 @@ pub enum ReplayError {
 pub trait Subject {
     fn profile(&self) -> Profile;
 
-    /// Whether `reset` works after a failure.
-    fn can_restart(&self) -> bool {
+    /// Gets ready for the next capture after a failure. Tells whether the run should go on.
+    fn recover(&mut self) -> bool {
         false
     }
 
@@ -120,7 +120,7 @@ impl<'a> Pass<'a> {
         let Some(look) = self.subject.is_none().then(|| serde_json::from_value(json).ok()).flatten() else { return };
         self.judge.look(&look);
         if let Some(log) = &mut self.log {
-            log.looked(look, self.judge.client_faults());
+            log.looked(look, &self.judge.broken_view_rules());
         }
     }
 
@@ -136,7 +136,7 @@ impl<'a> Pass<'a> {
         let view = subject.view()?;
         let forgets = self.judge.inspect(view) && !self.keeps_blocks;
         if let Some(log) = &mut self.log {
-            log.judged(view, self.judge.client_faults());
+            log.judged(view, &self.judge.broken_view_rules());
             if forgets {
                 log.keep(view);
             }

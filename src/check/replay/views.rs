@@ -1,5 +1,6 @@
 //! A client's own view as text: for its snapshot, and to show it beside the right one.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
@@ -7,8 +8,8 @@ use serde::Serialize;
 
 use crate::capture::Entry;
 use crate::check::look::Look;
-use crate::check::rows::{lines, rows};
-use crate::check::rules::{Profile, Shows};
+use crate::check::rows::{Fullness, ViewRow, lines, rows, rows_to_compare};
+use crate::check::rules::{self, Profile, Shows};
 use crate::check::session::{Depth, Session};
 use crate::check::snapshot::{Snapshot, Status};
 use crate::check::transcript::{Figures, Mask};
@@ -25,6 +26,30 @@ pub struct Views {
     /// When it was taken, as in "after line 12".
     #[serde(skip)]
     pub when: String,
+    #[serde(skip)]
+    pub rule: &'static str,
+    /// The rows of parts that the rule does not judge, where a difference need be no fault.
+    #[serde(skip)]
+    pub unjudged: BTreeSet<String>,
+}
+
+impl Views {
+    /// With no more of the client's own words than it takes to show a difference in what the rule judges.
+    fn new(rule: &'static str, views: [&View; 2], profile: &Profile, when: String) -> Self {
+        let judges = rules::named(rule).map_or(&[][..], |about| about.judges);
+        let is_judged = |row: &&ViewRow| judges.iter().any(|part| row.is_of(*part));
+        let sides = |fullness| views.map(|view| rows_to_compare(view, profile, fullness));
+        let differ = |[a, b]: &[Vec<ViewRow>; 2]| {
+            a.iter().filter(is_judged).map(|row| &row.text).ne(b.iter().filter(is_judged).map(|row| &row.text))
+        };
+        // Debris can stand anywhere, so a label in a text must not be taken for it.
+        let tried =
+            [Fullness::Bare, Fullness::Results, Fullness::Notes].into_iter().skip((rule == "debris-shown").into());
+        let sides = tried.map(sides).find(differ).unwrap_or_else(|| sides(Fullness::Bare));
+        let unjudged = sides.iter().flatten().filter(|row| !is_judged(row));
+        let unjudged = unjudged.flat_map(|row| lines(std::slice::from_ref(row))).collect();
+        Self { expected: lines(&sides[0]), shown: lines(&sides[1]), when, rule, unjudged }
+    }
 }
 
 /// Follows a capture beside the client.
@@ -34,7 +59,7 @@ pub struct ViewLog {
     mask: Mask,
     figures: Figures,
     snapshot: Option<Snapshot>,
-    views: Option<Views>,
+    views: Vec<Views>,
     /// The last line that was seen.
     line: u64,
     is_probe: bool,
@@ -50,7 +75,7 @@ impl ViewLog {
             mask: Mask::default(),
             figures: Figures::default(),
             snapshot,
-            views: None,
+            views: Vec::new(),
             line: 0,
             is_probe: false,
             last: None,
@@ -72,22 +97,23 @@ impl ViewLog {
 
     /// What came before was a part of the capture, which has been judged.
     pub fn begin_probe(&mut self) {
-        (self.views, self.is_probe) = (None, true);
+        (self.views, self.is_probe) = (Vec::new(), true);
     }
 
-    /// The view has been judged, and the client has this many faults so far.
-    pub fn judged(&mut self, view: &View, faults: usize) {
+    /// The view has been judged, and the client has broken these rules so far.
+    pub fn judged(&mut self, view: &View, broken: &[&'static str]) {
         // A finding about a screen has the screen with it.
-        if faults > 0 && self.views.is_none() && view.screen.is_none() {
-            let [expected, shown] = [self.session.view(), view].map(|view| lines(&rows(view, &self.profile, false)));
-            let when = format!("{}after line {}", if self.is_probe { "in a probe " } else { "" }, self.line);
-            self.views = Some(Views { expected, shown, when });
+        for rule in broken.iter().filter(|_| view.screen.is_none()) {
+            if self.views.iter().all(|known| known.rule != *rule) {
+                let when = format!("{}after line {}", if self.is_probe { "in a probe " } else { "" }, self.line);
+                self.views.push(Views::new(rule, [self.session.view(), view], &self.profile, when));
+            }
         }
     }
 
     /// The same for a live client.
-    pub fn looked(&mut self, look: Look, faults: usize) {
-        self.judged(&look.view, faults);
+    pub fn looked(&mut self, look: Look, broken: &[&'static str]) {
+        self.judged(&look.view, broken);
         self.last = Some(look);
     }
 
@@ -101,7 +127,7 @@ impl ViewLog {
             self.write(&self.figures.steady(&self.mask.apply(screen)));
         }
         if view.screen.is_some() || !view.blocks.is_empty() {
-            self.write(&lines(&rows(view, &self.profile, true)).join("\n"));
+            self.write(&lines(&rows(view, &self.profile)).join("\n"));
         }
     }
 
@@ -111,7 +137,7 @@ impl ViewLog {
         }
     }
 
-    pub fn finish(mut self) -> (Option<Views>, Option<(PathBuf, Status)>) {
+    pub fn finish(mut self) -> (Vec<Views>, Option<(PathBuf, Status)>) {
         match self.last.take() {
             Some(Look { view, stderr: Some(_), .. }) => self.write(view.screen.unwrap_or_default().trim_end()),
             Some(look) => self.keep(&look.view),

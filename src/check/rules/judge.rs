@@ -45,9 +45,10 @@ impl Judge {
         Self { rules: Rules::new(), reading: Reading::new(profile, watch, known), view_checks: 0 }
     }
 
-    /// How many findings about the client's view there are so far.
-    pub fn client_faults(&mut self) -> usize {
-        self.rules.tallies().flat_map(|tally| &tally.findings).filter(|finding| finding.is_about_view()).count()
+    /// The rules that the client's view has broken so far.
+    pub fn broken_view_rules(&mut self) -> Vec<&'static str> {
+        let broken = self.rules.tallies().filter(|tally| tally.findings.iter().any(Finding::is_about_view));
+        broken.map(|tally| tally.rule).collect()
     }
 
     /// Whether a long silence came before this entry.

@@ -7,6 +7,7 @@ use rustc_hash::FxBuildHasher;
 use super::detail::{Call, Detail, Note, Permission};
 use super::store::Serial;
 use super::{Depth, Session};
+use crate::capture::Position;
 use crate::check::view::{Block, BlockKind};
 use crate::protocol::{Assistant, Message, Part, PromptUuid, ToolResult, ToolUse, User, typed_command, unwrapped};
 
@@ -68,7 +69,7 @@ impl Session {
         if let (Some(parent), Some(model)) = (message.parent(), assistant.model.as_deref())
             && !assistant.is_synthetic()
         {
-            self.edit_call(parent, |call| call.model = Some(model.into()));
+            self.edit_call(parent, |call, here| (call.model, call.model_at) = (Some(model.into()), Some(here)));
         }
         if message.parent.is_none() && !assistant.is_synthetic() {
             self.store.view.context_tokens = assistant.context_tokens();
@@ -140,9 +141,12 @@ impl Session {
         self.push_call(message, &call.id, Call { name: call.name.to_string(), input, permission, ..Call::default() })
     }
 
-    pub(super) fn edit_call(&mut self, id: &str, edit: impl FnOnce(&mut Call)) {
+    pub(super) fn edit_call(&mut self, id: &str, edit: impl FnOnce(&mut Call, Position)) {
+        let here = self.store.here.end();
         let found = self.calls.get(id).and_then(|serial| self.store.get_mut(*serial));
-        found.and_then(|(_, detail)| detail.call.as_deref_mut()).map(edit);
+        if let Some(call) = found.and_then(|(_, detail)| detail.call.as_deref_mut()) {
+            edit(call, here);
+        }
     }
 
     fn tool_results(&mut self, message: &Message) {
@@ -160,9 +164,10 @@ impl Session {
         let serial = known.unwrap_or_else(|| self.push_call(message, &result.id, Call::default()));
         let text = if self.depth == Depth::Brief { String::new() } else { result.text().into_owned() };
         self.store.weight += text.len();
+        let here = self.store.here.end();
         let Some((block, Detail { call: Some(call), .. })) = self.store.touch(serial) else { return serial };
         block.result = Some(text);
-        call.failed = result.is_error;
+        (call.failed, call.result_at) = (result.is_error, Some(here));
         if self.depth == Depth::Details {
             (block.failed, block.images) = (result.is_error, result.images());
         }
@@ -170,6 +175,7 @@ impl Session {
             let outcome = message.get("tool_use_result").or_else(|| message.get("toolUseResult"));
             let string = |key| outcome.and_then(|outcome| outcome.string_at(key));
             call.model = call.model.take().or(string("resolvedModel").map(|model| model.to_string()));
+            call.model_at.get_or_insert(here);
             if string("status").as_deref() == Some("completed") || result.is_error {
                 self.end_subagent(&result.id);
             }

@@ -41,7 +41,9 @@ impl Controls {
 impl Session {
     pub(super) fn permission_asked(&mut self, request: &Request) {
         let call = request.fields.string_at("tool_use_id").unwrap_or_default().to_string();
-        self.edit_call(&call, |call| call.permission = Some(Permission::Asked));
+        self.edit_call(&call, |call, here| {
+            (call.permission, call.permission_at) = (Some(Permission::Asked), Some(here))
+        });
         self.controls.request_for_call.insert(call.clone(), request.id.to_string());
         let by_subagent = request.fields.string_at("agent_id").is_some();
         if self.controls.asked.insert(request.id.to_string(), OpenPermission { call, by_subagent }).is_none() {
@@ -71,7 +73,7 @@ impl Session {
         if let Some(at) = waiting.iter().position(|waiting| waiting == id) {
             waiting.remove(at);
         }
-        self.edit_call(&asked.call, |call| call.permission = Some(outcome));
+        self.edit_call(&asked.call, |call, here| (call.permission, call.permission_at) = (Some(outcome), Some(here)));
     }
 
     /// A subagent that outlives the turn still needs its answer.

@@ -2,6 +2,9 @@
 
 use serde::Serialize;
 
+use crate::capture::Position;
+use crate::check::view::BlockKind;
+
 #[derive(Clone, Debug, Default)]
 pub struct Detail {
     pub lines: Lines,
@@ -9,6 +12,14 @@ pub struct Detail {
     pub streaming: bool,
     pub call: Option<Box<Call>>,
     pub note: Option<Note>,
+}
+
+impl Detail {
+    /// The line that has the block's own words: the one that sent a prompt or a call, and else the final one.
+    pub fn origin(&self, kind: BlockKind) -> Position {
+        let Lines { file, first, last } = self.lines;
+        Position { file, line: if matches!(kind, BlockKind::Prompt | BlockKind::Tool) { first } else { last } }
+    }
 }
 
 /// The first and last line of the capture that made a block.
@@ -20,6 +31,12 @@ pub struct Lines {
     pub last: u64,
 }
 
+impl Lines {
+    pub fn end(self) -> Position {
+        Position { file: self.file, line: self.last }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Call {
     pub name: String,
@@ -29,6 +46,10 @@ pub struct Call {
     pub permission: Option<Permission>,
     /// The model that its subagent really ran on.
     pub model: Option<String>,
+    /// The lines that gave its permission, its model and its result.
+    pub permission_at: Option<Position>,
+    pub model_at: Option<Position>,
+    pub result_at: Option<Position>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

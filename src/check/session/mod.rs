@@ -49,7 +49,7 @@ pub struct Session {
     controls: Controls,
     /// The prompt that is coming as lines of plain text.
     plain_prompt: Option<Serial>,
-    stderr: VecDeque<String>,
+    stderr: VecDeque<(String, Lines)>,
     processes: usize,
     is_session_file: bool,
     depth: Depth,
@@ -121,7 +121,7 @@ impl Session {
                 Content::Invalid(flaw) => self.note(Note::Unreadable, flaw.kind.to_string()),
                 Content::Text if line.side == Side::Stderr => {
                     self.stderr.drain(..self.stderr.len().saturating_sub(STDERR_LINES - 1));
-                    self.stderr.push_back(String::from_utf8_lossy(line.bytes).into_owned());
+                    self.stderr.push_back((String::from_utf8_lossy(line.bytes).into_owned(), self.store.here));
                 }
                 Content::Text if line.side == Side::Client => self.plain_prompt(&String::from_utf8_lossy(line.bytes)),
                 Content::Text => {}
@@ -354,10 +354,14 @@ impl Session {
     fn exit(&mut self, exit: &Exit) {
         let died = self.turn.is_some() || self.resting == State::Starting;
         let errored = died || self.resting == State::Errored;
-        let stderr = Vec::from(std::mem::take(&mut self.stderr)).join("\n");
+        let (stderr, lines): (Vec<_>, Vec<_>) = std::mem::take(&mut self.stderr).into_iter().unzip();
+        let stderr = stderr.join("\n");
         self.end_process();
-        if died && !stderr.is_empty() {
+        if let Some((first, last)) = lines.first().zip(lines.last()).filter(|_| died && !stderr.is_empty()) {
+            // The note is made of stderr's lines, and not of this one.
+            let here = std::mem::replace(&mut self.store.here, Lines { last: last.last, ..*first });
             self.note(Note::Error, stderr);
+            self.store.here = here;
         }
         if died || *exit != Exit::Code(0) {
             self.note(Note::Exit, exit.to_string());

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::{Mask, Options, Row, Transcript};
-use crate::capture::{Capture, Entry, ReadError};
+use crate::capture::{Capture, Entry, Position, ReadError};
 use crate::check::session::{Call, Note};
 use crate::check::view::{BlockKind, State};
 use crate::text;
@@ -25,10 +25,10 @@ where
         }
     };
     capture.read(|entry| {
-        text.push(entry, &mut |piece| write(&mut written, piece));
+        text.push(entry, &mut |piece, _| write(&mut written, piece));
         std::mem::replace(&mut written, Ok(())).map_err(E::from)
     })?;
-    text.finish(&mut |piece| write(&mut written, piece));
+    text.finish(&mut |piece, _| write(&mut written, piece));
     Ok(written?)
 }
 
@@ -37,31 +37,34 @@ pub struct Text {
     mask: Mask,
     options: Options,
     has_begun: bool,
+    last: Position,
 }
 
 impl Text {
     pub fn new(options: Options) -> Self {
-        Self { transcript: Transcript::new(options), mask: Mask::default(), options, has_begun: false }
+        let (mask, last) = Default::default();
+        Self { transcript: Transcript::new(options), mask, options, has_begun: false, last }
     }
 
-    /// Hands `out` whatever text the entry completes, in pieces.
-    pub fn push(&mut self, entry: &Entry, out: &mut impl FnMut(&str)) {
+    /// Hands `out` whatever text the entry completes, in pieces, each with the line that it comes from.
+    pub fn push(&mut self, entry: &Entry, out: &mut impl FnMut(&str, Position)) {
         self.mask.learn(entry);
+        self.last = entry.position();
         let rows = self.transcript.push(entry);
         self.rows(&rows, out);
     }
 
     /// Hands over the rest, and the status line if the capture stops while the client is busy.
-    pub fn finish(mut self, out: &mut impl FnMut(&str)) {
+    pub fn finish(mut self, out: &mut impl FnMut(&str, Position)) {
         let rows = self.transcript.finish();
         self.rows(&rows, out);
         let view = self.transcript.session().view();
         if !matches!(view.state, State::Ready | State::Errored) {
-            self.lines(0, "…", &format!("[{}]", self.options.language.status_line(view)), out);
+            self.lines(0, self.last, "…", &format!("[{}]", self.options.language.status_line(view)), out);
         }
     }
 
-    fn rows(&mut self, rows: &[Row], out: &mut impl FnMut(&str)) {
+    fn rows(&mut self, rows: &[Row], out: &mut impl FnMut(&str, Position)) {
         // A call's result comes after its subagent's rows.
         let mut open_calls: Vec<&Row> = Vec::new();
         for row in rows {
@@ -69,7 +72,7 @@ impl Text {
                 self.result(call, out);
             }
             if std::mem::replace(&mut self.has_begun, true) && row.block.kind == BlockKind::Prompt {
-                out("\n");
+                out("\n", row.detail.origin(row.block.kind));
             }
             self.row(row, out);
             open_calls.extend(Some(row).filter(|row| row.block.kind == BlockKind::Tool));
@@ -77,28 +80,34 @@ impl Text {
         open_calls.into_iter().rev().for_each(|call| self.result(call, out));
     }
 
-    fn row(&self, Row { depth, block, detail }: &Row, out: &mut impl FnMut(&str)) {
-        let language = self.options.language;
+    fn row(&self, Row { depth, block, detail }: &Row, out: &mut impl FnMut(&str, Position)) {
+        let (language, at) = (self.options.language, detail.origin(block.kind));
         match (block.kind, &detail.call, detail.note) {
-            (BlockKind::Prompt, ..) => self.lines(*depth, ">", &block.text, out),
+            (BlockKind::Prompt, ..) => self.lines(*depth, at, ">", &block.text, out),
             (BlockKind::Thinking, ..) if block.foldout => {
                 let heading = language.thinking(block, detail.streaming);
-                self.lines(*depth, "▾", &format!("{heading}\n{}", block.text.trim()), out);
+                self.lines(*depth, at, "▾", &format!("{heading}\n{}", block.text.trim()), out);
             }
-            (BlockKind::Thinking, ..) => self.lines(*depth, "✻", &language.thinking(block, detail.streaming), out),
+            (BlockKind::Thinking, ..) => self.lines(*depth, at, "✻", &language.thinking(block, detail.streaming), out),
             (_, Some(call), _) => {
-                self.lines(*depth, "⚙", &self.heading(call), out);
+                self.lines(*depth, at, "⚙", &self.heading(call), out);
                 if let Some(permission) = call.permission {
-                    self.lines(depth + 1, "?", language.permission(permission), out);
+                    self.lines(depth + 1, call.permission_at.unwrap_or(at), "?", language.permission(permission), out);
                 }
                 if let Some(model) = &call.model {
-                    self.lines(depth + 1, "·", &language.note(Note::ModelChanged, model), out);
+                    self.lines(
+                        depth + 1,
+                        call.model_at.unwrap_or(at),
+                        "·",
+                        &language.note(Note::ModelChanged, model),
+                        out,
+                    );
                 }
             }
             (_, _, Some(note)) => {
-                self.lines(*depth, if note.is_bad() { "✗" } else { "·" }, &language.note(note, &block.text), out);
+                self.lines(*depth, at, if note.is_bad() { "✗" } else { "·" }, &language.note(note, &block.text), out);
             }
-            _ => self.lines(*depth, "●", &block.text, out),
+            _ => self.lines(*depth, at, "●", &block.text, out),
         }
     }
 
@@ -111,15 +120,16 @@ impl Text {
         format!("{} {}", call.name, input.map_or_else(|_| call.input.clone(), |input| input.to_string()))
     }
 
-    fn result(&self, row: &Row, out: &mut impl FnMut(&str)) {
+    fn result(&self, row: &Row, out: &mut impl FnMut(&str, Position)) {
         let failed = row.detail.call.as_ref().is_some_and(|call| call.failed);
         let result = row.block.result.as_deref().unwrap_or(self.options.language.unfinished());
-        self.lines(row.depth + 1, if failed { "✗" } else { "⎿" }, result, out);
+        let at = row.detail.call.as_ref().and_then(|call| call.result_at).unwrap_or(row.detail.lines.end());
+        self.lines(row.depth + 1, at, if failed { "✗" } else { "⎿" }, result, out);
     }
 
     /// Only the first line has a mark, and the others are indented, so that no text can pass for a row.
-    fn lines(&self, depth: usize, mark: &str, body: &str, out: &mut impl FnMut(&str)) {
-        let mut is_first = true;
+    fn lines(&self, depth: usize, at: Position, mark: &str, body: &str, out: &mut impl FnMut(&str, Position)) {
+        let (mut is_first, mut out) = (true, |piece: &str| out(piece, at));
         for section in sections(body.trim()) {
             for line in self.mask.apply(section).split('\n') {
                 let line = text::printable(line.trim_end());

@@ -1,23 +1,28 @@
 //! Replays the old captures and the new through a client's adapter.
 
+use super::origins::Origins;
 use super::rows::{Rows, failure};
 use crate::capture::{Capture, Entry};
 use crate::check::config::Config;
 use crate::check::exchange::Event;
-use crate::check::replay::{ClientError, Replay, ReplayError, Scrubbing, Subject};
+use crate::check::replay::{ClientError, Crashes, Replay, ReplayError, Scrubbing, Subject, never_run};
 use crate::check::rules::Profile;
-use crate::check::transcript::Mask;
 use crate::check::view::{Occurrence, View};
 use crate::releases::drift::Drift;
 use crate::scrub::{self, Scrubbed};
 
-/// Replays both sides of each pair through the client, and adds the changes. Gives whether it lived through them.
+/// Replays both sides of each pair through the client, and adds the changes. Gives whether it never failed.
 pub fn replay_both(drift: &mut Drift, config: &Config, client: &mut dyn Subject) -> bool {
-    let (mut changes, mut is_alive) = (Vec::new(), true);
+    let (mut changes, mut crashes, mut has_failed, mut is_down) = (Vec::new(), Crashes::default(), false, false);
     let [old, new] = &mut drift.sides;
+    let names: Vec<_> = drift.old_faults.keys().cloned().collect();
     // What could not be compared has been told of.
-    for (name, faults) in &mut drift.old_faults {
+    for (at, (name, faults)) in drift.old_faults.iter_mut().enumerate() {
         let Some((before, after)) = old.get_mut(name).zip(new.get_mut(name)) else { continue };
+        if std::mem::take(&mut is_down) && !client.recover() {
+            drift.notes.push(never_run(&names[at..]));
+            break;
+        }
         match replay(before, config, client).map(|shown| (shown, replay(after, config, client))) {
             Ok((before, Ok(after))) => {
                 faults.extend(before.broken_rules());
@@ -25,21 +30,19 @@ pub fn replay_both(drift: &mut Drift, config: &Config, client: &mut dyn Subject)
             }
             Ok((_, Err(ReplayError::Client(ClientError(why))))) => {
                 changes.push(failure(name, &why));
-                drift.notes.push(format!("the client was not run on the captures after {name}"));
-                is_alive = false;
+                is_down = true;
             }
-            Err(ReplayError::Client(error)) => {
-                drift.troubles.push(format!("{}: {error}", crate::text::path(before.path())));
-                is_alive = false;
+            Err(ReplayError::Client(ClientError(why))) => {
+                crashes.add(before, why);
+                is_down = true;
             }
             Err(error) | Ok((_, Err(error))) => drift.troubles.push(error.to_string()),
         }
-        if !is_alive {
-            break;
-        }
+        has_failed |= is_down;
     }
+    drift.troubles.extend(crashes.troubles());
     drift.add(changes, config);
-    is_alive
+    !has_failed
 }
 
 /// The client is given a scrubbed copy, which takes the capture's place, and its own words are scrubbed too.
@@ -47,7 +50,7 @@ fn replay(capture: &mut Capture, config: &Config, client: &mut dyn Subject) -> R
     let Scrubbed { capture: copy, mut scrubber, .. } = scrub::copy(capture, &config.scrub_options())?;
     *capture = copy;
     let mut client = Scrubbing::new(client, &mut scrubber);
-    let mut keeper = RowKeeper { client: &mut client, mask: Mask::default(), shown: Rows::default(), resets: 0 };
+    let mut keeper = RowKeeper { client: &mut client, origins: Origins::default(), shown: Rows::default(), resets: 0 };
     let rows = Replay::new(config).check(capture, Some(&mut keeper)).and_then(|checked| {
         keeper.keep_view()?;
         keeper.shown.add_findings(&checked);
@@ -62,7 +65,7 @@ fn replay(capture: &mut Capture, config: &Config, client: &mut dyn Subject) -> R
 /// Keeps a client's blocks before it is told to forget them.
 struct RowKeeper<'a> {
     client: &'a mut dyn Subject,
-    mask: Mask,
+    origins: Origins,
     shown: Rows,
     /// The capture comes after the first reset, and a probe after each of the others.
     resets: usize,
@@ -72,7 +75,8 @@ impl RowKeeper<'_> {
     fn keep_view(&mut self) -> Result<(), ClientError> {
         if self.resets == 1 {
             let profile = self.client.profile();
-            self.shown.add(self.client.view()?, &profile, &self.mask);
+            self.origins.turn_over();
+            self.shown.add(self.client.view()?, &profile, &mut self.origins);
         }
         Ok(())
     }
@@ -97,7 +101,9 @@ impl Subject for RowKeeper<'_> {
     }
 
     fn apply(&mut self, entry: &Entry) -> Result<(), ClientError> {
-        self.mask.learn(entry);
+        if self.resets == 1 {
+            self.origins.observe(entry);
+        }
         self.client.apply(entry)
     }
 

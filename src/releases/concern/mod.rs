@@ -1,6 +1,7 @@
 //! Whom a change concerns. A client needs only a part of the protocol: what its source names, and what it shows.
 
 mod adapter;
+mod origins;
 mod rows;
 mod sdk;
 mod sources;

@@ -2,12 +2,15 @@
 
 use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::name::{Name, Verb};
 use super::sides::Named;
+use super::site::Site;
+use crate::capture::Position;
 use crate::protocol::path::FieldPath;
 use crate::protocol::shape::Shape;
 use crate::text;
@@ -81,6 +84,9 @@ pub struct Change {
     /// The key of the entry that accepts it.
     #[serde(skip)]
     pub accepted_by: String,
+    /// Its lines in each of the captures.
+    #[serde(skip)]
+    pub sites: BTreeMap<String, Site>,
     /// The kinds and fields that it is about.
     #[serde(skip)]
     pub places: Vec<FieldPath>,
@@ -162,6 +168,20 @@ pub struct Example {
     pub line: u64,
     /// The part of the line that matters.
     pub text: String,
+    /// Which of its capture's files that is.
+    #[serde(skip)]
+    pub file_number: usize,
+}
+
+impl Example {
+    pub fn new(files: &[PathBuf], Position { file, line }: Position, text: String) -> Self {
+        let path = files.get(file).or(files.first());
+        Self { file: path.map(|path| path.display().to_string()).unwrap_or_default(), line, text, file_number: file }
+    }
+
+    pub fn position(&self) -> Position {
+        Position { file: self.file_number, line: self.line }
+    }
 }
 
 impl Change {
@@ -178,6 +198,7 @@ impl Change {
             is_partial: false,
             is_declared: false,
             captures: Vec::new(),
+            sites: BTreeMap::new(),
             example: None,
             diff: None,
             accepted: None,

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 
 use similar::{DiffOp, DiffTag, TextDiff};
 
+use super::hunk::{Hunk, TextLine};
+use crate::capture::Position;
 use crate::text::{self, diff};
 
 const CHUNK_BYTES: usize = 16 << 10;
@@ -50,20 +52,8 @@ pub struct ChunkedText {
     /// The chunk with which the window starts, and how many lines come before it.
     first_chunk: usize,
     skipped: usize,
-    window: String,
+    window: Vec<TextLine>,
     is_cut: bool,
-}
-
-/// One place where two texts differ.
-#[derive(Debug)]
-pub struct Hunk {
-    /// The same for the same edit, whatever stands around it.
-    pub key: Digest,
-    /// The words that one side has more of. It is empty if they only moved, or if not all of the text was seen.
-    pub words: Vec<String>,
-    pub old: Vec<String>,
-    pub new: Vec<String>,
-    pub diff: Option<String>,
 }
 
 impl ChunkedText {
@@ -71,12 +61,13 @@ impl ChunkedText {
         Self { first_chunk, ..Self::default() }
     }
 
-    pub fn push(&mut self, line: &str) {
+    /// `origins` are the capture's lines that this one comes from, as in `TextLine`.
+    pub fn push(&mut self, line: &str, origins: &[Position]) {
         self.digest = self.digest.and(line);
         match self.chunks.len().checked_sub(self.first_chunk) {
             None => self.skipped += 1,
             Some(WINDOW_CHUNKS..) => self.is_cut = true,
-            Some(_) => self.window.extend([&shortened(line), "\n"]),
+            Some(_) => self.window.push(TextLine { text: shortened(line).into(), origins: origins.into() }),
         }
         self.bytes += line.len().min(LINE_CHARACTERS) + 1;
         if self.bytes >= CHUNK_BYTES {
@@ -99,11 +90,12 @@ impl ChunkedText {
         if self.is_same(new) {
             return Vec::new();
         }
-        let lines = [self, new].map(|text| text.window.lines().collect::<Vec<_>>());
-        let diff = TextDiff::from_slices(&lines[0], &lines[1]);
+        let lines = [&self.window[..], &new.window];
+        let texts = lines.map(|lines| Vec::from_iter(lines.iter().map(|line| line.text.as_str())));
+        let diff = TextDiff::from_slices(&texts[0], &texts[1]);
         let groups = diff.grouped_ops(1);
         let mut hunks = Vec::<Hunk>::new();
-        for hunk in groups.iter().map(|group| hunk(group, &lines, self.skipped)) {
+        for hunk in groups.iter().map(|group| hunk(group, lines, self.skipped)) {
             if hunks.iter().all(|earlier| earlier.key != hunk.key) {
                 hunks.push(hunk);
             }
@@ -114,9 +106,10 @@ impl ChunkedText {
         if self.is_cut || new.is_cut || hunks.is_empty() || hunks.len() > HUNK_LIMIT {
             // Accepting the part that is shown must not accept whatever else may differ.
             let key = self.digest.and(&new.digest.short());
+            let edits = diff.ops().iter().filter(|it| it.tag() != DiffTag::Equal);
+            let edits = edits.map(|it| [it.old_range(), it.new_range()]).collect();
             let diff = hunks.into_iter().next().and_then(|first| first.diff);
-            let [old, new] = lines.map(|lines| lines.into_iter().map(str::to_owned).collect());
-            return vec![Hunk { key, words: Vec::new(), old, new, diff }];
+            return vec![Hunk { key, words: Vec::new(), old: lines[0].into(), new: lines[1].into(), edits, diff }];
         }
         hunks
     }
@@ -130,41 +123,42 @@ pub fn shortened(line: &str) -> Cow<'_, str> {
     }
 }
 
-fn hunk(group: &[DiffOp], lines: &[Vec<&str>; 2], skipped: usize) -> Hunk {
-    let (mut old, mut new) = (Vec::<String>::new(), Vec::<String>::new());
+fn hunk(group: &[DiffOp], lines: [&[TextLine]; 2], skipped: usize) -> Hunk {
+    let (mut old, mut new, mut edits) = (Vec::<TextLine>::new(), Vec::<TextLine>::new(), Vec::new());
     let mut shown = [String::new(), String::new()];
     for (tag, before, after) in group.iter().map(DiffOp::as_tag_tuple) {
         let sides = [&lines[0][before], &lines[1][after]];
         for (side, other) in [(0, 1), (1, 0)] {
-            for (at, line) in sides[side].iter().enumerate() {
+            for (at, TextLine { text: line, .. }) in sides[side].iter().enumerate() {
                 let partner = sides[other].get(at).filter(|_| tag == DiffTag::Replace);
                 shown[side] += &(partner
-                    .map_or_else(|| (*line).to_owned(), |partner| from_first_difference(line, partner))
+                    .map_or_else(|| line.clone(), |partner| from_first_difference(line, &partner.text))
                     + "\n");
             }
         }
         if tag != DiffTag::Equal {
-            old.extend(sides[0].iter().map(|line| (*line).to_owned()));
-            new.extend(sides[1].iter().map(|line| (*line).to_owned()));
+            edits.push([old.len()..old.len() + sides[0].len(), new.len()..new.len() + sides[1].len()]);
+            old.extend_from_slice(sides[0]);
+            new.extend_from_slice(sides[1]);
         }
     }
     let mut balance = BTreeMap::<&str, i64>::new();
     for (lines, step) in [(&old, -1), (&new, 1)] {
         lines
             .iter()
-            .flat_map(|line| line.split_whitespace())
+            .flat_map(|line| line.text.split_whitespace())
             .for_each(|word| *balance.entry(word).or_default() += step);
     }
     balance.retain(|_, count| *count != 0);
     let key = match balance.is_empty() {
-        true => old.iter().chain(&new).fold(Digest::default(), |key, line| key.and(line)),
+        true => old.iter().chain(&new).fold(Digest::default(), |key, line| key.and(&line.text)),
         false => {
             balance.iter().fold(Digest::default(), |key, (word, n)| key.and(if *n < 0 { "-" } else { "+" }).and(word))
         }
     };
     let before = skipped + group.first().map_or(0, |first| first.old_range().start);
     let words = balance.into_keys().map(str::to_owned).collect();
-    Hunk { key, words, diff: Some(diff::unified(&shown[0], &shown[1], before)), old, new }
+    Hunk { key, words, diff: Some(diff::unified(&shown[0], &shown[1], before)), old, new, edits }
 }
 
 /// Leaves out most of a long start that two lines share, since a report shows only the start of a line.

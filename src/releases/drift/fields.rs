@@ -6,8 +6,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::change::{Change, Example};
 use super::name::Verb;
 use super::pair::REQUEST;
+use super::site::{MarkedLine, Site};
 use super::tree::{Node, Tree};
 use super::values;
+use crate::capture::Position;
 use crate::protocol::fields::{Holds, Meaning};
 use crate::protocol::path::{FieldPath, Segment};
 use crate::protocol::shape::Types;
@@ -21,6 +23,7 @@ pub struct Difference {
     path: FieldPath,
     sort: Sort,
     example: Option<Example>,
+    site: Site,
     is_like_for_like: bool,
 }
 
@@ -68,9 +71,15 @@ struct PairWalk {
 }
 
 impl PairWalk {
-    fn add(&mut self, path: &FieldPath, sort: Sort, example: Option<Example>) {
+    fn add(&mut self, path: &FieldPath, sort: Sort, example: Option<Example>) -> &mut Difference {
+        let line = example.as_ref().and_then(|example| MarkedLine::of_field(example.position(), path, None));
+        let site = match sort {
+            Sort::Types(_, new) if new.is_empty() => Site::in_old(line),
+            Sort::Missing(_) => Site::in_old(line),
+            _ => Site::in_new(line),
+        };
         let is_like_for_like = self.likeness.is_like_for_like;
-        self.found.push(Difference { path: path.clone(), sort, example, is_like_for_like });
+        self.found.push_mut(Difference { path: path.clone(), sort, example, site, is_like_for_like })
     }
 
     /// `is_due` says that both sides had occasion to show the place, so it means something if only one does.
@@ -86,7 +95,7 @@ impl PairWalk {
             [None, Some(after)] if is_due && self.likeness.are_whole[0] => Some(after.example(new)),
             _ => None,
         };
-        example.into_iter().for_each(|example| self.add(path, Sort::Types(old, new), example));
+        example.into_iter().for_each(|example| _ = self.add(path, Sort::Types(old, new), example));
     }
 
     fn children(&mut self, path: &FieldPath, parents: [&Node; 2], in_catalogue: bool) {
@@ -103,10 +112,15 @@ impl PairWalk {
             };
             let (is_due, is_field) = (is_due(0) && is_due(1), matches!(segment, Segment::Field(_)));
             let path = path.join(segment);
-            if let [Some(before), Some(_)] = nodes
+            if let [Some(before), Some(after)] = nodes
                 && (is_field && !in_catalogue && lacking(1) > lacking(0))
             {
-                self.add(&path, Sort::Missing(parents[0].objects == parents[1].objects), before.example(before.types));
+                let sort = Sort::Missing(parents[0].objects == parents[1].objects);
+                let difference = self.add(&path, sort, before.example(before.types));
+                if let Some([old, new]) = first_loss(parents, [before, after]) {
+                    let line = |at| MarkedLine::of_field(at, &path, None);
+                    difference.site = Site { old: line(old), new: line(new) };
+                }
             }
             self.visit(&path, nodes, is_due, in_catalogue);
         }
@@ -123,6 +137,14 @@ impl PairWalk {
             self.add(path, Sort::Words(shift), example);
         }
     }
+}
+
+/// The first object that had the field and now lacks it: its old line and its new.
+fn first_loss(objects: [&Node; 2], fields: [&Node; 2]) -> Option<[Position; 2]> {
+    let count = |node: &Node, line: Position| node.trail.iter().filter(|(at, _)| *at == line).count();
+    let lacking = |side: usize, line| count(objects[side], line).saturating_sub(count(fields[side], line));
+    let mut pairs = objects[0].trail.iter().zip(&objects[1].trail).map(|((old, _), (new, _))| [*old, *new]);
+    pairs.find(|[old, new]| count(fields[0], *old) > 0 && lacking(1, *new) > lacking(0, *old))
 }
 
 /// The trees of whole sets of captures.
@@ -155,19 +177,16 @@ impl Differences {
     pub fn changes(&self, totals: &Totals) -> Vec<Change> {
         let mut all = Vec::new();
         for (capture, difference) in self.0.values().flatten() {
-            let Difference { path, example, is_like_for_like, .. } = difference;
-            let changes = match &difference.sort {
-                Sort::Types(old, new) => of_types(path, [*old, *new], *is_like_for_like, totals).into_iter().collect(),
-                Sort::Missing(is_as_many) => {
-                    missing(path, *is_like_for_like && *is_as_many, totals).into_iter().collect()
-                }
-                Sort::Empty => emptied(path, *is_like_for_like, totals).into_iter().collect(),
+            let Difference { path, example, site, is_like_for_like, .. } = difference;
+            let here = |change: Option<Change>| Vec::from_iter(change.map(|change| (change, site.clone())));
+            let found = match &difference.sort {
+                Sort::Types(old, new) => here(of_types(path, [*old, *new], *is_like_for_like, totals)),
+                Sort::Missing(is_as_many) => here(missing(path, *is_like_for_like && *is_as_many, totals)),
+                Sort::Empty => here(emptied(path, *is_like_for_like, totals)),
                 Sort::Words(shift) => shift.changes(path, totals),
             };
-            all.extend(changes.into_iter().map(|change| Change {
-                captures: vec![capture.clone()],
-                example: change.example.or(example.clone()),
-                ..change
+            all.extend(found.into_iter().map(|(change, site)| {
+                Change { example: change.example.or(example.clone()), ..change }.seen_in(capture, site)
             }));
         }
         all

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::change::{Change, Example};
 use super::name::Verb;
+use super::site::{Found, MarkedLine, Site};
 use super::tree::Tree;
 use crate::protocol::path::FieldPath;
 
@@ -58,7 +59,7 @@ fn links(tree: &Tree) -> BTreeMap<FieldPath, Referents<'_>> {
         .collect()
 }
 
-pub fn changes(old: &Tree, new: &Tree, is_like_for_like: bool) -> Vec<Change> {
+pub fn changes(old: &Tree, new: &Tree, is_like_for_like: bool) -> Vec<Found> {
     let (old_links, new_links) = (links(old), links(new));
     let (mut broken, mut intact) = (BTreeMap::<usize, Vec<Change>>::new(), BTreeSet::new());
     for (path, (before, after)) in old_links.iter().filter_map(|(path, it)| Some((path, (it, new_links.get(path)?)))) {
@@ -91,7 +92,12 @@ pub fn changes(old: &Tree, new: &Tree, is_like_for_like: bool) -> Vec<Change> {
         let places = changes.into_iter().flat_map(|change| change.places).chain([path.clone()]).collect();
         vec![Change { example, places, ..Change::at(Verb::Link, &path, &what) }]
     };
-    broken.into_iter().flat_map(told_once).collect()
+    let found = |change: Change| {
+        let line =
+            change.example.as_ref().and_then(|it| MarkedLine::of_field(it.position(), change.name.path()?, None));
+        (change, Site::in_new(line))
+    };
+    broken.into_iter().flat_map(told_once).map(found).collect()
 }
 
 fn listed(targets: &Referents) -> String {

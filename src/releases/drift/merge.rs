@@ -134,6 +134,7 @@ pub fn across_kinds(changes: Vec<Change>) -> Vec<Change> {
             (!matches!(name.verb, Verb::Value | Verb::Link | Verb::Lost | Verb::Shows)).then(|| change.message.clone());
         let key = (name.clone(), message, change.accepted.clone(), change.is_declared);
         let first = merged.entry(key).or_insert_with(|| change.clone());
+        first.add_sites(change.sites);
         extend_once(&mut first.kinds, change.kinds);
         extend_once(&mut first.captures, change.captures);
         extend_once(&mut first.places, change.places);

@@ -3,6 +3,7 @@
 mod change;
 mod chunked_text;
 mod fields;
+mod hunk;
 mod links;
 mod merge;
 mod models;
@@ -10,6 +11,7 @@ mod name;
 mod order;
 mod pair;
 mod sides;
+mod site;
 mod survey;
 mod tree;
 mod values;
@@ -26,11 +28,12 @@ use crate::text;
 pub use change::{Aspect, Change, Drift, Example, Mention, Verdict};
 pub use chunked_text::{ChunkedText, shortened};
 use fields::{Differences, Totals};
+pub use hunk::Hunk;
 pub use merge::across_kinds;
 pub use name::{Name, Topic, Verb};
 use pair::Compared;
-pub use pair::{gist, of_hunk};
 pub use sides::{Named, find};
+pub use site::{MarkedLine, Site};
 use survey::{Scope, Survey};
 use tree::{NODE_LIMIT, Tree};
 pub use volatile::steady_without_models;
@@ -113,12 +116,13 @@ impl Comparison {
         }
         self.drift.notes.extend(compared.note.map(|note| format!("{name}: {note}")));
         self.differences.add(name, compared.differences);
-        for change in compared.changes {
+        for (change, site) in compared.changes {
             let drops_request = change.drops_request;
             let first = self.changes.entry(change.name.clone()).or_insert(change);
             first.drops_request |= drops_request;
             first.captures.push(name.into());
             first.captures.dedup();
+            first.add_sites([(name.into(), site)]);
         }
         self.drift.old_faults.insert(name.into(), compared.old.findings.keys().copied().collect());
         self.add_survey(0, compared.old);

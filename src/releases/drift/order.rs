@@ -8,9 +8,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashMap;
 
 use super::change::Change;
-use super::chunked_text::{ChunkedText, Digest, Hunk};
+use super::chunked_text::{ChunkedText, Digest};
+use super::hunk::{Hunk, TextLine};
 use super::name::Verb;
-use crate::capture::Side;
+use crate::capture::{Position, Side};
 use crate::protocol::path::FieldPath;
 use crate::protocol::{Body, EventBody, Message, Part, System};
 use crate::text;
@@ -32,6 +33,8 @@ enum Lane {
 #[derive(Default)]
 struct LaneText {
     text: String,
+    /// The line of each step in the text.
+    lines: Vec<Position>,
     /// A hash of the steps past `LANE_BYTES`.
     rest: Option<Digest>,
     /// The main thread's round in which it began.
@@ -42,15 +45,19 @@ struct LaneText {
 pub struct Order {
     sequence: ChunkedText,
     last: String,
+    /// The line being observed.
+    here: Position,
     /// Goes up with each model message and each result on the main thread.
     round: u64,
     message_id: String,
     open_block: String,
     /// The CLI's notes to the model, which like tool results can come inside the open message.
     notes: usize,
+    last_note: Position,
     lanes: FxHashMap<(Lane, String), LaneText>,
-    /// How many lanes have ended with each text, and how many with a text that there was no room for.
-    ended: BTreeMap<String, u64>,
+    /// How many lanes have ended with each text, with the lines of the first, and how many with a text that there was
+    /// no room for.
+    ended: BTreeMap<String, (u64, Vec<Position>)>,
     uncounted: u64,
 }
 
@@ -59,7 +66,8 @@ impl Order {
         Self { sequence, ..Self::default() }
     }
 
-    pub fn observe(&mut self, side: Side, kind: &str, message: &Message) {
+    pub fn observe(&mut self, side: Side, kind: &str, message: &Message, at: Position) {
+        self.here = at;
         let other = if side == Side::Cli { Side::Client } else { Side::Cli };
         match &message.body {
             Body::Request(request) => {
@@ -141,7 +149,9 @@ impl Order {
             );
             is_note = false;
         }
-        self.notes += usize::from(is_note);
+        if is_note {
+            (self.notes, self.last_note) = (self.notes + 1, self.here);
+        }
     }
 
     fn system(&mut self, kind: &str, system: &System, message: &Message) {
@@ -179,11 +189,15 @@ impl Order {
     }
 
     fn flush_notes(&mut self) {
-        (0..std::mem::take(&mut self.notes)).for_each(|_| self.push("user"));
+        (0..std::mem::take(&mut self.notes)).for_each(|_| self.push_from("user", self.last_note));
     }
 
     fn push(&mut self, step: &str) {
-        self.sequence.push(step);
+        self.push_from(step, self.here);
+    }
+
+    fn push_from(&mut self, step: &str, at: Position) {
+        self.sequence.push(step, &[at]);
         step.clone_into(&mut self.last);
     }
 
@@ -197,6 +211,7 @@ impl Order {
         }
         let steps =
             self.lanes.entry((lane, id.into())).or_insert(LaneText { round: self.round, ..LaneText::default() });
+        steps.lines.extend((steps.text.len() < LANE_BYTES).then_some(self.here));
         match steps.text.len() {
             0 => steps.text = step.into(),
             1..LANE_BYTES => steps.text.extend([" → ", step]),
@@ -213,10 +228,10 @@ impl Order {
 
     fn count(&mut self, steps: LaneText) {
         let text = steps.text + &steps.rest.map(|rest| format!(" → #{}", rest.short())).unwrap_or_default();
-        *self.ended.entry(text).or_default() += 1;
+        self.ended.entry(text).or_insert((0, steps.lines)).0 += 1;
         // Dropping the last in sort order leaves the same ones, whichever came first.
         if self.ended.len() > DISTINCT_LIMIT {
-            self.uncounted += self.ended.pop_last().map_or(0, |(_, count)| count);
+            self.uncounted += self.ended.pop_last().map_or(0, |(_, (count, _))| count);
         }
     }
 
@@ -233,9 +248,9 @@ impl Order {
     pub fn finish(mut self) -> ChunkedText {
         self.flush_notes();
         self.close_lanes();
-        let uncounted = (self.uncounted > 0).then(|| ("others".to_owned(), self.uncounted));
-        for (steps, count) in self.ended.into_iter().chain(uncounted) {
-            self.sequence.push(&if count == 1 { steps } else { format!("{steps} ×{count}") });
+        let uncounted = (self.uncounted > 0).then(|| ("others".to_owned(), (self.uncounted, Vec::new())));
+        for (steps, (count, lines)) in self.ended.into_iter().chain(uncounted) {
+            self.sequence.push(&if count == 1 { steps } else { format!("{steps} ×{count}") }, &lines);
         }
         self.sequence
     }
@@ -247,7 +262,7 @@ fn detailed(kind: &str, detail: &str) -> String {
 
 /// If the hunk begins with an exchange whose count differs: its first step, and how often it came before and now.
 pub fn recount(hunk: &Hunk) -> Option<(&str, [usize; 2])> {
-    let [old, new] = [hunk.old.first()?, hunk.new.first()?].map(|line| {
+    let [old, new] = [hunk.old.first()?, hunk.new.first()?].map(|TextLine { text: line, .. }| {
         line.rsplit_once(" ×").and_then(|(steps, count)| Some((steps, count.parse().ok()?))).unwrap_or((line, 1))
     });
     let first = old.0.split(" → ").next()?;
@@ -257,7 +272,10 @@ pub fn recount(hunk: &Hunk) -> Option<(&str, [usize; 2])> {
 /// The kinds whose lines came or went or, if none did, moved.
 pub fn kinds_in(hunk: &Hunk) -> Vec<FieldPath> {
     let has_moved = hunk.words.iter().all(|word| word == "→");
-    let lines = if has_moved { [&hunk.old[..], &hunk.new].concat() } else { hunk.words.clone() };
+    let lines: Vec<_> = match has_moved {
+        true => hunk.old.iter().chain(&hunk.new).map(|line| &line.text).collect(),
+        false => hunk.words.iter().collect(),
+    };
     let steps =
         lines.iter().flat_map(|line| line.split_whitespace()).filter(|word| word.starts_with(char::is_lowercase));
     let kinds: BTreeSet<_> = steps.filter_map(|step| step.trim_start_matches("subagent/").split('(').next()).collect();

@@ -1,9 +1,11 @@
 //! Compares two captures of the same session.
 
 use super::change::{Change, Example};
-use super::chunked_text::{Digest, Hunk};
+use super::chunked_text::Digest;
 use super::fields::{self, Difference, Likeness};
+use super::hunk::{Hunk, TextLine};
 use super::name::Verb;
+use super::site::{Found, MarkedLine, Site};
 use super::survey::{Scope, StartAndExit, Survey};
 use super::{links, order, volatile};
 use crate::capture::{Capture, Exit, ReadError};
@@ -25,7 +27,7 @@ pub struct Compared {
     pub new: Survey,
     pub differences: Vec<Difference>,
     /// The changes that one pair is enough to tell.
-    pub changes: Vec<Change>,
+    pub changes: Vec<Found>,
     pub note: Option<&'static str>,
 }
 
@@ -68,8 +70,8 @@ fn compare_exactly(captures: [&Capture; 2], config: &Config) -> Result<Compared,
     let mut changes: Vec<_> = exits(&old, &new).chain(old.models.changes(&new.models)).collect();
     // Each form gives some rules nothing to check.
     if old.form == new.form {
-        changes.extend(findings(&old, &new, Verb::Fixed, "is no longer broken"));
-        changes.extend(findings(&new, &old, Verb::Finding, "is now broken"));
+        changes.extend(findings(&old, &new, Verb::Fixed, "is no longer broken", Site::in_old));
+        changes.extend(findings(&new, &old, Verb::Finding, "is now broken", Site::in_new));
     }
     changes.extend(old.transcript.hunks(&new.transcript).into_iter().map(transcript));
     let are_whole = [!is_cut_short(&old, &new), !is_cut_short(&new, &old)];
@@ -88,7 +90,7 @@ fn processes<'a>(old: &'a Survey, new: &'a Survey) -> impl Iterator<Item = (&'a 
 }
 
 /// A refusal to start explains every other difference.
-fn start(old: &Survey, new: &Survey) -> Option<Change> {
+fn start(old: &Survey, new: &Survey) -> Option<Found> {
     let (before, after) = processes(old, new).find(|(before, after)| before.has_refused() != after.has_refused())?;
     let (verb, message, refusal) = match after.has_refused() {
         true => (Verb::Refused, "the CLI now refuses to start", after),
@@ -96,14 +98,15 @@ fn start(old: &Survey, new: &Survey) -> Option<Change> {
     };
     let example = refusal.complaint.clone().or_else(|| Some(refusal.exit.as_ref()?.1.clone()))?;
     let name = verb.of(Digest::default().and(&volatile::steady(&example.text)).short());
-    Some(Change { example: Some(example), ..Change::new(name, message.into()) })
+    let site = if after.has_refused() { Site::in_new } else { Site::in_old }(MarkedLine::of(&example));
+    Some((Change { example: Some(example), ..Change::new(name, message.into()) }, site))
 }
 
-fn exits<'a>(old: &'a Survey, new: &'a Survey) -> impl Iterator<Item = Change> {
+fn exits<'a>(old: &'a Survey, new: &'a Survey) -> impl Iterator<Item = Found> {
     // Whether a signal comes before the CLI would have ended anyway is a matter of timing.
     processes(old, new).filter(|(before, after)| !before.is_stopped && !after.is_stopped).filter_map(
         |(before, after)| {
-            let ((before, _), (after, example)) = before.exit.as_ref().zip(after.exit.as_ref())?;
+            let ((before, earlier), (after, example)) = before.exit.as_ref().zip(after.exit.as_ref())?;
             let short = |exit: &Exit| match exit {
                 Exit::Code(code) => code.to_string(),
                 Exit::Signal(name) => name.clone(),
@@ -113,7 +116,8 @@ fn exits<'a>(old: &'a Survey, new: &'a Survey) -> impl Iterator<Item = Change> {
             // The transcript's row about the exit is no second change.
             let row = format!("· {} {after}", Language::En.note(Note::Exit, &before.to_string()));
             let words = row.split(' ').map(str::to_owned).collect();
-            (before != after).then(|| Change { example: Some(example.clone()), words, ..change })
+            let site = Site { old: MarkedLine::of(earlier), new: MarkedLine::of(example) };
+            (before != after).then(|| (Change { example: Some(example.clone()), words, ..change }, site))
         },
     )
 }
@@ -136,62 +140,46 @@ fn dropped_requests<'a>(old: &'a Survey, new: &Survey) -> Vec<&'a str> {
     requests.map(|(kind, _)| kind.as_str()).collect()
 }
 
-fn findings(with: &Survey, without: &Survey, verb: Verb, what: &str) -> Vec<Change> {
-    let change = |(rule, example): (&&str, &Example)| Change {
-        example: Some(example.clone()),
-        ..Change::new(verb.of(*rule), format!("the rule `{rule}` {what}"))
+fn findings(
+    with: &Survey,
+    without: &Survey,
+    verb: Verb,
+    what: &str,
+    site: fn(Option<MarkedLine>) -> Site,
+) -> Vec<Found> {
+    let change = |(rule, example): (&&str, &Example)| {
+        let change = Change::new(verb.of(*rule), format!("the rule `{rule}` {what}"));
+        (Change { example: Some(example.clone()), ..change }, site(MarkedLine::of(example)))
     };
     with.findings.iter().filter(|(rule, _)| !without.findings.contains_key(*rule)).map(change).collect()
 }
 
-fn transcript(hunk: Hunk) -> Change {
+fn transcript(hunk: Hunk) -> Found {
     let verb = if rows(&hunk.old).eq(rows(&hunk.new)) { Verb::Wording } else { Verb::Transcript };
-    let message = format!("the transcript {}", gist(&hunk, " ", |word| word));
-    of_hunk(verb, hunk, message)
-}
-
-pub fn of_hunk(verb: Verb, hunk: Hunk, message: String) -> Change {
-    let growth = hunk.new.len().cmp(&hunk.old.len());
-    Change { diff: hunk.diff, words: hunk.words, growth, ..Change::new(verb.of(hunk.key.short()), message) }
-}
-
-/// The words between those that both sides start and end with.
-pub fn gist(hunk: &Hunk, between: &str, shorten: fn(&str) -> &str) -> String {
-    let [old, new] =
-        [&hunk.old, &hunk.new].map(|it| it.iter().flat_map(|line| line.split_whitespace()).collect::<Vec<_>>());
-    let start = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
-    let end = old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(|(a, b)| a == b).count();
-    let (old, new) = (&old[start..old.len() - end], &new[start..new.len() - end]);
-    let quoted = |words: &[&str], limit| {
-        let words: Vec<_> = words.iter().filter(|word| **word != "→").take(limit).map(|word| shorten(word)).collect();
-        format!("`{}`", text::clipped(&words.join(between), limit))
-    };
-    match (old, new) {
-        ([], []) => "differs in its spacing, or past the part that can be shown".into(),
-        ([], _) => format!("gains {}", quoted(new, 64)),
-        (_, []) => format!("loses {}", quoted(old, 64)),
-        _ => format!("has {} in place of {}", quoted(new, 30), quoted(old, 24)),
-    }
+    let message = format!("the transcript {}", hunk.gist(" ", |word| word));
+    hunk.into_change(verb, message)
 }
 
 /// The indentation and mark of each line that starts a row. A row's other lines are indented by two more spaces.
-fn rows(lines: &[String]) -> impl Iterator<Item = (usize, char)> {
-    let marks = lines.iter().filter_map(|line| line.char_indices().find(|(_, c)| *c != ' '));
+fn rows(lines: &[TextLine]) -> impl Iterator<Item = (usize, char)> {
+    let marks = lines.iter().filter_map(|line| line.text.char_indices().find(|(_, c)| *c != ' '));
     marks.filter(|(indent, mark)| indent % 4 == 0 && (!mark.is_ascii() || matches!(mark, '>' | '?')))
 }
 
-fn sequence(mut hunk: Hunk, dropped: &[&str]) -> Change {
+fn sequence(mut hunk: Hunk, dropped: &[&str]) -> Found {
     let times = |count| text::counted(count, "time");
     let gist = match order::recount(&hunk) {
         Some((step, [old, new])) => format!("has `{step}` {}, and had it {}", times(new), times(old)),
-        None => gist(&hunk, ", ", |step| step.trim_start_matches("stream_event/")),
+        None => hunk.gist(", ", |step| step.trim_start_matches("stream_event/")),
     };
     // The numbers would count the lines of a text that nobody sees.
     hunk.diff = hunk.diff.map(|diff| diff.split_inclusive('\n').filter(|line| !line.starts_with("@@")).collect());
     let mut places = order::kinds_in(&hunk);
-    let request = dropped.iter().find(|kind| hunk.old.iter().any(|line| line.split(' ').any(|step| step == **kind)));
+    let request =
+        dropped.iter().find(|kind| hunk.old.iter().any(|line| line.text.split(' ').any(|step| step == **kind)));
     places.extend(request.map(|kind| FieldPath::of_kind(kind)));
     let opening = request.map(|kind| format!("the CLI leaves out a request `{}`: ", &kind[REQUEST.len()..]));
     let message = format!("{}the sequence {gist}", opening.unwrap_or_default());
-    Change { places, drops_request: request.is_some(), ..of_hunk(Verb::Order, hunk, message) }
+    let (change, site) = hunk.into_change(Verb::Order, message);
+    (Change { places, drops_request: request.is_some(), ..change }, site)
 }

@@ -11,7 +11,7 @@ use super::models::Models;
 use super::order::Order;
 use super::tree::{Seen, Tree};
 use super::volatile::steady;
-use crate::capture::{Capture, Entry, Exit, Form, Line, ReadError, Record, Side, Startup};
+use crate::capture::{Capture, Entry, Exit, Form, Line, Position, ReadError, Record, Side, Startup};
 use crate::check::config::Config;
 use crate::check::replay::Replay;
 use crate::check::session::Note;
@@ -87,33 +87,33 @@ impl Survey {
             }
             if !scope.is_stdout_only || matches!(entry.record, Record::Line(Line { side: Side::Cli, .. })) {
                 surveyor.observe(entry);
-                text.push(entry, &mut |piece| surveyor.survey.transcribe(&mut line, piece, &unknown));
+                text.push(entry, &mut |piece, at| surveyor.survey.transcribe(&mut line, piece, at, &unknown));
             }
         })?;
         let mut survey = Self { form: checked.form, order: surveyor.order.finish(), ..surveyor.survey };
-        text.finish(&mut |piece| survey.transcribe(&mut line, piece, &unknown));
+        text.finish(&mut |piece, at| survey.transcribe(&mut line, piece, at, &unknown));
         for finding in checked.findings {
             if finding.rule == "nothing-dropped"
                 || surveyor.after_stops.iter().any(|it| it.contains(&finding.place.line))
             {
                 continue;
             }
-            let file = capture.files()[finding.place.file].display().to_string();
-            let example = Example { file, line: finding.place.line, text: finding.message };
+            let at = Position { file: finding.place.file, line: finding.place.line };
+            let example = Example::new(capture.files(), at, finding.message);
             survey.findings.entry(finding.rule).or_insert(example);
         }
         Ok(survey)
     }
 
     /// A kind that conform does not know is an addition like any other, so its row and its finding are left out.
-    fn transcribe(&mut self, line: &mut String, piece: &str, unknown: &str) {
+    fn transcribe(&mut self, line: &mut String, piece: &str, at: Position, unknown: &str) {
         if piece.len() > LONGEST_COPY {
-            self.transcript.push(&self.models.masked(&steady(piece)));
+            self.transcript.push(&self.models.masked(&steady(piece), at), &[at]);
         } else if piece != "\n" {
             line.push_str(piece);
         } else {
             if !line.trim_start().starts_with(unknown) {
-                self.transcript.push(&self.models.masked(&steady(line)));
+                self.transcript.push(&self.models.masked(&steady(line), at), &[at]);
             }
             line.clear();
         }
@@ -171,22 +171,21 @@ impl Surveyor<'_> {
     }
 
     fn observe(&mut self, entry: &Entry) {
-        let file = &self.capture.files()[entry.file];
-        let example =
-            |text: &str| Example { file: file.display().to_string(), line: entry.line, text: text::clipped(text, 200) };
+        let (files, at) = (self.capture.files(), entry.position());
+        let example = |text: &str| Example::new(files, at, text::clipped(text, 200));
         let process = self.survey.processes.last_mut();
         if let Some((side, message)) = entry.message() {
             process.into_iter().filter(|_| side == Side::Cli).for_each(|process| process.startup.cli_sent(message));
             self.survey.has_client |= side == Side::Client;
             let kind = self.kind_of(side, message);
             let has_foreign_result = self.has_foreign_result(message);
-            self.survey.tree.observe(&Seen { file, entry, kind: &kind, message, has_foreign_result });
-            self.order.observe(side, &kind, message);
+            self.survey.tree.observe(&Seen { files, entry, kind: &kind, message, has_foreign_result });
+            self.order.observe(side, &kind, message, at);
             if let Body::System(System::Init) = message.body {
                 if self.survey.releases.is_empty() {
                     self.survey.releases.extend(message.string("claude_code_version").map(|it| text::clipped(&it, 40)));
                 }
-                self.survey.models.turn(&message.string("model").unwrap_or_default(), self.is_model_asked_for);
+                self.survey.models.turn(&message.string("model").unwrap_or_default(), at, self.is_model_asked_for);
             }
             return;
         }

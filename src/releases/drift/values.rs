@@ -1,9 +1,13 @@
 //! Changes to the words and booleans that a field takes.
 
+use std::collections::BTreeMap;
+
 use super::change::{Change, Example};
 use super::fields::Totals;
 use super::name::Verb;
+use super::site::{Found, MarkedLine, Site};
 use super::tree::{NO_WORD, Node, Tree};
+use crate::capture::Position;
 use crate::protocol::path::{FieldPath, Segment};
 
 /// How the words in one place differ between the two captures of a pair.
@@ -13,6 +17,8 @@ pub struct Shift {
     gained: Vec<String>,
     /// The gained words stand where the lost ones stood.
     is_replacement: bool,
+    /// Where each lost word stood, and where each gained one stands.
+    lines: BTreeMap<String, Position>,
 }
 
 impl Shift {
@@ -37,11 +43,22 @@ impl Shift {
             return None;
         }
         let is_replacement = !is_list && !lost.is_empty() && !gained.is_empty();
-        let example = gained.first().and_then(|word| Some(new.words.get(word)?.1.clone()));
-        Some((Self { lost, gained, is_replacement }, example))
+        let first = |node: &Node, word: &String| Some((word.clone(), node.words.get(word)?.1.position()));
+        let firsts = lost.iter().map(|word| first(old, word)).chain(gained.iter().map(|word| first(new, word)));
+        let mut lines: BTreeMap<_, _> = firsts.flatten().collect();
+        // A word's first line may be one that has not changed.
+        let [before, after] = [old, new].map(|it| it.trail.iter().filter_map(|(at, word)| Some((word.clone()?, *at))));
+        let swaps: Vec<_> = before.zip(after).filter(|(a, b)| lost.contains(&a.0) && gained.contains(&b.0)).collect();
+        lines.extend(swaps.into_iter().rev().flat_map(|(before, after)| [before, after]));
+        let example = gained.first().and_then(|word| {
+            let (first, at) = (&new.words.get(word)?.1, lines.get(word)?);
+            Some(Example { line: if at.file == first.file_number { at.line } else { first.line }, ..first.clone() })
+        });
+        Some((Self { lost, gained, is_replacement, lines }, example))
     }
 
-    pub fn changes(&self, path: &FieldPath, totals: &Totals) -> Vec<Change> {
+    pub fn changes(&self, path: &FieldPath, totals: &Totals) -> Vec<Found> {
+        let line = |word: &String| MarkedLine::of_field(*self.lines.get(word)?, path, Some(word));
         let first = |tree: &Tree, word: &str| Some(tree.node(path)?.words.get(word)?.1.clone());
         let is_absent = |tree: &Tree, word: &String| {
             ![NO_WORD, "true", "false"].contains(&word.as_str()) && first(tree, word).is_none()
@@ -51,19 +68,26 @@ impl Shift {
             let listed = |words: &[String]| words.join("` or `");
             let what = format!("was `{}`, and is now `{}`", listed(&self.lost), listed(&self.gained));
             let words = [&self.lost[..], &self.gained].concat();
-            return vec![Change { gone: gone.cloned().collect(), words, ..Change::at(Verb::Value, path, &what) }];
+            let site = Site { old: self.lost.first().and_then(line), new: self.gained.first().and_then(line) };
+            return vec![(
+                Change { gone: gone.cloned().collect(), words, ..Change::at(Verb::Value, path, &what) },
+                site,
+            )];
         }
-        let vanished = gone.filter(|word| is_absent(&totals.rest, word)).map(|word| Change {
-            example: first(&totals.old, word),
-            words: vec![word.clone()],
-            // A list of words, such as `capabilities`, is there for clients to look things up in.
-            breaking: path.segments.last() != Some(&Segment::Items),
-            ..Change::of_value(Verb::Vanished, path, word, &format!("is no longer ever `{word}`"))
+        let vanished = gone.filter(|word| is_absent(&totals.rest, word)).map(|word| {
+            let change = Change {
+                example: first(&totals.old, word),
+                words: vec![word.clone()],
+                // A list of words, such as `capabilities`, is there for clients to look things up in.
+                breaking: path.segments.last() != Some(&Segment::Items),
+                ..Change::of_value(Verb::Vanished, path, word, &format!("is no longer ever `{word}`"))
+            };
+            (change, Site::in_old(line(word)))
         });
         let new = self.gained.iter().filter(|word| is_absent(&totals.old, word) && is_absent(&totals.rest, word));
-        let added = new.map(|word| Change {
-            example: first(&totals.new, word),
-            ..Change::of_value(Verb::Added, path, word, &format!("can now be `{word}`"))
+        let added = new.map(|word| {
+            let change = Change::of_value(Verb::Added, path, word, &format!("can now be `{word}`"));
+            (Change { example: first(&totals.new, word), ..change }, Site::in_new(line(word)))
         });
         vanished.chain(added).collect()
     }

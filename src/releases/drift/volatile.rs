@@ -34,7 +34,7 @@ pub fn steady(text: &str) -> Cow<'_, str> {
 
 /// For what a client shows. A change of model is told by itself.
 pub fn steady_without_models(text: &str) -> String {
-    Models::default().masked(&steady(text)).into_owned()
+    Models::default().masked(&steady(text), Default::default()).into_owned()
 }
 
 #[cfg(test)]

@@ -248,11 +248,15 @@ pub(super) fn releases(releases: &BTreeSet<String>) -> String {
     some_of(&releases.iter().cloned().collect::<Vec<_>>(), 3)
 }
 
-/// `3 captures compared, from 2.1.218 to 2.1.358: no drift`
-pub(super) fn summary(drift: &Drift) -> String {
+/// `3 captures compared, from 2.1.218 to 2.1.358`
+pub(super) fn compared(drift: &Drift) -> String {
     let (old, new) = (releases(&drift.old_releases), releases(&drift.new_releases));
     let span = if old.is_empty() || new.is_empty() { String::new() } else { format!(", from {old} to {new}") };
-    format!("{} compared{span}: {}", text::counted(drift.compared, "capture"), counts(drift))
+    format!("{} compared{span}", text::counted(drift.compared, "capture"))
+}
+
+pub(super) fn summary(drift: &Drift) -> String {
+    format!("{}: {}", compared(drift), counts(drift))
 }
 
 /// The file that shows a change, or else the name of a capture that does.

@@ -1,6 +1,6 @@
 //! The history as Markdown.
 
-use super::{Answers, COLUMNS, cells, need_line, values};
+use super::{Answers, COLUMNS, cells, heading, need_line, values};
 use crate::report::markdown::{code, remarks};
 
 pub fn render(answers: &Answers) -> String {
@@ -12,8 +12,8 @@ pub fn render(answers: &Answers) -> String {
             .iter()
             .map(|needs| needs.iter().map(|need| format!("- {}\n", code(&need_line(need)))).collect::<String>() + "\n"),
     );
-    for (heading, rows) in answers.listed() {
-        out += &format!("### {heading}\n\n");
+    for (edge, rows) in answers.listed() {
+        out += &format!("### {}\n\n", heading(edge));
         for row in rows {
             let label = row.label.map(|label| format!("**{label}** ")).unwrap_or_default();
             out += &format!("- {label}{}: {}\n", code(&row.name), code(&row.text));

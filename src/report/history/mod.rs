@@ -11,7 +11,7 @@ use std::sync::LazyLock;
 use semver::Version;
 
 use super::drift::{headline, label};
-use crate::protocol::history::{Edge, History, Source};
+use crate::protocol::history::{Detail, Edge, History, Source};
 use crate::protocol::path::FieldPath;
 use crate::releases::drift::{Change, Verdict};
 use crate::releases::history::{Entry, Lifetime, Need, ReleaseChanges};
@@ -27,7 +27,7 @@ pub enum HistoryFormat {
     Json,
     /// Tables and lists
     Markdown,
-    /// One searchable page of features against releases
+    /// One searchable page of the releases, and of features against them
     Html,
 }
 
@@ -42,6 +42,8 @@ pub struct Answers<'a> {
     pub needs: Option<Vec<Need<'a>>>,
     /// Whether to list the changes that don't concern the client.
     pub is_full: bool,
+    /// Only the changes to what a name found are here.
+    pub is_of_name: bool,
 }
 
 impl Answers<'_> {
@@ -78,12 +80,11 @@ impl Answers<'_> {
     }
 
     /// Each release that has changes to show, with a row for each.
-    fn listed(&self) -> impl Iterator<Item = (String, Vec<ChangeRow>)> {
+    fn listed(&self) -> impl Iterator<Item = (Edge<'_>, Vec<ChangeRow>)> {
         let is_shown = |change: &&Change| self.is_full || change.verdict != Some(Verdict::Other);
-        let rows = move |it: &ReleaseChanges| {
-            (heading(it.edge), it.changes.iter().filter(is_shown).map(ChangeRow::new).collect())
-        };
-        self.changes.iter().map(rows).filter(|(_, rows): &(_, Vec<_>)| !rows.is_empty())
+        let listed =
+            self.changes.iter().map(move |it| (it.edge, it.changes.iter().filter(is_shown).map(ChangeRow::new)));
+        listed.map(|(edge, rows)| (edge, Vec::from_iter(rows))).filter(|(_, rows)| !rows.is_empty())
     }
 
     /// Which releases and which file the answers rest on.
@@ -139,6 +140,8 @@ struct ChangeRow {
     name: String,
     /// What changed, and how that is known.
     text: String,
+    /// The names of the kinds and fields that it is about.
+    places: Vec<String>,
 }
 
 impl ChangeRow {
@@ -151,7 +154,8 @@ impl ChangeRow {
             place.and_then(|place| change.message.strip_prefix(&place)).map_or_else(|| headline(change), str::to_owned);
         let text = format!("{what} ({source}{})", named.unwrap_or_default());
         let [name, text] = [change.name.to_string(), text].map(|it| text::one_line(&it).into_owned());
-        Self { label: change.verdict.map(|_| label(change)), name, text }
+        let places = change.places.iter().map(|place| text::one_line(&place.to_string()).into_owned()).collect();
+        Self { label: change.verdict.map(|_| label(change)), name, text, places }
     }
 }
 
@@ -175,7 +179,23 @@ fn lifetime(life: &Lifetime) -> String {
     format!("since {}{until}{}", life.since, if life.gaps.is_empty() { "" } else { ", with gaps" })
 }
 
-/// The same for a table, which has a column for each source.
+/// All that one source says: the entry's lifetime, its gaps, and the types and values that have dates of their own.
+fn dates(entry: &Entry, source: Source) -> Vec<String> {
+    let Some(life) = entry.lifetime(source) else { return vec!["never".into()] };
+    let whole = match (&*life.fact.scenario, life.follows_failure) {
+        ("", _) => lifetime(life),
+        (scenario, false) => format!("{}, in the scenario {scenario}", lifetime(life)),
+        (scenario, true) => format!("{}, in the scenario {scenario}, which fails before that", lifetime(life)),
+    };
+    let gaps = life.gaps.iter().map(|[gone, back]| format!("gone in {gone}, and back in {back}"));
+    let details = entry.details.iter().filter(|(_, life)| life.source == source).map(|(detail, life)| match detail {
+        Detail::Value(value) => format!("`{value}` {}", lifetime(life)),
+        other => format!("as {other} {}", lifetime(life)),
+    });
+    [whole].into_iter().chain(gaps).chain(details).map(|line| text::one_line(&line).into_owned()).collect()
+}
+
+/// A lifetime for a table, which has a column for each source.
 fn cell(entry: &Entry, source: Source) -> String {
     entry.lifetime(source).map_or("-".into(), |life| lifetime(life).replacen("since ", "", 1))
 }

@@ -1,9 +1,9 @@
 //! The history on a terminal.
 
-use super::{Answers, COLUMNS, cells, lifetime, need_line, types, values};
-use crate::protocol::history::{Detail, Source};
+use super::{Answers, COLUMNS, cells, dates, heading, need_line, types, values};
+use crate::protocol::history::Source;
 use crate::protocol::kinds;
-use crate::releases::history::{Entry, Lifetime};
+use crate::releases::history::Entry;
 use crate::report::terminal::{BOLD, note, wrapped};
 use crate::text;
 
@@ -14,8 +14,8 @@ pub fn render(answers: &Answers) -> String {
     let mut out: String = answers.sentences().iter().map(|it| format!("{BOLD}{it}{BOLD:#}\n")).collect();
     out.extend(answers.needs.iter().flatten().map(|need| format!("  {}\n", need_line(need))));
     out.extend((!out.is_empty()).then_some("\n"));
-    for (heading, rows) in answers.listed() {
-        out += &format!("{BOLD}{heading}{BOLD:#}\n");
+    for (edge, rows) in answers.listed() {
+        out += &format!("{BOLD}{}{BOLD:#}\n", heading(edge));
         out.extend(rows.iter().map(|row| match row.label {
             Some(label) => format!("  {label}[{}]: {}\n", row.name, row.text),
             None => format!("  {}: {}\n", row.name, row.text),
@@ -41,27 +41,11 @@ fn in_full(entry: &Entry) -> String {
     rows.extend((!entry.path.segments.is_empty()).then(|| ("type", types(entry))));
     rows.extend((!entry.field.values.is_empty()).then(|| ("values", values(entry))));
     for source in Source::BOTH {
-        rows.push((source.word(), entry.lifetime(source).map_or("never".into(), with_scenario)));
-        let gaps = entry.lifetime(source).into_iter().flat_map(|life| &life.gaps);
-        rows.extend(gaps.map(|[gone, back]| ("", format!("gone in {gone}, and back in {back}"))));
-        rows.extend(entry.details.iter().filter(|(_, life)| life.source == source).map(
-            |(detail, life)| match detail {
-                Detail::Value(value) => ("", format!("`{value}` {}", lifetime(life))),
-                other => ("", format!("as {other} {}", lifetime(life))),
-            },
-        ));
+        rows.extend([source.word()].into_iter().chain(std::iter::repeat("")).zip(dates(entry, source)));
     }
     let row =
         |(key, text): &(&str, String)| format!("  {key:9} {}\n", wrapped(&text::one_line(text), 98, &" ".repeat(12)));
     format!("{BOLD}{}{BOLD:#}\n{}\n", text::one_line(&name), rows.iter().map(row).collect::<String>())
-}
-
-fn with_scenario(life: &Lifetime) -> String {
-    match (&*life.fact.scenario, life.follows_failure) {
-        ("", _) => lifetime(life),
-        (scenario, false) => format!("{}, in the scenario {scenario}", lifetime(life)),
-        (scenario, true) => format!("{}, in the scenario {scenario}, which fails before that", lifetime(life)),
-    }
 }
 
 fn table(entries: &[Entry]) -> String {

@@ -13,9 +13,6 @@ use crate::protocol::{Body, EventBody, Parser, Part, Raw};
 #[derive(Default, Serialize)]
 pub struct Blocks {
     blocks: Vec<PageBlock>,
-    /// Where each tool result stands, until its call is drawn.
-    #[serde(skip)]
-    results: FxHashMap<String, Lines>,
     /// Where each call began to stream. The session knows a call only from the line that has it whole.
     #[serde(skip)]
     starts: FxHashMap<String, Lines>,
@@ -63,11 +60,6 @@ impl Blocks {
         {
             self.starts.insert(call.id.to_string(), here);
         }
-        for part in message.parts() {
-            if let Part::ToolResult(result) = part {
-                self.results.insert(result.id.to_string(), here);
-            }
-        }
     }
 
     /// A call's result comes after its subagent's rows.
@@ -79,16 +71,16 @@ impl Blocks {
             if let Some(start) = self.starts.remove(&row.block.id).filter(|start| start.file == block.file) {
                 block.first = block.first.min(start.first);
             }
-            results.extend(row.detail.call.as_ref().map(|call| self.result(row, call, language)));
+            results.extend(row.detail.call.as_ref().map(|call| result(row, call, language)));
         }
         self.blocks.extend(results.into_iter().rev());
     }
+}
 
-    fn result(&mut self, Row { depth, block, detail }: &Row, call: &Call, language: Language) -> PageBlock {
-        let lines = self.results.remove(&block.id).unwrap_or(detail.lines);
-        let text = block.result.as_deref().unwrap_or(language.unfinished());
-        PageBlock { bad: call.failed, ..PageBlock::new("result", *depth, lines, "", text) }
-    }
+fn result(Row { depth, block, detail }: &Row, call: &Call, language: Language) -> PageBlock {
+    let lines = call.result_at.map_or(detail.lines, |at| Lines { file: at.file, first: at.line, last: at.line });
+    let text = block.result.as_deref().unwrap_or(language.unfinished());
+    PageBlock { bad: call.failed, ..PageBlock::new("result", *depth, lines, "", text) }
 }
 
 fn block(Row { depth, block, detail }: &Row, language: Language) -> PageBlock {

@@ -6,14 +6,13 @@ use std::io::{BufRead, BufReader};
 
 use maud::{Markup, html};
 
-use super::Standing;
-use super::alignment::Alignment;
 use super::concerns::Concern;
 use super::notes::{diff, title, trouble};
+use super::{ListedCapture, Standing};
 use crate::capture::Capture;
 use crate::check::config::FILE_NAME;
-use crate::releases::drift::{Aspect, Change, Drift, Mention};
-use crate::report::drift::{acceptances, by_kind, counts, headline, label};
+use crate::releases::drift::{Aspect, Change, Drift, MarkedLine, Mention};
+use crate::report::drift::{acceptances, by_kind, compared, headline, label};
 use crate::scrub;
 use crate::text::{self, one_line};
 
@@ -100,25 +99,19 @@ impl<'a> Changes<'a> {
 
     fn title(&self, change: &Change) -> Markup {
         let word = if change.accepted.is_some() { "accepted" } else { label(change) };
-        title(self.level(change), word, &change.name.to_string(), &headline(change))
+        let name = html! { a data-entry="drift" data-target=(anchor(change)) { (anchor(change)) } };
+        title(self.level(change), word, name, &headline(change))
     }
 
     /// The changes above one capture's recordings.
-    pub fn beside(&self, changes: &[&Change], alignment: &Alignment, has_old: bool) -> Markup {
+    pub fn beside(&self, listed: &ListedCapture) -> Markup {
+        let changes = &listed.changes;
         let article = |change: &Change| {
             let level = self.level(change);
             html! {
                 article.finding.change.(level) data-level=(level) data-rule=(label(change)) data-anchor=(anchor(change)) {
                     (self.title(change))
-                    @if let Some(spot) = alignment.spot(change) {
-                        p {
-                            button.jump.fault[!self.is_minor(change)] type="button" data-file=(spot.file)
-                                data-line=(spot.line) data-find=[spot.text.as_deref().map(one_line)] {
-                                @if spot.is_old { "old " } @else if has_old { "new " }
-                                "line " (spot.line)
-                            }
-                        }
-                    }
+                    (self.jump(change, listed))
                     (self.mentions(change))
                     (difference(change, changes.len() <= FEW))
                 }
@@ -136,6 +129,28 @@ impl<'a> Changes<'a> {
         }
     }
 
+    /// The button that opens a change's lines. The old recording's files are numbered after the new one's.
+    fn jump(&self, change: &Change, listed: &ListedCapture) -> Markup {
+        let Some(site) = listed.name.and_then(|name| change.sites.get(name)) else { return html! {} };
+        let (old, new) = (site.old.as_ref().filter(|_| listed.old.is_some()), site.new.as_ref());
+        let Some(first) = new.or(old) else { return html! {} };
+        let old_file = |line: &MarkedLine| listed.capture.files().len() + line.at.file;
+        let mark = |line: &MarkedLine| one_line(&line.mark).into_owned();
+        let second = old.filter(|_| new.is_some());
+        html! {
+            p {
+                button.jump.fault[!self.is_minor(change)] type="button"
+                    data-file=(new.map_or(old_file(first), |line| line.at.file))
+                    data-line=(first.at.line) data-find=(mark(first))
+                    data-old-file=[second.map(old_file)] data-old-line=[second.map(|line| line.at.line)]
+                    data-old-find=[second.map(mark)] {
+                    @if let Some(old) = old { "old line " (old.at.line) @if new.is_some() { ", " } }
+                    @if let Some(new) = new { @if listed.old.is_some() { "new " } "line " (new.at.line) }
+                }
+            }
+        }
+    }
+
     pub fn overview(&self, advice: &[String], ids: &Ids) -> (Standing, Markup) {
         let drift = self.drift;
         let mut groups = BTreeMap::<_, Vec<_>>::new();
@@ -146,7 +161,7 @@ impl<'a> Changes<'a> {
             _ => Standing::Failed,
         };
         let markup = html! {
-            div.heading { h2 { "Drift" } span { (counts(drift)) } }
+            div.heading { h2 { "Drift" } span { (compared(drift)) @if groups.is_empty() { ": no drift" } } }
             @if !groups.is_empty() {
                 div.index role="navigation" aria-label="Groups of changes" {
                     @for (concern, changes) in &groups {

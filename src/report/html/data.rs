@@ -7,6 +7,7 @@ use super::blocks::Blocks;
 use super::shown::shown;
 use super::timeline::Timeline;
 use crate::capture::{Capture, ReadError};
+use crate::check::replay::release_in;
 use crate::check::transcript::{Language, Options, Transcript};
 use crate::text;
 
@@ -21,6 +22,8 @@ pub struct Data {
     pub files: Vec<String>,
     language: &'static str,
     status: String,
+    /// The first that the capture names.
+    release: Option<String>,
     #[serde(flatten)]
     blocks: Blocks,
     #[serde(flatten)]
@@ -52,6 +55,7 @@ pub fn read(capture: &Capture, options: Options, bytes_left: &mut usize) -> Data
             return Err(Omission::Full(entry.line));
         }
         *bytes_left = bytes_left.saturating_sub(data.timeline.push(entry));
+        data.release = data.release.take().or_else(|| Some(release_in(entry)?.to_string()));
         data.blocks.observe(entry);
         data.blocks.extend(&transcript.push(entry), options.language);
         Ok(())

@@ -10,6 +10,7 @@ mod data;
 mod names;
 mod notes;
 mod panes;
+mod remarks;
 mod shown;
 mod timeline;
 mod views;
@@ -24,7 +25,6 @@ use crate::check::rules::Severity;
 use crate::check::transcript::Options;
 use crate::releases::drift::{Change, Drift};
 use crate::text;
-use alignment::Alignment;
 use changes::Changes;
 
 const STYLE: &str = concat!(include_str!("style/page.css"), include_str!("style/panes.css"));
@@ -42,6 +42,7 @@ const SCRIPT: &str = concat!(
     include_str!("script/theme.js"),
     include_str!("script/address.js"),
     include_str!("script/findings.js"),
+    include_str!("script/views.js"),
     include_str!("script/page.js"),
 );
 
@@ -138,6 +139,9 @@ impl<'a> Sources<'a> {
         let has_passed = self.outcome.exit_status() == 0 && self.drift.is_none_or(|drift| drift.exit_status() == 0);
         let standing = if has_passed { Standing::Passed } else { Standing::Failed }.word();
         let summary = text::one_line(self.summary);
+        // An answer for a client names only the new release.
+        let baseline = self.drift.filter(|drift| drift.has_verdicts && !drift.old_releases.is_empty());
+        let baseline = baseline.map(|drift| super::drift::releases(&drift.old_releases));
         let has_captures = entries.iter().any(|entry| matches!(entry.content, Content::Capture(_)));
         let has_old =
             entries.iter().any(|it| matches!(it.content, Content::Capture(ListedCapture { old: Some(_), .. })));
@@ -158,7 +162,7 @@ impl<'a> Sources<'a> {
                     header {
                         h1 { "conform" }
                         span.pill.(standing) { (standing) }
-                        p #summary { (summary) }
+                        p #summary { (summary) @if let Some(old) = baseline { " · compared with " (old) } }
                         button #copy type="button" { "Copy link" }
                         button #theme type="button" aria-pressed="false" { "Dark" }
                     }
@@ -236,18 +240,17 @@ impl<'a> Sources<'a> {
         };
         let mut data = data::read(listed.capture, self.options, bytes_left);
         let old = listed.old.map(|old| Box::new(data::read(old, self.options, bytes_left)));
-        let (changes, stretches) =
-            changes.filter(|_| !listed.changes.is_empty()).map_or_else(Default::default, |changes| {
-                let alignment = Alignment::new(&data, old.as_deref());
-                (changes.beside(&listed.changes, &alignment, old.is_some()), alignment.stretches)
-            });
+        let changes = changes.filter(|_| !listed.changes.is_empty()).map(|it| it.beside(listed)).unwrap_or_default();
         let omissions = [Some(&data), old.as_deref()].into_iter().filter_map(|data| data?.omission.as_deref());
         let notes = notes::capture(self.outcome, listed, changes, &omissions.collect::<Vec<_>>());
-        data.old = old.map(|old| (old, stretches));
+        data.old = old.map(|old| {
+            let stretches = alignment::stretches(&data, &old);
+            (old, stretches)
+        });
         html! {
             template id={ "notes-" (id) } {
                 (notes)
-                @if let Some(views) = listed.checked.and_then(|it| it.views.as_ref()) { (views::views(views)) }
+                @if let Some(checked) = listed.checked { (views::tables(checked)) }
             }
             script id={ "data-" (id) } type="application/json" { (PreEscaped(data.json())) }
         }

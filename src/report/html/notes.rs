@@ -1,6 +1,6 @@
 //! What was found, as markup: a capture's findings and diffs, and what concerns the whole run.
 
-use maud::{Markup, html};
+use maud::{Markup, Render, html};
 
 use super::{ListedCapture, Standing, names};
 use crate::check::replay::{Checked, Outcome};
@@ -94,7 +94,6 @@ fn finding(checked: &Checked, finding: &Finding, expected: Option<&str>) -> Mark
     html! {
         article.finding.(level) data-level=(level) data-rule=(finding.rule) {
             (title(&level, &level, finding.rule, &finding.message))
-            @if let Some(screen) = &finding.screen { pre { (screen) } }
             p {
                 (jump(checked, &finding.place, true)) " " (prose(&finding.label))
                 @if let Some((place, label)) = &finding.related { (jump(checked, place, false)) " " (prose(label)) }
@@ -106,6 +105,7 @@ fn finding(checked: &Checked, finding: &Finding, expected: Option<&str>) -> Mark
                     }
                 }
             }
+            @if let Some(screen) = &finding.screen { p { "The client shows:" } (output(screen)) }
             @if let Some(reason) = expected { p { "Expected: " (one_line(reason)) } }
             details {
                 summary { "At fault: " (finding.blame) }
@@ -143,12 +143,18 @@ fn jump(checked: &Checked, place: &Place, is_fault: bool) -> Markup {
 }
 
 pub fn trouble(message: &str) -> Markup {
-    html! { article.error { (title("error", "error", "trouble", message)) } }
+    let (first, rest) = message.split_once('\n').unwrap_or((message, ""));
+    html! { article.error { (title("error", "error", "trouble", first)) (output(rest)) } }
+}
+
+/// What a program wrote, such as a traceback.
+fn output(text: &str) -> Markup {
+    html! { @if !text.trim().is_empty() { pre.output { (text::printable(text.trim_end())) } } }
 }
 
 /// `level` gives the colour.
-pub fn title(level: &str, word: &str, name: &str, message: &str) -> Markup {
-    html! { p.title { span.pill.(level) { (word) } code { (one_line(name)) } strong { (prose(message)) } } }
+pub fn title(level: &str, word: &str, name: impl Render, message: &str) -> Markup {
+    html! { p.title { span.pill.(level) { (word) } code { (name) } strong { (prose(message)) } } }
 }
 
 fn item(item: &Item) -> Markup {
@@ -158,7 +164,7 @@ fn item(item: &Item) -> Markup {
         article.(level) {
             (title(&level, &level, item.title, message))
             @if item.severity == Severity::Warning { p { (one_line(&item.file)) } }
-            @if !rest.is_empty() { (diff(rest)) }
+            @if item.title == "snapshot" && !rest.is_empty() { (diff(rest)) } @else { (output(rest)) }
         }
     }
 }

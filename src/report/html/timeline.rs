@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
+use super::remarks;
 use super::shown::shown;
 use crate::capture::{Content, Entry, Record};
 use crate::protocol::{Body, Delta, EventBody, Message, Parser, Part, System};
@@ -23,7 +24,7 @@ pub struct Timeline {
 
 #[derive(Clone, PartialEq, Eq, Hash, Serialize)]
 struct Kind {
-    /// A side, `api`, or `file` for what did not cross the wire.
+    /// A side, `api`, `conform` for a remark, or `file` for anything else that did not cross the wire.
     lane: &'static str,
     name: String,
     json: bool,
@@ -62,22 +63,10 @@ impl Runs {
     }
 }
 
-/// One line, as a search for a change reads it.
-#[derive(Clone, Copy)]
-pub struct Seen<'a> {
-    pub file: usize,
-    pub line: u64,
-    pub lane: &'a str,
-    pub kind: &'a str,
-    pub source: &'a str,
-}
-
 impl Timeline {
-    pub fn iter(&self) -> impl Iterator<Item = Seen<'_>> {
-        self.lines.iter().map(|TimelineLine(file, line, _, kind, _, _, source)| {
-            let Kind { lane, name, .. } = &self.kinds[*kind];
-            Seen { file: *file, line: *line, lane, kind: name, source }
-        })
+    /// Each line's lane and kind.
+    pub fn kinds(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.lines.iter().map(|line| &self.kinds[line.3]).map(|kind| (kind.lane, kind.name.as_str()))
     }
 
     pub fn len(&self) -> usize {
@@ -127,6 +116,10 @@ fn describe(entry: &Entry, source: &str) -> (&'static str, String, String) {
         Record::Signal(name) => ("client", "process/signal", (*name).into()),
         Record::Exit(exit) => ("cli", "process/exit", exit.to_string()),
         Record::Api(request) => ("api", "api/request", request.model.clone()),
+        Record::Aside if let Some(remark) = entry.remark() => {
+            let (name, gist) = remarks::describe(remark);
+            ("conform", name, gist)
+        }
         Record::Aside => ("file", "aside", source.into()),
         Record::Broken(flaw) => ("file", "invalid", format!("This line {}", flaw.kind)),
     };

@@ -5,6 +5,7 @@ mod walk;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::change::Example;
+use crate::capture::Position;
 use crate::protocol::fields::{Holds, Meaning};
 use crate::protocol::path::{FieldPath, Segment};
 use crate::protocol::shape::{Field, Shape, Types};
@@ -36,6 +37,8 @@ pub struct Node {
     pub words: BTreeMap<String, (u64, Example)>,
     /// In the order in which they first came. They mean nothing outside their capture, so a merge drops them.
     pub ids: Vec<Id>,
+    /// Where the first values stood, each with its word if it is one. A merge drops these too.
+    pub trail: Vec<(Position, Option<String>)>,
     fields: BTreeMap<String, Node>,
     /// The values that say what they are: messages, blocks and deltas.
     variants: BTreeMap<String, Node>,

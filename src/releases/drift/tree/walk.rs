@@ -1,7 +1,7 @@
 //! Adds one message to a tree.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::PathBuf;
 
 use super::{Example, ITEMS, Id, NO_WORD, NODE_LIMIT, Node, Tree, VALUES};
 use crate::capture::Entry;
@@ -13,11 +13,14 @@ use crate::text;
 /// How many different words, and how many different ids, are kept for one place.
 const KEPT: usize = 64;
 
+/// How many values of one place can be traced to their lines.
+const TRAIL: usize = 256;
+
 const EXAMPLE_CHARACTERS: usize = 90;
 
 /// A message, with what the walk can't tell from it alone.
 pub struct Seen<'a> {
-    pub file: &'a Path,
+    pub files: &'a [PathBuf],
     pub entry: &'a Entry<'a>,
     pub kind: &'a str,
     pub message: &'a Message<'a>,
@@ -83,6 +86,9 @@ impl Walk<'_> {
             _ => json.skip(),
         })?;
         node.count += 1;
+        if node.trail.len() < TRAIL {
+            node.trail.push((self.seen.entry.position(), None));
+        }
         if !node.types.has(types) {
             node.types = node.types.with(types);
             node.examples.push((types, self.example(raw)));
@@ -118,6 +124,9 @@ impl Walk<'_> {
     }
 
     fn word(&self, node: &mut Node, word: &str, raw: Raw) {
+        if let Some((_, own)) = node.trail.get_mut(node.count as usize - 1) {
+            *own = Some(word.into());
+        }
         if let Some((count, _)) = node.words.get_mut(word) {
             *count += 1;
         } else if node.words.len() < KEPT {
@@ -126,8 +135,7 @@ impl Walk<'_> {
     }
 
     fn example(&self, raw: Raw) -> Example {
-        let text = text::clipped(raw.json, EXAMPLE_CHARACTERS);
-        Example { file: self.seen.file.display().to_string(), line: self.seen.entry.line, text }
+        Example::new(self.seen.files, self.seen.entry.position(), text::clipped(raw.json, EXAMPLE_CHARACTERS))
     }
 
     fn object(&mut self, node: &mut Node, key: &str, json: &mut Parser) -> Walked {

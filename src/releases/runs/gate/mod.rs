@@ -130,7 +130,7 @@ impl GateRun<'_> {
         let unviewed = self.compare_views(&mut drift, &played);
         self.compare_declared(&mut drift);
         let has_client = adapter.is_some() || self.baseline.client.is_some();
-        // An adapter that has died is asked no more.
+        // Its failures have been told as changes.
         adapter.take_if(|it| !concern::replay_both(&mut drift, self.config, *it));
         concern::judge(&mut drift, self.sources.filter(|_| has_baseline), has_client && has_baseline);
         drift.new_releases.extend(old.is_empty().then(|| self.recorder.cli.version.to_string()));

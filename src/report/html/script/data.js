@@ -10,8 +10,8 @@
  *   call: string, file: number, first: number, last: number}} Block
  */
 /**
- * @typedef {{files: string[], language: string, status: string, blocks: Block[], kinds: Kind[], lines: Line[],
- *   omission: string | null, old?: [data: Data, stretches: number[][]]}} Data
+ * @typedef {{files: string[], language: string, status: string, release: string | null, blocks: Block[],
+ *   kinds: Kind[], lines: Line[], omission: string | null, old?: [data: Data, stretches: number[][]]}} Data
  */
 /** @typedef {{from: number, to: number}} Span Positions in a list, both ends included. */
 /** @typedef {Span & {deltas: number[], text: string}} Run Neighbouring lines that stream one block. */
@@ -112,6 +112,15 @@ class Capture {
     around.sort((a, b) => spans[b].from - spans[a].from || spans[a].to - spans[b].to);
     if (!blocks[around[0]]?.call) return around[0] ?? -1;
     return around.find((at) => blocks[at].call && lines[line][SOURCE].includes(blocks[at].call)) ?? around[0];
+  }
+
+  /**
+   * The block that had come last by the time of a line, or else the first.
+   * @param {number} line
+   */
+  blockBefore(line) {
+    const { spans } = this;
+    return spans.reduce((best, { from }, at) => (from <= line && (from >= spans[best].from || spans[best].from > line) ? at : best), 0);
   }
 
   /**

@@ -39,7 +39,7 @@ function marksOfFindings(capture) {
   for (const finding of all('.finding')) {
     const { level = '', rule = '' } = finding.dataset;
     for (const jump of all('.jump.fault', finding)) {
-      const line = lineOf(capture, jump);
+      const line = Math.max(lineOf(capture, jump), capture.find(Number(jump.dataset.oldFile), Number(jump.dataset.oldLine)));
       if (line >= 0 && (!marks.has(line) || level === 'error')) marks.set(line, { level, rule });
     }
   }

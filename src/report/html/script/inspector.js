@@ -31,6 +31,21 @@ function indented(source) {
 }
 
 /**
+ * What a look saw, if it is of a screen or of a program's output.
+ * @param {string} source
+ */
+function screenIn(source) {
+  try {
+    const { view: { screen }, stderr } = JSON.parse(source).look;
+    const text = typeof screen === 'string' ? screen + (stderr ? `\n\nstderr:\n${stderr}` : '') : '';
+    return text.replace(/[^\P{Cc}\n\t]|[\u2028-\u202e\u2066-\u2069]/gu, (it) => `\\u${it.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  } catch {
+    // The line is clipped.
+    return '';
+  }
+}
+
+/**
  * @param {(name: string) => HTMLElement} part Finds an element of the pane.
  * @param {string} title
  * @param {Node | string} content

@@ -29,6 +29,7 @@ function openAddress() {
     else if (stop) goToStop(stop);
     else panes.go(pane, line);
   }
+  restoreList();
   hasMoved = false;
 }
 
@@ -52,7 +53,7 @@ function openEntry(entry) {
   notes.replaceChildren(/** @type {HTMLTemplateElement} */ (byId(`notes-${id}`)).content.cloneNode(true));
   notes.scrollTop = 0;
   addressLinks();
-  byId('view-slot').replaceChildren(...all('#views', notes));
+  takeViews();
   currentStop = null;
   byId('panes').hidden = !data;
   closing.abort();
@@ -66,9 +67,21 @@ function openEntry(entry) {
   if (!data) notes.focus({ preventScroll: true });
 }
 
-function showFirstDifference() {
-  const [row] = all('#views .differs'), [box] = all('#views > div');
-  if (row) box.scrollTop = row.offsetTop - box.clientHeight / 2;
+/** Keeps, with the address that is being left, how the list of changes was scrolled and unfolded. */
+function rememberList() {
+  if (panes) return;
+  const open = all('#notes details').map((it) => it.hasAttribute('open'));
+  const link = all('#notes a').findIndex((it) => it === document.activeElement);
+  history.replaceState({ open, link, top: byId('notes').scrollTop, pageTop: scrollY }, '');
+}
+
+function restoreList() {
+  if (panes || !history.state) return;
+  const { open, link, top, pageTop } = history.state;
+  all('#notes details').forEach((it, at) => it.toggleAttribute('open', open[at] === true));
+  all('#notes a')[link]?.focus({ preventScroll: true });
+  byId('notes').scrollTop = top;
+  scrollTo(0, pageTop);
 }
 
 /** @param {Place} next */
@@ -91,12 +104,16 @@ function goToStop(stop) {
   const isLine = stop.matches('.jump'), anchor = stop.closest('article')?.dataset.anchor;
   if (!isLine) document.getElementById('findings')?.setAttribute('open', '');
   showStop(stop);
+  showView(stop.closest('article')?.dataset.rule);
   if (panes && isLine) {
-    const { pane, line } = panes.find(Number(stop.dataset.file), Number(stop.dataset.line));
+    const { file, line: number, find, oldFile, oldLine, oldFind } = stop.dataset;
+    const { pane, line } = panes.find(Number(file), Number(number));
     panes.showOld(anchor !== undefined);
-    panes.go(pane, line, stop.dataset.find);
+    panes.go(pane, line, find);
+    if (oldLine) panes.goInOld(panes.find(Number(oldFile), Number(oldLine)).line, oldFind);
   } else Object.assign(stop, { tabIndex: -1 }).focus({ preventScroll: true });
   if (anchor !== undefined) setPlace({ entry: place.entry, file: 0, number: null, anchor });
+  showFirstDifference();
   isAtStop = true;
 }
 
@@ -121,6 +138,7 @@ function stepFinding(step) {
 
 /** @param {1 | -1} step */
 function stepEntry(step) {
+  rememberList();
   if (entries.length > 1) openEntry(neighbour(entries, place.entry, step) ?? place.entry);
   recordPlace('pushState');
 }
@@ -130,6 +148,8 @@ function showBesideWire(showsOld) {
   panes?.showOld(showsOld);
   byId(panes?.showsOld ? 'old-wire' : 'transcript').focus();
 }
+
+const MOVES = ['ArrowDown', 'ArrowUp', 'j', 'k', 'Home', 'End'];
 
 /** @type {Map<string, () => void>} */
 const SHORTCUTS = new Map([
@@ -162,6 +182,12 @@ function onKey(event) {
     return true;
   }
   if (event.key === 'Enter') return isAtStop && [wire?.rows.view, currentStop].some((it) => it === event.target) && toggleCause();
+  if (panes && MOVES.includes(event.key) && !closest(event, '#panes, #notes :is(.list, pre)')) {
+    // Nothing that has the focus would act on the key.
+    panes.wire.rows.view.focus();
+    panes.wire.rows.key(event);
+    return true;
+  }
   SHORTCUTS.get(event.key)?.();
   return SHORTCUTS.has(event.key);
 }
@@ -173,6 +199,7 @@ document.addEventListener('keydown', (event) => {
 }, { capture: true });
 // Not on keydown: browsers limit how often the address changes, and a key that is held repeats faster than that.
 document.addEventListener('keyup', () => recordPlace('replaceState'));
+document.addEventListener('click', rememberList, { capture: true });
 document.addEventListener('click', () => recordPlace('pushState'));
 
 byId('notes').addEventListener('click', (event) => {
@@ -184,4 +211,5 @@ byId('show-old').addEventListener('click', () => showBesideWire(true));
 byId('show-transcript').addEventListener('click', () => showBesideWire(false));
 byId('copy').addEventListener('click', () => copyLink(addressOf(place)));
 addEventListener('hashchange', openAddress);
+history.scrollRestoration = 'manual';
 if (entries.length > 0) openAddress();

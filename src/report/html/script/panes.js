@@ -15,7 +15,8 @@ class Panes {
     this.stretches = stretches;
     this.onMove = onMove;
     disableJumps(oldCapture ? [capture, oldCapture] : [capture]);
-    byId('title').textContent = oldCapture ? 'New' : 'Wire';
+    byId('title').textContent = oldCapture ? `New ${data.release ?? ''}` : 'Wire';
+    byId('old-title').textContent = `Old ${oldData?.release ?? ''}`;
     byId('show-old').hidden = !oldCapture;
     this.layOut(oldCapture !== null);
     /** @type {TranscriptPane} */
@@ -79,6 +80,17 @@ class Panes {
     pane.rows.view.focus({ preventScroll: true });
     // In a narrow window the panes are below the findings.
     pane.part('wire-pane').scrollIntoView({ block: 'nearest' });
+  }
+
+  /**
+   * Opens the old recording at a line of its own, and not at the one that stands for the new one's.
+   * @param {number} line
+   * @param {string} [text] What to mark in it.
+   */
+  goInOld(line, text) {
+    if (!this.old || line < 0) return;
+    this.old.sought = text ? patternFor(text) : null;
+    this.old.show(line);
   }
 
   /**

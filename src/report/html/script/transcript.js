@@ -82,12 +82,12 @@ class TranscriptPane {
   }
 
   /**
-   * Shows the block that a line is part of, if there is one.
+   * Marks the block that a line is part of. For any other line it shows how far the transcript had got.
    * @param {number} line
    */
   follow(line) {
     this.linked = this.capture.blockAt(line);
-    if (this.linked >= 0) this.rows.reveal(this.linked, this.linked);
-    else this.rows.paint();
+    const at = this.linked >= 0 ? this.linked : this.capture.blockBefore(line);
+    if (this.capture.spans.length > 0) this.rows.reveal(at, at);
   }
 }

@@ -6,7 +6,9 @@
 const LINE_HEIGHT = 24;
 
 /** @type {Record<string, string>} */
-const LANE_NAMES = { client: 'client to CLI', cli: 'CLI to client', stderr: 'stderr', api: 'CLI to API', file: 'file' };
+const LANE_NAMES = {
+  client: 'client to CLI', cli: 'CLI to client', stderr: 'stderr', api: 'CLI to API', file: 'file', conform: 'not on the wire',
+};
 
 /** @implements {RowSource} */
 class WirePane {
@@ -182,7 +184,8 @@ class WirePane {
       return inspect(this.part, title, text || lines[to][GIST] || line[GIST], pattern);
     }
     const { lane, name, json } = capture.kind(choice.line), source = line[SOURCE];
-    const content = json && source.trimStart().startsWith('{') ? indented(source) : source;
+    const isObject = json && source.trimStart().startsWith('{');
+    const content = (name === 'conform/look' && screenIn(source)) || (isObject ? indented(source) : source);
     inspect(this.part, `Line ${line[NUMBER]}${file} · ${LANE_NAMES[lane]} · ${name}`, content, pattern);
   }
 

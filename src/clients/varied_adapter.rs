@@ -1,4 +1,4 @@
-//! An adapter for `--vary`, which is started again when it has crashed or hung.
+//! An adapter for `--vary`, which is not waited for long while a hang is being shrunk.
 
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -6,18 +6,14 @@ use std::time::{Duration, Instant};
 use super::adapter::Adapter;
 use crate::capture::Capture;
 use crate::check::config::Config;
-use crate::check::exchange::Event;
-use crate::check::replay::{Checked, ClientError, FailureKind, Subject};
-use crate::check::rules::Profile;
+use crate::check::replay::{Checked, FailureKind};
 use crate::check::vary::{self, Pace, Target};
-use crate::check::view::View;
 
 /// The least that a hurried try waits, however fast the adapter has been.
 const HURRIED_WAIT: Duration = Duration::from_millis(250);
 
-pub struct Restarting<'a> {
+pub struct VariedAdapter<'a> {
     adapter: Adapter,
-    has_failed: bool,
     config: &'a Config,
     rerun: Box<dyn Fn(&Path) -> String>,
     /// The longest that a whole session has taken.
@@ -26,50 +22,20 @@ pub struct Restarting<'a> {
     is_shrinking_hang: bool,
 }
 
-impl<'a> Restarting<'a> {
+impl<'a> VariedAdapter<'a> {
     pub fn new(adapter: Adapter, config: &'a Config, rerun: Box<dyn Fn(&Path) -> String>) -> Self {
-        Self { adapter, has_failed: false, config, rerun, slowest: Duration::ZERO, is_shrinking_hang: false }
-    }
-
-    fn restart(&mut self) -> Result<(), ClientError> {
-        if self.has_failed {
-            (self.adapter, self.has_failed) = (Adapter::start(self.adapter.command.clone())?, false);
-        }
-        Ok(())
+        Self { adapter, config, rerun, slowest: Duration::ZERO, is_shrinking_hang: false }
     }
 }
 
-impl Subject for Restarting<'_> {
-    fn profile(&self) -> Profile {
-        self.adapter.profile()
-    }
-
-    fn can_restart(&self) -> bool {
-        true
-    }
-
-    fn reset(&mut self) -> Result<(), ClientError> {
-        self.restart()?;
-        self.adapter.reset()
-    }
-
-    fn send(&mut self, event: Event) -> Result<(), ClientError> {
-        self.adapter.send(event).inspect_err(|_| self.has_failed = true)
-    }
-
-    fn view(&mut self) -> Result<&View, ClientError> {
-        self.adapter.view().inspect_err(|_| self.has_failed = true)
-    }
-}
-
-impl Target for Restarting<'_> {
+impl Target for VariedAdapter<'_> {
     fn check(&mut self, session: &Capture, pace: Pace) -> Result<Checked, String> {
-        self.restart().map_err(|error| error.to_string())?;
+        self.adapter.revive().map_err(|error| error.to_string())?;
         let (usual, began) = (self.adapter.command.timeout, Instant::now());
         if pace == Pace::Hurried && self.is_shrinking_hang {
             self.adapter.command.timeout = usual.min(HURRIED_WAIT.max(self.slowest * 5));
         }
-        let mut checked = vary::replayed(self.config, session, self)?;
+        let mut checked = vary::replayed(self.config, session, &mut self.adapter)?;
         self.adapter.command.timeout = usual;
         if pace == Pace::Patient {
             self.is_shrinking_hang = self.adapter.has_timed_out;
