@@ -8,5 +8,6 @@ await onPage(async (page) => {
   assert.deepEqual(await texts(page, 'nav .passed .name'), ['b.jsonl']);
   await openEntry(page, 'a.jsonl');
   assert.match(await text(page, '.output'), /\n\s*ValueError: unexpected message$/);
+  assert(await page.locator('.tail').evaluate((it) => it.firstChild.getBoundingClientRect().bottom <= it.getBoundingClientRect().bottom + 1));
   assert((await texts(page, '#wire .kind')).includes('rate_limit_event'));
 });

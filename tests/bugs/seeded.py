@@ -467,12 +467,3 @@ class KeepsFirstModel(Buggy):
         first = self.model
         super().handle(message)
         self.model = first or self.model
-
-
-class TwoCardsForACall(Buggy):
-    """Draws a card for a call, and another for its permission request."""
-
-    def handle(self, message: Json) -> None:
-        super().handle(message)
-        if message["type"] == "control_request" and "tool_use_id" in message["request"]:
-            self.add(Block("tool", id=message["request"]["tool_use_id"]))

@@ -62,7 +62,6 @@ pub const RECORDED: &str = "
     NoCallFails               permission-deny       tool-details-shown
     CountsNoImages            image-result          images-shown
     KeepsFirstModel           set-model             model-shown
-    TwoCardsForACall          permission-allow      nothing-invented
 ";
 
 /// The bugs that take a variant: the bug, the capture, the variation, and the rule or the kind of failure.

@@ -166,7 +166,8 @@ fn a_change_has_the_lines_at_which_it_was_found() {
     let uuid = serde_json::from_str::<Value>(answer).unwrap()["msg"]["uuid"].to_string();
     check(&old, &without(old.clone(), &uuid, "timestamp"), "vanished:", Some(&uuid), Some(&uuid));
 
-    let (old, status) = (Edit::of("text"), json!({"type": "system", "subtype": "status", "status": "requesting", "uuid": "late"}));
+    let (old, status) =
+        (Edit::of("text"), json!({"type": "system", "subtype": "status", "status": "requesting", "uuid": "late"}));
     let new = old.clone().insert_before(RESULT, said("cli", status));
     check(&old, &new, "order:", None, Some(r#""uuid":"late""#));
     check(&new, &old, "order:", Some(r#""uuid":"late""#), None);
@@ -242,6 +243,20 @@ fn what_conform_did_to_the_cli_is_told_in_words() {
     let is_remark = |line: &&Value| data["kinds"][line[3].as_u64().unwrap() as usize]["name"] == "conform/fault";
     let gists = Vec::from_iter(data["lines"].as_array().unwrap().iter().filter(is_remark).map(|line| &line[5]));
     assert_eq!(gists, ["die: conform has the CLI die", "kill: conform kills the CLI"]);
+}
+
+#[test]
+fn a_session_in_plain_text_has_its_prompt_and_its_answer() {
+    let records = [
+        json!({"conform": 1, "argv": ["claude", "-p", "Hi."]}),
+        json!({"from": "conform", "typed": "Hi."}),
+        json!({"from": "cli", "text": "Hello."}),
+        json!({"from": "cli", "text": "Bye."}),
+        json!({"from": "cli", "exit": 0}),
+    ];
+    let data = data(&Edit(records.map(|it| it.to_string()).into()).run(&["show", "--format", "html"]).exits(0));
+    let bodies = Vec::from_iter(data["blocks"].as_array().unwrap().iter().map(|block| &block["body"]));
+    assert_eq!((bodies, &data["status"]), (vec![&json!("Hi."), &json!("Hello.\nBye.")], &json!("")));
 }
 
 #[test]

@@ -4,11 +4,11 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::shown::shown;
-use crate::capture::Entry;
+use crate::capture::{Content, Entry, Exit, Line, Record, Remark, Side};
 use crate::check::session::{Call, Lines, Note};
 use crate::check::transcript::{Language, Row};
 use crate::check::view::BlockKind;
-use crate::protocol::{Body, EventBody, Parser, Part, Raw};
+use crate::protocol::{Body, EventBody, Message, Parser, Part, Raw};
 
 #[derive(Default, Serialize)]
 pub struct Blocks {
@@ -16,6 +16,12 @@ pub struct Blocks {
     /// Where each call began to stream. The session knows a call only from the line that has it whole.
     #[serde(skip)]
     starts: FxHashMap<String, Lines>,
+    /// The process prints its answer as plain text, of which the session knows nothing.
+    #[serde(skip)]
+    pub prints_text: bool,
+    /// What the person typed, until such a process answers.
+    #[serde(skip)]
+    typed: Option<(String, Lines)>,
 }
 
 #[derive(Serialize)]
@@ -52,9 +58,34 @@ impl PageBlock {
 }
 
 impl Blocks {
-    pub fn observe(&mut self, entry: &Entry) {
-        let Some((_, message)) = entry.message() else { return };
+    /// Tells whether the session's notes for this entry are wanted.
+    pub fn observe(&mut self, entry: &Entry) -> bool {
         let here = Lines { file: entry.file, first: entry.line, last: entry.line };
+        match (&entry.record, entry.remark()) {
+            (Record::Start(header), _) => self.prints_text = header.prints_text(),
+            (_, Some(Remark::Typed(text))) if self.prints_text => self.typed = Some((text, here)),
+            (Record::Line(Line { side: Side::Cli, content: Content::Text, bytes, .. }), _) if self.prints_text => {
+                self.printed(&String::from_utf8_lossy(bytes), here)
+            }
+            // A prompt that comes through stdin is the session's to show.
+            (Record::Line(Line { side: Side::Client, .. }), _) => self.typed = None,
+            // The session would take it for a death before the first turn.
+            (Record::Exit(Exit::Code(0)), _) if self.prints_text => return false,
+            _ => {}
+        }
+        entry.message().into_iter().for_each(|(_, message)| self.note_start(message, here));
+        true
+    }
+
+    fn printed(&mut self, line: &str, here: Lines) {
+        self.blocks.extend(self.typed.take().map(|(text, lines)| PageBlock::new("prompt", 0, lines, "", &text)));
+        match self.blocks.last_mut().filter(|last| last.kind == "text" && last.last + 1 == here.last) {
+            Some(last) => (last.body, last.last) = (std::mem::take(&mut last.body) + "\n" + &shown(line), here.last),
+            None => self.blocks.push(PageBlock::new("text", 0, here, "", line)),
+        }
+    }
+
+    fn note_start(&mut self, message: &Message, here: Lines) {
         if let Body::Stream(event) = &message.body
             && let EventBody::BlockStart { part: Some(Part::ToolUse(call)), .. } = &event.body
         {

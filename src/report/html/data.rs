@@ -56,17 +56,21 @@ pub fn read(capture: &Capture, options: Options, bytes_left: &mut usize) -> Data
         }
         *bytes_left = bytes_left.saturating_sub(data.timeline.push(entry));
         data.release = data.release.take().or_else(|| Some(release_in(entry)?.to_string()));
-        data.blocks.observe(entry);
-        data.blocks.extend(&transcript.push(entry), options.language);
+        let mut rows = transcript.push(entry);
+        if !data.blocks.observe(entry) {
+            rows.retain(|row| row.detail.note.is_none());
+        }
+        data.blocks.extend(&rows, options.language);
         Ok(())
     });
     data.blocks.extend(&transcript.finish(), options.language);
     let session = transcript.session();
     let status = [session.model().map(shown), Some(options.language.status_line(session.view()))];
+    let has_status = read.is_ok() && !data.blocks.prints_text;
     Data {
         files: capture.files().iter().map(|file| shown(file.as_os_str().as_encoded_bytes())).collect(),
         language: if options.language == Language::Ja { "ja" } else { "en" },
-        status: status.into_iter().flatten().filter(|_| read.is_ok()).collect::<Vec<_>>().join(" · "),
+        status: status.into_iter().flatten().filter(|_| has_status).collect::<Vec<_>>().join(" · "),
         omission: read.err().map(|why| text::one_line(&why.to_string()).into_owned()),
         ..data
     }

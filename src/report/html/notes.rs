@@ -149,7 +149,7 @@ pub fn trouble(message: &str) -> Markup {
 
 /// What a program wrote, such as a traceback.
 fn output(text: &str) -> Markup {
-    html! { @if !text.trim().is_empty() { pre.output { (text::printable(text.trim_end())) } } }
+    html! { @if !text.trim().is_empty() { pre.output tabindex="0" { (text::printable(text.trim_end())) } } }
 }
 
 /// `level` gives the colour.
@@ -164,7 +164,7 @@ fn item(item: &Item) -> Markup {
         article.(level) {
             (title(&level, &level, item.title, message))
             @if item.severity == Severity::Warning { p { (one_line(&item.file)) } }
-            @if item.title == "snapshot" && !rest.is_empty() { (diff(rest)) } @else { (output(rest)) }
+            @if item.title == "snapshot" && !rest.is_empty() { (diff(rest)) } @else if item.title == "client" { div.tail { (output(rest)) } } @else { (output(rest)) }
         }
     }
 }
