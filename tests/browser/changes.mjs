@@ -38,7 +38,7 @@ function showsChange({ name, quoted, old, now }) {
   const family = (model) => model.match(/claude-[a-z]+/)[0];
   switch (verb) {
     case 'refused': return now.title.endsWith('stderr');
-    case 'model': return sides.every(([side], at) => new RegExp(`"\\w*[mM]odel": "${family(quoted.at(at - 2))}|\\(${quoted.at(at - 2)}`).test(side.source));
+    case 'model': return [old, now].every(({ source }, at) => new RegExp(`odel": "${family(quoted.at(at - 2))}`).test(source));
     case 'added': return now.source.includes(value && value !== '*' ? `"${value}"` : key) || now.title.endsWith(topic);
     case 'vanished': return old.source.includes(value && value !== '*' ? `"${value}"` : key) || old.title.endsWith(topic);
     case 'retyped': case 'emptied': case 'link': return now.source.includes(key);

@@ -8,6 +8,7 @@ await onPage(async (page) => {
   assert.deepEqual(await texts(page, 'nav .passed .name'), ['b.jsonl']);
   await openEntry(page, 'a.jsonl');
   assert.match(await text(page, '.output'), /\n\s*ValueError: unexpected message$/);
-  assert(await page.locator('.tail').evaluate((it) => it.firstChild.getBoundingClientRect().bottom <= it.getBoundingClientRect().bottom + 1));
+  const [box, traceback] = await Promise.all(['.tail', '.output'].map((it) => page.locator(it).boundingBox()));
+  assert(traceback.y + traceback.height <= box.y + box.height + 1, 'its end is in sight');
   assert((await texts(page, '#wire .kind')).includes('rate_limit_event'));
 });

@@ -40,7 +40,8 @@
   /** @param {string} release */
   const missing = (release) => {
     const nearest = [releases.filter((it) => byNumber(it, release) < 0).at(-1), releases.find((it) => byNumber(it, release) > 0)];
-    const links = nearest.flatMap((it) => (it ? [Object.assign(document.createElement('a'), { href: `#${it}`, textContent: it })] : []));
+    const links = nearest.filter(Boolean)
+      .map((it) => Object.assign(document.createElement('a'), { href: `#${it}`, textContent: it }));
     if (links.length === 2) return [`${release} was never published. Its neighbours are `, links[0], ' and ', links[1], '.'];
     return [`${release} is not on this page, whose releases go from ${releases[0]} to ${releases.at(-1)}.`];
   };

@@ -164,7 +164,9 @@ fn item(item: &Item) -> Markup {
         article.(level) {
             (title(&level, &level, item.title, message))
             @if item.severity == Severity::Warning { p { (one_line(&item.file)) } }
-            @if item.title == "snapshot" && !rest.is_empty() { (diff(rest)) } @else if item.title == "client" { div.tail { (output(rest)) } } @else { (output(rest)) }
+            @if item.title == "snapshot" && !rest.is_empty() { (diff(rest)) }
+            @else if item.title == "client" { div.tail { (output(rest)) } }
+            @else { (output(rest)) }
         }
     }
 }

@@ -120,7 +120,8 @@ class Capture {
    */
   blockBefore(line) {
     const { spans } = this;
-    return spans.reduce((best, { from }, at) => (from <= line && (from >= spans[best].from || spans[best].from > line) ? at : best), 0);
+    const before = [...spans.keys()].filter((at) => spans[at].from <= line);
+    return before.sort((a, b) => spans[a].from - spans[b].from).at(-1) ?? 0;
   }
 
   /**

@@ -38,7 +38,8 @@ function screenIn(source) {
   try {
     const { view: { screen }, stderr } = JSON.parse(source).look;
     const text = typeof screen === 'string' ? screen + (stderr ? `\n\nstderr:\n${stderr}` : '') : '';
-    return text.replace(/[^\P{Cc}\n\t]|[\u2028-\u202e\u2066-\u2069]/gu, (it) => `\\u${it.charCodeAt(0).toString(16).padStart(4, '0')}`);
+    const spelt = (/** @type {string} */ control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`;
+    return text.replace(/[^\P{Cc}\n\t]|[\u2028-\u202e\u2066-\u2069]/gu, spelt);
   } catch {
     // The line is clipped.
     return '';
