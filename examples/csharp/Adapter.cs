@@ -1,6 +1,6 @@
 // Connects the client to conform:
 //   dotnet build examples/csharp --output examples/csharp/bin
-//   conform replay captures --client "dotnet examples/csharp/bin/Adapter.dll"
+//   conform replay captures --adapter "dotnet examples/csharp/bin/Adapter.dll"
 using System.Text.Json;
 using Chat;
 

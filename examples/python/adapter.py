@@ -1,4 +1,4 @@
-"""Connects the client to conform:  conform replay captures --client 'python3 examples/python/adapter.py'"""
+"""Connects the client to conform:  conform replay captures --adapter 'python3 examples/python/adapter.py'"""
 
 import json
 import sys

@@ -1,5 +1,5 @@
 // Connects the client to conform. In this folder, run `npm install` and `npx tsc`, and then from the project's:
-//   conform replay captures --client 'node examples/typescript/dist/adapter.js'
+//   conform replay captures --adapter 'node examples/typescript/dist/adapter.js'
 
 import { createInterface } from "node:readline";
 import { Client, type Entry } from "./client.js";

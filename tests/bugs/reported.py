@@ -71,7 +71,7 @@ class IgnoresTasks(Buggy):
 
 
 class TasksOutliveProcess(Buggy):
-    """Shows a task as running when its process has gone. anthropics/claude-code#74646"""
+    """Shows a task as running when its process has gone. anthropics/claude-code#75092"""
 
     def process_ended(self) -> None:
         self.end_turn()
@@ -126,14 +126,6 @@ class TakesOldTasksResult(Buggy):
         super().result(message)
         self.outcome = self.outcome if self.unanswered else earlier
         self.unanswered = max(0, self.unanswered - 1)
-
-
-class CallRunsAfterAbort(Buggy):
-    """Stays busy for as long as a call has no result. agentclientprotocol/claude-agent-acp#733"""
-
-    def result(self, message: Json) -> None:
-        super().result(message)
-        self.busy = any(block.kind == "tool" and not block.parent and block.result is None for block in self.blocks)
 
 
 class WaitsForEver(Buggy):

@@ -183,6 +183,14 @@ class OnePermissionAtATime(Buggy):
         super().handle(message)
 
 
+class CallRunsAfterAbort(Buggy):
+    """Stays busy for as long as a call has no result."""
+
+    def result(self, message: Json) -> None:
+        super().result(message)
+        self.busy = any(block.kind == "tool" and not block.parent and block.result is None for block in self.blocks)
+
+
 class AnyLineOpensTurn(Buggy):
     """Takes a notice between turns for the start of another."""
 
