@@ -116,6 +116,8 @@ fn text_altered() {
     assert_eq!(spoilt("document-prompt", |view| join_texts(view, "")), [""; 0]);
     assert_eq!(spoilt("text", |view| each(view, BlockKind::Text).for_each(|it| it.text += " Bye.")), rule);
     assert_eq!(spoilt("text", |view| each(view, BlockKind::Prompt).for_each(|it| it.text.insert_str(0, "Now "))), rule);
+    assert_eq!(spoilt("text", |view| each(view, BlockKind::Text).for_each(|it| it.text.insert_str(0, "You: "))), rule);
+    assert_eq!(spoilt("text", |view| each(view, BlockKind::Text).for_each(|it| it.text.insert_str(0, "null: "))), rule);
     let escape = |view: &mut View| each(view, BlockKind::Text).for_each(|it| it.text = it.text.replace('<', "&lt;"));
     assert_eq!(spoilt("answer-markdown", escape), rule);
     let new_client = || Faulty { chat: Chat::default(), misses: |_| false, spoil: escape };
@@ -150,6 +152,8 @@ fn debris_shown() {
             .for_each(|it| *it = "[object Object]".into())
     };
     assert_eq!(spoilt("server-tools", stringify), ["debris-shown"]);
+    let untitle = |view: &mut View| each(view, BlockKind::Tool).for_each(|call| call.text = "None".into());
+    assert_eq!(spoilt("permission-allow", untitle), ["debris-shown"]);
 }
 
 #[test]

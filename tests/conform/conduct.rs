@@ -149,7 +149,7 @@ mod slow {
             ["SummedUsageAsContext", "context-size", "context-shown"],
             ["ShowsRefusedMode", "mode-refused", "mode-shown"],
             ["DropsServerTools", "server-tools", "nothing-dropped"],
-            ["DoublesDeltas", "text", "text-duplicated"],
+            ["DoublesDeltas", "text", "text-altered"],
         ]);
     }
 

@@ -6,6 +6,9 @@ const LABEL: (usize, usize) = (32, 4);
 /// These are labels even with no colon after them.
 const SPEAKERS: [&str; 6] = ["Claude", "Claude Code", "Assistant", "You", "User", "Thinking"];
 
+/// What languages print for a missing value. These are debris only where they stand alone.
+pub const NOTHINGS: [&str; 3] = ["None", "null", "nil"];
+
 fn is_mark(text: &str, longest: usize) -> bool {
     text.chars().take(longest + 1).count() <= longest
         && !text.contains(|c: char| c.is_alphanumeric() || c == '\u{fffd}')
@@ -18,6 +21,13 @@ pub fn is_label(text: &str) -> bool {
     let is_name = text.trim_end_matches(['*', '_']).ends_with([':', '：', '>', '›', '»', '❯', ']', '│', '|']);
     let is_speaker = SPEAKERS.contains(&text.trim_matches(|c: char| !c.is_alphanumeric()));
     is_mark(text, 80) || is_speaker || (is_name && is_short() && !text.contains(['!', '?']) && !text.contains(". "))
+}
+
+/// A label that gives the words to someone else, or is a missing value.
+pub fn misnames(label: &str, is_prompt: bool) -> bool {
+    let others: &[&str] = if is_prompt { &["Claude", "Assistant"] } else { &["You", "User", "Human", "Error"] };
+    let word = label.trim_matches(|c: char| !c.is_alphanumeric());
+    others.iter().chain(&NOTHINGS).any(|other| other.eq_ignore_ascii_case(word))
 }
 
 /// The text as it is, and without each start of it that could be a label.

@@ -1,7 +1,7 @@
 //! Tells what is left of a view once each expected block has its spot: decoration, or which fault.
 
 use super::claims::{Claims, Unclaimed};
-use super::decoration::{common_start, is_cursor, is_label, is_remark, readings};
+use super::decoration::{common_start, is_cursor, is_label, is_remark, misnames, readings};
 use super::{Alignment, Expectation, Found, Mismatch, MismatchKind, Surplus};
 use crate::check::rules::ledger::{Class, ExpectedBlock, Need};
 
@@ -100,8 +100,9 @@ impl<'a> Leftover<'a, '_> {
             self.before
                 .is_some_and(|it| (it.may_lag && is_cursor(text)) || (it.expected.allows_remark && is_remark(text)))
         };
+        let is_own_label = |line: &str| is_label(line) && !misnames(line, class == Class::Prompt);
         let is_label_before =
-            |text: &str| self.after.is_some() && text.lines().all(is_label) && text.lines().count() <= 4;
+            |text: &str| self.after.is_some() && text.lines().all(is_own_label) && text.lines().count() <= 4;
         let is_between = text.split_once('\n').is_some_and(|(end, start)| ends_text(end) && is_label_before(start));
         let is_bare = || {
             let is_blank = |it: &&ExpectedBlock| it.text.is_empty() || it.need == Need::Open;

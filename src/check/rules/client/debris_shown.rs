@@ -2,6 +2,7 @@ use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 
+use crate::check::rules::align::decoration::NOTHINGS;
 use crate::check::rules::prelude::*;
 
 /// The first is what a decoder makes of broken text.
@@ -29,9 +30,6 @@ const DEBRIS: [&str; 21] = [
     "Ã©",
 ];
 
-/// These are debris only as the whole of a result.
-const NOTHINGS: [&str; 3] = ["None", "null", "nil"];
-
 static FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| AhoCorasick::new(DEBRIS).expect("a few short words"));
 
 /// What a language printed for a value that is not text, if the text holds any.
@@ -52,7 +50,7 @@ impl Rule for DebrisShown {
         judges: &[Shows::Prompts, Shows::Text, Shows::Thinking, Shows::Tools, Shows::Error],
         broken_when: "A block, a tool's result or the `error` holds what a language prints for a value that is not \
             text, such as `[object Object]`, `undefined` or `<Result object at 0x…>`, or a character that was decoded \
-            wrongly.",
+            wrongly. Or a call's whole title or result is `None`, `null` or `nil`.",
         but_not: "Words that the wire held too.",
         why: "The user sees the client's insides in place of the content.",
         fix: "Check a value's type before you print it: a result's `content` may be a string, a list of blocks, or \
@@ -77,6 +75,10 @@ impl Rule for DebrisShown {
         }
         tally.checks += alignment.newly_expected.len() as u64;
         for Found { expected, block, .. } in &alignment.found {
+            if expected.call.is_some() && NOTHINGS.contains(&block.text.trim()) {
+                let both = ["the tool's name, or a title".into(), quoted(&block.text)];
+                moment.report_at(tally, &expected.place, "a missing value is shown as a call's title", both, true);
+            }
             let Some((result, shown)) = expected.result().zip(block.result.as_deref().map(str::trim)) else { continue };
             if NOTHINGS.contains(&shown) && result.text.as_ref().is_none_or(|text| !text.contains(shown)) {
                 let both = ["the result's text".into(), quoted(shown)];
