@@ -1,12 +1,13 @@
 // The page of `drift_page`, with the client's source.
 
 import assert from 'node:assert/strict';
-import { assertInView, assertOnScreen, currentLine, hash, onPage, press, text, texts, visit } from './browser.mjs';
+import { assertInView, assertOnScreen, currentLine, hash, onPage, press, settled, text, texts, visit } from './browser.mjs';
 
 const oldLine = async (page) => Number(await text(page, '#old-wire [aria-selected=true] .number'));
 
 async function theIndexLeadsToEachGroup(page) {
   await page.setViewportSize({ width: 700, height: 480 });
+  await settled(page);
   await press(page, 'PageDown');
   await page.waitForFunction(() => document.getElementById('notes').scrollTop > 0);
   await visit(page, '');

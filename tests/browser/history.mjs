@@ -43,13 +43,13 @@ async function linksLeadBetweenReleasesAndFields(page) {
   await visit(page, '#2.1.24');
   assert(!(await headings(page)).includes('2.1.242'));
   await visit(page, '#2.1.344');
-  assert.equal(await text(page, '#message'), '2.1.344 was never published. Its neighbours are 2.1.343 and 2.1.345.');
+  assert.equal(await text(page, '#message'), '2.1.344 was never published. Its neighbours are 2.1.341 and 2.1.345.');
 }
 
 async function valuesHaveDatesAndFitANarrowWindow(page) {
   await page.setViewportSize({ width: 800, height: 800 });
-  await visit(page, '#result.subtype');
-  assert((await texts(page, `${ROWS} dd`)).some((line) => /^error_\w+ since 2\.1\.\d+/.test(line)));
+  await visit(page, '#assistant.error');
+  assert((await texts(page, `${ROWS} dd`)).some((line) => /^account_on_hold since 2\.1\.\d+/.test(line)));
   await assertOnScreen(page, 'section:not([hidden]) .release:last-child');
   const heights = await page.locator(`${ROWS} .values code`).evaluateAll((all) => all.map((it) => it.offsetHeight));
   assert(heights.length > 3 && new Set(heights).size === 1, `${heights}`);

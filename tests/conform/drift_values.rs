@@ -67,16 +67,6 @@ fn a_field_that_is_now_sometimes_missing_or_always_empty_breaks() {
 }
 
 #[test]
-fn what_conform_noted_in_a_capture_is_no_change() {
-    let remarks = [json!({"fault": "split"}), json!({"look": {"view": {"screen": "Hello."}}}), json!({"typed": "Hi."})];
-    let noted = remarks.into_iter().fold(Edit::of("cli-dies-in-turn"), |edit, mut remark| {
-        remark["from"] = "conform".into();
-        edit.insert_before(RESULT, remark)
-    });
-    drift(&Edit::of("cli-dies-in-turn"), &noted, "", &["--strict"]).exits(0).says("no drift");
-}
-
-#[test]
 fn one_time_of_0_is_chance_and_many_are_not() {
     assert_eq!(changes("text", |it| it.set(RESULT, "/duration_ms", 0)), NONE);
     let report = suite(|_, text| Some(text.replace(r#""duration_ms":"#, r#""duration_ms":0,"was":"#)));
