@@ -58,7 +58,7 @@ pub struct Vary(vary::Vary);
 impl Vary {
     /// Tries this many variants of each capture.
     pub fn new(count: usize) -> Self {
-        Self(vary::Vary { count: Some(count), seed: 0, folder: vary::FOLDER.into() })
+        Self(vary::Vary { count: Some(count), only: None, seed: 0, folder: vary::FOLDER.into() })
     }
 
     /// Chooses other variants. The same seed gives the same run.

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use clap::builder::PossibleValuesParser;
+
 use super::progress;
 use crate::check::config::Config;
 use crate::check::replay::Outcome;
@@ -32,13 +34,21 @@ pub struct VaryFlags {
     /// Which variants to generate. The same seed gives the same run
     #[arg(long, value_name = "S", default_value_t = 0, requires = "vary")]
     seed: u64,
+    /// Try only this variation: once, or as often as --vary says
+    #[arg(long, value_name = "NAME", hide_possible_values = true, value_parser = variations())]
+    variation: Option<String>,
+}
+
+fn variations() -> PossibleValuesParser {
+    PossibleValuesParser::new(CATALOGUE.iter().map(|variation| variation.name))
 }
 
 impl VaryFlags {
     /// With `is_default`, each variation is tried once unless the flag says otherwise.
     pub fn settings(&self, is_default: bool) -> Option<Vary> {
-        let vary = Vary { count: self.vary.map(|count| count as usize), seed: self.seed, folder: FOLDER.into() };
-        self.vary.map_or(is_default, |count| count > 0).then_some(vary)
+        let (count, only) = (self.vary.map(|count| count as usize), self.variation.clone());
+        let is_wanted = count.map_or(is_default || only.is_some(), |count| count > 0);
+        is_wanted.then(|| Vary { count, only, seed: self.seed, folder: FOLDER.into() })
     }
 }
 

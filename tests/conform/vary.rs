@@ -51,6 +51,18 @@ fn a_failure_is_shrunk_told_once_and_reproduced_by_its_command() {
 
 #[test]
 #[ignore = "needs Python 3.10 or later"]
+fn one_variation_can_be_tried_alone() {
+    let (folder, client) = (folder_with(&["permission-allow"]), client_with("CardForEachHeartbeat"));
+    let only =
+        |name| run(folder.path(), ["replay", "permission-allow.jsonl", "--adapter", &client, "--variation", name]);
+    only("heartbeat").exits(1).says("heartbeats");
+    only("no-deltas").exits(0).says("1 variant");
+    only("written-plan").exits(2).says("no variation fits");
+    only("heartbeats").exits(2).says("heartbeat");
+}
+
+#[test]
+#[ignore = "needs Python 3.10 or later"]
 fn a_crash_on_a_variant_or_on_a_recording_does_not_end_the_run() {
     let folder = folder_with(&["text"]);
     let crash = json!({"from": "cli", "msg": {"type": "rate_limit_event", "rate_limit_info": {"status": "allowed"}}});

@@ -75,6 +75,13 @@ impl Generator {
         Self { usage: usage.collect(), rng: Rng::with_seed(seed), is_live }
     }
 
+    /// With a name, leaves out every other variation.
+    pub fn with_only(mut self, name: Option<&str>) -> Self {
+        let others = CATALOGUE.iter().zip(&mut self.usage).filter(|(it, _)| name.is_some_and(|name| name != it.name));
+        others.for_each(|(_, usage)| usage.cases = Rc::new([]));
+        self
+    }
+
     pub fn base(&self, session: Variant) -> Base {
         let fitting = |(variation, usage): (usize, &CaseUse)| {
             let fits = |&case: &usize| {

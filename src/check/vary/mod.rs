@@ -140,6 +140,8 @@ impl Symptom {
 pub struct Vary {
     /// How many variants of each capture. With none, there are as many in all as it takes to try each variation once.
     pub count: Option<usize>,
+    /// The name of the one variation to try.
+    pub only: Option<String>,
     pub seed: u64,
     pub folder: PathBuf,
 }
@@ -183,7 +185,11 @@ impl Vary {
         let mut run = Campaign {
             vary: self,
             scrubbing: config.scrub_options(),
-            queue: Queue::new(Generator::new(self.seed, target.is_live()), &sound, self.count),
+            queue: Queue::new(
+                Generator::new(self.seed, target.is_live()).with_only(self.only.as_deref()),
+                &sound,
+                self.count,
+            ),
             target,
             tell,
             known: findings.collect(),
@@ -192,7 +198,7 @@ impl Vary {
             unplayed: 0,
         };
         outcome.troubles.extend(run.try_all().err().or_else(|| match (run.played, run.unplayed) {
-            _ if self.count.is_none() => None,
+            _ if self.count.is_none() && self.only.is_none() => None,
             (0, 0) => Some("no variation fits these captures; give some that hold a turn".into()),
             (0, _) => Some("no variant could be played: each needs something that the client can't do".into()),
             _ => None,

@@ -178,7 +178,12 @@ fn varied(target: &mut Crashing) -> (String, Vec<(String, String)>) {
     let path = |name| format!("{}/captures/{name}.jsonl", env!("CARGO_MANIFEST_DIR"));
     let captures = ["text", "permission-allow"].map(|name| Capture::at(path(name).as_ref()));
     let mut outcome = Replay::new(&config).run(&captures, None);
-    Vary { count: Some(4), seed: 0, folder: folder.path().into() }.run(&config, &mut outcome, target, &|_| {});
+    Vary { count: Some(4), only: None, seed: 0, folder: folder.path().into() }.run(
+        &config,
+        &mut outcome,
+        target,
+        &|_| {},
+    );
     let failure = |checked: &Checked| Some((checked.capture.name(), checked.cause.as_ref()?.when.clone()));
     (format!("{:?}", outcome.tried), outcome.captures.iter().filter_map(failure).collect())
 }
@@ -224,7 +229,12 @@ fn with_no_count_each_variation_that_fits_is_tried_in_few_variants() {
     let [once, often] = [None, Some(10)].map(|count| {
         let mut outcome = Replay::new(&config).run(&captures, None);
         let mut target = Crashing { words: &[], at_once: 1, shrinking_runs: None, hurried_runs: 0 };
-        Vary { count, seed: 0, folder: folder.path().into() }.run(&config, &mut outcome, &mut target, &|_| {});
+        Vary { count, only: None, seed: 0, folder: folder.path().into() }.run(
+            &config,
+            &mut outcome,
+            &mut target,
+            &|_| {},
+        );
         outcome.tried.unwrap()
     });
     assert!(once.unused.iter().all(|name| often.unused.contains(name)), "{once:?} {often:?}");
