@@ -29,7 +29,7 @@ pub enum Remark {
 impl Remark {
     /// Whether it marks a fault by which the client misses lines, or the process ends before its time.
     pub fn marks_loss(&self) -> bool {
-        matches!(self, Self::Fault(name) if !matches!(&**name, "flood" | "stray" | "split" | "late" | "linger"))
+        matches!(self, Self::Fault(name) if !matches!(&**name, "flood" | "stray" | "split" | "burst" | "late" | "linger"))
     }
 }
 

@@ -232,7 +232,9 @@ impl Person<'_, '_> {
         let (id, call) = (&request["request_id"], request["request"]["tool_use_id"].as_str().unwrap_or_default());
         let Some(mut decision) = Decision::of(&json!(answer)) else { return Ok(()) };
         self.stage.check_choice(id, &decision)?;
-        let can_always_allow = self.stage.runner.can(Ability::AlwaysAllow);
+        // Approving a plan is choosing a mode too, so its `updatedPermissions` are no "always allow".
+        let tool = request["request"]["tool_name"].as_str().unwrap_or_default();
+        let can_always_allow = self.stage.runner.can(Ability::AlwaysAllow) && tool != "ExitPlanMode";
         decision.always &= can_always_allow;
         let is_settled = self.choices.is_settled(request);
         self.answered.push(id.clone());
@@ -247,7 +249,6 @@ impl Person<'_, '_> {
             self.stage.look().await?;
         }
         let was_asked = is_open(self.stage);
-        let tool = request["request"]["tool_name"].as_str().unwrap_or_default();
         if was_asked && is_settled && !is_planned {
             return Err(self.stage.blame(&format!(
                 "asked about a call of {tool} again, after the person chose to always allow it. Send the request's \
@@ -259,7 +260,7 @@ impl Person<'_, '_> {
                 self.stage.offer(&answer, Ability::AlwaysAllow)?;
                 self.choices.always_allowed.push(request.clone());
             } else {
-                self.stage.tell(&answer);
+                self.stage.offer(&answer, Ability::Answer)?;
             }
             self.stage.demand("pass the answer to a permission request on", |it| (!is_open(it)).then_some(())).await?;
         }
@@ -274,8 +275,7 @@ impl Person<'_, '_> {
             () if sent.allow != decision.allow && was_asked => {
                 format!("{did} a call of {tool}, against the person's answer")
             }
-            // Approving a plan is choosing a mode too.
-            () if sent.always && !decision.always && was_asked && can_always_allow && tool != "ExitPlanMode" => {
+            () if sent.always && !decision.always && was_asked && can_always_allow => {
                 format!("sent `updatedPermissions` for a call of {tool} that the person allowed only once")
             }
             () => damage(&request["request"]["input"], response, &decision).filter(|_| sent.allow).unwrap_or_default(),

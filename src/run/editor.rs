@@ -18,8 +18,9 @@ impl Stage<'_> {
         if self.runner.client.is_none_or(|client| client.kind != ClientKind::Acp) || self.has_exited() {
             return Ok(());
         }
-        // A capture that is played back writes no history, and a CLI that is cut off may lose some.
+        // A capture that is played back writes no history, a CLI that is cut off may lose some, and a fault may take it.
         let is_whole = self.played.is_none() && self.links.iter().all(|link| !link.was_killed);
+        let is_whole = is_whole && !self.faults.is_armed("forget");
         let has_history = is_whole && self.setting.sandbox.config().join("projects").exists();
         self.program.iter_mut().for_each(|program| program.review(has_history));
         let reviewed = self.view(false).await.map(drop);

@@ -29,6 +29,8 @@ pub struct Faults {
     pub injected: Vec<(usize, Fault)>,
     /// A response that is kept back, with its process.
     late: Option<(usize, Vec<u8>)>,
+    /// Lines that are kept back to go in one write, with their process.
+    burst: Option<(usize, Vec<Vec<u8>>)>,
     /// What the person has yet to get over.
     pub setback: Setback,
 }
@@ -111,7 +113,7 @@ impl Stage<'_> {
                 !message.is_null() && lines.matches(message)
             }
             Fault::Late(subtype) | Fault::Unanswered(subtype) => request.is_some_and(|it| it.subtype == *subtype),
-            Fault::Mute => message["type"] == "assistant" || message["type"] == "stream_event",
+            Fault::Mute | Fault::Burst => message["type"] == "assistant" || message["type"] == "stream_event",
             Fault::Split => has_seam(line),
             Fault::Flood => true,
             Fault::Die | Fault::Deaf | Fault::Wedge | Fault::Linger | Fault::Forget => false,
@@ -141,6 +143,12 @@ impl Stage<'_> {
         } else if self.faults.late.is_none() && met.iter().any(|fault| matches!(fault, Fault::Late(_))) {
             self.faults.late = Some((index, line));
             return Ok(());
+        } else if self.faults.burst.is_none() && met.iter().any(|fault| matches!(fault, Fault::Burst)) {
+            self.faults.burst = Some((index, Vec::new()));
+        }
+        if let Some((_, lines)) = self.faults.burst.as_mut().filter(|(process, _)| *process == index) {
+            lines.push(line);
+            return if is_result || json["type"] == "control_request" { self.pass_burst().await } else { Ok(()) };
         }
         let kinds = Vec::from_iter(met.iter().filter_map(|fault| match fault {
             Fault::Flood => Some(FaultKind::Flood),
@@ -175,6 +183,18 @@ impl Stage<'_> {
         outcome
     }
 
+    /// No look comes between the lines, since the client has none of them yet.
+    async fn pass_burst(&mut self) -> Result<(), Halt> {
+        let Some((index, lines)) = self.faults.burst.take() else { return Ok(()) };
+        let was_looking = std::mem::replace(&mut self.looks.is_looking, true);
+        for line in &lines {
+            self.take_in(index, line, super::traffic::message_in(line)).await?;
+        }
+        self.looks.is_looking = was_looking;
+        self.order(index, Frame::Bytes(Side::Cli, lines.concat()));
+        Ok(())
+    }
+
     async fn pass_late_line(&mut self) -> Result<(), Halt> {
         if let Some((index, line)) = self.faults.late.take()
             && self.take_in(index, &line, super::traffic::message_in(&line)).await?
@@ -189,6 +209,9 @@ impl Stage<'_> {
     pub async fn lingers(&mut self, index: usize, exit: &Exit) -> Result<bool, Halt> {
         if self.faults.late.as_ref().is_some_and(|(process, _)| *process == index) {
             self.pass_late_line().await?;
+        }
+        if self.faults.burst.as_ref().is_some_and(|(process, _)| *process == index) {
+            self.pass_burst().await?;
         }
         let is_due = self.faults.is_armed("linger") && self.traffic.conversation.contains(&index);
         let lingers = is_due && matches!(self.links[index].cli, Some(CliEnd::Real(_))) && !exit.is_kill();

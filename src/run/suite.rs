@@ -58,7 +58,7 @@ impl Runner<'_> {
                 Err(reason) => outcome.skipped.push(Skipped::new(&capture.name(), reason)),
             }
         }
-        let has_failed = outcome.captures.iter().any(|checked| !checked.failures.is_empty());
+        let has_failed = outcome.captures.iter().any(|it| outcome.fails(it));
         let was_skipped = |checked: &Checked| checked.failures.iter().any(|it| it.kind == FailureKind::Skipped);
         let why = match () {
             () if outcome.captures.is_empty() => "every scenario was skipped",

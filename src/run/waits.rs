@@ -164,7 +164,13 @@ impl Person<'_, '_> {
         let (plan, is_own) = (self.plan, self.kind().is_none());
         let is_act =
             |(next, deed): (&Move, Deed)| matches!(deed, Deed::Decide | Deed::Stop) || matches!(next, Move::Kill);
-        let is_planned = what == PERMISSION || self.has_stopped || plan.deeds_in_turn(self.next).any(is_act);
+        // The person may type while a permission waits, and answer it afterwards.
+        let mut deeds = (self.next..plan.moves.len()).filter_map(|at| plan.deed(at).ok());
+        let after_typing = deeds.find(|deed| !matches!(deed, Deed::Type(..)));
+        let is_planned = what == PERMISSION
+            || self.has_stopped
+            || plan.deeds_in_turn(self.next).any(is_act)
+            || (awaited != Awaited::Result && matches!(after_typing, Some(Deed::Decide)));
         let can_answer = self.stage.runner.can(Ability::Answer);
         let limit = |stage: &Stage| match stage.traffic.current().filter(|_| !is_own) {
             Some(process) if !process.wire.cli_requests.is_empty() => stage.runner.patience.limit(stage.wish(ANSWER)),

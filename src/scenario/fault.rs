@@ -35,6 +35,8 @@ pub enum Fault {
     Stray(Pattern),
     /// Each line that has a character of several bytes or a run of spaces comes in several writes, cut inside them.
     Split,
+    /// The lines of the next reply, up to the CLI's next request or `result`, come in one write.
+    Burst,
 }
 
 impl Fault {
@@ -54,6 +56,7 @@ impl Fault {
             Self::Flood => "flood",
             Self::Stray(_) => "stray",
             Self::Split => "split",
+            Self::Burst => "burst",
         }
     }
 
@@ -73,6 +76,7 @@ impl Fault {
             Self::Flood => "write a megabyte to stderr, which the client must read or discard",
             Self::Stray(_) => "print a line that is not JSON",
             Self::Split => "split its writes inside characters and runs of spaces",
+            Self::Burst => "send many lines in one write",
         }
     }
 

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::check::view::View;
+use crate::check::view::{BlockKind, View};
 
 /// A part of the [`View`](crate::View) that a client fills in. Rules about the other parts are not checked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -66,6 +66,7 @@ impl Shows {
             Self::Context => view.context_tokens > 0,
             Self::Mode => view.permission_mode.is_some(),
             Self::Model => view.model.is_some(),
+            Self::Images => view.blocks.iter().any(|block| block.images > 0 && block.kind == BlockKind::Tool),
             _ => true,
         }
     }

@@ -113,7 +113,7 @@ impl Reading {
             _ if remark.marks_loss() => {
                 self.ledger.note_signal();
                 self.ledger.damage(Side::Cli);
-                self.is_after_result = false;
+                (self.is_after_result, self.ledger.has_injected_loss) = (false, true);
             }
             Remark::Fault(_) | Remark::Look(_) | Remark::Lapse(_) | Remark::Breach(_) => {}
         }

@@ -40,6 +40,16 @@ impl Dialog {
         matches!(&self.choices, Choices::Options(options) if options.iter().any(|it| it.kind == Kind::AllowAlways))
     }
 
+    /// Whether a person could give these answers. A form need not let them type their own.
+    pub fn takes(&self, answers: &Value) -> bool {
+        let Choices::Form(fields) = &self.choices else { return true };
+        let all = || fields.as_object().into_iter().flat_map(Map::values);
+        let is_offered =
+            |label: &str| all().any(|field| choice(field, label).or(choice(&field["items"], label)).is_some());
+        let mut answers = answers.as_object().into_iter().flat_map(Map::values).filter_map(Value::as_str);
+        all().any(is_free) || answers.all(|answer| is_offered(answer) || answer.split(", ").all(is_offered))
+    }
+
     /// With no decision, the dialog is cancelled.
     pub fn answer(&self, decision: Option<&Decision>) -> Value {
         let result = match (&self.choices, decision) {
@@ -65,7 +75,7 @@ fn chosen<'a>(options: &'a [PermissionOption], decision: &Decision) -> Option<&'
     kinds.iter().find_map(|kind| options.iter().find(|option| option.kind == *kind))
 }
 
-/// Puts each answer into the field that offers it, or else into the next one for free text.
+/// Puts each answer into the field that offers it, and what none offers into the next one for free text.
 fn filled(fields: &Value, answers: &Value) -> Map<String, Value> {
     let mut content = Map::new();
     for (question, answer) in answers.as_object().into_iter().flatten() {
@@ -75,17 +85,29 @@ fn filled(fields: &Value, answers: &Value) -> Map<String, Value> {
         let first =
             open.iter().position(|(_, field)| field["description"] == **question || field["title"] == **question);
         open.rotate_left(first.unwrap_or(0));
+        let mut typed = answer.to_owned();
         let picked = open.iter().find_map(|(key, field)| {
-            let value = match field["type"] == "array" {
-                true => answer.split(", ").map(|label| choice(&field["items"], label)).collect::<Option<_>>()?,
-                false => choice(field, answer)?,
+            let (value, rest) = match field["type"] == "array" {
+                true => {
+                    let pick = |label: &&str| choice(&field["items"], label);
+                    let picks = Vec::from_iter(answer.split(", ").filter_map(|label| pick(&label)));
+                    let rest = Vec::from_iter(answer.split(", ").filter(|label| pick(label).is_none()));
+                    (Some(picks).filter(|picks| !picks.is_empty())?.into(), rest.join(", "))
+                }
+                false => (choice(field, answer)?, String::new()),
             };
+            typed = rest;
             Some(((*key).clone(), value))
         });
-        let free = open.iter().find(|(_, field)| field["type"] == "string" && choices(field).next().is_none());
-        content.extend(picked.or(free.map(|(key, _)| ((*key).clone(), answer.into()))));
+        let free = open.iter().find(|(_, field)| is_free(field));
+        let free = free.filter(|_| !typed.is_empty()).map(|(key, _)| ((*key).clone(), typed.into()));
+        content.extend(picked.into_iter().chain(free));
     }
     content
+}
+
+fn is_free(field: &Value) -> bool {
+    field["type"] == "string" && choices(field).next().is_none()
 }
 
 fn choices(field: &Value) -> impl Iterator<Item = &Value> {

@@ -34,10 +34,17 @@ fn fault(shown: &ShownCall, call: &Call) -> Option<String> {
         let line = only_in(text, other).find(|line| !side.contains(line))?;
         Some(format!("lacks {} in `{key}`", quoted(line)))
     };
-    let added = only_in(&new, after).next().filter(|_| call.name == "Write");
+    // A diff may hold the lines around a change, but none that the file never had.
+    let edited = original.map(|it| it.replace(before, after)).filter(|_| call.name == "Edit");
+    let written = if call.name == "Write" { Some(after) } else { edited.as_deref() };
+    let adds = |key: &str, side: &str, file: Option<&str>| {
+        let line = only_in(side, file?).find(|line| file.is_some_and(|file| !file.contains(line)))?;
+        Some(format!("has {} in `{key}`, which is not in the file", quoted(line)))
+    };
     lacks("newText", &new, after, before)
         .or_else(|| lacks("oldText", &old, before, after))
-        .or_else(|| Some(format!("has {} in `newText`, which was not written", quoted(added?))))
+        .or_else(|| adds("newText", &new, written))
+        .or_else(|| adds("oldText", &old, original))
 }
 
 /// The lines of a text that the other does not have.

@@ -33,7 +33,7 @@ use self::settings::Settings;
 use self::transcript::Transcript;
 use self::turn::Turn;
 use self::wire::Overheard;
-use super::{Action, Effects, Exchange, Options};
+use super::{Action, Decision, Effects, Exchange, Options};
 use crate::check::rules::Breach;
 use crate::check::view::{Block, BlockKind, State, TurnOutcome, View};
 
@@ -112,7 +112,7 @@ impl Acp {
         let names = attachments.iter().filter_map(|path| Some(path.as_ref().file_name()?.to_string_lossy().into()));
         self.typed.extend(names.chain([text.to_owned()]));
         self.wire.begin_turn(text);
-        self.transcript.blocks.push(Block::new(BlockKind::Prompt, text));
+        self.transcript.blocks.push(Block { images: attachments.len() as u64, ..Block::new(BlockKind::Prompt, text) });
         // An agent need not tell the usage in each turn, so what it told before is not held against the next.
         (self.outcome, self.error, self.usage, self.cost_usd) = Default::default();
         let files = attachments.iter().map(|path| attachment(path.as_ref()));
@@ -209,6 +209,7 @@ impl Exchange for Acp {
         } else if message["type"] == "control_response" {
             self.turns().for_each(|turn| turn.has_read_cancel |= turn.is_cancelled && turn.result.is_none());
         } else if message["subtype"] == "init" {
+            self.settings.take_running_model(message["model"].as_str());
             self.lull = if self.wire.follows_subagent { Lull::AfterTurn } else { Lull::Open };
         }
     }
@@ -225,6 +226,9 @@ impl Exchange for Acp {
             Action::SetModel { model } => self.settings.model_change(model).is_some(),
             Action::Answer { call, decision } if decision.always => {
                 self.dialogs.iter().all(|dialog| dialog.call != *call || dialog.offers_always())
+            }
+            Action::Answer { call, decision: Decision { answers: Some(answers), .. } } => {
+                self.dialogs.iter().all(|dialog| dialog.call != *call || dialog.takes(answers))
             }
             Action::Prompt { attachments, .. } => attachments
                 .iter()
@@ -243,7 +247,9 @@ impl Exchange for Acp {
 
     fn review(&mut self, has_history: bool, effects: &mut Effects) {
         diffs::check(&self.transcript, &self.wire, &mut self.faults);
-        self.usage.iter().for_each(|usage| turn::check_size(usage.size, &self.last_result, &mut self.faults));
+        self.usage
+            .iter()
+            .for_each(|usage| turn::check_size(usage.size, &self.last_result, &self.wire, &mut self.faults));
         if has_history && self.capabilities.load_session && self.requests.is_empty() && !self.wire.is_in_turn {
             effects.lines.push(self.request(Request::Load(Some(0)), json!({})));
         }

@@ -6,6 +6,9 @@ use super::wire::{Overheard, Part};
 use crate::check::rules::BreachKind;
 use crate::check::view::{Block, BlockKind};
 
+/// The tags around what the CLI stores in `user` lines for the model.
+const CLI_TAGS: [&str; 4] = ["<system-reminder>", "<command-name>", "<local-command-", "<task-notification>"];
+
 /// An agent may join texts in other ways than it did when they streamed.
 fn squeezed(text: &str) -> String {
     text.split_whitespace().collect()
@@ -60,10 +63,18 @@ pub fn check_additions(
     wire: &Overheard,
     faults: &mut Faults,
 ) {
-    let known = words_of(live, |block| block.kind != BlockKind::Prompt) + &squeezed(&wire.all_said);
+    let stands_for_sign_in =
+        |block: &Block| block.kind == BlockKind::Note && wire.sign_in_failure.as_ref() == Some(&block.text);
+    let known = words_of(live, |block| block.kind != BlockKind::Prompt && !stands_for_sign_in(block))
+        + &squeezed(&wire.all_said);
     let is_typed = |line: &str| typed.iter().map(|it| squeezed(it)).any(|it| it.contains(line) || line.contains(&it));
     for block in replay.blocks.iter().filter(|block| block.parent.is_none()) {
         let detail = match block.kind {
+            BlockKind::Prompt
+                if CLI_TAGS.iter().any(|tag| block.text.contains(tag) && !typed.concat().contains(tag)) =>
+            {
+                "is shown as a prompt, with the CLI's own markup"
+            }
             // An agent may add context to a prompt.
             BlockKind::Prompt if !is_typed(&squeezed(&block.text)) => "is shown as a prompt, and nobody typed it",
             BlockKind::Text | BlockKind::Thinking if !is_made_of(&squeezed(&block.text), &known) => {

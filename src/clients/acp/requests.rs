@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use agent_client_protocol_schema::v1::{
-    AuthMethod, CloseSessionResponse, Error, InitializeResponse, LoadSessionResponse, NewSessionResponse,
+    AuthMethod, CloseSessionResponse, Error, ErrorCode, InitializeResponse, LoadSessionResponse, NewSessionResponse,
     PromptResponse, ResumeSessionResponse, SetSessionConfigOptionResponse, SetSessionModeResponse, StopReason,
 };
 use serde::Deserialize;
@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::message::quoted;
 use super::settings::Change;
 use super::transcript::Transcript;
-use super::turn::Turn;
+use super::turn::{self, Turn};
 use super::{Acp, Lull, replay};
 use crate::check::exchange::{Ability, OptionName};
 use crate::check::rules::{BreachKind, Profile, Shows};
@@ -30,6 +30,7 @@ const OPTIONAL_PARTS: &[Shows] = &[
     Shows::Context,
     Shows::Mode,
     Shows::Model,
+    Shows::Images,
 ];
 
 /// The CLI writes its history a little late, so a replay that lacks something is asked for again after these.
@@ -123,7 +124,10 @@ impl Acp {
         if !is_sound {
             self.faults.add(BreachKind::Response, format!("it is {what}"));
         }
-        match (request, error.map(words_of)) {
+        // ACP has a code for this failure, on which an editor asks the person to sign in. That says all that the CLI did.
+        let asks_sign_in = error.is_some_and(|error| error["code"] == json!(ErrorCode::AuthRequired));
+        let reason = self.wire.sign_in_failure.clone().filter(|_| asks_sign_in);
+        match (request, reason.or(error.map(words_of))) {
             (Request::Prompt(turn), error) => {
                 let answer = error.is_none().then(|| self.faults.read::<PromptResponse>(&what, result)).flatten();
                 self.end_turn(&turn, answer.map(|answer| answer.stop_reason), error);
@@ -223,10 +227,11 @@ impl Acp {
             _ => TurnOutcome::Error,
         });
         error.iter().for_each(|words| self.transcript.note(words));
-        self.transcript.end_turn();
+        self.transcript.end_turn(turn.is_cancelled);
         self.error = error;
         self.lull = if turn.is_cancelled { Lull::AfterCancel } else { Lull::AfterTurn };
         self.last_result = turn.result.clone().unwrap_or_default();
+        turn.sizes.iter().for_each(|size| turn::check_size(*size, &self.last_result, &self.wire, &mut self.faults));
     }
 
     /// An agent need not load a session that is open, so the next try closes it first, if it can.

@@ -27,6 +27,9 @@ pub struct Settings {
     options: Vec<SessionConfigOption>,
     /// The agent's last word, by either way.
     mode: Option<String>,
+    /// The model that the CLI ran while the setting was `default`, until the person chose one.
+    default_model: Option<String>,
+    pub has_chosen_model: bool,
 }
 
 /// A setting's current value, and those that it offers.
@@ -74,6 +77,7 @@ impl Settings {
     /// Takes the answer to a change of a setting. Other settings may depend on a model, but none on a mode or model
     /// makes the other of the two go.
     pub fn take_answer(&mut self, id: &str, options: Vec<SessionConfigOption>, faults: &mut Faults) {
+        self.has_chosen_model |= self.setting(Category::Model).is_some_and(|setting| *setting.id.0 == *id);
         let is_kept = |old: &&SessionConfigOption| {
             *old.id.0 == *id || matches!(old.category, Some(Category::Mode | Category::Model))
         };
@@ -95,8 +99,18 @@ impl Settings {
         self.mode.clone().filter(|mode| CLI_MODES.contains(&&**mode))
     }
 
+    /// A turn has begun with this model.
+    pub fn take_running_model(&mut self, model: Option<&str>) {
+        if !self.has_chosen_model && self.current(Category::Model) == Some("default") {
+            self.default_model = model.map(str::to_owned);
+        }
+    }
+
     pub fn model(&self) -> Option<String> {
-        self.current(Category::Model).filter(|id| CLI_MODELS.iter().any(|it| id.starts_with(it))).map(str::to_owned)
+        match self.current(Category::Model)? {
+            "default" => self.default_model.clone().filter(|_| self.has_chosen_model),
+            id => CLI_MODELS.iter().any(|it| id.starts_with(it)).then(|| id.into()),
+        }
     }
 
     /// What chooses the mode that the CLI calls so, if it is offered.

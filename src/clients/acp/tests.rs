@@ -186,6 +186,16 @@ fn the_answer_says_how_the_turn_ended() {
 }
 
 #[test]
+fn the_code_for_signing_in_stands_only_for_that_failure() {
+    for (failure, shown) in [("authentication_failed", "Not logged in"), ("billing_error", "Sign in")] {
+        let (mut editor, content) = (Editor::in_turn(), json!([{"type": "text", "text": "Not logged in"}]));
+        editor.cli(json!({"type": "assistant", "error": failure, "message": {"content": content}}));
+        editor.hear(json!({"id": 3, "error": {"code": -32000, "message": "Sign in"}}));
+        assert_eq!(editor.acp.view().error.unwrap(), shown);
+    }
+}
+
+#[test]
 fn a_cancelled_turn_ends_as_cancelled_and_then_says_no_more() {
     let cancelled = || {
         let mut editor = Editor::in_turn();
@@ -198,6 +208,16 @@ fn a_cancelled_turn_ends_as_cancelled_and_then_says_no_more() {
     assert_eq!(cancelled().end(json!({}), "cancelled").update(chunk("agent", "Hello.")).breaches(), [AfterCancel]);
     // The result may have reached the agent first.
     assert_eq!(Editor::in_turn().tell(Action::Interrupt).end(json!({}), "end_turn").breaches(), []);
+}
+
+#[test]
+fn the_editor_marks_the_calls_that_a_cancel_has_left_unfinished() {
+    for (reason, is_marked) in [("cancelled", true), ("end_turn", false)] {
+        let mut editor = Editor::in_turn();
+        editor.update(call(json!({}))).tool("Bash", json!({}), json!({}));
+        is_marked.then(|| editor.tell(Action::Interrupt));
+        assert_eq!(editor.end(json!({}), reason).acp.view().blocks[1].result.is_some(), is_marked);
+    }
 }
 
 #[test]
@@ -234,12 +254,52 @@ fn the_answers_to_questions_fill_a_form() {
         "name": {"type": "string"},
     });
     let schema = json!({"type": "object", "properties": fields});
-    let form =
+    let mut form =
         json!({"sessionId": "s", "toolCallId": "toolu_1", "mode": "form", "message": "?", "requestedSchema": schema});
     let mut editor = Editor::in_turn();
-    assert_eq!(editor.ask("elicitation/create", form).acp.view().permissions, ["toolu_1"]);
+    assert_eq!(editor.ask("elicitation/create", form.clone()).acp.view().permissions, ["toolu_1"]);
     editor.tell(decision(false, Some(json!({"Who?": "Ada", "How?": "Ferry", "With?": "Rope, Map"}))));
     assert_eq!(editor.sent()["result"]["content"], json!({"name": "Ada", "way": "f", "bags": ["Rope", "Map"]}));
+
+    let typed = decision(false, Some(json!({"With?": "Rope, a lamp"})));
+    editor.ask("elicitation/create", form.clone()).tell(typed.clone());
+    assert_eq!(editor.sent()["result"]["content"], json!({"name": "a lamp", "bags": ["Rope"]}));
+    form["requestedSchema"]["properties"]["name"] = json!({"type": "boolean"});
+    assert!(!editor.ask("elicitation/create", form).acp.offers(&typed));
+    assert!(editor.acp.offers(&decision(false, Some(json!({"With?": "Rope, Map"})))));
+}
+
+#[test]
+fn the_person_sees_the_command_that_they_allow() {
+    let (input, asked) =
+        (json!({"command": "rm log", "description": "Tidy"}), permission(&["allow_once", "reject_once"]));
+    let content = json!([{"type": "content", "content": {"type": "text", "text": "`rm log`"}}]);
+    for (title, content, expected) in
+        [("rm log", None, &[][..]), ("Tidy", Some(content), &[]), ("Tidy", None, &[HiddenCommand])]
+    {
+        let mut editor = Editor::in_turn();
+        editor.update(call(json!({"title": title, "rawInput": input, "content": content.unwrap_or(json!([]))})));
+        assert_eq!(editor.ask("session/request_permission", asked.clone()).breaches(), expected, "{title}");
+    }
+}
+
+#[test]
+fn a_call_shows_the_images_in_its_content() {
+    let image = json!({"type": "content", "content": {"type": "image", "mimeType": "image/png", "data": "cG5n"}});
+    let view = Editor::in_turn().update(call(json!({"content": [image], "status": "completed"}))).acp.view();
+    assert_eq!(view.blocks[1].images, 1);
+}
+
+#[test]
+fn once_the_person_has_chosen_a_model_default_is_the_one_from_before() {
+    let mut editor = Editor::new();
+    assert_eq!(editor.cli(json!({"subtype": "init", "model": "claude-opus"})).acp.view().model, None);
+    editor.tell(Action::SetModel { model: "haiku".into() }).answer(json!({"configOptions": models("haiku")}));
+    editor.open(true).answer(json!({})).answer(json!({"configOptions": models("default")}));
+    assert_eq!(
+        editor.cli(json!({"subtype": "init", "model": "claude-haiku"})).acp.view().model.unwrap(),
+        "claude-opus"
+    );
 }
 
 #[test]
@@ -290,12 +350,56 @@ fn a_diff_is_the_change_that_was_made() {
 }
 
 #[test]
+fn the_diff_of_an_edit_has_only_the_files_lines() {
+    for (old, new, expected) in [
+        ("tar", "lamp", &[][..]),
+        ("rope\nhot tar", "rope\nhot lamp", &[]),
+        ("hot tar\n No newline at end of file", "hot lamp", &[Diff]),
+        ("hot tar", "hot lamp\n No newline at end of file", &[Diff]),
+    ] {
+        let (mut editor, input) =
+            (Editor::in_turn(), json!({"file_path": "a", "old_string": "tar", "new_string": "lamp"}));
+        editor.tool("Edit", input, json!({"originalFile": "rope\nhot tar"}));
+        editor.update(call(json!({"content": [{"type": "diff", "path": "/a", "oldText": old, "newText": new}]})));
+        assert_eq!(editor.review().breaches(), expected, "{old} {new}");
+    }
+}
+
+#[test]
+fn a_slash_command_is_a_part_of_the_conversation_if_the_model_answers_it() {
+    for (model, is_part) in [("claude-opus", true), ("<synthetic>", false)] {
+        let (mut editor, content) = (Editor::new(), json!([{"type": "text", "text": "Hello."}]));
+        editor.tell(Action::Prompt { text: "/greet me".into(), attachments: Vec::new() });
+        editor.cli(json!({"type": "assistant", "message": {"model": model, "content": content}}));
+        let Acp { replay, transcript, wire, .. } = &editor.acp;
+        assert_eq!(replay::lack(replay, transcript, wire).is_some_and(|it| it.contains("`/greet`")), is_part);
+    }
+}
+
+#[test]
 fn usage_is_shown_and_its_size_is_the_models() {
-    for (size, expected) in [(1000, &[][..]), (200, &[ContextSize])] {
+    for (size, expected) in [(1000, &[][..]), (400, &[]), (200, &[ContextSize])] {
         let (mut editor, cost) = (Editor::in_turn(), json!({"amount": 0.5, "currency": "USD"}));
+        editor.cli(json!({"type": "control_response", "response": {"response": {"rawMaxTokens": 400}}}));
         editor.update(json!({"sessionUpdate": "usage_update", "used": 70, "size": size, "cost": cost}));
         let view = editor.end(json!({"modelUsage": {"m": {"contextWindow": 1000}}}), "end_turn").acp.view();
         assert_eq!((view.context_tokens, view.cost_usd), (70, 0.5));
+        assert_eq!(editor.review().breaches(), expected);
+    }
+}
+
+#[test]
+fn the_size_may_be_a_guess_only_until_the_person_chooses_a_model() {
+    for (has_chosen, expected) in [(false, &[][..]), (true, &[ContextSize])] {
+        let mut editor = Editor::new();
+        if has_chosen {
+            editor.tell(Action::SetModel { model: "haiku".into() }).answer(json!({"configOptions": models("haiku")}));
+        }
+        editor.tell(Action::Prompt { text: "Hi.".into(), attachments: Vec::new() });
+        for size in [200, 1000] {
+            editor.update(json!({"sessionUpdate": "usage_update", "used": 70, "size": size}));
+        }
+        editor.end(json!({"modelUsage": {"m": {"contextWindow": 1000}}}), "end_turn");
         assert_eq!(editor.review().breaches(), expected);
     }
 }
@@ -346,6 +450,7 @@ async fn a_replay_is_the_conversation() {
         (vec![&answer, &prompt], &[ReplayLacks]),
         (vec![&prompt, &answer, &prompt, &answer], &[ReplayAdds]),
         (vec![&prompt, &answer, &chunk("user", "<command-name>/model")], &[ReplayAdds]),
+        (vec![&prompt, &chunk("user", "<system-reminder>Be brief.</system-reminder>"), &answer], &[ReplayAdds]),
         (vec![&prompt, &chunk("agent", "Please run /login"), &answer], &[ReplayAdds]),
     ] {
         let mut editor = Editor::in_turn();

@@ -20,6 +20,8 @@ pub struct ShownCall {
     pub at: usize,
     /// Only a permission request has named it so far.
     is_unannounced: bool,
+    /// A turn has been cancelled since it began.
+    is_cancelled: bool,
     pub content: Vec<ToolCallContent>,
 }
 
@@ -44,6 +46,13 @@ impl ShownCall {
             .filter_map(|it| if let ToolCallContent::Content(it) = it { text_of(&it.content) } else { None })
     }
 
+    /// Its images and documents, and the links that stand for them.
+    fn images(&self) -> usize {
+        let is_image =
+            |it: &&ToolCallContent| matches!(it, ToolCallContent::Content(it) if text_of(&it.content).is_none());
+        self.content.iter().filter(is_image).count()
+    }
+
     pub fn diffs(&self) -> impl Iterator<Item = &Diff> {
         self.content.iter().filter_map(|it| if let ToolCallContent::Diff(diff) = it { Some(diff) } else { None })
     }
@@ -54,7 +63,9 @@ impl Transcript {
         self.blocks.push(Block::new(BlockKind::Note, text));
     }
 
-    pub fn end_turn(&mut self) {
+    /// ACP has the editor mark what a cancelled turn has left unfinished.
+    pub fn end_turn(&mut self, is_cancelled: bool) {
+        self.calls.values_mut().for_each(|call| call.is_cancelled |= is_cancelled);
         self.message_ends.clear();
     }
 
@@ -146,8 +157,15 @@ impl Transcript {
             self.calls.entry(id.clone()).or_default().is_unannounced = true;
         }
         self.on_call(update, &Value::Null, faults);
-        // Once a plan is approved, an agent may keep it in sight.
         let (call, plan) = (&self.calls[&id], self.plan.trim());
+        let Block { text: title, input, .. } = &self.blocks[call.at];
+        let input = wire.call(&id).map_or(input, |call| &call.input);
+        if let Some(command) = input["command"].as_str().filter(|_| input["description"] == **title)
+            && !call.texts().chain([&**title]).any(|text| text.contains(command))
+        {
+            faults.add(BreachKind::HiddenCommand, format!("it shows {}, and not {}", quoted(title), quoted(command)));
+        }
+        // Once a plan is approved, an agent may keep it in sight.
         let mut texts = call.texts().chain(self.blocks[call.at].input["plan"].as_str());
         if !plan.is_empty() && texts.any(|text| text.trim() == plan) {
             faults.add(
@@ -173,6 +191,7 @@ impl Transcript {
         paths.into_iter().for_each(|path| faults.check_path(path));
 
         let block = &mut self.blocks[call.at];
+        block.images = call.images() as u64;
         fields.title.into_iter().for_each(|title| block.text = title);
         fields.name.or(meta["toolName"].as_str().map(str::to_owned)).into_iter().for_each(|name| block.name = name);
         fields.raw_input.into_iter().for_each(|input| block.input = input);
@@ -218,7 +237,13 @@ impl Transcript {
                     ..Block::new(BlockKind::Tool, "plan")
                 });
             }
-            blocks.extend(next.cloned());
+            blocks.extend(next.cloned().map(|block| {
+                let is_marked = block.result.is_none() && self.calls.get(&block.id).is_some_and(|it| it.is_cancelled);
+                match wire.call(&block.id).and_then(|call| call.failed).filter(|_| is_marked) {
+                    Some(failed) => Block { result: Some(String::new()), failed, ..block },
+                    None => block,
+                }
+            }));
         }
         blocks
     }

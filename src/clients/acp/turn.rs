@@ -1,9 +1,12 @@
 //! A prompt that the agent has not answered yet, and whether its answer says how the turn ended.
 
+use std::collections::BTreeSet;
+
 use agent_client_protocol_schema::v1::StopReason;
 use serde_json::{Value, json};
 
 use super::message::{Faults, quoted};
+use super::wire::Overheard;
 use crate::check::rules::BreachKind;
 
 #[derive(Default)]
@@ -13,6 +16,8 @@ pub struct Turn {
     pub is_cancelled: bool,
     /// The agent has had the CLI answer a request since the cancel, so it has surely read that.
     pub has_read_cancel: bool,
+    /// Each size of the context that the agent has told, if the person has chosen the model.
+    pub sizes: BTreeSet<u64>,
 }
 
 impl Turn {
@@ -45,11 +50,11 @@ impl Turn {
     }
 }
 
-/// An agent may have to guess the size until a `result` tells it, so only its last word counts.
-pub fn check_size(size: u64, result: &Value, faults: &mut Faults) {
+/// An agent may not know which model the CLI starts with. So until the person chooses one, only its last word counts.
+pub fn check_size(size: u64, result: &Value, wire: &Overheard, faults: &mut Faults) {
     let models = result["modelUsage"].as_object().into_iter().flatten();
     let windows: Vec<_> = models.filter_map(|(_, usage)| usage["contextWindow"].as_u64()).collect();
-    if let Some(window) = windows.first().filter(|_| !windows.contains(&size)) {
+    if let Some(window) = windows.first().filter(|_| !windows.contains(&size) && !wire.context_sizes.contains(&size)) {
         faults.add(BreachKind::ContextSize, format!("`size` is {size}, and the CLI says {window}"));
     }
 }

@@ -77,6 +77,8 @@ impl Acp {
             SessionUpdate::ConfigOptionUpdate(it) => self.settings.take_options(it.config_options, &mut self.faults),
             SessionUpdate::UsageUpdate(usage) => {
                 usage.cost.iter().filter(|cost| cost.currency == "USD").for_each(|cost| self.cost_usd = cost.amount);
+                let size = Some(usage.size).filter(|_| self.settings.has_chosen_model);
+                self.turns().for_each(|turn| turn.sizes.extend(size));
                 self.usage = Some(usage);
             }
             SessionUpdate::SubagentUpdate(_)

@@ -3,6 +3,8 @@
 //! An agent may tell of compaction and the like in a call or a text of its own. And it may send a plan in place of the
 //! calls that make one.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
@@ -47,9 +49,15 @@ pub struct Overheard {
     /// The CLI has told of something in this turn that a person may need to hear.
     has_news: bool,
     pub is_in_turn: bool,
+    /// The sizes that the CLI has given for `get_context_usage`. One may be the limit at which it compacts.
+    pub context_sizes: BTreeSet<u64>,
+    /// The CLI's words in this turn, if it could not sign in.
+    pub sign_in_failure: Option<String>,
     /// What the CLI's history surely holds, and how much of that is from turns that are over.
     pub history: Vec<Part>,
     settled: usize,
+    /// This turn's slash command. It is a part of the conversation once the model answers it.
+    command: Option<String>,
     /// The ids of the subagents' tasks.
     subagents: Vec<Value>,
     /// The task that ended last was a subagent, so a turn that the CLI starts by itself is about that.
@@ -65,6 +73,8 @@ impl Overheard {
             Some("result") => !is_clean(message),
             _ => kind == Some("rate_limit_event"),
         };
+        let answer = &message["response"]["response"];
+        self.context_sizes.extend(["maxTokens", "rawMaxTokens"].iter().filter_map(|key| answer[key].as_u64()));
         let delta = &message["event"]["delta"];
         self.said[0].extend(delta["text"].as_str().or(delta["thinking"].as_str()));
         for block in message["message"]["content"].as_array().into_iter().flatten() {
@@ -86,7 +96,7 @@ impl Overheard {
                 self.said[1]
                     .extend(message["result"].as_str().filter(|it| !self.said[1].contains(it) && is_clean(message)));
                 self.history.truncate(if is_clean(message) { usize::MAX } else { self.settled });
-                self.settled = self.history.len();
+                (self.settled, self.command) = (self.history.len(), None);
             }
             _ => {}
         }
@@ -96,8 +106,12 @@ impl Overheard {
         let is_subagents = !message["parent_tool_use_id"].is_null();
         if let Some(words) = block["text"].as_str().or(block["thinking"].as_str()) {
             self.said[1].extend((message["type"] == "assistant").then_some(words));
+            if message["error"] == "authentication_failed" {
+                self.sign_in_failure = Some(words.into());
+            }
             if message["type"] == "assistant" && message["message"]["model"] != "<synthetic>" {
                 self.all_said.push_str(words);
+                self.history.extend(self.command.take().map(Part::Prompt));
                 self.history.extend((block["type"] == "text" && !is_subagents).then(|| Part::Text(words.into())));
             }
         } else if let (Some(id), Some(name)) = (block["id"].as_str(), block["name"].as_str()) {
@@ -112,8 +126,9 @@ impl Overheard {
     }
 
     pub fn begin_turn(&mut self, prompt: &str) {
-        (self.said, self.has_news) = Default::default();
-        self.history.extend((!prompt.starts_with('/')).then(|| Part::Prompt(prompt.into())));
+        (self.said, self.has_news, self.sign_in_failure) = Default::default();
+        self.command = prompt.split_whitespace().next().filter(|name| name.starts_with('/')).map(str::to_owned);
+        self.history.extend(self.command.is_none().then(|| Part::Prompt(prompt.into())));
     }
 
     pub fn position(&self, id: &str) -> Option<usize> {

@@ -79,6 +79,8 @@ kinds! {
         "A `toolCallId` is unique in its session";
     NoChoice: "acp-call", "a permission request leaves the user no choice", "tool-calls#permission-options",
         "Its options have unique ids, and let the user allow or reject";
+    HiddenCommand: "acp-call", "a permission request shows the model's words in place of the command",
+        "tool-calls#requesting-permission", "The user decides by the call's `title` and `content`";
     Diff: "acp-call", "a diff is not the change that was made", "tool-calls#diffs",
         "`oldText` is the text before, or null for a new file, and `newText` the text after";
     RepeatedPlan: "acp-call", "a plan is shown twice, as a plan and as a call", "agent-plan",

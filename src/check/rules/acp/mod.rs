@@ -43,7 +43,8 @@ rules! {
         but_not: "An update that comes before the answer to `session/new`, and names that session.",
         why: "The editor drops the message, or shows a state that the session is not in.",
         fix: "Use the id that you gave the editor, and never the CLI's, which `/clear` changes. Answer with all \
-            settings. The size is the `contextWindow` in the CLI's `modelUsage`.",
+            settings. The size is the `contextWindow` in the CLI's `modelUsage`, or the `rawMaxTokens` of \
+            `get_context_usage`.",
     }
     acp_turn::AcpTurn "acp-turn" {
         broken_when: "A prompt's answer does not say how the turn ended: `cancelled` after `session/cancel`, \
@@ -58,7 +59,7 @@ rules! {
     acp_call::AcpCall "acp-call" {
         broken_when: "An update or a permission request names a call that was not announced, a call is announced \
             twice, or its diff is not the change that was made. Or a permission request has no option that allows, \
-            or none that rejects, or a plan is shown twice.",
+            has none that rejects, or shows a command's description and not the command. Or a plan is shown twice.",
         but_not: "A diff of only the lines that changed.",
         why: "The editor drops the update, or asks the user to allow something that it can't show.",
         fix: "The CLI's permission request can overtake its call, so announce the call at whichever comes first. A \

@@ -70,6 +70,8 @@ impl Rule for ToolDetailsShown {
 fn holds(shown: &Value, input: &Value) -> bool {
     let has_field = |(key, value): (&String, &Value)| match (shown[key].as_str(), value.as_str()) {
         (Some(shown), Some(path)) if key.ends_with("path") => shown.ends_with(path.trim_start_matches("./")),
+        // The CLI adds such defaults to what was streamed.
+        _ if *value == false && shown[key].is_null() => true,
         _ => is_same(&shown[key], value),
     };
     input.as_object().map_or_else(|| is_same(shown, input), |fields| fields.iter().all(has_field))

@@ -83,6 +83,8 @@ pub struct Ledger {
     pub eof: Option<(Place, u64)>,
     /// The client sent a signal, or conform killed the CLI.
     pub signalled: bool,
+    /// conform has kept some of the CLI's lines from the client.
+    pub has_injected_loss: bool,
     /// The client started this process, or its next turn, for itself.
     pub is_own_process: bool,
     pub is_next_turn_own: bool,

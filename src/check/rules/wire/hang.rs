@@ -137,7 +137,8 @@ impl Hang {
             return;
         }
         tally.checks += 1;
-        let waits = self.waits(ledger);
+        let mut waits = self.waits(ledger);
+        waits.retain(|wait| wait.blame != Blame::Cli || !ledger.has_injected_loss);
         let Some(wait) = waits.into_iter().find(|wait| now.saturating_sub(wait.since) >= wait.limit) else { return };
         let seconds = (now - wait.since) / 1000;
         let later = if seconds < 120 { format!("{seconds} seconds") } else { format!("{} minutes", seconds / 60) };
