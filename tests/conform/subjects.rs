@@ -1,11 +1,12 @@
-//! `conform test` on published clients, against the real CLI. `tests/subjects` lists their real bugs.
+//! `conform test` on published clients, against the real CLI. `tests/subjects` lists their real bugs and skips.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::{TempDir, tempdir, tempdir_in};
 
 use crate::support::{PINNED_CLI, Ran, repo, run};
@@ -79,32 +80,46 @@ fn test(folder: &Path, args: &[&str]) -> Ran {
     run(folder, ["test", "--cli", PINNED_CLI, "--timeout", "20", "--format", "json"].iter().chain(args))
 }
 
-/// Gives the report's `captures`, of which there must be at least so many.
+/// Gives the report's `captures`. No scenario is skipped.
 #[track_caller]
-fn passes(folder: &Path, args: &[&str], at_least: usize) -> Vec<Value> {
+fn passes(folder: &Path, args: &[&str]) -> Vec<Value> {
     let report = test(folder, &[args, &["--strict"]].concat()).exits(0).json();
-    let captures = report["captures"].as_array().unwrap();
-    assert!(captures.len() >= at_least, "{:#}", report["skipped"]);
-    captures.clone()
+    assert_eq!(report["skipped"], json!([]));
+    report["captures"].as_array().unwrap().clone()
+}
+
+/// A whole run skips exactly what these files in `tests/subjects/skips` list. Gives the number of scenarios played.
+#[track_caller]
+fn passes_whole(folder: &Path, args: &[&str], lists: &[&str]) -> usize {
+    let report = test(folder, &[args, &["--strict"]].concat()).exits(0).json();
+    let skipped = report["skipped"].as_array().unwrap().iter().map(|it| it["scenario"].as_str().unwrap());
+    let read = |list: &&str| fs::read_to_string(repo(&format!("tests/subjects/skips/{list}.txt"))).unwrap();
+    let lists: String = ["all"].iter().chain(lists).map(read).collect();
+    let listed = BTreeSet::from_iter(lists.lines().filter(|line| !line.starts_with('#')));
+    // A client may offer root no way to bypass permissions, so this depends on who runs the test.
+    let skipped = BTreeSet::from_iter(skipped.filter(|name| *name != "mode-refused" || listed.contains(name)));
+    let differing = Vec::from_iter(skipped.symmetric_difference(&listed));
+    assert!(differing.is_empty(), "skipped or listed, and not both: {differing:?}\n{:#}", report["skipped"]);
+    report["captures"].as_array().unwrap().len()
 }
 
 #[test]
 #[ignore = "installs the TypeScript SDK and the real CLI with npm"]
 fn the_typescript_sdk_passes_at_least_90_scenarios() {
-    passes(tempdir().unwrap().path(), &["--driver", &typescript_driver()], 90);
+    assert!(passes_whole(tempdir().unwrap().path(), &["--driver", &typescript_driver()], &["sdk"]) >= 90);
 }
 
 #[test]
 #[ignore = "installs the Python SDK with pip, and the real CLI with npm"]
 fn the_python_sdk_answers_and_interrupts() {
-    passes(tempdir().unwrap().path(), &["--driver", &python_driver(), "permission-deny", "interrupt-streaming"], 2);
+    passes(tempdir().unwrap().path(), &["--driver", &python_driver(), "permission-deny", "interrupt-streaming"]);
 }
 
 #[test]
 #[ignore = "installs published clients and the real CLI with npm"]
 fn published_clients_keep_abandoned_text() {
     for name in ["acp", "ai-sdk"] {
-        let captures = passes(published(name).path(), &["permission-allow", "stream-cut"], 2);
+        let captures = passes(published(name).path(), &["permission-allow", "stream-cut"]);
         let cut = captures.iter().find(|it| it["path"] == ".conform/test/stream-cut.jsonl").unwrap();
         assert!(cut.to_string().contains("text of an abandoned attempt is still shown"), "{name}: {cut:#}");
     }
@@ -115,7 +130,7 @@ fn published_clients_keep_abandoned_text() {
 fn the_cli_itself_passes_in_each_of_its_formats() {
     for format in ["", " --output-format json"] {
         let client = format!("claude auth status --json >&2; {ASK}{format}");
-        passes(tempdir().unwrap().path(), &["--run", &client, "api-error", "max-turns", "stream-cut"], 3);
+        passes(tempdir().unwrap().path(), &["--run", &client, "api-error", "max-turns", "stream-cut"]);
     }
 }
 
@@ -134,21 +149,21 @@ mod slow {
 
     #[test]
     #[ignore = "installs the Python SDK with pip, and the real CLI with npm"]
-    fn the_python_sdk_passes_at_least_35_scenarios() {
-        passes(tempdir().unwrap().path(), &["--driver", &python_driver()], 35);
+    fn the_python_sdk_plays_what_the_typescript_sdk_does() {
+        passes_whole(tempdir().unwrap().path(), &["--driver", &python_driver()], &["sdk"]);
     }
 
     #[test]
     #[ignore = "installs published clients and the real CLI with npm"]
     fn published_clients_have_only_the_listed_bugs() {
         for name in ["acp", "ai-sdk"] {
-            passes(published(name).path(), &[], 30);
+            passes_whole(published(name).path(), &[], &[name]);
         }
     }
 
     #[test]
     #[ignore = "installs the real CLI with npm"]
     fn the_cli_itself_passes() {
-        passes(tempdir().unwrap().path(), &["--run", ASK], 20);
+        passes_whole(tempdir().unwrap().path(), &["--run", ASK], &["cli"]);
     }
 }

@@ -3,6 +3,8 @@ import { createInterface } from "node:readline";
 import { streamText } from "ai";
 import { claudeCode } from "ai-sdk-provider-claude-code";
 
+// The provider puts `Human: ` before each prompt, so the CLI never sees a slash command.
+const lacks = ["commands"];
 const blocks = [];
 const asking = new Map();
 let model, stop;
@@ -36,7 +38,7 @@ async function turn(prompt) {
 const say = (answer) => console.log(JSON.stringify(answer));
 for await (const line of createInterface({ input: process.stdin })) {
   const action = JSON.parse(line);
-  if (action.type === "hello") say({ version: 1, shows: ["text", "streaming", "tools", "tool-details", "permissions"], can: ["answer", "interrupt"] });
+  if (action.type === "hello") say({ version: 1, shows: ["text", "streaming", "tools", "tool-details", "permissions"], can: ["answer", "interrupt"], lacks });
   if (action.type === "open") model = claudeCode("sonnet", { pathToClaudeCodeExecutable: action.cli, cwd: action.cwd, canUseTool, logger: false });
   if (action.type === "prompt") turns = turns.then(() => turn(action.text)).catch(console.error).finally(() => asking.clear());
   if (action.type === "answer") asking.get(action.call)?.(action);
