@@ -3,6 +3,7 @@
 //! `cargo bench` needs jq, node, npm and python3. `cargo bench -- WORD` runs the parts whose names hold the word.
 
 mod adapter;
+mod fixed;
 mod live;
 mod suite;
 mod vary;
@@ -46,6 +47,7 @@ fn main() -> Result<()> {
         ("live-variants", suite::variants),
         ("deltas", suite::deltas),
         ("busy", suite::busy),
+        ("fixed", fixed::bugs),
     ];
     for (name, part) in parts.iter().filter(|(name, _)| name.contains(&filter)) {
         println!("\n{name}");
