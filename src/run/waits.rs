@@ -213,7 +213,9 @@ impl Person<'_, '_> {
                 Some(Outcome::Found(value)) => return Ok(Some(value)),
                 Some(Outcome::Asks(request, answer, _)) if is_own => self.respond(&request, &answer)?,
                 Some(Outcome::Asks(request, answer, is_given)) => {
-                    self.stage.has_departed |= !is_given;
+                    if !is_given {
+                        self.stage.depart();
+                    }
                     self.decide(&request, &answer, is_given).await?;
                 }
                 Some(Outcome::Skipped(reason)) => return Err(Halt::Skipped(reason)),
