@@ -94,6 +94,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     bar.finish_and_clear();
     let mut gate = run.judge(attempts?, adapter.as_mut().map(|adapter| adapter as &mut dyn Subject));
     drop(adapter);
+    gate.outcome.is_full = args.changes.full;
     if args.update {
         gate.adopt(baseline.update(&gate, &config)?);
     }
