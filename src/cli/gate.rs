@@ -52,7 +52,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let config = args.config.load()?;
     let project = project_folder(&config)?;
     let (scenarios, unselected) = scenarios::select(&args.filters, &project, &config)?;
-    let client = args.live_client.find(&config, args.client.timeout.timeout)?.filter(|_| !args.client.is_given());
+    let client =
+        if args.client.is_given() { None } else { args.live_client.find(&config, args.client.timeout.timeout)? };
     let kind = client.as_ref().map(|client| client.kind);
     let baseline = Baseline::read(project.join("captures"), kind, scenarios.iter().chain(&unselected));
     let outdated = baseline.outdated(&scenarios);
