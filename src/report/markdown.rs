@@ -8,7 +8,8 @@ use crate::releases::drift::{Aspect, Change, Drift, Verdict};
 use crate::text;
 
 pub fn replay(outcome: &Outcome) -> String {
-    heading("conform replay", outcome.exit_status(), &super::summary(outcome))
+    let title = if outcome.client_kind.is_some() { "conform test" } else { "conform replay" };
+    heading(title, outcome.exit_status(), &super::summary(outcome))
         + &findings(outcome)
         + &remarks(&outcome.troubles, &super::client_notes(outcome))
 }
