@@ -44,7 +44,15 @@ fn overview(outcome: &Outcome, profile: &Profile) -> Vec<String> {
             .filter(|it| !(has_screen && matches!(it, Shows::ThinkingTokens | Shows::ToolDetails | Shows::Images)));
         let parts: Vec<_> = parts.filter_map(|part| Some(serde_json::json!(part).as_str()?.to_owned())).collect();
         more.extend((!parts.is_empty()).then(|| format!("under `shows`: {}", parts.join(", "))));
-        let abilities = [(Ability::Answer, "answer"), (Ability::Interrupt, "interrupt"), (Ability::Resume, "resume")];
+        let abilities = [
+            (Ability::Answer, "answer"),
+            (Ability::Interrupt, "interrupt"),
+            (Ability::Resume, "resume"),
+            (Ability::SetModel, "set-model"),
+            (Ability::SetMode, "set-mode"),
+            (Ability::Attach, "attach"),
+            (Ability::AlwaysAllow, "always-allow"),
+        ];
         let abilities: Vec<_> = abilities.into_iter().filter(|(it, _)| is_missed(*it)).map(|(_, name)| name).collect();
         more.extend((!abilities.is_empty()).then(|| format!("under `can`: {}", abilities.join(", "))));
     }
