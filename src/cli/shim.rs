@@ -56,7 +56,8 @@ pub struct Args {
     #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = super::flags::seconds)]
     #[arg(conflicts_with = "record", help_heading = "Playing")]
     timeout: Duration,
-    /// split, unknown, huge[=MB], stall[=SECONDS] or die; @LINE names a line of the capture. May be repeated
+    /// split, unknown, stray, flood, huge[=MB], stall[=SECONDS], tear or die; @LINE names a line of the capture. May
+    /// be repeated
     #[arg(long = "fault", value_name = "KIND[@LINE]", conflicts_with = "record", help_heading = "Playing")]
     faults: Vec<Fault>,
     /// Decides where the faults fall
