@@ -15,13 +15,19 @@ pub struct Progress {
     head: usize,
     /// The responses that the live client is waiting for, each with its request.
     pending_responses: BTreeMap<usize, usize>,
+    /// The steps that the client must send, and the `result`s. The next of them is asked for at every step.
+    required: Vec<usize>,
+    results: Vec<usize>,
     has_begun: bool,
 }
 
 impl Progress {
     pub fn new(fitting: Fitting) -> Self {
+        let count = fitting.steps.len();
         Self {
-            done: vec![false; fitting.steps.len()],
+            done: vec![false; count],
+            required: (0..count).filter(|at| fitting.expected(*at).is_some() && !fitting.is_optional(*at)).collect(),
+            results: (0..count).filter(|at| fitting.steps[*at].is_result()).collect(),
             fitting,
             head: 0,
             pending_responses: BTreeMap::new(),
@@ -90,9 +96,10 @@ impl Progress {
 
     /// The next line that the client must send, or else the next `result`, which it must wait for.
     pub fn first_unplayed(&self) -> Option<&RecordedStep> {
-        let must_send = self.unmet().map(|(at, _)| at).find(|at| !self.fitting.is_optional(*at));
-        let is_result = |at: &usize| self.fitting.steps[*at].is_result();
-        must_send.or_else(|| self.open().find(is_result)).map(|at| &self.fitting.steps[at])
+        let next = |steps: &[usize]| {
+            steps[steps.partition_point(|at| *at < self.head)..].iter().copied().find(|at| !self.done[*at])
+        };
+        next(&self.required).or_else(|| next(&self.results)).map(|at| &self.fitting.steps[at])
     }
 
     pub fn awaits(&self, kind: Kind) -> bool {
