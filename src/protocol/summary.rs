@@ -3,6 +3,7 @@
 use super::body::{Body, TurnResult};
 use super::json::{Raw, Span, Str};
 use super::message::Message;
+use super::prompts::fingerprint;
 
 pub enum TaskNews<'a> {
     /// `is_ambient` marks housekeeping, which hosts should not show as activity.
@@ -67,6 +68,12 @@ impl<'a> Message<'a> {
     /// How many results the process sent before this one.
     pub fn result_index(&self) -> Option<u64> {
         self.get("result_index")?.json.parse().ok()
+    }
+
+    /// What a `result` has in common with a second copy of it, whose uuid may differ.
+    pub fn result_identity(&self) -> u64 {
+        let json = |key: &str| fingerprint(self.get(key).map_or("", |value| value.json));
+        self.result_index().unwrap_or_else(|| json("result") ^ json("total_cost_usd") ^ json("duration_ms"))
     }
 
     /// Whether a `result` ends a turn that something other than a prompt started, such as the end of a task.

@@ -29,8 +29,8 @@ impl Rule for LineDoubled {
         level: Warning,
         judges: &[],
         broken_when: "A `system/init`, an `assistant` line, a `message_stop` or a `result` comes twice in a row.",
-        but_not: "Lines that share a uuid, which `duplicate-uuid` reports. Equal blocks of a message that was not streamed. Files that don't show how the CLI was \
-            started.",
+        but_not: "Lines that share a uuid, which `duplicate-uuid` reports. Equal blocks of a message that was not \
+            streamed. Files that don't show how the CLI was started.",
         why: "A client shows the text twice, or takes the second result for the end of the next turn.",
         fix: "Skip a line that only repeats the one before it. If something stands between the CLI and the client, \
             look there for the cause.",
@@ -56,7 +56,6 @@ impl Rule for LineDoubled {
                 _ => {}
             }
         }
-        let json = |key| fingerprint(message.get(key).map_or("", |value| value.json));
         let identity = match &message.body {
             // A prompt explains another `init`, but not another `result` or `assistant` line.
             Body::User(_) if side == Side::Client => {
@@ -82,9 +81,7 @@ impl Rule for LineDoubled {
                 }
                 Identity::Blocks(fingerprint(id), fingerprint(words) ^ fingerprint(part.kind()))
             }
-            Body::Result(_) => Identity::Result(
-                message.result_index().unwrap_or_else(|| json("result") ^ json("total_cost_usd") ^ json("duration_ms")),
-            ),
+            Body::Result(_) => Identity::Result(message.result_identity()),
             Body::User(_) | Body::System(System::Status(_) | System::CompactBoundary) => return *last = None,
             _ => return,
         };

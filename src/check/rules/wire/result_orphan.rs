@@ -63,7 +63,6 @@ impl Rule for ResultOrphan {
 
 impl ResultOrphan {
     fn judge(&mut self, result: &Message, has_failed: bool, entry: &Entry, ledger: &Ledger, tally: &mut Tally) {
-        let json = |key| fingerprint(result.get(key).map_or("", |value| value.json));
         let (has_work, index) = (std::mem::take(&mut self.has_work), result.result_index());
         let is_unprompted = result.answers_no_prompt();
         let has_prompt = self.prompts > 0 || (self.last.is_none() && ledger.header.reads_plain_prompt());
@@ -71,7 +70,7 @@ impl ResultOrphan {
             line: entry.line,
             session: fingerprint(result.session_id.as_deref().unwrap_or("")),
             index,
-            identity: index.unwrap_or_else(|| json("result") ^ json("total_cost_usd") ^ json("duration_ms")),
+            identity: result.result_identity(),
             had_init: self.inits > 0,
             bare: (has_prompt && !has_work && !is_unprompted && self.inits == 0).then(|| Place::of(entry)),
         };
