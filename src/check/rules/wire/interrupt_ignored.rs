@@ -1,5 +1,4 @@
 use crate::check::rules::prelude::*;
-use crate::protocol::SYNTHETIC_MODEL;
 
 #[derive(Default)]
 pub struct InterruptIgnored {
@@ -37,7 +36,7 @@ impl Rule for InterruptIgnored {
                     None
                 }
             }
-            Body::Assistant(assistant) if assistant.model.as_deref() != Some(SYNTHETIC_MODEL) => assistant.id.as_ref(),
+            Body::Assistant(assistant) if !assistant.is_synthetic() => assistant.id.as_ref(),
             Body::System(System::Init) if !self.has_begun => return self.has_begun = true,
             Body::System(System::Init) => return *self = Self { has_begun: true, ..Self::default() },
             Body::Response(response) if response.succeeded => {

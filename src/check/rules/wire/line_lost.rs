@@ -1,5 +1,5 @@
 use crate::check::rules::prelude::*;
-use crate::protocol::{Delta, SYNTHETIC_MODEL, release};
+use crate::protocol::{Delta, release};
 
 #[derive(Default)]
 pub struct LineLost {
@@ -74,7 +74,7 @@ impl Rule for LineLost {
                 if !message.is_true("isReplay") {
                     turn.first_line.get_or_insert_with(|| Place::of(entry));
                 }
-                if assistant.model.as_deref() != Some(SYNTHETIC_MODEL) {
+                if !assistant.is_synthetic() {
                     turn.reply.get_or_insert_with(|| Place::of(entry));
                     turn.message.lines += assistant.parts.iter().filter(|part| is_prose(part)).count();
                 }

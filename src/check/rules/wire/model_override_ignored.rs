@@ -2,7 +2,7 @@ use rustc_hash::FxHashMap;
 
 use crate::check::rules::ledger::AgentModels;
 use crate::check::rules::prelude::*;
-use crate::protocol::{Raw, SYNTHETIC_MODEL, Str, ToolUse, release};
+use crate::protocol::{Raw, Str, ToolUse, release};
 
 #[derive(Default)]
 pub struct ModelOverrideIgnored {
@@ -105,7 +105,7 @@ impl ModelOverrideIgnored {
 
     fn follow(&mut self, message: &Message, entry: &Entry, ledger: &Ledger, tally: &mut Tally) {
         if let (Body::Assistant(assistant), Some(call)) = (&message.body, message.parent()) {
-            self.ran(call, assistant.model.clone().filter(|model| &**model != SYNTHETIC_MODEL), entry, ledger, tally);
+            self.ran(call, assistant.model.clone().filter(|_| !assistant.is_synthetic()), entry, ledger, tally);
         }
         for part in message.parts() {
             match part {

@@ -65,8 +65,7 @@ impl Contents {
                 && let Body::Assistant(assistant) = &message.body
             {
                 // The CLI answers a command such as `/compact` by itself.
-                contents.has_reply |=
-                    !scenario.spec.replies.is_empty() || assistant.model.as_deref() != Some("<synthetic>");
+                contents.has_reply |= !scenario.spec.replies.is_empty() || !assistant.is_synthetic();
             }
             Ok::<_, ReadError>(())
         })?;
