@@ -12,6 +12,7 @@ use crate::check::config::Config;
 use crate::check::replay::FailureKind;
 use crate::releases::installer::{self, Cli};
 use crate::report::terminal::{GREEN, RED, note};
+use crate::run::workspace::capture_in;
 use crate::run::{Backend, Recording, Runner};
 use crate::scenario::{BUILT_IN, Scenario};
 use crate::system::process;
@@ -81,7 +82,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let backend = if args.live { Backend::Live } else { Backend::Scripted };
     let runner = Runner::own(&cli, &config, backend)?;
     let failures = process::side_by_side(&scenarios, |scenario| {
-        let (recording, path) = runner.record(scenario, &out.join(format!("{}.jsonl", scenario.name)))?;
+        let (recording, path) = runner.record(scenario, &capture_in(out, &scenario.name))?;
         super::print(&report(scenario, &recording, &path))?;
         anyhow::Ok(recording.failures.first().map(|failure| failure.kind))
     })?;

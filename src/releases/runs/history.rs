@@ -14,8 +14,8 @@ use crate::protocol::history::{History, Source};
 use crate::protocol::shape::Shape;
 use crate::releases::history::{self, ReleaseCaptures};
 use crate::releases::installer::{self, CliError, sdk};
-use crate::run::Workspace;
-use crate::run::{Backend, RunError, Runner};
+use crate::run::workspace::capture_in;
+use crate::run::{Backend, RunError, Runner, Workspace};
 use crate::scenario::Scenario;
 use crate::system::process;
 
@@ -114,7 +114,7 @@ impl HistoryUpdate<'_> {
 
     /// The recording of a scenario, and whether it passed.
     fn stored(&self, release: &Version, scenario: &Scenario) -> Option<(PathBuf, bool)> {
-        let path = self.folder(release).join(format!("{}.jsonl", scenario.name));
+        let path = capture_in(&self.folder(release), &scenario.name);
         [(path.with_added_extension("failed"), false), (path, true)].into_iter().rfind(|(path, _)| path.is_file())
     }
 
@@ -128,8 +128,7 @@ impl HistoryUpdate<'_> {
             let runner = Runner::own(&borrowed.cli, &config, Backend::Scripted)?;
             gate::check_start(&runner, Scenario::one_turn())?;
             process::side_by_side(&missing, |scenario| {
-                let path = self.folder(release).join(format!("{}.jsonl", scenario.name));
-                runner.record(scenario, &path)
+                runner.record(scenario, &capture_in(&self.folder(release), &scenario.name))
             })?;
         }
         let mut recordings = ReleaseCaptures::default();
