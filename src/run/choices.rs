@@ -19,7 +19,7 @@ use crate::scenario::{Options, Part, Reply};
 use crate::{scrub, text};
 
 /// A client may refuse this mode by itself, and for root the CLI refuses to start in it.
-pub const BYPASS: &str = "bypassPermissions";
+const BYPASS: &str = "bypassPermissions";
 
 #[derive(Default)]
 pub struct Choices {

@@ -6,7 +6,7 @@ use crate::system::process::activity::{Activity, share_of_processor};
 
 /// Even a process that never gets to run is charged this part of the time, so that every wait ends.
 const LEAST_SHARE: u32 = 20;
-pub const SHORTEST_TICK: Duration = Duration::from_millis(20);
+const SHORTEST_TICK: Duration = Duration::from_millis(20);
 const LONGEST_TICK: Duration = Duration::from_millis(160);
 
 pub struct Clock {

@@ -24,7 +24,7 @@ pub fn word(text: &str) -> Option<String> {
 }
 
 /// The same for a path, which must not be taken for a flag.
-pub fn path_word(path: &str) -> Option<String> {
+fn path_word(path: &str) -> Option<String> {
     word(&format!("{}{path}", if path.starts_with('-') { "./" } else { "" }))
 }
 
