@@ -124,8 +124,7 @@ impl TryFrom<String> for Pattern {
             Ok(_) if source.is_empty() => Err("an empty pattern matches every screen; give words of the app's".into()),
             Ok(regex) => Ok(Self(regex)),
             Err(error) => {
-                let error = error.to_string();
-                let why = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
+                let why = super::mistakes::in_regex(&error);
                 Err(format!("this is no regular expression: {why}; put \\ before a character that is meant as it is"))
             }
         }

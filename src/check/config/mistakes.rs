@@ -19,6 +19,11 @@ pub fn explained(error: &toml::de::Error, source: &str) -> String {
     })
 }
 
+/// The cause alone. The rest of the error quotes the pattern.
+pub fn in_regex(error: &regex::Error) -> String {
+    error.to_string().lines().last().unwrap_or_default().trim_start_matches("error: ").into()
+}
+
 /// The text above the line that holds the offset, and that line.
 fn line_at(source: &str, at: usize) -> Option<(&str, &str)> {
     let (above, rest) = source.split_at(source.get(..at)?.rfind('\n').map_or(0, |end| end + 1));

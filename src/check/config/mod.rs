@@ -258,8 +258,7 @@ impl<'de> Deserialize<'de> for Pattern {
             fn visit_str<E: de::Error>(self, source: &str) -> Result<Pattern, E> {
                 // Only a pattern for text is sure never to cut a character in two.
                 let regex = regex::Regex::new(source).and_then(|_| Regex::new(source)).map_err(|error| {
-                    let error = error.to_string();
-                    let why = error.lines().last().unwrap_or("").trim_start_matches("error: ");
+                    let why = mistakes::in_regex(&error);
                     E::custom(format!("the pattern is not a regular expression that conform reads: {why}"))
                 })?;
                 match regex.is_match(b"") {
