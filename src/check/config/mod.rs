@@ -44,7 +44,7 @@ pub struct Config {
     pub accepted: BTreeMap<String, Reason>,
     /// Regular expressions for what is to be scrubbed besides the secrets that conform knows.
     #[schemars(with = "Vec<String>")]
-    scrub: Vec<Pattern>,
+    scrub: Vec<SecretPattern>,
     pub client: client::ClientTable,
     pub cli: CliTable,
     #[serde(skip)]
@@ -242,20 +242,20 @@ impl<'de> Deserialize<'de> for RuleName {
 }
 
 #[derive(Clone, Debug)]
-struct Pattern(Regex);
+struct SecretPattern(Regex);
 
-impl<'de> Deserialize<'de> for Pattern {
+impl<'de> Deserialize<'de> for SecretPattern {
     /// An error does not quote the pattern, which may spell out a secret.
     fn deserialize<D: Deserializer<'de>>(toml: D) -> Result<Self, D::Error> {
         struct Source;
         impl de::Visitor<'_> for Source {
-            type Value = Pattern;
+            type Value = SecretPattern;
 
             fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
                 f.write_str("a regular expression in quotes")
             }
 
-            fn visit_str<E: de::Error>(self, source: &str) -> Result<Pattern, E> {
+            fn visit_str<E: de::Error>(self, source: &str) -> Result<SecretPattern, E> {
                 // Only a pattern for text is sure never to cut a character in two.
                 let regex = regex::Regex::new(source).and_then(|_| Regex::new(source)).map_err(|error| {
                     let why = mistakes::in_regex(&error);
@@ -263,7 +263,7 @@ impl<'de> Deserialize<'de> for Pattern {
                 })?;
                 match regex.is_match(b"") {
                     true => Err(E::custom("the pattern matches empty text; make it need at least one character")),
-                    false => Ok(Pattern(regex)),
+                    false => Ok(SecretPattern(regex)),
                 }
             }
         }
