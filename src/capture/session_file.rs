@@ -83,7 +83,7 @@ impl Survey {
         }));
     }
 
-    pub fn finish(self) -> History {
+    pub fn finish(self) -> Conversation {
         let uuids = || self.0.iter().map(|node| node.link.uuid);
         let (mut order, mut tree) = (ParentsFirst::new(uuids()), PromptTree::default());
         for node in &self.0 {
@@ -98,7 +98,7 @@ impl Survey {
             }
         }
         order.rest().for_each(|node| tree.add(node));
-        History { order: ParentsFirst::new(uuids()), lines: Lines { rewound: tree.rewound(), ..Lines::default() } }
+        Conversation { order: ParentsFirst::new(uuids()), lines: Lines { rewound: tree.rewound(), ..Lines::default() } }
     }
 }
 
@@ -163,12 +163,12 @@ impl PromptTree {
 }
 
 /// The second pass.
-pub struct History {
+pub struct Conversation {
     order: ParentsFirst<HeldFrame>,
     lines: Lines,
 }
 
-impl History {
+impl Conversation {
     pub fn decode(&mut self, frame: Frame, visit: Visit) -> ControlFlow<()> {
         let Some(link) = with_message(frame, link_of) else { return self.lines.decode(frame, false, visit) };
         if self.order.is_early(link) {
