@@ -12,7 +12,7 @@ use crate::protocol::wire::Wire;
 use crate::scenario::Json;
 
 #[derive(Default)]
-struct Reading {
+struct Planner {
     moves: Vec<Move>,
     wire: Wire,
     /// How many messages the process's CLI has sent that are no responses.
@@ -26,44 +26,44 @@ struct Reading {
 impl Plan {
     pub fn of_capture(capture: &Capture, features: &Features) -> Result<Self, ReadError> {
         let open = |resume| Move::Open { args: Vec::new(), env: [].into(), files: [].into(), resume };
-        let (mut reading, mut is_plain) = (Reading { moves: vec![open(false)], ..Reading::default() }, false);
+        let (mut planner, mut is_plain) = (Planner { moves: vec![open(false)], ..Planner::default() }, false);
         let mut obstacle = None;
         capture.read(|entry: &Entry| {
             match (&entry.record, entry.remark()) {
                 (Record::Start(header), _) => {
-                    reading.wait();
+                    planner.wait();
                     // A client that can't be told to resume does so by itself, for the next prompt.
                     let is_told = header.resumes() && features.abilities.contains(&Ability::Resume);
-                    reading.moves.extend(is_told.then(|| open(true)));
-                    reading = Reading { moves: std::mem::take(&mut reading.moves), ..Reading::default() };
+                    planner.moves.extend(is_told.then(|| open(true)));
+                    planner = Planner { moves: std::mem::take(&mut planner.moves), ..Planner::default() };
                     is_plain = header.reads_plain_prompt();
                 }
-                (_, Some(Remark::Typed(text))) => reading.typed.push(text),
-                (_, Some(Remark::OwnPrompt(_))) => reading.is_own = true,
+                (_, Some(Remark::Typed(text))) => planner.typed.push(text),
+                (_, Some(Remark::OwnPrompt(_))) => planner.is_own = true,
                 (_, Some(Remark::Fault(fault))) if fault != "kill" => {
                     let reason = "it holds a fault that only its scenario can bring about again";
                     obstacle = Some(Skip::NoPersonCan(reason.into()));
                 }
-                (Record::Signal("SIGKILL"), _) | (_, Some(Remark::Fault(_))) if reading.is_in_turn() => {
-                    reading.then(Move::Kill);
+                (Record::Signal("SIGKILL"), _) | (_, Some(Remark::Fault(_))) if planner.is_in_turn() => {
+                    planner.then(Move::Kill);
                 }
                 (Record::Line(line), _) if line.side != Side::Stderr => {
                     if std::mem::take(&mut is_plain) {
-                        reading.prompt(Vec::new());
+                        planner.prompt(Vec::new());
                     }
                     let message = entry.message().and_then(|_| message_in(line.bytes));
-                    message.into_iter().for_each(|message| reading.message(line.side, &message));
+                    message.into_iter().for_each(|message| planner.message(line.side, &message));
                 }
                 _ => {}
             }
             Ok::<_, ReadError>(())
         })?;
-        reading.wait();
-        Ok(Self { moves: reading.moves.into_iter().map(|next| (next, None)).collect(), obstacle, ..Self::default() })
+        planner.wait();
+        Ok(Self { moves: planner.moves.into_iter().map(|next| (next, None)).collect(), obstacle, ..Self::default() })
     }
 }
 
-impl Reading {
+impl Planner {
     fn is_in_turn(&self) -> bool {
         self.has_prompt && !self.wire.is_resting
     }
