@@ -19,14 +19,15 @@ const BACKLOG_LIMIT: usize = 128 << 20;
 /// How long the exit waits for a disk that takes nothing.
 const PATIENCE: Duration = Duration::from_secs(5);
 
-pub enum Entry {
+/// Something that passed between the client and the CLI.
+pub enum Passage {
     Bytes(Side, Vec<u8>),
     Eof,
     Signal(&'static str),
     Exit(Exit),
 }
 
-impl Entry {
+impl Passage {
     fn size(&self) -> usize {
         size_of::<(u64, Self)>() + if let Self::Bytes(_, bytes) = self { bytes.len() } else { 0 }
     }
@@ -48,10 +49,10 @@ impl Shared {
     }
 }
 
-/// Takes entries from any thread, and keeps their order.
+/// Takes passages from any thread, and keeps their order.
 #[derive(Clone)]
 pub struct Journal {
-    entries: Sender<(u64, Entry)>,
+    passages: Sender<(u64, Passage)>,
     shared: Arc<Shared>,
 }
 
@@ -65,9 +66,9 @@ impl Journal {
     pub fn open(header: Header, destination: Destination, warn: Warn) -> (Self, WriterThread) {
         let path = destination.path().display().to_string();
         let shared = Arc::new(Shared { started: Instant::now(), backlog: 0.into(), stopped: false.into(), path, warn });
-        let ((entries, inbox), (finished, done)) = (mpsc::channel(), mpsc::channel());
+        let ((passages, inbox), (finished, done)) = (mpsc::channel(), mpsc::channel());
         let writer_thread = WriterThread { done, shared: shared.clone() };
-        let journal = Self { entries, shared: shared.clone() };
+        let journal = Self { passages, shared: shared.clone() };
         thread::spawn(move || {
             if let Err(error) = transcribe(&header, inbox, destination, &shared) {
                 shared.stop(&error.to_string());
@@ -77,16 +78,16 @@ impl Journal {
         (journal, writer_thread)
     }
 
-    pub fn note(&self, entry: Entry) {
+    pub fn note(&self, passage: Passage) {
         if self.shared.stopped.load(Relaxed) {
             return;
         }
-        let size = entry.size();
+        let size = passage.size();
         let backlog = self.shared.backlog.fetch_add(size, Relaxed);
         if backlog > BACKLOG_LIMIT {
             return self.shared.stop("the disk cannot keep up");
         }
-        let _ = self.entries.send((self.shared.started.elapsed().as_millis() as u64, entry));
+        let _ = self.passages.send((self.shared.started.elapsed().as_millis() as u64, passage));
         if backlog > BACKLOG_BRAKE {
             thread::sleep(BRAKE_PER_BYTE * size as u32);
         }
@@ -108,17 +109,17 @@ impl WriterThread {
     }
 }
 
-fn transcribe(header: &Header, inbox: Receiver<(u64, Entry)>, out: Destination, shared: &Shared) -> io::Result<()> {
+fn transcribe(header: &Header, inbox: Receiver<(u64, Passage)>, out: Destination, shared: &Shared) -> io::Result<()> {
     let mut lines = Lines::new(out, LONGEST_LINE, shared.warn);
     lines.startup = Startup::of(header);
     lines.writer.header(header)?;
-    for (time, entry) in inbox {
-        let size = entry.size();
-        match entry {
-            Entry::Bytes(side, bytes) => lines.add(time, side, &bytes)?,
-            Entry::Signal(name) => lines.writer.signal(time, name)?,
-            Entry::Eof => lines.end(time, Side::Client).and_then(|()| lines.writer.eof(time))?,
-            Entry::Exit(exit) => {
+    for (time, passage) in inbox {
+        let size = passage.size();
+        match passage {
+            Passage::Bytes(side, bytes) => lines.add(time, side, &bytes)?,
+            Passage::Signal(name) => lines.writer.signal(time, name)?,
+            Passage::Eof => lines.end(time, Side::Client).and_then(|()| lines.writer.eof(time))?,
+            Passage::Exit(exit) => {
                 [Side::Client, Side::Cli, Side::Stderr].into_iter().try_for_each(|side| lines.end(time, side))?;
                 lines.writer.exit(time, &exit)?;
                 let good = lines.startup.succeeded(&exit);

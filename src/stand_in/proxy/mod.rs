@@ -14,7 +14,7 @@ use std::time::Duration;
 
 pub use destination::Destination;
 pub use header::{agent_files, header_of, model_variables};
-use journal::{Entry, Journal};
+use journal::{Journal, Passage};
 
 use crate::capture::{Exit, Header, Side};
 use crate::system::platform::pipes::{ChildOutput, Standard};
@@ -93,7 +93,7 @@ pub fn record(mut cli: Command, header: Header, destination: Destination) -> Res
             // The CLI has gone, and the client is giving up on the output that it left unread.
             ChildNews::Signal(_) if exit.is_some() => break,
             ChildNews::Signal(signal) => {
-                journal.note(Entry::Signal(signal.name));
+                journal.note(Passage::Signal(signal.name));
                 if !signal.typed {
                     signals::send(pid, signal.name);
                 }
@@ -106,7 +106,7 @@ pub fn record(mut cli: Command, header: Header, destination: Destination) -> Res
         }
     }
     let exit = exit.ok_or_else(|| io::Error::other("the CLI's exit status was lost"))?;
-    journal.note(Entry::Exit(exit.clone()));
+    journal.note(Passage::Exit(exit.clone()));
     writer_thread.finish();
     Ok(exit)
 }
@@ -130,7 +130,7 @@ fn watch(mut child: Child, tether: Tether, running: PipeWriter, events: Sender<C
 fn pass_input(mut cli: impl Write + Send + 'static, journal: Journal) -> io::Result<()> {
     let mut client = Standard::open(Side::Client)?;
     thread::spawn(move || match pump(&mut client, &mut cli, Side::Client, &journal) {
-        Ok(()) => journal.note(Entry::Eof),
+        Ok(()) => journal.note(Passage::Eof),
         Err(_) => drop(client.close()),
     });
     Ok(())
@@ -159,7 +159,7 @@ fn pump(source: &mut impl Read, sink: &mut impl Write, side: Side, journal: &Jou
             Ok(count) => &buffer[..count],
         };
         // Noted first, so that no answer can come before it in the capture.
-        journal.note(Entry::Bytes(side, bytes.to_vec()));
+        journal.note(Passage::Bytes(side, bytes.to_vec()));
         sink.write_all(bytes)?;
     }
 }
