@@ -87,7 +87,7 @@ impl FromStr for Fault {
 
 /// The name and place of each fault whose line the seed chooses in this process.
 pub fn seeded<'a>(options: &Options, process: &'a Process) -> Vec<(&'static str, &'a FileLine)> {
-    let plan = Faults::plan(&options.faults, options.seed, &process.stdout_lines().collect::<Vec<_>>());
+    let plan = FaultPlan::new(&options.faults, options.seed, &process.stdout_lines().collect::<Vec<_>>());
     let chosen = options.faults.iter().zip(plan.planned).filter(|(typed, _)| typed.line.is_none());
     let place = |line| process.stdout_places().find(|place| place.line == line);
     chosen.filter_map(|(_, fault)| Some((fault.kind.name(), place(fault.line?)?))).collect()
@@ -100,14 +100,14 @@ pub enum Delivery {
     Exit(Exit),
 }
 
-pub struct Faults {
+pub struct FaultPlan {
     planned: Vec<Fault>,
     rng: Rng,
 }
 
-impl Faults {
+impl FaultPlan {
     /// `lines` are those of the CLI's stdout.
-    pub fn plan(faults: &[Fault], seed: u64, lines: &[u64]) -> Self {
+    pub fn new(faults: &[Fault], seed: u64, lines: &[u64]) -> Self {
         let mut rng = Rng::with_seed(seed);
         let place = |fault: &Fault| match fault {
             Fault { kind: FaultKind::Split, .. } | Fault { line: Some(_), .. } => *fault,

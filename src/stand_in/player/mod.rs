@@ -24,7 +24,7 @@ use serde_json::{Value, json};
 use answers::Answers;
 pub use choice::{Choice, choose};
 pub use departure::Departure;
-use faults::Faults;
+use faults::FaultPlan;
 pub use faults::{Delivery, Fault, FaultKind, deliveries, has_seam, seeded};
 use fitting::Fitting;
 use ids::Ids;
@@ -80,7 +80,7 @@ pub struct Player {
     command: Header,
     ids: Ids,
     answers: Answers,
-    faults: Faults,
+    faults: FaultPlan,
     /// Input is judged only when nothing more can be played, so the outcome does not depend on when it arrived.
     inbox: VecDeque<Input>,
     deliveries: VecDeque<Delivery>,
@@ -100,7 +100,7 @@ impl Player {
     pub fn new(process: Process, command: Header, session_id: Option<&str>, options: Options) -> Self {
         let mut player = Self {
             ids: Ids::with_session(process.session_id.as_deref(), session_id),
-            faults: Faults::plan(&options.faults, options.seed, &process.stdout_lines().collect::<Vec<_>>()),
+            faults: FaultPlan::new(&options.faults, options.seed, &process.stdout_lines().collect::<Vec<_>>()),
             answers: Answers::new(&Header { cli_version: process.version.clone(), ..command.clone() }),
             played_to: process.header.is_some().then_some(Duration::ZERO),
             progress: Progress::new(Fitting::new(process, &command, options.lenient)),
