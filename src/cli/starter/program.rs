@@ -10,7 +10,7 @@ use crate::text;
 /// The folder of a virtual environment's programs.
 pub const SCRIPTS: &str = if cfg!(windows) { "Scripts" } else { "bin" };
 
-pub struct Program {
+pub struct Commands {
     /// The command that starts it.
     pub start: String,
     /// The command that must have run before.
@@ -33,7 +33,7 @@ pub fn variable(name: &str) -> String {
     if cfg!(windows) { format!("\"%{name}%\"") } else { format!("\"${name}\"") }
 }
 
-impl Program {
+impl Commands {
     pub fn of(project: &Project) -> Option<Self> {
         match project.language {
             Language::JavaScript => Some(Self { start: node(project)?, build: npm_build(project) }),
@@ -145,7 +145,7 @@ pub fn manifest_flag(manifest: &ProjectFile) -> Option<String> {
     })
 }
 
-fn cargo(project: &Project) -> Option<Program> {
+fn cargo(project: &Project) -> Option<Commands> {
     let has_main = |manifest: &&ProjectFile| project.has(&format!("{}src/main.rs", manifest.folder()));
     let manifest = project.client_manifest().into_iter().chain(project.manifests()).find(has_main)?;
     let mut flags = manifest_flag(manifest)?;
@@ -154,24 +154,24 @@ fn cargo(project: &Project) -> Option<Program> {
         let settings: Value = toml::from_str(&manifest.text).ok()?;
         flags += &format!(" --bin={}", word(settings["package"]["name"].as_str()?)?);
     }
-    Some(Program { start: format!("cargo run --quiet{flags} --"), build: Some(format!("cargo build{flags}")) })
+    Some(Commands { start: format!("cargo run --quiet{flags} --"), build: Some(format!("cargo build{flags}")) })
 }
 
-fn go(project: &Project) -> Option<Program> {
+fn go(project: &Project) -> Option<Commands> {
     let main = project.sources().find(|it| it.text.contains("\nfunc main()"))?;
     go_run(project, main.folder())
 }
 
 /// `folder` is from the project's, and may be in a module below it.
-pub fn go_run(project: &Project, folder: &str) -> Option<Program> {
+pub fn go_run(project: &Project, folder: &str) -> Option<Commands> {
     let modules = project.manifests().map(ProjectFile::folder).filter(|module| folder.starts_with(module));
     let module = modules.last().unwrap_or_default();
     let change = if module.is_empty() { String::new() } else { format!(" -C {}", path_word(module)?) };
     let package = word(format!("./{}", &folder[module.len()..]).trim_end_matches('/'))?;
-    Some(Program { start: format!("go run{change} {package}"), build: Some(format!("go vet{change} {package}")) })
+    Some(Commands { start: format!("go run{change} {package}"), build: Some(format!("go vet{change} {package}")) })
 }
 
-fn dotnet(project: &Project) -> Option<Program> {
+fn dotnet(project: &Project) -> Option<Commands> {
     let is_program = pattern(r"<OutputType>\s*(Win)?Exe|Sdk\.Web");
     let manifest = project.manifests().find(|it| is_program.is_match(&it.text))?;
     let named = pattern(r"<AssemblyName>([^<$]+)<").captures(&manifest.text).and_then(|found| found.get(1));
@@ -185,8 +185,8 @@ fn dotnet(project: &Project) -> Option<Program> {
 }
 
 /// `dotnet run` would build in each scenario at once, and greet the empty home folder on stdout.
-pub fn dotnet_build(manifest: &str, output: &str, assembly: &str) -> Option<Program> {
-    Some(Program {
+pub fn dotnet_build(manifest: &str, output: &str, assembly: &str) -> Option<Commands> {
+    Some(Commands {
         start: format!("dotnet {}", path_word(&format!("{output}/{assembly}.dll"))?),
         build: Some(format!("dotnet build {} --output {}", path_word(manifest)?, path_word(output)?)),
     })

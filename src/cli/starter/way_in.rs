@@ -1,7 +1,7 @@
 //! The way into a project's client, with the driver that it needs.
 
 use super::installation::Installation;
-use super::program::{self, Program, variable};
+use super::program::{self, Commands, variable};
 use super::project::{DRIVER_FOLDER, Language, Project, pattern};
 use super::shape::Shape;
 use crate::check::config::ClientKind;
@@ -26,7 +26,7 @@ pub struct WayIn {
 impl WayIn {
     pub fn find(project: &Project, installation: &Installation) -> Option<Self> {
         let (shape, drivers) = (Shape::of(project), Drivers { project, installation });
-        let Some(Program { start, build }) = Program::of(project).filter(|_| shape != Shape::Other) else {
+        let Some(Commands { start, build }) = Commands::of(project).filter(|_| shape != Shape::Other) else {
             return if shape == Shape::Electron { Some(drivers.electron()) } else { drivers.blank() };
         };
         let way_in = match shape {
@@ -46,7 +46,7 @@ impl WayIn {
         Self { shape: Shape::Other, kind, command, files: Vec::new(), install: None, build: None }
     }
 
-    fn driver(Program { start, build }: Program, files: Vec<(String, String)>) -> Self {
+    fn driver(Commands { start, build }: Commands, files: Vec<(String, String)>) -> Self {
         Self { files, build, ..Self::new(ClientKind::Driver, &start) }
     }
 }
@@ -72,7 +72,7 @@ impl Drivers<'_> {
                     (format!("{folder}examples/conform_driver.rs"), include_str!("drivers/conform_driver.rs").into());
                 let install =
                     (!manifest?.text.contains("serde_json")).then(|| format!("cargo add{package} --dev serde_json"));
-                WayIn { install, ..WayIn::driver(Program { start, build }, vec![file]) }
+                WayIn { install, ..WayIn::driver(Commands { start, build }, vec![file]) }
             }
             Language::Go => {
                 let file = (format!("{folder}{DRIVER_FOLDER}/driver.go"), include_str!("drivers/driver.go").into());
@@ -170,7 +170,7 @@ impl Drivers<'_> {
             ],
         };
         let start = format!("node {DRIVER_FOLDER}/driver.mjs{arguments}");
-        WayIn::driver(Program { start, build: program::npm_build(self.project) }, in_driver_folder(files))
+        WayIn::driver(Commands { start, build: program::npm_build(self.project) }, in_driver_folder(files))
     }
 
     fn in_python(&self, driver: &str, arguments: &str) -> WayIn {
@@ -189,7 +189,7 @@ impl Drivers<'_> {
         };
         // As a module, it finds the project's own packages.
         let start = format!("{python} -m {DRIVER_FOLDER}.driver{arguments}");
-        WayIn::driver(Program { start, build: None }, in_driver_folder(files))
+        WayIn::driver(Commands { start, build: None }, in_driver_folder(files))
     }
 }
 
