@@ -1,4 +1,4 @@
-//! What conform tells a client under test, and what an adapter answers.
+//! What conform tells a client under test, and what an adapter or a driver answers.
 
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -10,7 +10,7 @@ use crate::check::view::{Occurrence, View};
 use crate::protocol::{self, Body};
 use crate::text;
 
-/// The version of the exchange with an adapter.
+/// The version of the exchange with an adapter or a driver.
 pub const VERSION: u64 = 1;
 
 /// Something that happens to a client. Ignore those that yours has no part in.

@@ -64,7 +64,7 @@ pub fn load(typed: &[PathBuf], project: &Path, config: &Config) -> anyhow::Resul
     Ok(by_name.into_values().collect())
 }
 
-/// The scenarios that a gate's filters select, and the rest of the project's suite.
+/// The scenarios that the filters select, and the rest of the project's suite.
 pub fn select(filters: &[String], project: &Path, config: &Config) -> anyhow::Result<(Vec<Scenario>, Vec<Scenario>)> {
     let mut suite = suite(project, config)?;
     if filters.is_empty() {
