@@ -22,7 +22,7 @@ const MOST_PATHS: usize = 64;
 
 /// What stands around a value.
 #[derive(Clone, Copy, Default)]
-struct Setting {
+struct Wrapping {
     depth: usize,
     /// A hash of the keys that lead to it, or 0 for none.
     path: u64,
@@ -32,7 +32,7 @@ struct Setting {
     keeps_copies: bool,
 }
 
-impl Setting {
+impl Wrapping {
     fn beside(self, word: &str) -> Self {
         let is_label = word.len() <= 24 && !word.contains(|c: char| c.is_ascii_digit() || c == '{');
         Self { label: if is_label { self.label.rotate_left(1) ^ fingerprint(word) } else { self.label }, ..self }
@@ -61,7 +61,7 @@ struct Found {
     range: Range<usize>,
     /// Its text, if a string holds it.
     unquoted: Option<String>,
-    setting: Setting,
+    wrapping: Wrapping,
     certainty: Certainty,
     /// Hashes of its type and its uuid, by which a second copy is known.
     identity: (u64, Option<u64>),
@@ -85,10 +85,10 @@ fn certainty_of(message: &Message) -> Option<Certainty> {
     })
 }
 
-fn in_value(value: Raw, setting: Setting) -> Vec<Found> {
-    let inner = Setting { depth: setting.depth + 1, ..setting };
+fn in_value(value: Raw, wrapping: Wrapping) -> Vec<Found> {
+    let inner = Wrapping { depth: wrapping.depth + 1, ..wrapping };
     match value.json.as_bytes() {
-        _ if setting.depth > DEEPEST => Vec::new(),
+        _ if wrapping.depth > DEEPEST => Vec::new(),
         [b'{', ..] => in_object(value, inner),
         [b'[', ..] => value.items().into_iter().flat_map(|item| in_value(item, inner)).collect(),
         [b'"', ..] if value.json.contains('{') => {
@@ -104,27 +104,27 @@ fn in_value(value: Raw, setting: Setting) -> Vec<Found> {
     }
 }
 
-fn in_object(object: Raw, setting: Setting) -> Vec<Found> {
+fn in_object(object: Raw, wrapping: Wrapping) -> Vec<Found> {
     let mut message = Message::default();
     let certainty = message.read(&mut object.parser()).ok().and_then(|_| certainty_of(&message));
     // The CLI's echo of a prompt has the prompt's uuid, and is no copy of it.
     let uuid = message.uuid.as_deref().map(|uuid| fingerprint(uuid) ^ u64::from(message.is_true("isReplay")));
     let identity = (fingerprint(message.kind.as_deref().unwrap_or("")), uuid);
     let itself =
-        certainty.map(|certainty| Found { range: object.span.range(), unquoted: None, setting, certainty, identity });
+        certainty.map(|certainty| Found { range: object.span.range(), unquoted: None, wrapping, certainty, identity });
     let (is_message, is_certain) = (certainty >= Some(Certainty::Likely), certainty == Some(Certainty::Certain));
     if is_certain && (message.uuid.is_some() || !message.parts().is_empty()) {
         return Vec::from_iter(itself);
     }
     let entries = object.entries();
     let time = |key| line::milliseconds(&Raw::among(&entries, key)?.string()?);
-    let setting = Setting {
-        time: ["timestamp", "time", "ts"].into_iter().find_map(time).or(setting.time),
-        ..entries.iter().fold(setting, |setting, (key, value)| setting.beside(key).beside(value.json))
+    let wrapping = Wrapping {
+        time: ["timestamp", "time", "ts"].into_iter().find_map(time).or(wrapping.time),
+        ..entries.iter().fold(wrapping, |wrapping, (key, value)| wrapping.beside(key).beside(value.json))
     };
-    let under = |key| Setting { path: setting.path.rotate_left(1) ^ fingerprint(key), ..setting.beside(key) };
+    let under = |key| Wrapping { path: wrapping.path.rotate_left(1) ^ fingerprint(key), ..wrapping.beside(key) };
     let groups = entries.iter().map(|(key, value)| in_value(*value, under(key)));
-    let mut inside = if setting.keeps_copies { groups.flatten().collect() } else { without_copies(groups.collect()) };
+    let mut inside = if wrapping.keeps_copies { groups.flatten().collect() } else { without_copies(groups.collect()) };
     // A wrapper may borrow a `type` of the protocol's. Any other message inside a message is only quoted.
     let is_control = matches!(message.body, Body::Request(_) | Body::Response(_));
     let is_wrapped = |found: &Found| {
@@ -181,20 +181,26 @@ fn pieces_of(text: &str) -> Vec<(Range<usize>, Option<Raw<'_>>)> {
     all
 }
 
-fn in_text(text: &str, setting: Setting) -> Vec<Found> {
-    let (mut all, mut from, mut around) = (Vec::new(), 0, setting);
+fn in_text(text: &str, wrapping: Wrapping) -> Vec<Found> {
+    let (mut all, mut from, mut around) = (Vec::new(), 0, wrapping);
     for (range, value) in pieces_of(text) {
         let gap = &text[std::mem::replace(&mut from, range.end)..range.start];
         around = match gap.rsplit_once('\n') {
-            Some((_, prefix)) => setting.after(prefix),
-            None if around.label == setting.label => around.after(gap),
+            Some((_, prefix)) => wrapping.after(prefix),
+            None if around.label == wrapping.label => around.after(gap),
             None => around,
         };
         match value {
             Some(value) => all.extend(in_value(value, around)),
             None => {
-                let setting = Setting { depth: around.depth + 1, ..around };
-                all.push(Found { range, unquoted: None, setting, certainty: Certainty::Possible, identity: (0, None) });
+                let wrapping = Wrapping { depth: around.depth + 1, ..around };
+                all.push(Found {
+                    range,
+                    unquoted: None,
+                    wrapping,
+                    certainty: Certainty::Possible,
+                    identity: (0, None),
+                });
             }
         }
     }
@@ -219,7 +225,7 @@ fn parsable(bytes: &[u8]) -> String {
 /// The frame as it is parsed, and what it holds.
 fn search<'a>(frame: Frame<'a>) -> (Cow<'a, [u8]>, Vec<Found>) {
     let bytes = cleared(frame.bytes, frame.is_value);
-    let found = in_text(&parsable(&bytes), Setting::default());
+    let found = in_text(&parsable(&bytes), Wrapping::default());
     (bytes, found)
 }
 
@@ -234,7 +240,7 @@ pub enum Proof {
 
 pub fn proof(frame: Frame) -> Option<Proof> {
     let found = search(frame).1.into_iter().find(|found| found.certainty == Certainty::Certain)?;
-    Some(if found.setting.path == 0 { Proof::Message } else { Proof::Wrapper })
+    Some(if found.wrapping.path == 0 { Proof::Message } else { Proof::Wrapper })
 }
 
 /// A copy of the frame with spaces in place of all but its whole JSON, and where each value stands.
@@ -251,7 +257,7 @@ pub fn messages_in(json: &[u8]) -> Vec<(Range<usize>, Option<u64>)> {
     let text = without_lone_surrogates(str::from_utf8(json).unwrap_or(""));
     let value = Parser::at(&text, 0).raw().ok();
     let mut all =
-        value.map_or(Vec::new(), |value| in_value(value, Setting { keeps_copies: true, ..Setting::default() }));
+        value.map_or(Vec::new(), |value| in_value(value, Wrapping { keeps_copies: true, ..Wrapping::default() }));
     all.retain(|found| found.certainty > Certainty::Possible);
     all.dedup_by_key(|found| found.range.start);
     all.into_iter().map(|found| (found.range, found.identity.1)).collect()
@@ -263,13 +269,13 @@ pub struct Log {
     paths: FxHashSet<u64>,
     senders: Senders,
     /// The last message that had a uuid.
-    last: Option<((u64, Option<u64>), Setting)>,
+    last: Option<((u64, Option<u64>), Wrapping)>,
 }
 
 /// A message of a log, as a frame of its own.
 pub struct Logged<'a> {
     pub frame: Frame<'a>,
-    setting: Setting,
+    wrapping: Wrapping,
 }
 
 impl Log {
@@ -282,7 +288,7 @@ impl Log {
 
     pub fn messages(&mut self, frame: Frame, visit: &mut dyn FnMut(Logged) -> ControlFlow<()>) -> ControlFlow<()> {
         let (bytes, mut all) = search(frame);
-        let paths = all.iter().filter(|found| found.certainty == Certainty::Certain).map(|found| found.setting.path);
+        let paths = all.iter().filter(|found| found.certainty == Certainty::Certain).map(|found| found.wrapping.path);
         self.paths.extend(paths.take(MOST_PATHS.saturating_sub(self.paths.len())));
         all.retain(|found| found.certainty > Certainty::Possible || self.is_in_place(found, &bytes));
         all.retain(|found| !self.is_copy(found));
@@ -293,7 +299,7 @@ impl Log {
             let own = found.unquoted.as_ref().map_or(&bytes[found.range.clone()], |text| text.as_bytes());
             let is_value = own.contains(&b'\n');
             let newline = frame.newline || found.unquoted.is_some();
-            visit(Logged { frame: Frame { line, bytes: own, is_value, newline, ..frame }, setting: found.setting })?;
+            visit(Logged { frame: Frame { line, bytes: own, is_value, newline, ..frame }, wrapping: found.wrapping })?;
         }
         ControlFlow::Continue(())
     }
@@ -301,12 +307,12 @@ impl Log {
     /// A program may log a message as it came, and again as it handles it. One that the CLI sent twice stands twice
     /// among the same words.
     fn is_copy(&mut self, found: &Found) -> bool {
-        let Setting { label, path, .. } = found.setting;
+        let Wrapping { label, path, .. } = found.wrapping;
         let is_copy = self
             .last
             .is_some_and(|(identity, last)| identity == found.identity && (last.label, last.path) != (label, path));
         if !is_copy && found.identity.1.is_some() {
-            self.last = Some((found.identity, found.setting));
+            self.last = Some((found.identity, found.wrapping));
         }
         is_copy
     }
@@ -314,8 +320,8 @@ impl Log {
     /// Under the keys that have held messages, anything is meant for one. After a mere prefix a log has other JSON
     /// too, so there it takes a known `type`.
     fn is_in_place(&self, found: &Found, frame: &[u8]) -> bool {
-        if found.setting.path != 0 {
-            return self.paths.contains(&found.setting.path);
+        if found.wrapping.path != 0 {
+            return self.paths.contains(&found.wrapping.path);
         }
         let text = found.unquoted.as_ref().map_or(&frame[found.range.clone()], |text| text.as_bytes());
         let words = text.split(|byte| matches!(byte, b'"' | b'\\')).filter(|word| !word.is_empty());
@@ -331,16 +337,16 @@ impl Log {
         }
         let (mut senders, mut is_empty) = (std::mem::take(&mut self.senders), true);
         let has_wrappers_only = !self.paths.contains(&0);
-        let flow = self.messages(frame, &mut |Logged { frame, setting }| {
+        let flow = self.messages(frame, &mut |Logged { frame, wrapping }| {
             is_empty = false;
             decode(Form::Wrapped, 0, frame, false, &mut |entry| {
-                let entry = Entry { time: setting.time, ..entry.sent_by(senders.of(entry, setting.label)) };
+                let entry = Entry { time: wrapping.time, ..entry.sent_by(senders.of(entry, wrapping.label)) };
                 let record = match &entry.record {
                     Record::Line(line) => match line.content {
                         Content::Invalid(flaw) if flaw.kind == FlawKind::CutShort && !frame.newline => {
                             Record::Broken(Flaw { kind: FlawKind::Unfinished, ..flaw })
                         }
-                        Content::Invalid(flaw) if setting.path == 0 && has_wrappers_only => Record::Broken(flaw),
+                        Content::Invalid(flaw) if wrapping.path == 0 && has_wrappers_only => Record::Broken(flaw),
                         _ => entry.record.clone(),
                     },
                     other => other.clone(),
