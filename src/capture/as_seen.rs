@@ -88,7 +88,7 @@ fn reason_in(error: Raw) -> Option<String> {
 }
 
 /// The line without the codes that coloured its text on a terminal, or made links of it.
-pub fn uncoloured(json: &str) -> Cow<'_, str> {
+pub fn without_escaped_colours(json: &str) -> Cow<'_, str> {
     static CODE: LazyLock<Regex> = LazyLock::new(|| {
         let code = r#"\[[0-9;:?]*[A-Za-z]|\(B|\][^\\"]*(?:\\u0007|\\u001[bB]\\\\)"#;
         Regex::new(&format!(r"(\\\\)|\\u001[bB](?:{code})")).expect("the pattern is valid")

@@ -15,7 +15,7 @@ use super::frames::{Frame, LINE_LIMIT};
 const MOST_STRAY_LINES: usize = 8;
 
 /// The text with spaces in place of its colour codes, so that spans hold. No JSON has them unescaped.
-pub fn uncoloured(text: &[u8]) -> Cow<'_, [u8]> {
+pub fn colours_blanked(text: &[u8]) -> Cow<'_, [u8]> {
     static CODE: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"\x1b\[[0-9;:?]*[A-Za-z]").expect("the pattern is valid"));
     if memchr::memchr(0x1b, text).is_none() {
@@ -144,7 +144,7 @@ impl Joiner {
 
     #[cold]
     fn join(&mut self, line: Frame, visit: &mut dyn FnMut(Frame) -> ControlFlow<()>) -> ControlFlow<()> {
-        let text = uncoloured(line.bytes);
+        let text = colours_blanked(line.bytes);
         let text = text.trim_ascii_end();
         if let Some(first) = &mut self.first {
             let json = self.object.follow(text).map(|json| &text[json]);

@@ -209,7 +209,7 @@ fn in_text(text: &str, wrapping: Wrapping) -> Vec<Found> {
 
 /// The frame without its colour codes, and without the text inside its indented object.
 fn cleared(frame: &[u8], is_value: bool) -> Cow<'_, [u8]> {
-    let mut bytes = indented::uncoloured(frame);
+    let mut bytes = indented::colours_blanked(frame);
     if is_value && line::flaw(&bytes).is_some() {
         indented::blank_text(bytes.to_mut());
     }

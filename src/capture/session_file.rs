@@ -233,7 +233,7 @@ impl Lines {
         let mut line = as_seen::on_the_wire(message).map_or(Cow::Borrowed(own), Cow::Owned);
         // What the model wrote was never coloured, and a code in a tool's input is data.
         if !matches!(message.body, Body::Assistant(_))
-            && let Cow::Owned(plain) = as_seen::uncoloured(&line)
+            && let Cow::Owned(plain) = as_seen::without_escaped_colours(&line)
         {
             line = plain.into();
         }

@@ -9,6 +9,7 @@ use semver::Version;
 
 use super::flags::{ConfigFlag, project_folder};
 use super::report_flags::ChangeFlags;
+use crate::check::config::Config;
 use crate::protocol::history::{Damage, FILE_NAME, History, Source};
 use crate::releases::concern::Usage;
 use crate::releases::history;
@@ -59,7 +60,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let config = args.config.load()?;
     let project = project_folder(&config)?;
     if args.update {
-        return update(&args, &project);
+        return update(&args, &project, &config);
     }
     let history = load(&project)?;
     let range = range(&args, &history)?;
@@ -133,11 +134,10 @@ fn range(args: &Args, history: &History) -> anyhow::Result<Option<[Version; 2]>>
     Ok(Some([from, to]))
 }
 
-fn update(args: &Args, project: &Path) -> anyhow::Result<ExitCode> {
+fn update(args: &Args, project: &Path, config: &Config) -> anyhow::Result<ExitCode> {
     let release = |typed: &Option<String>| typed.as_deref().map(installer::release_named);
     let (from, to) = (release(&args.from).transpose()?, release(&args.to).transpose()?);
-    let config = crate::check::config::Config::find(None, &std::env::current_dir()?)?;
-    let (scenarios, _) = super::scenarios::select(&[], project, &config)?;
+    let (scenarios, _) = super::scenarios::select(&[], project, config)?;
     // The file is read under the lock, so that a second run takes up where the first ended.
     let workspace = Workspace::resumed(project, "history")?;
     let file = project.join(FILE_NAME);

@@ -10,7 +10,6 @@ use super::plan::{Deed, Move, Plan};
 use super::stage::{Halt, Stage};
 use super::traffic::Process;
 use crate::check::config::ClientKind;
-use crate::check::exchange::Ability;
 use crate::check::skip::Skip;
 use crate::check::view::View;
 use crate::clients::Action;
@@ -47,7 +46,7 @@ impl<'a, 'r> Person<'a, 'r> {
     pub async fn play(mut self) -> Result<(), Halt> {
         let mut outcome = match self.make_moves().await {
             Err(Halt::Trouble(RunError::Root)) if self.choices.has_bypassed => {
-                Err(Halt::Skipped(Skip::Ability(Ability::SetMode)))
+                Err(Halt::Skipped(Skip::NoPersonCan("the CLI refuses to bypass permissions for root".into())))
             }
             Err(Halt::Failed(_)) if self.excuses_exit() => Ok(()),
             outcome => outcome,

@@ -157,7 +157,6 @@ impl Runner<'_> {
 /// Moves a capture from memory to its path.
 pub(super) fn write(capture: &Capture) -> Result<Capture, RunError> {
     let path = capture.path();
-    let written = fs::create_dir_all(path.with_file_name("")).and_then(|()| fs::write(path, capture.content()?));
-    written.map_err(unwritable(path))?;
+    capture.content().and_then(|bytes| super::workspace::write(path, &bytes)).map_err(unwritable(path))?;
     Ok(Capture::at(path))
 }

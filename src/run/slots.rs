@@ -1,9 +1,12 @@
 //! Lets a scenario begin whenever a core is free, so that one which only waits holds up no other.
 
-use std::collections::BTreeSet;
+use std::collections::VecDeque;
 use std::io;
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+
+/// More than a whole suite needs, and far fewer than the system has.
+const REMEMBERED_PORTS: usize = 500;
 
 pub struct Slots {
     jobs: usize,
@@ -15,14 +18,15 @@ pub struct Slots {
 struct Counts {
     running: usize,
     busy: usize,
-    ports: BTreeSet<u16>,
+    /// Those that were given out last.
+    ports: VecDeque<u16>,
 }
 
 /// The place of one scenario that is being played.
 pub struct Slot<'a> {
     slots: &'a Slots,
     is_busy: bool,
-    /// It was free when the slot was taken, and no other scenario of the run gets it.
+    /// It was free when the slot was taken, and no scenario soon after gets it.
     pub port: u16,
 }
 
@@ -45,7 +49,9 @@ impl Slots {
         let port = loop {
             // A port that was given out before stays bound, so that the system offers another.
             let port = refused.push_mut(TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?).local_addr()?.port();
-            if counts.ports.insert(port) {
+            if !counts.ports.contains(&port) {
+                counts.ports.truncate(REMEMBERED_PORTS);
+                counts.ports.push_front(port);
                 break port;
             }
         };

@@ -18,6 +18,14 @@ pub fn unwritable(path: &Path) -> impl Fn(io::Error) -> WriteError {
     |source| WriteError { path: path.to_owned(), source }
 }
 
+/// Replaces the file whole, or not at all.
+pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    fs::create_dir_all(path.with_file_name(""))?;
+    let mut file = atomic_write_file::AtomicWriteFile::open(path)?;
+    file.write_all(bytes)?;
+    file.commit()
+}
+
 pub fn capture_in(folder: &Path, name: &str) -> PathBuf {
     folder.join(format!("{name}.jsonl"))
 }

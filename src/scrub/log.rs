@@ -45,7 +45,7 @@ impl Editor {
         if values.is_empty() {
             return self.line(text, nesting, steps);
         }
-        let mut edits = self.text_around(&raw::uncoloured(text), &json);
+        let mut edits = self.text_around(&raw::colours_blanked(text), &json);
         for value in values {
             for (range, uuid) in raw::messages_in(&json[value.clone()]) {
                 let range = shifted(range, value.start);

@@ -96,7 +96,8 @@ fn sent_for(word: &str) -> Result<String, String> {
             _ => Err(format!("a terminal has no key `{}`; Ctrl goes with one letter", text::one_line(word))),
         }
     } else if let Some(key) = after(&["alt+", "meta+"]) {
-        Ok(format!("\x1b{}", sent_for(key)?))
+        // From the word as it was written, since the key may be `-` itself.
+        Ok(format!("\x1b{}", sent_for(&word[word.len() - key.len()..].to_ascii_lowercase())?))
     } else if after(&["shift+", "cmd+"]).is_some() {
         Err(format!("a terminal has no key `{}`; give the characters that yours sends for it", text::one_line(word)))
     } else {
@@ -153,6 +154,7 @@ mod tests {
             ("'Ctrl+C ctrl-c C-c ^C'", &["\x03"; 4]),
             ("'Y Enter'", &["Y", "\r"]),
             (r#""y\r""#, &["y\r"]),
+            ("'Alt+- Alt-B'", &["\x1b-", "\x1bb"]),
             ("['not now', 'Alt+Enter', 'Shift-Tab']", &["not now", "\x1b\r", "\x1b[Z"]),
         ] {
             assert_eq!(stop(value).unwrap(), sent, "{value}");

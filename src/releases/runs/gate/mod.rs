@@ -7,10 +7,8 @@ mod stored;
 mod views;
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
-
-use atomic_write_file::AtomicWriteFile;
 
 use crate::check::config::{Config, Expected};
 use crate::check::replay::{Failure, Outcome, Replay, Subject};
@@ -48,15 +46,7 @@ pub enum GateError {
     Io(#[from] io::Error),
 }
 
-pub(super) use crate::run::workspace::{WriteError, unwritable};
-
-/// Replaces the file whole, or not at all.
-pub(super) fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    std::fs::create_dir_all(path.with_file_name(""))?;
-    let mut file = AtomicWriteFile::open(path)?;
-    file.write_all(bytes)?;
-    file.commit()
-}
+pub(super) use crate::run::workspace::{WriteError, unwritable, write};
 
 pub struct GateRun<'a> {
     pub scenarios: &'a [Scenario],
@@ -140,6 +130,8 @@ impl GateRun<'_> {
             outcome.troubles.push("nothing was judged, since every scenario was skipped".into());
         }
         let mut scrubber = Scrubber::new(&self.recorder.runner.config.scrub_options());
+        // A note may quote npm, which names the registry and the home folder.
+        drift.notes.iter_mut().for_each(|note| *note = scrubber.text(note));
         let client = self.recorder.runner.client.map(|it| (it.kind, scrubber.text(&it.command)));
         let (release, baseline) = (self.recorder.cli.version.clone(), self.baseline.folder.clone());
         let mut gate = Gate { release, client, recordings, outcome, drift, baseline, updated: None };
