@@ -249,6 +249,7 @@ impl Person<'_, '_> {
             self.stage.look().await?;
         }
         let was_asked = is_open(self.stage);
+        let mode = self.process().and_then(chosen_mode).map(str::to_owned);
         if was_asked && is_settled && !is_planned {
             return Err(self.stage.blame(&format!(
                 "asked about a call of {tool} again, after the person chose to always allow it. Send the request's \
@@ -267,6 +268,7 @@ impl Person<'_, '_> {
         let Some(response) = self.process().and_then(|process| process.response_to(id)) else { return Ok(()) };
         let response = &response["response"];
         let Some(sent) = Decision::of(response) else { return Ok(()) };
+        let new_mode = self.process().and_then(chosen_mode).filter(|now| mode.as_deref() != Some(now));
         let did = if sent.allow { "allowed" } else { "denied" };
         let fault = match () {
             () if !was_asked && is_planned && !is_settled => {
@@ -277,6 +279,15 @@ impl Person<'_, '_> {
             }
             () if sent.always && !decision.always && was_asked && can_always_allow => {
                 format!("sent `updatedPermissions` for a call of {tool} that the person allowed only once")
+            }
+            () if let Some(mode) = new_mode.filter(|_| !decision.always && !tool.ends_with("PlanMode")) => {
+                format!("changed the permission mode to `{}` at one answer about {tool}", text::clipped(mode, 60))
+            }
+            () if let Some(other) = other_tool(&request["request"], response).filter(|_| tool != "ExitPlanMode") => {
+                format!("allowed all calls of {} at an answer about {tool}", text::clipped(other, 60))
+            }
+            () if let Some(debris @ ("undefined" | "null" | "None" | "[object Object]")) = sent.message.as_deref() => {
+                format!("told the model `{debris}` as the reason of a denial")
             }
             () => damage(&request["request"]["input"], response, &decision).filter(|_| sent.allow).unwrap_or_default(),
         };
@@ -299,6 +310,19 @@ impl Person<'_, '_> {
 /// The permission mode that the client has chosen since it started the CLI.
 pub fn chosen_mode(process: &Process) -> Option<&str> {
     process.request("set_permission_mode").and_then(|request| request["mode"].as_str())
+}
+
+/// A tool that the answer allows from now on, though the request neither calls nor suggests it. The tools for files
+/// share their rules, so only the shell is told from the rest.
+fn other_tool<'a>(request: &Value, response: &'a Value) -> Option<&'a str> {
+    fn tools(updates: &Value) -> impl Iterator<Item = &str> {
+        let updates = updates.as_array().into_iter().flatten().filter(|update| update["behavior"] == "allow");
+        updates.filter_map(|update| update["rules"].as_array()).flatten().filter_map(|rule| rule["toolName"].as_str())
+    }
+    let called = request["tool_name"].as_str().unwrap_or_default();
+    let is_kin = |tool: &str| called.starts_with(tool) || (called != "Bash" && tool != "Bash");
+    tools(&response["updatedPermissions"])
+        .find(|tool| !is_kin(tool) && tools(&request["permission_suggestions"]).all(|suggested| suggested != *tool))
 }
 
 /// What an approval has lost of the call's input, or of the answers to its questions.

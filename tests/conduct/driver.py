@@ -135,6 +135,14 @@ class Client:
         decision = {"behavior": "deny", "message": action.get("message", "No.")}
         if action["allow"] or "never-denies" in HABITS:
             decision = {"behavior": "allow", "updatedInput": given}
+        if "loses-reason" in HABITS:
+            decision["message"] = "undefined"
+        if "allows-the-shell" in HABITS:
+            rule = {"type": "addRules", "rules": [{"toolName": "Bash"}], "behavior": "allow", "destination": "session"}
+            decision["updatedPermissions"] = [rule]
+        if "accepts-edits" in HABITS:
+            change = {"subtype": "set_permission_mode", "mode": "acceptEdits"}
+            self.send({"type": "control_request", "request_id": "mode", "request": change})
         response = {"subtype": "success", "request_id": request["request_id"], "response": decision}
         self.send({"type": "control_response", "response": response})
 

@@ -197,12 +197,27 @@ fn tool_details_shown() {
     for spoil in spoils {
         assert_eq!(spoilt("permission-deny", spoil), ["tool-details-shown"]);
     }
+    let tidy = |view: &mut View| {
+        for call in each(view, BlockKind::Tool) {
+            call.name = call.name.replace("mcp__", "").replace("__", ": ");
+            call.input.as_object_mut().and_then(|input| input.remove("description"));
+            match (&*call.name, &mut call.result) {
+                ("Read", Some(text)) => *text = text.replace("1\t", ""),
+                (_, Some(text)) if text.len() > 9 => text.replace_range(..text.ceil_char_boundary(3), "…"),
+                _ => {}
+            }
+        }
+    };
+    for captures in ["*mcp*", "subagent", "file-overwritten"] {
+        assert_eq!(spoilt(captures, tidy), [""; 0], "{captures}");
+    }
 }
 
 #[test]
 fn error_shown() {
     let rule = ["error-shown"];
     assert_eq!(spoilt("api-error", |view| view.error = None), rule);
+    assert_eq!(spoilt("interrupt-streaming", |view| view.error = Some("[ede_diagnostic] stop".into())), rule);
     assert_eq!(spoilt("api-error", |view| view.error.iter_mut().for_each(|it| it.insert_str(0, "success: "))), rule);
     assert_eq!(spoilt("text", |view| view.error = Some("Overloaded".into())), rule);
     assert_eq!(
@@ -318,11 +333,27 @@ fn redacted_thinking_noted() {
 
 #[test]
 fn text_duplicated() {
+    let noted = |view: &mut View| {
+        let notes: Vec<_> = each(view, BlockKind::Text).map(|it| Block::new(BlockKind::Note, &*it.text)).collect();
+        view.blocks.extend(notes);
+    };
+    assert_eq!(spoilt("text", noted), ["text-duplicated"]);
+    let abandoned = |view: &mut View| {
+        if view.outcome.is_some() {
+            view.blocks.push(Block::new(BlockKind::Note, "The ferry left at dawn with nobody at the"));
+        }
+    };
+    assert_eq!(spoilt("stream-cut", abandoned), ["text-duplicated"]);
     assert_eq!(spoilt("text", |view| view.blocks.extend(view.blocks.clone())), ["text-duplicated"]);
     assert_eq!(
         spoilt("text", |view| each(view, BlockKind::Text).for_each(|it| it.text = it.text.repeat(2))),
         ["text-duplicated"]
     );
+}
+
+#[test]
+fn a_new_session_starts_empty() {
+    assert!(missing("permission-allow", |event| *event == Event::Switch).contains(&"nothing-invented"));
 }
 
 #[test]

@@ -27,6 +27,9 @@ fn a_deed_that_has_the_wrong_effect_fails() {
         ("approves-by-itself", "permission-den[y]", "allowed a call of Write by itself"),
         ("never-denies", "permission-den[y]", "against the person's answer"),
         ("blanks-input", "permission-allo[w]", "changed the input of an approved call"),
+        ("loses-reason", "permission-den[y]", "`undefined` as the reason of a denial"),
+        ("allows-the-shell", "permission-allo[w]", "allowed all calls of Bash at an answer about Write"),
+        ("accepts-edits", "permission-allo[w]", "changed the permission mode to `acceptEdits`"),
         ("drops-answers", "ask-user-questio[n]", "changed the answers to a question"),
         ("cuts-prompts", "tex[t]", "did not send the prompt `Greet me.` whole"),
         ("sends-object", "tex[t]", "It sent `[object Object]`"),
@@ -73,6 +76,7 @@ fn a_program_must_tell_why_a_turn_failed() {
         .exits(1)
         .says("neither stdout nor stderr says why");
     test_command(&format!("{ask} >&2"), "api-erro[r]").exits(0);
+    test_command(&format!("{ask} | sed s/harbour/port/"), "tex[t]").exits(1).says("and has it only up to `");
 }
 
 #[test]

@@ -5,6 +5,7 @@ use std::ops::Range;
 use serde::Serialize;
 
 use super::align::decoration::{common_start, is_cursor};
+use super::align::letters::{Letters, Wanted};
 use super::align::screen::{Mark, Screen, excerpt};
 use super::align::{Alignment, Mismatch, MismatchKind};
 use super::ledger::{Class, CompactingFlag, ExpectedBlock, Ledger, Need};
@@ -36,6 +37,8 @@ pub struct Moment<'a> {
     pub is_midway: bool,
     /// Something other than a line, such as a silence, may have ended the turn for the client.
     pub may_have_given_up: bool,
+    /// The client has just switched to another, empty session.
+    pub has_switched: bool,
     /// The view's blocks beside the wire's. It is empty if they are not compared at this moment.
     pub alignment: &'a Alignment<'a>,
     /// The view may have blocks that the alignment does not know of.
@@ -49,6 +52,13 @@ pub fn from_difference(texts: [&str; 2]) -> [String; 2] {
     texts.map(|text| {
         quoted(&format!("{}{}", if start > 0 { "…" } else { "" }, &text[start..text.ceil_char_boundary(start + 400)]))
     })
+}
+
+/// The longest start of the text that a screen has, if that is more than a few words.
+fn start_on<'t>(screen: &str, text: &'t str) -> Option<&'t str> {
+    let (letters, ends) = (Letters::new(screen), Vec::from_iter(text.char_indices().map(|(at, _)| at).skip(20)));
+    let count = ends.partition_point(|end| !letters.copies(&Wanted::new(&text[..*end])).is_empty());
+    Some(&text[..ends[count.checked_sub(1)?]])
 }
 
 /// Says what one key of the view holds, and what it should.
@@ -109,7 +119,15 @@ impl<'a> Moment<'a> {
             _ => quoted(&expected.text),
         };
         let both = match kind {
-            MismatchKind::Missing if self.screen.is_some() => [whole, "it nowhere".into()],
+            MismatchKind::Missing | MismatchKind::NotPrinted if let Some(screen) = self.screen => {
+                match expected.class.is_prose().then(|| start_on(screen.text, &expected.text)).flatten() {
+                    Some(same) => {
+                        let [wanted, start] = from_difference([&expected.text, same]);
+                        [wanted, format!("it only up to {start}")]
+                    }
+                    None => [whole, "it nowhere".into()],
+                }
+            }
             MismatchKind::Missing => [whole, "no such block".into()],
             MismatchKind::Cut(shown) | MismatchKind::Altered(shown) => from_difference([&expected.text, shown]),
             MismatchKind::AddedBefore(more) => [whole, format!("{} before it", quoted(more))],

@@ -332,6 +332,7 @@ impl Reading {
                 }
             },
             is_after_result: self.is_after_result,
+            has_switched: self.occurrence == Some(Occurrence::Switch),
             may_have_given_up: self.was_silent || self.occurrence.is_some(),
             alignment,
             is_partial: false,

@@ -3,10 +3,15 @@ use crate::check::rules::prelude::*;
 use crate::check::view::TurnOutcome;
 use crate::protocol::wording::heart_of;
 
+/// What the CLI puts into `errors` when a turn is stopped.
+const DIAGNOSTIC: &str = "[ede_diagnostic]";
+
 #[derive(Clone, Default)]
 pub struct ErrorShown {
     /// The last `result`, and its reasons if it failed.
     expected: Option<(Place, Option<Vec<String>>)>,
+    /// The last `result`, if Stop brought it about.
+    stopped: Option<Place>,
 }
 
 impl Rule for ErrorShown {
@@ -15,7 +20,7 @@ impl Rule for ErrorShown {
         level: Error,
         judges: &[Shows::Error],
         broken_when: "After a turn that failed, the view's `error` does not hold the CLI's reason, or says \
-            `success`. After a turn that succeeded, it is still there.",
+            `success`. After a turn that succeeded, it is still there. After Stop, it holds the CLI's `[ede_diagnostic]`.",
         but_not: "Words of your own around the reason. Only its first sentence, without `API Error: 400`. The \
             subtype in its place, where that names a limit.",
         why: "The user can't tell a bad key from a full context. An API failure has the subtype `success`, so that \
@@ -31,6 +36,7 @@ impl Rule for ErrorShown {
             .as_deref()
             .and_then(|subtype| subtype.strip_prefix("error_"))
             .filter(|it| it.starts_with("max_"));
+        self.stopped = (ledger.outcomes.allowed == [TurnOutcome::Interrupted]).then(|| Place::of(entry));
         self.expected = match ledger.outcomes.allowed {
             _ if message.answers_no_prompt() => None,
             [TurnOutcome::Success] => Some((Place::of(entry), None)),
@@ -44,6 +50,11 @@ impl Rule for ErrorShown {
     }
 
     fn view(&mut self, moment: &Moment, tally: &mut Tally) {
+        let diagnostic = moment.view.error.as_deref().filter(|error| error.contains(DIAGNOSTIC));
+        if let Some((place, shown)) = self.stopped.as_ref().zip(diagnostic).filter(|_| moment.is_after_result) {
+            let both = ["no `error`".into(), quoted(shown)];
+            moment.report_at(tally, place, "the CLI's own diagnostic is shown as an error after Stop", both, false);
+        }
         let Some((place, reasons)) = self.expected.as_ref().filter(|_| moment.is_after_result) else { return };
         // `nothing-dropped` looks for the reason on a screen.
         if moment.screen.is_some() && moment.view.error.is_none() {

@@ -1,7 +1,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::check::rules::prelude::*;
-use crate::check::view::BlockKind;
+use crate::check::view::{Block, BlockKind};
 
 #[derive(Clone, Default)]
 pub struct NothingInvented {
@@ -15,7 +15,7 @@ impl Rule for NothingInvented {
         level: Error,
         judges: &[Shows::Prompts, Shows::Text, Shows::Thinking, Shows::Tools],
         broken_when: "The view has a tool call that was never made, has one call twice, or has a prompt, text or \
-            thinking that nobody sent.",
+            thinking that nobody sent in this session.",
         but_not: "Notes. An error or a local command's output, shown as text. A prompt that a live client keeps to \
             itself. The person's answer to a question, as a prompt. A `system` line such as `memory_recall`, shown as a \
             call whose id is the line's `uuid`.",
@@ -54,6 +54,13 @@ impl Rule for NothingInvented {
 
     fn view(&mut self, moment: &Moment, tally: &mut Tally) {
         tally.checks += moment.alignment.newly_expected.len() as u64;
+        let is_said =
+            |block: &&Block| matches!(block.kind, BlockKind::Prompt | BlockKind::Text) && !block.text.is_empty();
+        if let Some(block) = moment.view.blocks.iter().filter(|_| moment.has_switched).find(is_said) {
+            let finding = tally.report(Blame::Client, moment.place.clone(), "a new session shows the last one's text");
+            finding.label(format!("after {}, the view has {}", moment.after, quoted(&block.text)));
+            return;
+        }
         for &Surplus { block, text, is_repeat } in &moment.alignment.surplus {
             let message = match block.kind {
                 BlockKind::Tool if is_repeat => "a tool call is shown twice",

@@ -18,8 +18,9 @@ impl Rule for ToolDetailsShown {
         judges: &[Shows::ToolDetails],
         broken_when: "A tool block's `name`, `input` or `failed` is not the call's, or its `result` is neither the \
             result's text nor a start of it.",
-        but_not: "Keys that were added to the input. White space in a result, and a mark such as `…` where it is \
-            cut. A result that holds more than text. An ACP agent may leave each out, and may word a result itself.",
+        but_not: "Keys that were added to the input, or its `description` left out. An MCP tool's own name, in other \
+            words. White space in a result, a file's line numbers, and a mark such as `…` where either end is cut. A \
+            result that holds more than text. An ACP agent may leave each out, and may word a result itself.",
         why: "The user can't see what a tool did, or allows one thing and gets another.",
         fix: "Take `name` and `input` from the `assistant` line, and `failed` from the result's `is_error`. A \
             result's `content` is a string, or a list whose `text` blocks you join.",
@@ -39,7 +40,10 @@ impl Rule for ToolDetailsShown {
                     from_difference([&wanted.to_string(), &shown.to_string()]).map(|it| format!("{it} as `{key}`"));
                 moment.report_at(tally, place, &format!("a tool block has the wrong `{key}`"), both, false);
             };
-            let is_named = block.name == call.name || [&*block.name, &call.name].into_iter().all(ToolUse::is_subagent);
+            let own_name = call.name.strip_prefix("mcp__").and_then(|it| it.rsplit("__").next());
+            let is_named = block.name == call.name
+                || own_name.is_some_and(|own| block.name.contains(own))
+                || [&*block.name, &call.name].into_iter().all(ToolUse::is_subagent);
             if !(is_named || (*may_lag || is_optional) && block.name.is_empty()) {
                 report(&expected.place, "name", &json!(call.name), &json!(block.name));
             }
@@ -58,6 +62,8 @@ impl Rule for ToolDetailsShown {
                     return result.failed || !PRINTING_TOOLS.contains(&&*call.name) || shares_words(shown, text);
                 }
                 [Some(&***text), in_tag(text, "tool_use_error")].into_iter().flatten().any(|it| starts(shown, it))
+                    || (call.name == "Read" && starts(shown, &without_numbers(text)))
+                    || ends(shown, text)
             };
             if let Some(text) = result.text.as_ref().filter(|text| !is_shown(text)) {
                 report(&result.place, "result", &json!(text), &json!(shown));
@@ -72,6 +78,8 @@ fn holds(shown: &Value, input: &Value) -> bool {
         (Some(shown), Some(path)) if key.ends_with("path") => shown.ends_with(path.trim_start_matches("./")),
         // The CLI adds such defaults to what was streamed.
         _ if *value == false && shown[key].is_null() => true,
+        // It is there to be a title.
+        (None, _) if key == "description" => true,
         _ => is_same(&shown[key], value),
     };
     input.as_object().map_or_else(|| is_same(shown, input), |fields| fields.iter().all(has_field))
@@ -96,4 +104,18 @@ fn starts(shown: &str, text: &str) -> bool {
         }
     }
     rest.is_empty() || !has_start
+}
+
+/// Whether it is a mark such as `…`, and then the end of the text.
+fn ends(shown: &str, text: &str) -> bool {
+    let end = shown.trim().strip_prefix(['…', '⋯']).or(shown.trim().strip_prefix("..."));
+    end.is_some_and(|end| !end.trim().is_empty() && text.trim_end().ends_with(end.trim()))
+}
+
+/// The Read tool puts a number before each line.
+fn without_numbers(text: &str) -> String {
+    fn bare(line: &str) -> &str {
+        line.trim_start().trim_start_matches(|c: char| c.is_ascii_digit()).strip_prefix(['\t', '→']).unwrap_or(line)
+    }
+    text.split_inclusive('\n').map(bare).collect()
 }
