@@ -54,7 +54,7 @@ outputs! {
     shim: "shim other --play text.jsonl", "shim other --verify";
     api: "api text -- sh -c 'echo $ANTHROPIC_API_KEY'";
     init: "init new";
-    test: r#"test --cli bin/claude --run 'claude -p "$CONFORM_PROMPT" --output-format stream-json >/dev/null'"#;
+    test: r#"test --vary 0 --cli bin/claude --run 'claude -p "$CONFORM_PROMPT" --output-format stream-json >/dev/null'"#;
     gate: "gate --cli bin/claude --update", "gate --cli bin/claude";
     drift: "drift text.jsonl renamed.jsonl", "drift text.jsonl renamed.jsonl --sources client.py";
     bisect: "bisect text --good 2.1.358 --bad 2.1.358";
