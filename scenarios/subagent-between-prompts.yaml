@@ -5,6 +5,7 @@ replies:
       - hold: parent
   - content: [text: Someone is counting.]
   - when: Count the boats
+    input_tokens: 7000
     content: [hold: subagent, text: I counted seven.]
   - content: [text: There are seven boats.]
   - content: [text: The tide is high.]

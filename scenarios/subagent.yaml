@@ -5,7 +5,6 @@ replies:
           name: Agent
           input: {description: Count the boats, prompt: Count the boats in the harbour., subagent_type: general-purpose, run_in_background: false}
   - when: Count the boats
-    input_tokens: 7000
     content:
       - tool: {name: Bash, input: {command: echo 7}}
   - when: Count the boats
