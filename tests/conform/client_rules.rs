@@ -202,7 +202,9 @@ fn tool_details_shown() {
             call.name = call.name.replace("mcp__", "").replace("__", ": ");
             call.input.as_object_mut().and_then(|input| input.remove("description"));
             match (&*call.name, &mut call.result) {
-                ("Read", Some(text)) => *text = text.lines().map(|line| &line[line.len().min(2)..]).collect::<Vec<_>>().join("\n"),
+                ("Read", Some(text)) => {
+                    *text = text.lines().map(|line| &line[line.len().min(2)..]).collect::<Vec<_>>().join("\n")
+                }
                 (_, Some(text)) if text.len() > 9 => text.replace_range(..text.ceil_char_boundary(3), "…"),
                 _ => {}
             }
