@@ -8,7 +8,7 @@ use crate::stand_in::player::{self, DEPARTED, Input, Player};
 use crate::system::process::piped::{Output, Piped};
 
 pub enum CliEnd {
-    Real(Piped),
+    Real(Box<Piped>),
     Played {
         player: Box<Player>,
         started: Instant,

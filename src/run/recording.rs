@@ -46,7 +46,7 @@ impl Recording {
             let audience = stage.runner.client.map(|_| Audience { has_lines, has_stream });
             (failures, unchecked) = scenario.unmet(release, &traffic.observed(), audience);
             if audience.is_some()
-                && (stage.has_departed || !process.is_plain() || has_stream > scenario.spec.partial_messages)
+                && (stage.has_departed || !process.is_plain() || (has_stream && !scenario.spec.partial_messages))
             {
                 doubts = std::mem::take(&mut failures);
             }

@@ -70,6 +70,7 @@ impl Stage<'_> {
             Some(played) => played.start(&header).ok_or_else(|| self.failure("the capture resumes no session"))?,
             None => CliEnd::Real(
                 Piped::start(&mut command, LONGEST_LINE)
+                    .map(Box::new)
                     .map_err(|source| RunError::Start { path: path.clone(), source })?,
             ),
         };

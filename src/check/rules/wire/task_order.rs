@@ -181,11 +181,8 @@ impl TaskOrder {
                 self.woken_at = if run.is_none() { ledger.now } else { self.woken_at };
             }
             (State::Running { is_background, due, .. }, _) => {
-                if message
-                    .get("patch")
-                    .and_then(|patch| patch.get("is_backgrounded"))
-                    .is_some_and(|it| it.json == "true")
-                {
+                let moved = message.get("patch").and_then(|patch| patch.get("is_backgrounded"));
+                if moved.is_some_and(|it| it.json == "true") {
                     (*is_background, *due) = (Some(true), None);
                 }
             }
