@@ -140,10 +140,14 @@ fn each_shipped_bug_is_caught_by_its_own_rule() {
 
 #[test]
 #[ignore = "needs Python 3.10 or later"]
-fn a_line_that_no_release_sends_fails_no_client() {
-    let client = crate::bugs::client_with("EmptyFinalThinkingWins");
-    let ran = replay_some("captures/thinking-summarized.jsonl", folder_with(&[]).path(), &client, &[]);
-    ran.exits(0).says("warning[thinking-preserved]");
+fn a_crash_after_the_last_result_is_blamed_on_its_own_capture() {
+    let late = r#"{"from":"cli","msg":{"type":"rate_limit_event","rate_limit_info":{"status":"allowed"}}}"#;
+    let sound = std::fs::read_to_string(repo("captures/text.jsonl")).unwrap();
+    let crashing = sound.replace(sound.lines().find(|line| line.contains(r#""eof""#)).unwrap(), late);
+    let folder = folder_with(&[("a.jsonl", crashing.as_bytes()), ("b.jsonl", sound.as_bytes())]);
+    let client = crate::bugs::client_with("DiesOnRateLimit");
+    let ran = run(folder.path(), ["replay", "a.jsonl", "b.jsonl", "--adapter", &client]).exits(2);
+    assert!(!ran.says("a.jsonl: the adapter").stderr.contains("b.jsonl"));
 }
 
 mod fake_adapters {

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::subject::{ClientError, Pass, Subject};
 use super::views::{ViewLog, Views};
 use crate::capture::{Entry, Form, KeptEntry, Record, Side};
-use crate::check::rules::{Lacks, Severity, Tallies, Watch};
+use crate::check::rules::{Lacks, Tallies, Watch};
 use crate::check::view::Occurrence::{self, Reload, Shutdown, Silence, Switch};
 use crate::protocol::{Body, Delta, EventBody, Message, Part, System};
 
@@ -30,8 +30,7 @@ enum Probe {
     Occurs(Occurrence),
     /// Nothing: the view is asked for while a block streams.
     Midway,
-    /// A line that no release is known to send, and how a finding explains it. Clients have shipped code that such a
-    /// line would break, but it can't be held against them, so what it finds is a warning.
+    /// A line that no release is known to send, and how a finding explains it. It finds bugs that clients have shipped.
     Line(KeptEntry, &'static str),
 }
 
@@ -150,15 +149,13 @@ impl Probes {
 
     /// Adds to `views` those that are the first to break a rule.
     pub fn run(
-        mut self,
+        self,
         subject: &mut dyn Subject,
         known: &[String],
         verdict: &mut Tallies,
         views: &mut Vec<Views>,
     ) -> Result<(), ClientError> {
         let profile = subject.profile();
-        // A rule is reported once, so errors go before warnings.
-        self.planned.sort_by_key(|(_, probe)| matches!(probe, Probe::Line(..)));
         for (before, probe) in self.planned {
             let policy = match probe {
                 Probe::Occurs(Silence) => Some(Lacks::SilenceTimeout),
@@ -178,7 +175,6 @@ impl Probes {
             }
             pass.judge.clear_tallies();
             pass.log.iter_mut().for_each(ViewLog::begin_probe);
-            let is_made_up = matches!(probe, Probe::Line(..));
             let note = match probe {
                 Probe::Occurs(occurrence) => {
                     pass.undergo(occurrence).map(|()| " (a probe: conform made that happen)")?
@@ -190,10 +186,7 @@ impl Probes {
             let mut more = pass.log.take().map(|log| log.finish().0).unwrap_or_default();
             more.retain(|it| views.iter().all(|known| known.rule != it.rule));
             views.extend(more);
-            let mut found = pass.finish()?;
-            let findings = found.tallies.iter_mut().flat_map(|tally| &mut tally.findings);
-            findings.filter(|_| is_made_up).for_each(|finding| finding.severity = Severity::Warning);
-            verdict.add_probe(found, note);
+            verdict.add_probe(pass.finish()?, note);
         }
         Ok(())
     }

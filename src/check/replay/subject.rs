@@ -161,6 +161,8 @@ impl<'a> Pass<'a> {
 
     pub fn finish(mut self) -> Result<Tallies, ClientError> {
         self.catch_up()?;
+        // An adapter gets its lines with the next question, so a crash on the last ones would hit another capture.
+        self.subject.as_mut().map_or(Ok(()), |subject| subject.view().map(drop))?;
         Ok(self.judge.finish())
     }
 }
