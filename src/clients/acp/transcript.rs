@@ -124,7 +124,8 @@ impl Transcript {
     ) {
         let Some(text) = text_of(&chunk.content) else { return };
         if text.is_empty() {
-            return faults.add(BreachKind::EmptyChunk, "its `text` is empty");
+            let of = if kind == BlockKind::Thinking { "thinking" } else { "a message" };
+            return faults.add(BreachKind::EmptyChunk, format!("it is a chunk of {of}"));
         } else if kind == BlockKind::Text && wire.is_notice(text) {
             return self.note(text);
         }
