@@ -60,9 +60,12 @@ fn the_schemas_describe_the_real_files() {
     let history = run(&repo(""), ["history", "result", "--from", "2.1.218", "--format", "json"]).json();
     describes("history", [history], json!({}));
     let docs = fs::read_to_string(repo("docs/clients.md")).unwrap();
-    let exchange =
-        docs.lines().filter_map(|line| line.strip_prefix(['→', '←'])).map(|line| serde_json::from_str(line).unwrap());
-    describes("adapter", exchange, json!({ "id": 1, "view": { "state": "busy" } }));
+    let (of_adapter, of_driver) = docs.split_once("### Writing a driver").unwrap();
+    for (name, part) in [("adapter", of_adapter), ("driver", of_driver)] {
+        let lines = part.lines().filter_map(|line| line.strip_prefix(['→', '←']));
+        let exchange = lines.map(|line| serde_json::from_str(line).unwrap());
+        describes(name, exchange, json!({ "id": 1, "view": { "state": "busy" } }));
+    }
 }
 
 #[test]

@@ -478,6 +478,7 @@ fn in_chromium_a_gate_leads_from_its_drift_to_its_recordings() {
         write(scenario.clone(), fs::read_to_string(repo(&scenario)).unwrap());
         write(format!("captures/{name}.jsonl"), baseline);
     }
+    write("conform.toml".into(), "built_in_scenarios = false".into());
     in_chromium("gate.mjs", run(dir.path(), ["gate", "--cli", PINNED_CLI, "--format", "html"]).exits(1));
 }
 

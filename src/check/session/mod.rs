@@ -52,6 +52,8 @@ pub struct Session {
     stderr: VecDeque<(String, Lines)>,
     processes: usize,
     is_session_file: bool,
+    /// A turn that was given up had text, and its `result` may yet come.
+    had_text: bool,
     depth: Depth,
 }
 
@@ -310,7 +312,7 @@ impl Session {
     }
 
     fn result(&mut self, message: &Message, result: &TurnResult) {
-        let has_text = self.turn.as_ref().is_some_and(|turn| turn.has_text);
+        let has_text = self.had_text || self.turn.as_ref().is_some_and(|turn| turn.has_text);
         self.end_turn();
         let text = || message.string("result").filter(|text| !text.is_empty());
         if result.failed() && !result.was_aborted() {
@@ -325,7 +327,7 @@ impl Session {
     fn give_up_turn(&mut self) {
         self.stop_compacting(Note::CompactingStopped, "");
         self.drop_permissions(false);
-        self.turn = None;
+        self.had_text |= self.turn.take().is_some_and(|turn| turn.has_text);
         self.resting = State::Ready;
     }
 
@@ -336,7 +338,7 @@ impl Session {
         }
         self.stop_compacting(Note::CompactingStopped, "");
         self.drop_permissions(true);
-        self.turn = None;
+        (self.turn, self.had_text) = (None, false);
         self.resting = State::Ready;
     }
 

@@ -22,7 +22,10 @@ impl Rule for TextDuplicated {
     };
 
     fn view(&mut self, moment: &Moment, tally: &mut Tally) {
-        judge_notes(moment, tally);
+        // conform's own session notes a `result` that belongs to no turn, which has a finding of its own.
+        if !moment.ledger.is_brief {
+            judge_notes(moment, tally);
+        }
         for mismatch in
             moment.check(tally, |expected| matches!(expected.class, Class::Prompt | Class::Text | Class::Thinking))
         {

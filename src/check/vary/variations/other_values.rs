@@ -4,7 +4,7 @@ pub const VARIATION: Variation = Variation {
     name: "other-values",
     stage: Stage::Optional,
     summary: "A field that is one of a list of words has each of the others",
-    source: "`PermissionMode`, `ApiKeySource`, `FastModeState`, `SDKAssistantMessageError` and `TerminalReason`",
+    source: "`ApiKeySource`, `FastModeState`, `SDKAssistantMessageError` and `TerminalReason`",
     cases,
 };
 
@@ -12,8 +12,7 @@ const ERRORS: &str = "authentication_failed,oauth_org_not_allowed,account_on_hol
     rate_limit,model_not_found,server_error,cloud_credential_error";
 
 /// A kind, its field, the one value that may be replaced if not all may, and the other values.
-const FIELDS: [(&str, &str, Option<&str>, &str); 6] = [
-    ("system/init", "permissionMode", None, "dontAsk,auto"),
+const FIELDS: [(&str, &str, Option<&str>, &str); 5] = [
     ("system/init", "apiKeySource", None, "apiKeyHelper,/login managed key,none"),
     ("result", "fast_mode_state", None, "cooldown,on"),
     ("assistant", "error", None, ERRORS),
