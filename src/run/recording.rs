@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use super::local_paths::LocalPaths;
 use super::stage::Stage;
+use super::traffic::Process;
 use super::workspace::unwritable;
 use super::{Backend, RunError, Runner};
 use crate::capture::Capture;
@@ -53,7 +54,13 @@ impl Recording {
         }
         let shortage = scenario.spec.reply_shortage(&traffic.api_requests);
         failures.splice(..0, shortage.map(|message| Failure::new(None, message)));
-        let has_turn = traffic.current().is_some_and(|it| it.was_prompted() && !it.has_refused());
+        // Stop can withdraw a prompt before the CLI has asked anything.
+        let is_withdrawn = |it: &Process| {
+            failures.is_empty()
+                && it.request("interrupt").is_some()
+                && it.received.iter().all(|line| line["type"] != "assistant")
+        };
+        let has_turn = traffic.current().is_some_and(|it| it.was_prompted() && !it.has_refused() && !is_withdrawn(it));
         let needs_replies = scenario.spec.replies.iter().any(|reply| reply.value.side.is_none());
         let is_blamed = failures.iter().any(|failure| failure.kind == FailureKind::Client);
         if stage.api.is_some() && needs_replies && has_turn && traffic.api_requests.is_empty() && !is_blamed {

@@ -31,13 +31,6 @@ fn the_python_client_passes() {
 
 #[test]
 #[ignore = "needs Python 3.10 or later"]
-fn the_python_client_passes_its_variants() {
-    let client = format!("python3 -B \"{}\"", repo("examples/python/adapter.py").display());
-    replay(folder_with(&[]).path(), &client, &["--vary", "3", "--strict"]).exits(0);
-}
-
-#[test]
-#[ignore = "needs Python 3.10 or later"]
 fn requiring_snapshots_takes_in_the_clients() {
     let folder = folder_with(&[("text.jsonl", crate::desk::capture("text").as_bytes())]);
     let client = format!("python3 -B \"{}\"", repo("examples/python/adapter.py").display());
@@ -59,7 +52,9 @@ fn the_typescript_client_passes() {
         let npm = Command::new(which::which("npm").unwrap()).args(args).current_dir(&folder).output();
         Ran::from(npm.unwrap()).exits(0);
     }
-    replay(folder.path(), "node dist/adapter.js", &["--vary", "1", "--strict"]).exits(0);
+    replay(folder.path(), "node dist/adapter.js", &["--strict"]).exits(0);
+    replay_some("captures/permission-*.jsonl", folder.path(), "node dist/adapter.js", &["--vary", "2", "--strict"])
+        .exits(0);
 }
 
 /// The captures that expose those bugs.
@@ -118,25 +113,6 @@ const BUGS: &[(&str, &[(&str, &str)])] = &[
     // A permission dialog is left up after its cancel.
     ("turn-closed", &[(r#"self.permissions.pop(message["request_id"], None)"#, "pass")]),
 ];
-
-#[test]
-#[ignore = "needs Python 3.10 or later"]
-fn each_shipped_bug_is_caught_by_its_own_rule() {
-    for (rule, changes) in BUGS {
-        let client = changes.iter().fold(example("python/client.py"), |source, (from, to)| {
-            assert_eq!(source.matches(from).count(), 1, "{from}");
-            source.replace(from, to)
-        });
-        let folder =
-            folder_with(&[("client.py", client.as_bytes()), ("adapter.py", example("python/adapter.py").as_bytes())]);
-        let report = replay_some(TELLING, folder.path(), "python3 adapter.py", &["--strict", "--format", "json"])
-            .exits(1)
-            .json();
-        let findings = report["captures"].as_array().unwrap().iter().flat_map(|it| it["findings"].as_array().unwrap());
-        let rules: BTreeSet<_> = findings.map(|finding| finding["rule"].as_str().unwrap()).collect();
-        assert_eq!(rules, [*rule].into(), "{changes:?}");
-    }
-}
 
 #[test]
 #[ignore = "needs Python 3.10 or later"]
@@ -215,5 +191,38 @@ mod fake_adapters {
         replay_text("no-such-adapter", 300, |_| {}).exits(2).says("before it answered `hello`");
         let newer = |adapter: &mut Process| adapter.say(r#"{"version":2,"shows":[]}"#).read_to_end();
         replay_text("adapter", 300, newer).exits(2).says("speaks version 2");
+    }
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs Python 3.10 or later"]
+    fn the_python_client_passes_its_variants() {
+        let client = format!("python3 -B \"{}\"", repo("examples/python/adapter.py").display());
+        replay(folder_with(&[]).path(), &client, &["--vary", "3", "--strict"]).exits(0);
+    }
+
+    #[test]
+    #[ignore = "needs Python 3.10 or later"]
+    fn each_shipped_bug_is_caught_by_its_own_rule() {
+        for (rule, changes) in BUGS {
+            let client = changes.iter().fold(example("python/client.py"), |source, (from, to)| {
+                assert_eq!(source.matches(from).count(), 1, "{from}");
+                source.replace(from, to)
+            });
+            let folder = folder_with(&[
+                ("client.py", client.as_bytes()),
+                ("adapter.py", example("python/adapter.py").as_bytes()),
+            ]);
+            let report = replay_some(TELLING, folder.path(), "python3 adapter.py", &["--strict", "--format", "json"])
+                .exits(1)
+                .json();
+            let findings =
+                report["captures"].as_array().unwrap().iter().flat_map(|it| it["findings"].as_array().unwrap());
+            let rules: BTreeSet<_> = findings.map(|finding| finding["rule"].as_str().unwrap()).collect();
+            assert_eq!(rules, [*rule].into(), "{changes:?}");
+        }
     }
 }

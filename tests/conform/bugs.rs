@@ -149,14 +149,6 @@ fn recordings_expose_their_bugs() {
 
 #[test]
 #[ignore = "needs Python 3.10 or later"]
-fn clients_that_only_draw_differently_pass() {
-    for client in ["LabelsAndCursor", "TellsMore", "ShortMessages", "ShowsAnswers"] {
-        run(&repo(""), ["replay", "captures", "--strict", "--client", &client_with(client)]).exits(0);
-    }
-}
-
-#[test]
-#[ignore = "needs Python 3.10 or later"]
 fn no_bug_is_left_out() {
     let listed =
         Ran::from(Command::new("python3").arg(repo("tests/bugs/adapter.py")).output().unwrap()).exits(0).stdout;
@@ -166,6 +158,14 @@ fn no_bug_is_left_out() {
 
 mod slow {
     use super::*;
+
+    #[test]
+    #[ignore = "needs Python 3.10 or later"]
+    fn clients_that_only_draw_differently_pass() {
+        for client in ["LabelsAndCursor", "TellsMore", "ShortMessages", "ShowsAnswers"] {
+            run(&repo(""), ["replay", "captures", "--strict", "--client", &client_with(client)]).exits(0);
+        }
+    }
 
     #[test]
     #[ignore = "needs Python 3.10 or later"]

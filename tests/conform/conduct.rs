@@ -42,7 +42,7 @@ fn a_deed_that_has_the_wrong_effect_fails() {
         ("loses-prompts", "queued-message[s]", "a prompt that was typed during a turn"),
         ("ignores-stop", "interrupt-permissio[n]", "did not interrupt or end the CLI"),
     ] {
-        test(habit, scenario).exits(1).says(words);
+        test(habit, &format!("{scenario} --start-timeout 5")).exits(1).says(words);
     }
     test_command("claude -p $CONFORM_PROMPT", "tex[t]").exits(1).says("Put quotes around CONFORM_PROMPT");
     test("shows-nothing", "tex[t]").exits(2).says("the driver shows nothing");

@@ -426,22 +426,6 @@ fn in_chromium_a_variants_failure_has_its_cause_and_the_clients_view() {
 
 #[test]
 #[ignore = "needs Chromium and Python, and installs playwright-core with npm"]
-fn in_chromium_every_rule_about_the_view_leaves_a_marked_difference_in_sight() {
-    let bugs: BTreeMap<_, _> = rows(RECORDED).map(|row| (row[2], (row[0], row[1]))).collect();
-    for file in fs::read_dir(repo("src/check/rules/client")).unwrap().map(|entry| entry.unwrap().path()) {
-        let rule = file.file_stem().unwrap().to_str().unwrap().replace('_', "-");
-        let is_rule = fs::read_to_string(&file).unwrap().contains("const ABOUT");
-        assert!(!is_rule || bugs.contains_key(&*rule), "no bug in RECORDED breaks {rule}");
-    }
-    let page = |(rule, (bug, capture))| {
-        let capture = format!("captures/{capture}.jsonl");
-        (rule, run(&repo(""), ["replay", &capture, "--format", "html", "--adapter", &client_with(bug)]))
-    };
-    all_in_chromium("differences.mjs", Vec::from_iter(bugs.into_iter().map(page)));
-}
-
-#[test]
-#[ignore = "needs Chromium and Python, and installs playwright-core with npm"]
 fn in_chromium_a_crash_stands_above_its_capture() {
     in_chromium("crash.mjs", crashing("html"));
 }
@@ -450,19 +434,6 @@ fn in_chromium_a_crash_stands_above_its_capture() {
 #[ignore = "needs Chromium, and installs playwright-core with npm"]
 fn in_chromium_hostile_text_stays_text() {
     in_chromium("hostile.mjs", hostile_page());
-}
-
-#[test]
-#[ignore = "needs Chromium, and installs playwright-core with npm"]
-fn in_chromium_50_megabytes_stay_usable() {
-    // The handshake is left out, since its few long lines would make the work lighter.
-    let session = recorded("thinking-interleaved");
-    let session: String =
-        session.split_inclusive('\n').filter(|line| !line.contains(r#""request_id":"req_1""#)).collect();
-    let dir = tempdir().unwrap();
-    let capture = session.repeat(50_000_000 / session.len() + 1) + &recorded("stdin-malformed");
-    fs::write(dir.path().join("large.jsonl"), capture).unwrap();
-    in_chromium("large.mjs", run(dir.path(), ["show", "large.jsonl", "--format", "html"]).exits(0));
 }
 
 #[test]
@@ -491,6 +462,35 @@ fn in_chromium_the_history_can_be_searched() {
 
 mod slow {
     use super::*;
+
+    #[test]
+    #[ignore = "needs Chromium, and installs playwright-core with npm"]
+    fn in_chromium_50_megabytes_stay_usable() {
+        // The handshake is left out, since its few long lines would make the work lighter.
+        let session = recorded("thinking-interleaved");
+        let session: String =
+            session.split_inclusive('\n').filter(|line| !line.contains(r#""request_id":"req_1""#)).collect();
+        let dir = tempdir().unwrap();
+        let capture = session.repeat(50_000_000 / session.len() + 1) + &recorded("stdin-malformed");
+        fs::write(dir.path().join("large.jsonl"), capture).unwrap();
+        in_chromium("large.mjs", run(dir.path(), ["show", "large.jsonl", "--format", "html"]).exits(0));
+    }
+
+    #[test]
+    #[ignore = "needs Chromium and Python, and installs playwright-core with npm"]
+    fn in_chromium_every_rule_about_the_view_leaves_a_marked_difference_in_sight() {
+        let bugs: BTreeMap<_, _> = rows(RECORDED).map(|row| (row[2], (row[0], row[1]))).collect();
+        for file in fs::read_dir(repo("src/check/rules/client")).unwrap().map(|entry| entry.unwrap().path()) {
+            let rule = file.file_stem().unwrap().to_str().unwrap().replace('_', "-");
+            let is_rule = fs::read_to_string(&file).unwrap().contains("const ABOUT");
+            assert!(!is_rule || bugs.contains_key(&*rule), "no bug in RECORDED breaks {rule}");
+        }
+        let page = |(rule, (bug, capture))| {
+            let capture = format!("captures/{capture}.jsonl");
+            (rule, run(&repo(""), ["replay", &capture, "--format", "html", "--adapter", &client_with(bug)]))
+        };
+        all_in_chromium("differences.mjs", Vec::from_iter(bugs.into_iter().map(page)));
+    }
 
     #[test]
     #[ignore = "needs Chromium and Python, and installs playwright-core and two releases of the real CLI with npm"]

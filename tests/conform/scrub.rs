@@ -49,17 +49,6 @@ fn every_capture_keeps_its_findings_and_plays_with_all_text_gone() {
 }
 
 #[test]
-fn every_capture_keeps_its_findings_and_plays_with_words_gone_from_it() {
-    assert_every_copy_plays(|capture, copy| {
-        let desk = Desk::with(fs::read(capture).unwrap());
-        desk.put("conform.toml", r"scrub = ['conform-\w+', '\b[Tt]he\b']");
-        let output = desk.scrubbed("");
-        assert!(!output.contains(" the "));
-        fs::write(copy, output).unwrap();
-    });
-}
-
-#[test]
 fn every_form_stays_itself_and_its_deltas_still_add_up() {
     let own = replying(&format!("Mail \"ann@example.com\" é\n{}.", token()));
     for (name, input) in other_forms(&own).into_iter().chain([("own", own)]) {
@@ -241,4 +230,20 @@ fn a_line_past_the_limit_is_an_error_and_leaves_the_old_output() {
     desk.put("out.jsonl", "old");
     desk.run("scrub in.jsonl -o out.jsonl").exits(2).says("longer than the limit");
     assert_eq!((desk.text("out.jsonl"), fs::read_dir(desk.0.path()).unwrap().count()), ("old".into(), 2));
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    #[ignore = "takes long"]
+    fn every_capture_keeps_its_findings_and_plays_with_words_gone_from_it() {
+        assert_every_copy_plays(|capture, copy| {
+            let desk = Desk::with(fs::read(capture).unwrap());
+            desk.put("conform.toml", r"scrub = ['conform-\w+', '\b[Tt]he\b']");
+            let output = desk.scrubbed("");
+            assert!(!output.contains(" the "));
+            fs::write(copy, output).unwrap();
+        });
+    }
 }

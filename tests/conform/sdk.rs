@@ -36,15 +36,19 @@ fn sees_the_same_when_played(interpreter: &Path, program: &Path) {
 }
 
 #[test]
-#[ignore = "installs the Python SDK with pip, and the real CLI with npm"]
-fn the_python_sdk_sees_the_same_20_times_out_of_20() {
-    sees_the_same_when_played(python_sdk(), &repo("tests/sdk/client.py"));
-}
-
-#[test]
 #[ignore = "installs the TypeScript SDK and the real CLI with npm"]
 fn the_typescript_sdk_sees_the_same_20_times_out_of_20() {
     let program = typescript_sdk().join("client.mjs");
     fs::copy(repo("tests/sdk/client.mjs"), &program).unwrap();
     sees_the_same_when_played(&which::which("node").unwrap(), &program);
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    #[ignore = "installs the Python SDK with pip, and the real CLI with npm"]
+    fn the_python_sdk_sees_the_same_20_times_out_of_20() {
+        sees_the_same_when_played(python_sdk(), &repo("tests/sdk/client.py"));
+    }
 }

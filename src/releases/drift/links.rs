@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::change::{Change, Example};
 use super::name::Verb;
 use super::site::{Found, MarkedLine, Site};
-use super::tree::Tree;
+use super::tree::{KEPT, Tree};
 use crate::protocol::path::FieldPath;
 
 /// The places that give a thing its id, what the thing is, and whether such things come in a fixed order.
@@ -66,7 +66,9 @@ pub fn changes(old: &Tree, new: &Tree, is_like_for_like: bool) -> Vec<Found> {
         let Some(first) = before.keys().flatten().next() else { continue };
         let origin = FieldPath::parse(ORIGINS[first.origin].0);
         let is_as_many = old.node(path).map(|node| node.count) == new.node(path).map(|node| node.count);
-        let is_broken = match is_like_for_like && is_as_many {
+        // Parallel calls end in any order, so which ids come before the limit differs from run to run.
+        let is_whole = new.node(path).is_some_and(|node| node.ids.len() < KEPT);
+        let is_broken = match is_like_for_like && is_as_many && is_whole {
             true => !before.keys().eq(after.keys()),
             // In another course of events, ids may name other things. It is telling only if none names anything.
             false => !before.contains_key(&None) && after.keys().eq([&None]),

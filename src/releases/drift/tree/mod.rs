@@ -2,6 +2,8 @@
 
 mod walk;
 
+pub use walk::KEPT;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::change::Example;

@@ -11,7 +11,7 @@ use crate::protocol::{Body, EventBody, Message, Parser, Raw, SyntaxError, withou
 use crate::text;
 
 /// How many different words, and how many different ids, are kept for one place.
-const KEPT: usize = 64;
+pub const KEPT: usize = 64;
 
 /// How many values of one place can be traced to their lines.
 const TRAIL: usize = 256;
