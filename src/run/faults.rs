@@ -7,6 +7,7 @@ use std::{fs, io};
 
 use fastrand::Rng;
 use serde_json::Value;
+use walkdir::WalkDir;
 
 use super::cli_end::CliEnd;
 use super::stage::{Halt, Stage};
@@ -15,6 +16,9 @@ use crate::check::config::ClientKind;
 use crate::scenario::Fault;
 use crate::stand_in::link::{Frame, Start};
 use crate::stand_in::player::{Delivery, FaultKind, deliveries, has_seam};
+
+/// A client may have the CLI store no session, or store it elsewhere, so the wait for that is brief.
+const STORING: Duration = Duration::from_secs(1);
 
 /// How long the wire must be still before a late response comes.
 const LATENESS: Duration = Duration::from_secs(1);
@@ -167,12 +171,30 @@ impl Stage<'_> {
                 Delivery::Write(side, bytes) => self.order(index, Frame::Bytes(side, bytes)),
                 Delivery::Pause(_) => Box::pin(self.let_client_read()).await?,
                 Delivery::Exit(_) => {
+                    Box::pin(self.let_cli_store()).await?;
                     self.faults.setback.is_gone = true;
                     self.kill(index);
                 }
             }
         }
         if is_result { self.pass_late_line().await } else { Ok(()) }
+    }
+
+    /// The CLI stores a session a moment after it begins. If it died before that, no client could resume.
+    pub async fn let_cli_store(&mut self) -> Result<(), Halt> {
+        let store = self.setting.sandbox.config().join("projects");
+        let is_stored = |_: &mut Self| {
+            let mut files = WalkDir::new(&store).max_depth(2).into_iter().flatten();
+            let has_prompt = |text: String| text.contains(r#""type":"user""#);
+            files.any(|file| fs::read_to_string(file.path()).is_ok_and(has_prompt)).then_some(())
+        };
+        if self.program.is_none() || self.played.is_some() {
+            return Ok(());
+        }
+        let was_holding = std::mem::replace(&mut self.looks.is_holding, true);
+        let outcome = self.until(|_| STORING, is_stored).await;
+        self.looks.is_holding = was_holding;
+        outcome.map(drop)
     }
 
     /// However busy the machine is, the client reads what has come before any more does.

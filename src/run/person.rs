@@ -125,12 +125,16 @@ impl<'a, 'r> Person<'a, 'r> {
             }
             (Move::Kill, _) => {
                 self.has_stopped = true;
+                self.stage.let_cli_store().await?;
                 self.stage.kill(self.cursor.0);
                 self.stage.api.iter().filter(|_| self.kind().is_some()).for_each(|api| api.allow_spare_replies());
                 self.wait("the CLI to die", |process| process.exit.as_ref().map(drop)).await.map(drop)
             }
             (Move::Fault(fault), _) => {
                 self.remember_view().await?;
+                if matches!(fault, Fault::Die | Fault::Deaf) {
+                    self.stage.let_cli_store().await?;
+                }
                 self.stage.arm(fault)?;
                 self.await_death().await
             }

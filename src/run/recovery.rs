@@ -250,8 +250,9 @@ impl Person<'_, '_> {
 
     /// What the view has told the person since the fault.
     pub async fn news(&mut self) -> Result<Option<String>, Halt> {
-        let view = self.stage.glance().await?;
-        Ok(news(&self.view_before_fault, &view))
+        // A client may take a moment to see that its CLI has gone, and a prompt in that moment would be a race.
+        let before = &self.view_before_fault;
+        self.stage.watch(SECOND_THOUGHTS, |_, view| news(before, view)).await
     }
 }
 

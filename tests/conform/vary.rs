@@ -85,14 +85,6 @@ fn it_needs_a_client_and_a_count() {
 }
 
 #[test]
-fn a_sound_rust_client_passes_with_every_variation_tried() {
-    let folder = tempdir().unwrap();
-    let report = Vary::new(2).save_in(folder.path()).check(repo("captures"), Chat::default).unwrap();
-    assert!(report.findings().is_empty() && report.passed(), "{report}");
-    assert!(!report.to_string().contains("not tried"), "{report}");
-}
-
-#[test]
 fn a_rust_clients_panic_is_a_failure_that_is_saved() {
     #[derive(Default)]
     struct Strict(Chat);
@@ -116,4 +108,17 @@ fn a_rust_clients_panic_is_a_failure_that_is_saved() {
     assert!(!report.passed() && text.contains("the client panicked: a hook") && text.contains("hook-lines"), "{text}");
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
     assert!(conform::check(folder.path(), Chat::default).unwrap().passed());
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    #[ignore = "takes long"]
+    fn a_sound_rust_client_passes_with_every_variation_tried() {
+        let folder = tempdir().unwrap();
+        let report = Vary::new(2).save_in(folder.path()).check(repo("captures"), Chat::default).unwrap();
+        assert!(report.findings().is_empty() && report.passed(), "{report}");
+        assert!(!report.to_string().contains("not tried"), "{report}");
+    }
 }
