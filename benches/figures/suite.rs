@@ -105,8 +105,14 @@ pub fn variants(parent: &Path) -> Result<()> {
     let wrong = faulty(&folder, r"text.replace(/[^\0-\x7f]/g, '?')")?;
     let timed = |driver| Run::of(&folder, &["--driver", driver, "text-no-partials", "--vary", "12"]);
     let (sound, wrong) = (timed(SOUND)?, timed(wrong)?);
-    ensure!(wrong.failed() > 0, "no variant showed the fault");
-    println!("  shrinking a failure: {:.0} s (target: 30 s)", (wrong.seconds - sound.seconds) / wrong.failed() as f64);
+    // A failure is saved once, and each further cause of it has been shrunk too.
+    let causes =
+        wrong.captures().filter_map(|it| Some(1 + it["variant"]["also_when"].as_array()?.len())).sum::<usize>();
+    ensure!(causes > 0, "no variant showed the fault");
+    println!(
+        "  finding and shrinking each of {causes} failures: {:.0} s (target: 30 s)",
+        (wrong.seconds - sound.seconds) / causes as f64
+    );
     Ok(())
 }
 

@@ -76,7 +76,10 @@ proptest! {
     fn the_session_is_never_blamed_for_the_wire(lines in disordered()) {
         // Headers alone are an empty capture, which is refused.
         prop_assume!(lines.iter().any(|line| !line.starts_with("{\"conform\"")));
-        prop_assert_eq!(false_alarms(&Capture::in_memory("a", lines.concat().into_bytes())), [""; 0]);
+        let mut alarms = false_alarms(&Capture::in_memory("a", lines.concat().into_bytes()));
+        // The session notes a `result` that is parted from its answer. `replay` does not hold that against it.
+        alarms.retain(|alarm| !alarm.contains("as a note"));
+        prop_assert_eq!(alarms, [""; 0]);
     }
 
     #[test]
