@@ -105,3 +105,27 @@ fn a_request_that_only_the_official_sdk_handles_is_known() {
         Edit::of("text").insert_before(ASSISTANT, said("cli", request)).insert_before(EOF, said("client", response)),
     );
 }
+
+#[test]
+fn hundreds_of_blocks_may_be_open_at_once() {
+    let event = |event| serde_json::json!({"type": "stream_event", "event": event});
+    let text = |at: usize| serde_json::json!({"type": "text", "text": format!("Wave {}.", at % 37)});
+    let mut lines = vec![event(serde_json::json!({"type": "message_start", "message": {"id": "m", "content": []}}))];
+    let empty = serde_json::json!({"type": "text", "text": ""});
+    lines.extend(
+        (0..300)
+            .map(|at| event(serde_json::json!({"type": "content_block_start", "index": at, "content_block": empty}))),
+    );
+    for at in 0..300 {
+        let delta = serde_json::json!({"type": "text_delta", "text": text(at)["text"]});
+        lines.push(event(serde_json::json!({"type": "content_block_delta", "index": at, "delta": delta})));
+        lines.push(serde_json::json!({"type": "assistant", "message": {"id": "m", "content": [text(at)]}}));
+        lines.push(event(serde_json::json!({"type": "content_block_stop", "index": at})));
+    }
+    lines.push(event(serde_json::json!({"type": "message_stop"})));
+    lines.push(
+        serde_json::json!({"type": "result", "subtype": "success", "is_error": false, "result": text(299)["text"]}),
+    );
+    let desk = crate::desk::Desk::with(lines.iter().map(|line| format!("{line}\n")).collect::<String>());
+    desk.run("replay in.jsonl --strict").exits(0);
+}

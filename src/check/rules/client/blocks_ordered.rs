@@ -19,6 +19,9 @@ impl Rule for BlocksOrdered {
     };
 
     fn view(&mut self, moment: &Moment, tally: &mut Tally) {
+        if moment.ledger.streams.was_crowded {
+            return;
+        }
         // For each list that has an order: the block so far that was sent last.
         let (mut latest, mut prompt) = (FxHashMap::<_, &Found>::default(), None::<&Found>);
         for found in moment.alignment.found.iter().filter(|it| it.expected.class.is_shown_by(moment.profile)) {

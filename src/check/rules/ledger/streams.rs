@@ -64,6 +64,8 @@ pub struct Streams {
     now: u64,
     /// When the client last forgot its blocks, with the drafts that had begun.
     pub forgotten_at: u64,
+    /// More blocks were open at once than are searched, so a line may have been paired with the wrong one.
+    pub was_crowded: bool,
 }
 
 impl Streams {
@@ -107,7 +109,10 @@ impl Streams {
         let agent = subagent.as_mut().unwrap_or(&mut self.main);
         match &message.body {
             Body::Stream(event) => agent.apply(&event.body, entry, begin, &mut self.over),
-            Body::Assistant(assistant) => agent.finalize(assistant, &mut self.finalized, &mut self.over),
+            Body::Assistant(assistant) => {
+                self.was_crowded |= agent.drafts.len() > OPEN_BLOCKS;
+                agent.finalize(assistant, &mut self.finalized, &mut self.over);
+            }
             Body::System(System::ThinkingTokens(total)) if parent.is_none() => {
                 if !agent.in_stream && !agent.latest().any(|draft| draft.is_thinking) {
                     agent.drafts.push_back(Draft { is_inexact: true, ..begin(true, None) });
