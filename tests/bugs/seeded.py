@@ -154,7 +154,9 @@ class ModeChangeEndsCompacting(Buggy):
     """Takes the null status of a change of permission mode for the end of compaction."""
 
     def system(self, message: Json) -> None:
-        super().system({key: value for key, value in message.items() if key != "permissionMode"})
+        super().system(message)
+        if message["subtype"] == "status" and "permissionMode" in message:
+            self.compacting = False
 
 
 class IgnoresCancel(Buggy):

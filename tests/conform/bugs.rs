@@ -96,7 +96,7 @@ const SEEDED: &str = "
     RefusesUnknownFields      text                  unknown-fields      client
     DiesOnServerTool          text                  other-blocks        client
     SplitsAtLineSeparator     text                  awkward-text        nothing-dropped
-    DropsAstralCharacters     thinking-summarized   awkward-text        nothing-dropped
+    DropsAstralCharacters     thinking-summarized   awkward-text        text-altered
     HangsOnEmptyDelta         text                  delta-split         hang
 ";
 
