@@ -31,6 +31,14 @@ fn the_python_client_passes() {
 
 #[test]
 #[ignore = "needs Python 3.10 or later"]
+fn counted_thinking_may_stay_when_its_turn_fails() {
+    let client = format!("python3 -B \"{}\"", repo("examples/python/adapter.py").display());
+    let flags = ["--variation", "failed-turn", "--vary", "20"];
+    replay_some("captures/text-no-partials.jsonl", folder_with(&[]).path(), &client, &flags).exits(0);
+}
+
+#[test]
+#[ignore = "needs Python 3.10 or later"]
 fn requiring_snapshots_takes_in_the_clients() {
     let folder = folder_with(&[("text.jsonl", crate::desk::capture("text").as_bytes())]);
     let client = format!("python3 -B \"{}\"", repo("examples/python/adapter.py").display());

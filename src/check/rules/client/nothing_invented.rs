@@ -1,7 +1,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::check::rules::prelude::*;
-use crate::check::view::{Block, BlockKind};
+use crate::check::view::{Block, BlockKind, TurnOutcome};
 
 #[derive(Clone, Default)]
 pub struct NothingInvented {
@@ -61,12 +61,15 @@ impl Rule for NothingInvented {
             finding.label(format!("after {}, the view has {}", moment.after, quoted(&block.text)));
             return;
         }
+        let has_failed = moment.ledger.outcomes.allowed.contains(&TurnOutcome::Error);
         for &Surplus { block, text, is_repeat } in &moment.alignment.surplus {
             let message = match block.kind {
                 BlockKind::Tool if is_repeat => "a tool call is shown twice",
                 BlockKind::Tool if moment.ledger.has_called(text) || self.named.contains(text) => continue,
                 BlockKind::Tool => "the view has a tool call that was never made",
                 BlockKind::Prompt => "the view has a prompt that was never sent",
+                // With no stream events, only a count tells of thinking that a failure then cut off.
+                BlockKind::Thinking if block.text.is_empty() && block.tokens > 0 && has_failed => continue,
                 BlockKind::Thinking => "the view has thinking that the model never sent",
                 _ => "the view has text that the model never sent",
             };
