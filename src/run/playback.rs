@@ -15,7 +15,7 @@ use crate::stand_in::player;
 use crate::system::process::{self, MOST_AT_ONCE};
 
 /// Each run starts the client anew, which takes about a second.
-const SHRINKING_RUNS: usize = 16;
+const SHRINKING_RUNS: usize = 12;
 
 impl Runner<'_> {
     /// Judges a new recording, which is in memory under the same name.

@@ -18,10 +18,10 @@ use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use crate::capture::Capture;
-use crate::check::config::Config;
+use crate::check::config::{Config, Expected};
 use crate::check::replay::{Checked, ClientError, Failure, FailureKind, Outcome, Replay, ReplayError, Subject};
 use crate::check::rules::{Blame, Finding};
-use crate::scrub::{self, Scrubber};
+use crate::scrub::Scrubber;
 use crate::system::platform::files;
 use crate::text;
 use generator::{Base, Generator, Pick};
@@ -156,7 +156,7 @@ pub enum News<'a> {
 
 struct Campaign<'a> {
     vary: &'a Vary,
-    scrubbing: scrub::Options,
+    config: &'a Config,
     queue: Queue<'a>,
     target: &'a mut dyn Target,
     tell: &'a dyn Fn(News),
@@ -169,6 +169,10 @@ struct Campaign<'a> {
 }
 
 impl Vary {
+    fn path_for(&self, variation: &str, hash: &str) -> PathBuf {
+        self.folder.join(format!("{variation}-{hash}.jsonl"))
+    }
+
     /// Varies the outcome's captures, and adds a saved capture to it for each failure.
     pub fn run(&self, config: &Config, outcome: &mut Outcome, target: &mut dyn Target, tell: &dyn Fn(News)) {
         let findings = outcome.captures.iter().flat_map(|checked| {
@@ -184,7 +188,7 @@ impl Vary {
         let sound: Vec<_> = sound.into_iter().map(|checked| &checked.capture).collect();
         let mut run = Campaign {
             vary: self,
-            scrubbing: config.scrub_options(),
+            config,
             queue: Queue::new(
                 Generator::new(self.seed, target.is_live()).with_only(self.only.as_deref()),
                 &sound,
@@ -293,6 +297,12 @@ impl Campaign<'_> {
         if let Some(same) = self.found.iter_mut().find(is_same).and_then(|(_, checked)| checked.cause.as_mut()) {
             same.also_when.push(cause(&picks).when);
         } else {
+            // Nobody reads a failure that is expected, so only its cause is looked for.
+            let name = self.vary.path_for(CATALOGUE[last.variation].name, "000000");
+            let is_expected = |it: &Expected| matches!(symptom, Symptom::Finding(rule, _) if rule == it.rule);
+            if self.config.expected_at(&[&name], None).iter().any(is_expected) {
+                shrinker.runs = 0;
+            }
             let shortest = shrinker.fewest_lines(&picks)?;
             let checked = shortest.as_ref().map(|it| self.target.check(&it.capture(), Pace::Patient)).transpose()?;
             // A client that does not always fail keeps the variant on which it did.
@@ -312,7 +322,7 @@ impl Campaign<'_> {
     fn saved(&self, variant: &Variant, mut checked: Checked, cause: Cause) -> Result<Checked, String> {
         let bytes = variant.bytes();
         let hash: String = Sha256::digest(&bytes).iter().take(3).map(|byte| format!("{byte:02x}")).collect();
-        let path = self.vary.folder.join(format!("{}-{hash}.jsonl", cause.variations.last().unwrap_or(&"")));
+        let path = self.vary.path_for(cause.variations.last().unwrap_or(&""), &hash);
         // A live client's findings are at the lines of its new recording.
         let content = if checked.findings.is_empty() { Ok(bytes) } else { checked.capture.content() };
         let written = files::replacement(&path, cause.of.as_ref()).and_then(|mut file| {
@@ -325,7 +335,7 @@ impl Campaign<'_> {
         checked
             .findings
             .retain(|finding| finding.blame == Blame::Client && !self.known.contains(&Symptom::of(finding)));
-        let command = Scrubber::new(&self.scrubbing).text(&self.target.command(&path));
+        let command = Scrubber::new(&self.config.scrub_options()).text(&self.target.command(&path));
         let cause = Some(Box::new(Cause { command, ..cause }));
         Ok(Checked { capture: Capture::at(&path), cause, ..checked })
     }

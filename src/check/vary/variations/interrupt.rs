@@ -70,5 +70,5 @@ fn interrupt(session: &Variant, at: usize, ending: Ending) -> Option<Edit> {
         set(result, "/terminal_reason", reason);
         set(result, "/errors", json!(["The turn was interrupted."]));
     })?;
-    Some(if ending == Ending::Unstopped { as_old_release(session, edit) } else { edit })
+    Some(if ending == Ending::Unstopped { as_release(UNSTOPPING_RELEASE, session, edit) } else { edit })
 }

@@ -67,6 +67,7 @@ catalogue! {
     early_result,
     result_order,
     subagent_order,
+    late_echo,
     delta_split,
     no_deltas,
     other_messages,

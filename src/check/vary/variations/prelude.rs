@@ -128,16 +128,18 @@ pub fn abandoning_stop(session: &Variant, message: &Value, index: &Value) -> Lin
     if is_newer { stop.with(|line| _ = set(line, "/abandoned_blocks", abandoned)) } else { stop }
 }
 
-/// Names a release that leaves a broken message open, since later ones always stop it.
-pub fn as_old_release(session: &Variant, edit: Edit) -> Edit {
-    const OLD_RELEASE: &str = "2.1.260";
+/// It leaves a broken message open, and later releases always stop one.
+pub const UNSTOPPING_RELEASE: &str = "2.1.260";
+
+/// For what only older releases send.
+pub fn as_release(release: &str, session: &Variant, edit: Edit) -> Edit {
     session.iter().enumerate().fold(edit, |edit, (at, line)| match line.header() {
         Some(header) => {
-            let header = Header { cli_version: Some(OLD_RELEASE.into()), ..header.clone() };
+            let header = Header { cli_version: Some(release.into()), ..header.clone() };
             edit.replace(at, Line::record(OwnedRecord::Start(header)))
         }
         None if line.is("system/init") => {
-            edit.replace(at, line.with(|init| _ = set(init, "/claude_code_version", OLD_RELEASE)))
+            edit.replace(at, line.with(|init| _ = set(init, "/claude_code_version", release)))
         }
         None => edit,
     })

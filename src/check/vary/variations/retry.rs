@@ -64,6 +64,6 @@ impl Retry {
         }
         let is_streaming = |at: &usize| session[*at].is_streaming();
         let edit = Edit::default().insert(at, lines).remove(message.filter(|at| !self.is_streamed && is_streaming(at)));
-        Some(if self.is_stopped { edit } else { as_old_release(session, edit) })
+        Some(if self.is_stopped { edit } else { as_release(UNSTOPPING_RELEASE, session, edit) })
     }
 }
