@@ -27,8 +27,10 @@ pub struct Settings {
     options: Vec<SessionConfigOption>,
     /// The agent's last word, by either way.
     mode: Option<String>,
-    /// The model that the CLI ran while the setting was `default`, until the person chose one.
+    /// The model of the session's first turn, if the setting was `default` and the person had chosen none.
     default_model: Option<String>,
+    /// A turn has begun since the session was opened.
+    has_run: bool,
     pub has_chosen_model: bool,
 }
 
@@ -50,6 +52,7 @@ impl Settings {
         options: Option<Vec<SessionConfigOption>>,
         faults: &mut Faults,
     ) {
+        self.has_run = false;
         options.into_iter().for_each(|options| self.take_options(options, faults));
         if let Some(modes) = modes {
             self.modes = modes.available_modes.iter().map(|mode| mode.id.to_string()).collect();
@@ -101,14 +104,15 @@ impl Settings {
 
     /// A turn has begun with this model.
     pub fn take_running_model(&mut self, model: Option<&str>) {
-        if !self.has_chosen_model && self.current(Category::Model) == Some("default") {
+        let is_first = !std::mem::replace(&mut self.has_run, true);
+        if is_first && !self.has_chosen_model && self.current(Category::Model) == Some("default") {
             self.default_model = model.map(str::to_owned);
         }
     }
 
     pub fn model(&self) -> Option<String> {
         match self.current(Category::Model)? {
-            "default" => self.default_model.clone().filter(|_| self.has_chosen_model),
+            "default" => self.default_model.clone(),
             id => CLI_MODELS.iter().any(|it| id.starts_with(it)).then(|| id.into()),
         }
     }

@@ -291,9 +291,11 @@ fn a_call_shows_the_images_in_its_content() {
 }
 
 #[test]
-fn once_the_person_has_chosen_a_model_default_is_the_one_from_before() {
+fn default_stands_for_the_model_of_the_first_turn() {
     let mut editor = Editor::new();
-    assert_eq!(editor.cli(json!({"subtype": "init", "model": "claude-opus"})).acp.view().model, None);
+    for model in ["claude-opus", "claude-sonnet"] {
+        assert_eq!(editor.cli(json!({"subtype": "init", "model": model})).acp.view().model.unwrap(), "claude-opus");
+    }
     editor.tell(Action::SetModel { model: "haiku".into() }).answer(json!({"configOptions": models("haiku")}));
     editor.open(true).answer(json!({})).answer(json!({"configOptions": models("default")}));
     assert_eq!(
@@ -385,6 +387,18 @@ fn usage_is_shown_and_its_size_is_the_models() {
         let view = editor.end(json!({"modelUsage": {"m": {"contextWindow": 1000}}}), "end_turn").acp.view();
         assert_eq!((view.context_tokens, view.cost_usd), (70, 0.5));
         assert_eq!(editor.review().breaches(), expected);
+    }
+}
+
+#[test]
+fn the_context_is_empty_only_after_a_compaction() {
+    let reply =
+        |model, tokens| json!({"type": "assistant", "message": {"model": model, "usage": {"input_tokens": tokens}}});
+    let compacted = json!({"type": "system", "subtype": "compact_boundary"});
+    for (last, expected) in [(reply("<synthetic>", 0), &[ContextEmpty][..]), (reply("m", 0), &[]), (compacted, &[])] {
+        let mut editor = Editor::in_turn();
+        editor.cli(reply("m", 70)).cli(last).update(json!({"sessionUpdate": "usage_update", "used": 0, "size": 1000}));
+        assert_eq!(editor.end(json!({}), "end_turn").breaches(), expected);
     }
 }
 

@@ -51,6 +51,8 @@ pub struct Overheard {
     pub is_in_turn: bool,
     /// The sizes that the CLI has given for `get_context_usage`. One may be the limit at which it compacts.
     pub context_sizes: BTreeSet<u64>,
+    /// What the model last read of the main conversation, unless that was compacted or cleared since.
+    pub context_tokens: u64,
     /// The CLI's words in this turn, if it could not sign in.
     pub sign_in_failure: Option<String>,
     /// What the CLI's history surely holds, and how much of that is from turns that are over.
@@ -86,7 +88,12 @@ impl Overheard {
             }
             (_, "task_notification") => self.follows_subagent = self.subagents.contains(&message["task_id"]),
             (Some("conversation_reset"), _) | (_, "compact_boundary") => {
-                (self.history, self.settled) = Default::default()
+                (self.history, self.settled, self.context_tokens) = Default::default()
+            }
+            (Some("assistant"), _)
+                if message["parent_tool_use_id"].is_null() && message["message"]["model"] != "<synthetic>" =>
+            {
+                self.context_tokens = message["message"]["usage"]["input_tokens"].as_u64().unwrap_or(0);
             }
             // The CLI takes back what an attempt that failed has said.
             (Some("system"), _) if subtype == "api_retry" || subtype.contains("fallback") => {

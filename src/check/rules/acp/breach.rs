@@ -63,6 +63,8 @@ kinds! {
         "session-config-options", "It MUST list all settings with their values", "ACP-CONFIG-002";
     ContextSize: "acp-session", "the context's size is not the model's", "prompt-turn",
         "`size` is the size of the session's context window";
+    ContextEmpty: "acp-session", "the context is said to be empty, and is not", "prompt-turn",
+        "`used` is the number of tokens that are in the context now";
     NotCancelled: "acp-turn", "a cancelled turn does not end as `cancelled`", "prompt-turn#cancellation",
         "After `session/cancel` the answer MUST be that stop reason, and no error", "ACP-CANCEL-001";
     AfterCancel: "acp-turn", "output comes after a cancelled turn has ended", "prompt-turn#cancellation",
