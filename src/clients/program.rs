@@ -10,7 +10,7 @@ use super::child::Child;
 use super::{Action, Effects, Exchange, Features};
 use crate::check::exchange;
 use crate::check::look::Look;
-use crate::check::rules::{Breach, Lacks, excerpt};
+use crate::check::rules::{Breach, excerpt};
 use crate::check::view::View;
 use crate::{scrub, text};
 
@@ -110,10 +110,7 @@ impl Program {
     }
 
     pub fn can_type(&self, prompt: &str) -> bool {
-        let has_buttons = self.features.as_ref().is_some_and(|features| features.profile.lacks(Lacks::Choices));
-        // An input box changes or drops these.
-        let is_lost = has_buttons && prompt.contains(|c: char| c.is_control() && !matches!(c, '\n' | '\t'));
-        !is_lost && self.exchange.as_ref().is_none_or(|exchange| exchange.can_type(prompt))
+        self.exchange.as_ref().is_none_or(|exchange| exchange.can_type(prompt))
     }
 
     /// The sentence about its fault, with whatever may show the cause.

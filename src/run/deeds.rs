@@ -44,7 +44,10 @@ impl Person<'_, '_> {
         if self.kind() == Some(ClientKind::Run) {
             return Ok(());
         }
-        if !self.is_resuming {
+        if self.is_resuming {
+            // The client may clear its view for the new process.
+            self.stage.looks.closed_process = self.stage.traffic.conversation.last().copied();
+        } else {
             self.stage.greet().await?;
         }
         let (cli, cwd) = (self.stage.stand_in.clone(), self.stage.setting.sandbox.project());

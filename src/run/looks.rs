@@ -55,7 +55,7 @@ pub struct Looks {
     is_asked: bool,
     asked: u64,
     moments: [u8; 6],
-    /// The process that the client closed to stop a turn. What that CLI still says is not judged.
+    /// The process that the client closed, to stop a turn or to resume. What that CLI still says is not judged.
     pub closed_process: Option<usize>,
     /// A wrong view is taken for wrong as soon as the client's usual time is up.
     pub is_hurried: bool,
@@ -89,9 +89,12 @@ impl Stage<'_> {
     pub fn as_typed(&mut self, prompt: &str) -> Result<String, Halt> {
         let mut asked = self.traffic.current().into_iter().flat_map(|process| &process.wire.cli_requests);
         let is_terminal = self.runner.client.is_some_and(|client| client.kind == ClientKind::Terminal);
+        // An input box changes or drops these.
+        let is_lost = self.runner.features.profile.lacks(Lacks::Choices)
+            && prompt.contains(|c: char| c.is_control() && !matches!(c, '\n' | '\t'));
         if is_terminal && asked.any(|it| it.message["request"]["subtype"] == "can_use_tool") {
             return Err(Halt::Skipped(Skip::Keys("type a prompt while a question has the keyboard")));
-        } else if self.program.as_ref().is_none_or(|program| program.can_type(prompt)) {
+        } else if !is_lost && self.program.as_ref().is_none_or(|program| program.can_type(prompt)) {
             return Ok(prompt.into());
         } else if self.played.is_some() {
             return Err(Halt::Skipped(Skip::Keys("type a prompt with line breaks or control characters")));
@@ -185,6 +188,10 @@ impl Stage<'_> {
             }
             let limit = if self.looks.is_hurried { patience.usual(wish) } else { patience.limit(wish) };
             let is_right = is_ready && fault.is_none();
+            // The answer that it waits for is held too.
+            if !is_right && is_midway && self.traffic.current().is_some_and(|it| !it.wire.client_requests.is_empty()) {
+                break;
+            }
             if is_right || self.is_overdue(began, limit) {
                 patience.learn(wish, is_right.then(|| self.clock.now - began.max(self.moved_at)));
                 self.keep(&look);

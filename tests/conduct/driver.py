@@ -49,6 +49,8 @@ class Client:
         self.cli: subprocess.Popen[str] | None = None
         self.asking: dict[str, Json] = {}
         self.kept: list[str] = []
+        # The lines that it leaves until its request is answered.
+        self.unread: list[str] | None = None
         self.cwd = self.session = ""
         self.is_busy = self.is_in_own_turn = self.has_prompted = False
         self.requests = 0
@@ -104,11 +106,20 @@ class Client:
 
     def receive(self, text: str) -> None:
         line = json.loads(text)
-        if not self.is_in_own_turn:
+        if self.unread is not None and line["type"] != "control_response":
+            self.unread.append(text)
+        elif not self.is_in_own_turn:
             write(self.adapter, {"type": "received", "line": text})
         match line:
             case {"type": "system", "subtype": "init"}:
                 self.session = line["session_id"]
+            case {"type": "control_response"} if self.unread is not None:
+                for unread in self.unread:
+                    write(self.adapter, {"type": "received", "line": unread})
+                self.unread = None
+            case {"event": {"type": "content_block_start"}} if "asks-in-turn" in HABITS:
+                self.unread = []
+                self.request(subtype="mcp_status")
             case {"type": "control_request", "request": {"tool_use_id": call}}:
                 self.asking[call] = line
                 if HABITS & {"approves-by-itself", "denies-by-itself"}:
@@ -172,6 +183,8 @@ class Client:
                 print(json.dumps(self.ask_adapter(action)), flush=True)
             case "open":
                 self.close()
+                if action.get("resume") and "clears-on-resume" in HABITS:
+                    write(self.adapter, {"type": "forget"})
                 self.cwd = action["cwd"]
                 time.sleep(4 if "starts-slowly" in HABITS else 0)
             case "prompt":

@@ -68,6 +68,18 @@ fn what_is_wrong_only_during_a_turn_fails() {
 }
 
 #[test]
+#[ignore = "installs the real CLI with npm"]
+fn a_result_is_judged_though_the_client_has_closed_its_cli() {
+    for (bug, scenario, rule) in [
+        ("FailureAsSuccess", "api-erro[r]", "outcome-shown"),
+        ("SubtypeAsReason", "api-erro[r]", "error-shown"),
+        ("SummedUsageAsContext", "context-siz[e]", "context-shown"),
+    ] {
+        test(&format!("{bug} ends-each-process"), scenario).exits(1).says(&format!("error[{rule}]"));
+    }
+}
+
+#[test]
 #[cfg(unix)]
 #[ignore = "installs the real CLI with npm"]
 fn a_program_must_tell_why_a_turn_failed() {
@@ -89,6 +101,8 @@ fn sound_habits_pass() {
         ("adds-context", "answer-markdow[n] queued-message[s]", "ok: 2 captures"),
         ("restarts", "killed-streamin[g]", "ok: 1 capture"),
         ("ends-each-process", "prompts-after-failur[e]", "ok: 1 capture"),
+        ("asks-in-turn", "tex[t]", "ok: 1 capture"),
+        ("clears-on-resume", "resum[e]", "ok: 1 capture"),
         ("keeps-prompts", "queued-message[s]", "ok: 1 capture"),
         ("denies-as-it-stops", "interrupt-permissio[n]", "ok: 1 capture"),
         ("starts-slowly", "tex[t]", "ok: 1 capture"),
