@@ -17,6 +17,18 @@ fn blocks(edit: &Edit, kind: &str) -> Vec<Value> {
 }
 
 #[test]
+fn a_cli_that_prints_text_has_died_only_if_its_status_says_so() {
+    for (status, state) in [(0, "ready"), (1, "errored")] {
+        let lines = [
+            json!({"conform": 1, "argv": ["claude", "-p", "Hi."]}),
+            json!({"t": 1, "from": "cli", "text": "Hello."}),
+            json!({"t": 2, "from": "cli", "exit": status}),
+        ];
+        assert_eq!(json_of(&Edit(lines.iter().map(Value::to_string).collect()))["state"], state);
+    }
+}
+
+#[test]
 fn thinking_has_three_forms_in_two_languages() {
     let omitted = Edit::of("thinking-omitted");
     let deltas =

@@ -51,6 +51,8 @@ pub struct Session {
     plain_prompt: Option<Serial>,
     stderr: VecDeque<(String, Lines)>,
     processes: usize,
+    /// The process has no lines that tell of its turn, so only its exit status does.
+    prints_text: bool,
     is_session_file: bool,
     /// A turn that was given up had text, and its `result` may yet come.
     had_text: bool,
@@ -182,7 +184,7 @@ impl Session {
         if self.processes > 1 {
             self.note(Note::Restarted, "");
         }
-        self.resting = State::Starting;
+        (self.resting, self.prints_text) = (State::Starting, header.prints_text());
         if let Some(model) = header.flag("--model") {
             self.change_model(model);
         }
@@ -354,7 +356,8 @@ impl Session {
     }
 
     fn exit(&mut self, exit: &Exit) {
-        let died = self.turn.is_some() || self.resting == State::Starting;
+        let is_done = self.prints_text && *exit == Exit::Code(0);
+        let died = !is_done && (self.turn.is_some() || self.resting == State::Starting);
         let errored = died || self.resting == State::Errored;
         let (stderr, lines): (Vec<_>, Vec<_>) = std::mem::take(&mut self.stderr).into_iter().unzip();
         let stderr = stderr.join("\n");

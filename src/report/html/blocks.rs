@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::shown::shown;
-use crate::capture::{Content, Entry, Exit, Line, Record, Remark, Side};
+use crate::capture::{Content, Entry, Line, Record, Remark, Side};
 use crate::check::session::{Call, Lines, Note};
 use crate::check::transcript::{Language, Row};
 use crate::check::view::BlockKind;
@@ -58,8 +58,7 @@ impl PageBlock {
 }
 
 impl Blocks {
-    /// Tells whether the session's notes for this entry are wanted.
-    pub fn observe(&mut self, entry: &Entry) -> bool {
+    pub fn observe(&mut self, entry: &Entry) {
         let here = Lines { file: entry.file, first: entry.line, last: entry.line };
         match (&entry.record, entry.remark()) {
             (Record::Start(header), _) => self.prints_text = header.prints_text(),
@@ -69,12 +68,9 @@ impl Blocks {
             }
             // A prompt that comes through stdin is the session's to show.
             (Record::Line(Line { side: Side::Client, .. }), _) => self.typed = None,
-            // The session would take it for a death before the first turn.
-            (Record::Exit(Exit::Code(0)), _) if self.prints_text => return false,
             _ => {}
         }
         entry.message().into_iter().for_each(|(_, message)| self.note_start(message, here));
-        true
     }
 
     fn printed(&mut self, line: &str, here: Lines) {

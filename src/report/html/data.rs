@@ -56,10 +56,8 @@ pub fn read(capture: &Capture, options: Options, bytes_left: &mut usize) -> Data
         }
         *bytes_left = bytes_left.saturating_sub(data.timeline.push(entry));
         data.release = data.release.take().or_else(|| Some(release_in(entry)?.to_string()));
-        let mut rows = transcript.push(entry);
-        if !data.blocks.observe(entry) {
-            rows.retain(|row| row.detail.note.is_none());
-        }
+        let rows = transcript.push(entry);
+        data.blocks.observe(entry);
         data.blocks.extend(&rows, options.language);
         Ok(())
     });
