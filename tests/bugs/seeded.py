@@ -116,6 +116,20 @@ class ReloadLosesCount(Buggy):
         return json.dumps([block | {"tokens": 0} for block in json.loads(super().save())])
 
 
+class ReloadLosesPrompts(Buggy):
+    """Saves only what the CLI has sent."""
+
+    def save(self) -> str:
+        return json.dumps([block for block in json.loads(super().save()) if block["kind"] != "prompt"])
+
+
+class ReloadLosesResults(Buggy):
+    """Saves each call as it was when it began."""
+
+    def save(self) -> str:
+        return json.dumps([block | {"result": None} for block in json.loads(super().save())])
+
+
 class CompactingOutlivesProcess(Buggy):
     """Stays compacting when the CLI dies."""
 

@@ -59,3 +59,10 @@ class ShowsAnswers(Sound):
         decision = json.loads(line).get("response", {}).get("response") or {}
         for question, answer in decision.get("updatedInput", {}).get("answers", {}).items():
             self.add(Block("prompt", f"{question} {answer}"))
+
+
+class WindowsLines(Sound):
+    """Ends the lines of an answer with CRLF."""
+
+    def finalize(self, kind: str, text: str, parent: str | None) -> None:
+        super().finalize(kind, text if "\r" in text else text.replace("\n", "\r\n"), parent)

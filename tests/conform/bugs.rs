@@ -30,6 +30,8 @@ pub const RECORDED: &str = "
     HidesEmptyThinking        thinking-omitted      empty-thinking-indicator
     SumsThinkingTokens        thinking-omitted      thinking-preserved
     ReloadLosesCount          thinking-omitted      thinking-preserved
+    ReloadLosesPrompts        text                  nothing-dropped
+    ReloadLosesResults        permission-allow      nothing-dropped
     CompactingOutlivesProcess killed-compacting     compacting-cleared
     IgnoresCancel             interrupt-permission  turn-closed
     OnePermissionAtATime      permission-parallel   nothing-dropped
@@ -162,7 +164,7 @@ mod slow {
     #[test]
     #[ignore = "needs Python 3.10 or later"]
     fn clients_that_only_draw_differently_pass() {
-        for client in ["LabelsAndCursor", "TellsMore", "ShortMessages", "ShowsAnswers"] {
+        for client in ["LabelsAndCursor", "TellsMore", "ShortMessages", "ShowsAnswers", "WindowsLines"] {
             run(&repo(""), ["replay", "captures", "--strict", "--client", &client_with(client)]).exits(0);
         }
     }

@@ -22,7 +22,9 @@ enum Situation {
     Streamed(&'static str),
     Asking,
     ThinkingFinalized,
-    TurnWithThinkingEnded,
+    TurnEnded {
+        has_thinking: bool,
+    },
 }
 
 /// What is made to happen.
@@ -130,7 +132,7 @@ impl Probes {
                     ));
                 }
             }
-            Body::Result(_) if self.has_thinking && self.is_new(Situation::TurnWithThinkingEnded) => {
+            Body::Result(_) if self.is_new(Situation::TurnEnded { has_thinking: self.has_thinking }) => {
                 self.then([Reload])
             }
             _ => {}

@@ -276,7 +276,7 @@ impl Reading {
             let text = if stderr.is_some() { screen::readable(text, &self.answer) } else { text.into() };
             View { blocks: vec![Block::new(BlockKind::Text, text)], ..view.clone() }
         });
-        let rejoined;
+        let (unified, rejoined);
         let (mut alignment, screen) = match as_block.as_ref().zip(self.memory.as_ref()) {
             Some((view, memory)) => {
                 // With its output in plain text, a CLI has no `result`.
@@ -290,13 +290,15 @@ impl Reading {
                 (alignment, Some(screen))
             }
             None if is_compared => {
+                unified = align::line_ends::unified(&expectation(), view);
+                let view = unified.as_ref().unwrap_or(view);
                 let alignment = align::align(expectation(), view);
                 rejoined = align::pieces::rejoined(&alignment, view);
                 (rejoined.as_ref().map_or(alignment, |view| align::align(expectation(), view)), None)
             }
             None => Default::default(),
         };
-        if self.occurrence == Some(Occurrence::Reload) {
+        if self.occurrence == Some(Occurrence::Reload) && ledger.turn.is_some() {
             alignment.keep_thinking();
         }
         let moment = self.moment(as_block.as_ref().unwrap_or(view), &alignment);

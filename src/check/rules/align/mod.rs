@@ -4,6 +4,7 @@ mod claims;
 pub mod decoration;
 mod leftovers;
 pub mod letters;
+pub mod line_ends;
 pub mod pieces;
 pub mod screen;
 
@@ -106,7 +107,7 @@ pub struct Alignment<'a> {
 }
 
 impl Alignment<'_> {
-    /// After a reload only thinking is judged, since a client need not save anything else.
+    /// For a reload during a turn, of which a client need not have saved anything yet.
     pub fn keep_thinking(&mut self) {
         self.expected.retain(|expected| expected.class.is_thinking());
         self.newly_expected.retain(|expected| expected.class.is_thinking());

@@ -38,7 +38,10 @@ impl Rule for ErrorShown {
             .filter(|it| it.starts_with("max_"));
         self.stopped = (ledger.outcomes.allowed == [TurnOutcome::Interrupted]).then(|| Place::of(entry));
         self.expected = match ledger.outcomes.allowed {
-            _ if message.answers_no_prompt() => None,
+            // A client need not show how a turn ended that a task began, so only two successes leave no doubt.
+            allowed if message.answers_no_prompt() => {
+                self.expected.take().filter(|(_, reasons)| reasons.is_none() && allowed == [TurnOutcome::Success])
+            }
             [TurnOutcome::Success] => Some((Place::of(entry), None)),
             [TurnOutcome::Error] => {
                 let reasons = message.reasons();

@@ -10,8 +10,8 @@ impl Rule for TextAltered {
         judges: &[Shows::Prompts, Shows::Text, Shows::Thinking],
         broken_when: "A prompt, text or thinking is shown with something added or changed, or the texts of two \
             messages are joined with nothing between them.",
-        but_not: "White space around a text. A short label or bullet before it, unless that names another speaker. A cursor after text that streams. \
-            A remark in brackets after text that was cut off, or beside a prompt that has attachments.",
+        but_not: "White space around a text, and CRLF for LF. A short label or bullet before it, unless that names \
+            another speaker. A cursor after text that streams. A remark in brackets after text that was cut off, or beside a prompt that has attachments.",
         why: "The user reads something that was never said.",
         fix: "Give the text as it was sent, before Markdown is rendered. Put white space between the texts of two \
             messages, and words of your own in a `note`.",

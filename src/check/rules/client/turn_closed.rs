@@ -66,7 +66,13 @@ impl Rule for TurnClosed {
         if !self.is_open || was_open {
             return;
         }
-        let (fault, shown) = if still_asks {
+        let (fault, shown) = if has_too_many && cancel.is_none() && !ledger.cli_requests.is_empty() {
+            let waiting = crate::text::counted(ledger.cli_requests.len(), "request");
+            (
+                "asks more permissions than wait",
+                format!("has {} in `permissions`, for {waiting}", quoted(&asking.join(", "))),
+            )
+        } else if still_asks {
             ("still asks a permission", format!("has {} in `permissions`, and should not", quoted(&asking.join(", "))))
         } else {
             (
