@@ -11,7 +11,7 @@ use anyhow::{Context, bail, ensure};
 
 use crate::capture::{self, Capture};
 use crate::report::terminal::{self, RED};
-use crate::stand_in::player::{self, Fault, Options, Process};
+use crate::stand_in::player::{self, Options, PipeFault, Process};
 use crate::stand_in::shim::{Settings, Shim};
 use crate::text;
 
@@ -59,7 +59,7 @@ pub struct Args {
     /// split, unknown, stray, flood, huge[=MB], stall[=SECONDS], tear or die; @LINE names a line of the capture. May
     /// be repeated
     #[arg(long = "fault", value_name = "KIND[@LINE]", conflicts_with = "record", help_heading = "Playing")]
-    faults: Vec<Fault>,
+    faults: Vec<PipeFault>,
     /// Decides where the faults fall
     #[arg(long, default_value_t = 0, requires = "faults", conflicts_with = "record", help_heading = "Playing")]
     seed: u64,

@@ -21,7 +21,7 @@ pub struct Question {
 }
 
 #[derive(Debug, PartialEq)]
-pub enum Decision {
+pub enum Ruling {
     /// The model is not asked again in this turn.
     Stop,
     /// The same, once the call has succeeded.
@@ -37,7 +37,7 @@ pub enum Decision {
     Replace(Fields),
 }
 
-impl Decision {
+impl Ruling {
     pub fn words(&self) -> &'static str {
         match self {
             Self::Stop | Self::StopAfterCall => "stopped the turn",
@@ -105,7 +105,7 @@ impl Question {
     }
 
     /// Each with the place of the value that decides it.
-    pub fn decisions(&self, answer: Raw) -> Vec<(Decision, Span)> {
+    pub fn decisions(&self, answer: Raw) -> Vec<(Ruling, Span)> {
         let top = answer.entries();
         let specific = Raw::among(&top, "hookSpecificOutput").map(Raw::entries).unwrap_or_default();
         let verdict = Raw::among(&specific, "decision").map(Raw::entries).unwrap_or_default();
@@ -118,12 +118,12 @@ impl Question {
                 let permission = |json| is(&specific, "permissionDecision", json);
                 let new_input = Raw::among(&specific, "updatedInput");
                 vec![
-                    (Decision::Deny, permission(r#""deny""#).or(blocks)),
-                    (Decision::Defer, permission(r#""defer""#)),
-                    (Decision::Ask, permission(r#""ask""#)),
-                    (Decision::StopAfterCall, stops),
+                    (Ruling::Deny, permission(r#""deny""#).or(blocks)),
+                    (Ruling::Defer, permission(r#""defer""#)),
+                    (Ruling::Ask, permission(r#""ask""#)),
+                    (Ruling::StopAfterCall, stops),
                     (
-                        Decision::Replace(new_input.map(|new| self.input.changed_by(new)).unwrap_or_default()),
+                        Ruling::Replace(new_input.map(|new| self.input.changed_by(new)).unwrap_or_default()),
                         new_input.map(|new| new.span),
                     ),
                 ]
@@ -132,27 +132,26 @@ impl Question {
                 let denies = is(&top, "behavior", r#""deny""#);
                 let interrupts = denies.and(is(&top, "interrupt", "true"));
                 vec![
-                    (Decision::Allow, is(&top, "behavior", r#""allow""#)),
-                    (Decision::Deny, denies),
-                    (Decision::Stop, interrupts),
+                    (Ruling::Allow, is(&top, "behavior", r#""allow""#)),
+                    (Ruling::Deny, denies),
+                    (Ruling::Stop, interrupts),
                 ]
             }
             "PermissionRequest" => {
                 vec![
-                    (Decision::Allow, is(&verdict, "behavior", r#""allow""#)),
-                    (Decision::Deny, is(&verdict, "behavior", r#""deny""#)),
+                    (Ruling::Allow, is(&verdict, "behavior", r#""allow""#)),
+                    (Ruling::Deny, is(&verdict, "behavior", r#""deny""#)),
                 ]
             }
-            "PostToolUse" => vec![(Decision::Stop, stops)],
-            "PostToolBatch" | "UserPromptSubmit" => vec![(Decision::Stop, stops.or(blocks))],
-            "Stop" => vec![(Decision::Stop, stops), (Decision::GoOn, blocks)],
-            "PreCompact" => vec![(Decision::KeepContext, blocks)],
+            "PostToolUse" => vec![(Ruling::Stop, stops)],
+            "PostToolBatch" | "UserPromptSubmit" => vec![(Ruling::Stop, stops.or(blocks))],
+            "Stop" => vec![(Ruling::Stop, stops), (Ruling::GoOn, blocks)],
+            "PreCompact" => vec![(Ruling::KeepContext, blocks)],
             _ => Vec::new(),
         };
         // A subagent's hook ends only the subagent.
-        let is_about_turn = |it: &Decision| {
-            matches!(it, Decision::Stop | Decision::StopAfterCall | Decision::GoOn | Decision::KeepContext)
-        };
+        let is_about_turn =
+            |it: &Ruling| matches!(it, Ruling::Stop | Ruling::StopAfterCall | Ruling::GoOn | Ruling::KeepContext);
         let found = found.into_iter().filter(|(decision, _)| !(self.is_subagents && is_about_turn(decision)));
         found.filter_map(|(decision, span)| Some((decision, span?))).collect()
     }

@@ -26,7 +26,7 @@ pub const HELD_VIEW: Wish =
     Wish { name: "answer `view` during a turn", limit: Duration::from_secs(3), is_start: false };
 
 #[derive(Clone, Copy)]
-enum Moment {
+enum Occasion {
     TurnBegins,
     TextStreamed,
     /// Thinking, or a call's input.
@@ -37,7 +37,7 @@ enum Moment {
     AfterNews,
 }
 
-impl Moment {
+impl Occasion {
     /// How often it is looked at in one scenario.
     fn looks(self) -> u8 {
         if matches!(self, Self::TurnBegins | Self::OtherStreamed) { 1 } else { 3 }
@@ -54,7 +54,7 @@ pub struct Looks {
     /// The client has not answered the last `view` yet.
     is_asked: bool,
     asked: u64,
-    moments: [u8; 6],
+    occasions: [u8; 6],
     /// The process that the client closed, to stop a turn or to resume. What that CLI still says is not judged.
     pub closed_process: Option<usize>,
     /// A wrong view is taken for wrong as soon as the client's usual time is up.
@@ -70,7 +70,7 @@ impl Looks {
             is_looking: false,
             is_asked: false,
             asked: 0,
-            moments: [0; 6],
+            occasions: [0; 6],
             closed_process: None,
             is_hurried: false,
         }
@@ -123,22 +123,22 @@ impl Stage<'_> {
         let is_current = self.traffic.conversation.last() == Some(&index) && process.wire.is_in_turn;
         let last = process.received.last().unwrap_or(&Value::Null);
         let is_stopping = || process.request("interrupt").is_some();
-        let moment = match message["type"].as_str().unwrap_or_default() {
+        let occasion = match message["type"].as_str().unwrap_or_default() {
             _ if self.looks.is_looking || !is_free || !is_current || !self.can_look() => return Ok(()),
-            _ if last["type"] == "control_cancel_request" || last["status"] == "compacting" => Moment::AfterNews,
-            _ if last["type"] == "control_response" && is_stopping() => Moment::AfterNews,
+            _ if last["type"] == "control_cancel_request" || last["status"] == "compacting" => Occasion::AfterNews,
+            _ if last["type"] == "control_response" && is_stopping() => Occasion::AfterNews,
             _ if !message["parent_tool_use_id"].is_null() => return Ok(()),
-            "assistant" if last["event"]["delta"]["type"] == "text_delta" => Moment::TextStreamed,
+            "assistant" if last["event"]["delta"]["type"] == "text_delta" => Occasion::TextStreamed,
             "stream_event" | "assistant" if last["subtype"] == "init" || last["status"] == "requesting" => {
-                Moment::TurnBegins
+                Occasion::TurnBegins
             }
-            "assistant" if last["type"] == "stream_event" => Moment::OtherStreamed,
-            "user" if message["message"]["content"][0]["type"] == "tool_result" => Moment::ToolRuns,
-            "result" => Moment::TurnEnds,
+            "assistant" if last["type"] == "stream_event" => Occasion::OtherStreamed,
+            "user" if message["message"]["content"][0]["type"] == "tool_result" => Occasion::ToolRuns,
+            "result" => Occasion::TurnEnds,
             _ => return Ok(()),
         };
-        let count = &mut self.looks.moments[moment as usize];
-        if *count == moment.looks() || *shows == [Shows::Text] || self.runner.patience.never_came(HELD_VIEW.name) {
+        let count = &mut self.looks.occasions[occasion as usize];
+        if *count == occasion.looks() || *shows == [Shows::Text] || self.runner.patience.never_came(HELD_VIEW.name) {
             return Ok(());
         }
         *count += 1;

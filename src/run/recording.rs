@@ -14,7 +14,7 @@ use crate::capture::Capture;
 use crate::check::config::Config;
 use crate::check::replay::{FailureKind, Replay, ReplayError};
 use crate::check::rules;
-use crate::scenario::{Audience, Failure, Scenario};
+use crate::scenario::{Audience, Scenario, Shortfall};
 use crate::scrub;
 use crate::system::platform::files;
 use crate::system::process::Cleanup;
@@ -26,16 +26,16 @@ pub struct Recording {
     /// In memory, and exact.
     pub capture: Capture,
     /// The move that failed, or else the expectations that were not met.
-    pub failures: Vec<Failure>,
+    pub failures: Vec<Shortfall>,
     /// The lines of the expectations that can't hold for this client.
     pub unchecked: Vec<u64>,
     /// Unmet expectations that the client's own flags or ways may explain.
-    doubts: Vec<Failure>,
+    doubts: Vec<Shortfall>,
     pub took: Duration,
 }
 
 impl Recording {
-    pub(super) fn of(stage: &Stage, failure: Option<Failure>, path: &Path) -> Self {
+    pub(super) fn of(stage: &Stage, failure: Option<Shortfall>, path: &Path) -> Self {
         let (traffic, scenario, release) = (&stage.traffic, stage.scenario, &stage.runner.cli.version);
         let (mut failures, mut unchecked, mut doubts) = (Vec::from_iter(failure), Vec::new(), Vec::new());
         if let Some(process) =
@@ -53,7 +53,7 @@ impl Recording {
             }
         }
         let shortage = scenario.spec.reply_shortage(&traffic.api_requests);
-        failures.splice(..0, shortage.map(|message| Failure::new(None, message)));
+        failures.splice(..0, shortage.map(|message| Shortfall::new(None, message)));
         // Stop can withdraw a prompt before the CLI has asked anything.
         let is_withdrawn = |it: &Process| {
             failures.is_empty()
@@ -64,7 +64,7 @@ impl Recording {
         let needs_replies = scenario.spec.replies.iter().any(|reply| reply.value.side.is_none());
         let is_blamed = failures.iter().any(|failure| failure.kind == FailureKind::Client);
         if stage.api.is_some() && needs_replies && has_turn && traffic.api_requests.is_empty() && !is_blamed {
-            failures.insert(0, Failure { kind: FailureKind::Unreached, ..Failure::new(None, UNREACHED) });
+            failures.insert(0, Shortfall { kind: FailureKind::Unreached, ..Shortfall::new(None, UNREACHED) });
         }
         let capture = Capture::in_memory(path, traffic.capture());
         Self { capture, failures, unchecked, doubts, took: stage.began.elapsed() }
@@ -115,7 +115,7 @@ impl Runner<'_> {
             // What holds with conform's own client differs only by this one's choices, which its deeds were held to.
             let plain = Runner::own(self.cli, self.config, self.backend)?.play(scenario, recording.capture.path())?;
             let fails_anyway =
-                |doubt: &Failure| plain.iter().flat_map(|it| &it.failures).any(|it| it.line == doubt.line);
+                |doubt: &Shortfall| plain.iter().flat_map(|it| &it.failures).any(|it| it.line == doubt.line);
             let (unmet, explained): (Vec<_>, Vec<_>) =
                 std::mem::take(&mut recording.doubts).into_iter().partition(fails_anyway);
             recording.failures.extend(unmet);
@@ -125,7 +125,7 @@ impl Runner<'_> {
     }
 
     /// The findings that the scenario expects and the capture lacks. Those that it has besides are for a replay to report.
-    fn missing_findings(&self, scenario: &Scenario, capture: &Capture) -> Result<Vec<Failure>, RunError> {
+    fn missing_findings(&self, scenario: &Scenario, capture: &Capture) -> Result<Vec<Shortfall>, RunError> {
         let mut expected = scenario.expected_findings(&self.cli.version);
         if !expected.is_empty() {
             let found = Replay::new(&Config::default()).check_wire(capture, |_| {})?.findings;
@@ -136,7 +136,7 @@ impl Runner<'_> {
                 Ok(rule) => format!("expected the finding `{}`, but there was none ({})", rule.name, expected.reason),
                 Err(error) => error.to_string(),
             };
-            Failure::new(Some(expected.line), message)
+            Shortfall::new(Some(expected.line), message)
         });
         Ok(failures.collect())
     }

@@ -24,7 +24,7 @@ use crate::check::skip::Skip;
 use crate::clients::program::Program;
 use crate::clients::{Action, Exchange};
 use crate::scenario::api::{Api, Notice};
-use crate::scenario::{Failure, Scenario};
+use crate::scenario::{Scenario, Shortfall};
 use crate::stand_in::link::{self, Frame, StandIn, Start};
 use crate::stand_in::shim::Settings;
 use crate::system::process::activity::Activity;
@@ -33,7 +33,7 @@ use crate::system::process::piped::Output;
 /// Why a scenario was not played to its end.
 pub enum Halt {
     Skipped(Skip),
-    Failed(Failure),
+    Failed(Shortfall),
     Trouble(RunError),
     /// It must be played again, now that this is known of the client.
     Again(Habit),
@@ -151,7 +151,7 @@ impl<'a> Stage<'a> {
 
     /// What the scenario needed of the CLI, and did not get.
     pub fn failure(&self, message: impl Into<String>) -> Halt {
-        Halt::Failed(Failure::new(None, message))
+        Halt::Failed(Shortfall::new(None, message))
     }
 
     /// The client's fault ends the scenario.
@@ -165,7 +165,7 @@ impl<'a> Stage<'a> {
         let refusal = refusal.map(|process| format!("\nA CLI that it started refused to run: {}", process.summary()));
         let sentence = format!("the client {fault}{}{}", self.faults.story(), refusal.unwrap_or_default());
         let message = self.program.as_ref().map(|it| it.explained(&sentence)).unwrap_or(sentence);
-        Halt::Failed(Failure { kind: FailureKind::Client, line: None, message })
+        Halt::Failed(Shortfall { kind: FailureKind::Client, line: None, message })
     }
 
     /// How long the client may take for something.

@@ -29,7 +29,7 @@ enum Awaited {
     Other,
 }
 
-enum Outcome<T> {
+enum WaitEnd<T> {
     Found(T),
     /// With the answer, and whether the scenario gives it.
     Asks(Value, Json, bool),
@@ -199,27 +199,27 @@ impl Person<'_, '_> {
                 let last = process.received.last().filter(|line| !is_own && asks_permission(line));
                 let mut requests = process.wire.cli_requests.iter().map(|request| &request.message).chain(last);
                 if let Some((line, (answer, is_given))) = requests.find_map(|it| Some((it, answer(process, it)?))) {
-                    return Some(Outcome::Asks(line.clone(), answer, is_given));
+                    return Some(WaitEnd::Asks(line.clone(), answer, is_given));
                 }
                 if !has_seen_tools && let Some(init) = process.received.iter().find(|line| line["subtype"] == "init") {
                     has_seen_tools = true;
                     if let Some(skip) = plan.missing_tool(init) {
-                        return Some(Outcome::Skipped(skip));
+                        return Some(WaitEnd::Skipped(skip));
                     }
                 }
-                found(stage).map(Outcome::Found).or_else(|| process.exit.as_ref().map(|_| Outcome::Ended))
+                found(stage).map(WaitEnd::Found).or_else(|| process.exit.as_ref().map(|_| WaitEnd::Ended))
             };
             match self.stage.until(limit, outcome).await? {
-                Some(Outcome::Found(value)) => return Ok(Some(value)),
-                Some(Outcome::Asks(request, answer, _)) if is_own => self.respond(&request, &answer)?,
-                Some(Outcome::Asks(request, answer, is_given)) => {
+                Some(WaitEnd::Found(value)) => return Ok(Some(value)),
+                Some(WaitEnd::Asks(request, answer, _)) if is_own => self.respond(&request, &answer)?,
+                Some(WaitEnd::Asks(request, answer, is_given)) => {
                     if !is_given {
                         self.stage.depart();
                     }
                     self.decide(&request, &answer, is_given).await?;
                 }
-                Some(Outcome::Skipped(reason)) => return Err(Halt::Skipped(reason)),
-                Some(Outcome::Ended) | None => return self.excuse(what, awaited).map(|()| None),
+                Some(WaitEnd::Skipped(reason)) => return Err(Halt::Skipped(reason)),
+                Some(WaitEnd::Ended) | None => return self.excuse(what, awaited).map(|()| None),
             }
         }
     }

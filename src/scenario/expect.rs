@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::format::Json;
 use super::pattern::{Pattern, has_fields, text_matches};
-use super::{Failure, Scenario, nearest};
+use super::{Scenario, Shortfall, nearest};
 use crate::capture::{ApiRequest, Exit};
 use crate::protocol::release::{self, Releases};
 use crate::text;
@@ -79,13 +79,13 @@ impl Scenario {
         release: &Version,
         observed: &Observed,
         audience: Option<Audience>,
-    ) -> (Vec<Failure>, Vec<u64>) {
+    ) -> (Vec<Shortfall>, Vec<u64>) {
         let (mut failures, mut unchecked) = (Vec::new(), Vec::new());
         for (line, expectation) in self.expectations(release) {
             let reason = expectation.reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
             match audience {
                 Some(audience) if !expectation.can_hold_for(audience) => unchecked.push(line),
-                _ => failures.extend(expectation.unmet(observed).map(|why| Failure::new(Some(line), why + &reason))),
+                _ => failures.extend(expectation.unmet(observed).map(|why| Shortfall::new(Some(line), why + &reason))),
             }
         }
         (failures, unchecked)

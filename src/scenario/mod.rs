@@ -41,14 +41,14 @@ pub struct Scenario {
 
 /// Something that a scenario asked for and the CLI or the client did not do.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Failure {
+pub struct Shortfall {
     pub kind: FailureKind,
     /// The line of the step or expectation, from 1.
     pub line: Option<u64>,
     pub message: String,
 }
 
-impl Failure {
+impl Shortfall {
     pub fn new(line: Option<u64>, message: impl Into<String>) -> Self {
         Self { kind: FailureKind::Scenario, line, message: message.into() }
     }
@@ -78,7 +78,7 @@ impl Scenario {
     }
 
     /// The failure as `origin:line: message`.
-    pub fn describe(&self, failure: &Failure) -> impl fmt::Display {
+    pub fn describe(&self, failure: &Shortfall) -> impl fmt::Display {
         let line = failure.line.map(|line| format!(":{line}")).unwrap_or_default();
         format!("{}{line}: {}", self.origin, failure.message)
     }

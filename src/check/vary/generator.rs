@@ -6,7 +6,7 @@ use std::rc::Rc;
 use fastrand::Rng;
 
 use super::variant::{Edit, Variant};
-use super::variations::{CATALOGUE, Case, Stage};
+use super::variations::{CATALOGUE, Case, Layer};
 use crate::check::config::Config;
 use crate::check::replay::Replay;
 
@@ -69,7 +69,7 @@ pub struct Generator {
 impl Generator {
     pub fn new(seed: u64, is_live: bool) -> Self {
         let usage = CATALOGUE.iter().map(|variation| {
-            let cases = if variation.stage == Stage::Size && !is_live { Vec::new() } else { (variation.cases)() };
+            let cases = if variation.layer == Layer::Size && !is_live { Vec::new() } else { (variation.cases)() };
             CaseUse { uses: vec![0; cases.len()], cases: cases.into(), failed: Vec::new() }
         });
         Self { usage: usage.collect(), rng: Rng::with_seed(seed), is_live }
@@ -180,12 +180,12 @@ impl Generator {
         // A turn has one ending.
         let mut endings = 0;
         chosen.retain(|(variation, _)| {
-            let is_ending = CATALOGUE[*variation].stage == Stage::Ending;
+            let is_ending = CATALOGUE[*variation].layer == Layer::Ending;
             endings += usize::from(is_ending);
             !is_ending || endings == 1
         });
         chosen.truncate(VARIATIONS_PER_VARIANT);
-        chosen.sort_by_key(|(variation, _)| (CATALOGUE[*variation].stage, *variation));
+        chosen.sort_by_key(|(variation, _)| (CATALOGUE[*variation].layer, *variation));
         chosen
     }
 

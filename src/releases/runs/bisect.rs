@@ -13,7 +13,7 @@ use crate::releases::drift::Drift;
 use crate::releases::installer::{self, CliError};
 use crate::run::LiveClient;
 use crate::run::Workspace;
-use crate::scenario::{Failure, Scenario};
+use crate::scenario::{Scenario, Shortfall};
 use crate::system::process;
 
 pub struct Bisection<'a> {
@@ -46,7 +46,7 @@ pub struct Found {
     /// Across the change, without what was not looked for.
     pub drift: Drift,
     /// What fails in the scenario on the bad side of the change.
-    pub failures: Vec<Failure>,
+    pub failures: Vec<Shortfall>,
     /// The good side of the change is not like the good release either.
     pub has_changed_twice: bool,
     /// The recordings on both sides.
@@ -127,7 +127,7 @@ impl Bisection<'_> {
         Ok(symptoms.min_by_key(|(gravity, _)| *gravity).map(|(_, scenario)| scenario))
     }
 
-    fn trial(&self, scenario: &Scenario, release: &Version) -> Result<(Trial, Vec<Failure>), GateError> {
+    fn trial(&self, scenario: &Scenario, release: &Version) -> Result<(Trial, Vec<Shortfall>), GateError> {
         let borrowed = installer::borrow(release)?;
         let recorder = ScenarioRecorder::new(&borrowed.cli, self.config, self.client)?;
         let skipped = |reason| GateError::Skipped { scenario: scenario.name.clone(), release: release.clone(), reason };
@@ -140,7 +140,7 @@ impl Bisection<'_> {
         recorder: &ScenarioRecorder,
         scenario: &Scenario,
         name: &str,
-    ) -> Result<Result<(Trial, Vec<Failure>), String>, GateError> {
+    ) -> Result<Result<(Trial, Vec<Shortfall>), String>, GateError> {
         let attempt = recorder.record(&scenario.as_of(self.good), &self.workspace.path_for(name))?;
         Ok(attempt.map_err(|reason| reason.to_string()).map(|Recorded { capture, failures, checked }| {
             let rows = checked.map(|checked| {

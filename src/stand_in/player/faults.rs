@@ -21,7 +21,7 @@ const LONGEST_SECONDS: f64 = 86_400.0;
 
 /// `KIND[=AMOUNT][@LINE]`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Fault {
+pub struct PipeFault {
     kind: FaultKind,
     /// A line of the capture. Without one, `split` takes every line and the seed chooses for the others.
     pub line: Option<u64>,
@@ -55,7 +55,7 @@ impl FaultKind {
     }
 }
 
-impl FromStr for Fault {
+impl FromStr for PipeFault {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
@@ -101,17 +101,17 @@ pub enum Delivery {
 }
 
 pub struct FaultPlan {
-    planned: Vec<Fault>,
+    planned: Vec<PipeFault>,
     rng: Rng,
 }
 
 impl FaultPlan {
     /// `lines` are those of the CLI's stdout.
-    pub fn new(faults: &[Fault], seed: u64, lines: &[u64]) -> Self {
+    pub fn new(faults: &[PipeFault], seed: u64, lines: &[u64]) -> Self {
         let mut rng = Rng::with_seed(seed);
-        let place = |fault: &Fault| match fault {
-            Fault { kind: FaultKind::Split, .. } | Fault { line: Some(_), .. } => *fault,
-            _ => Fault { line: lines.get(below(&mut rng, lines.len())).copied(), ..*fault },
+        let place = |fault: &PipeFault| match fault {
+            PipeFault { kind: FaultKind::Split, .. } | PipeFault { line: Some(_), .. } => *fault,
+            _ => PipeFault { line: lines.get(below(&mut rng, lines.len())).copied(), ..*fault },
         };
         Self { planned: faults.iter().map(place).collect(), rng }
     }

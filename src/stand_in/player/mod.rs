@@ -25,7 +25,7 @@ use answers::Answers;
 pub use choice::{Choice, choose};
 pub use departure::Departure;
 use faults::FaultPlan;
-pub use faults::{Delivery, Fault, FaultKind, deliveries, has_seam, seeded};
+pub use faults::{Delivery, FaultKind, PipeFault, deliveries, has_seam, seeded};
 use fitting::Fitting;
 use ids::Ids;
 use processes::{Action, Role};
@@ -48,7 +48,7 @@ pub struct Options {
     pub pace: bool,
     /// How long to wait for the client.
     pub timeout: Duration,
-    pub faults: Vec<Fault>,
+    pub faults: Vec<PipeFault>,
     pub seed: u64,
     /// Answer requests that the capture lacks, and take any text for the next prompt.
     #[serde(default)]

@@ -2,6 +2,7 @@
 
 pub mod blocks_ordered;
 pub mod call_shown;
+mod choice;
 pub mod compacting_cleared;
 pub mod compacting_shown;
 pub mod context_shown;
@@ -17,7 +18,6 @@ pub mod nothing_invented;
 pub mod outcome_shown;
 pub mod redacted_thinking_noted;
 pub mod session_id_kept;
-mod setting;
 pub mod speaker_kept;
 pub mod state_shown;
 pub mod streaming_shown;

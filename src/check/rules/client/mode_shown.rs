@@ -1,8 +1,8 @@
-use super::setting::Setting;
+use super::choice::Choice;
 use crate::check::rules::prelude::*;
 
 #[derive(Clone, Default)]
-pub struct ModeShown(Setting);
+pub struct ModeShown(Choice);
 
 impl Rule for ModeShown {
     const ABOUT: About = About {

@@ -1,10 +1,10 @@
-use super::setting::Setting;
+use super::choice::Choice;
 use crate::check::rules::align::letters::Letters;
 use crate::check::rules::prelude::*;
 use crate::protocol::models;
 
 #[derive(Clone, Default)]
-pub struct ModelShown(Setting);
+pub struct ModelShown(Choice);
 
 impl Rule for ModelShown {
     const ABOUT: About = About {

@@ -2,7 +2,7 @@ use rustc_hash::FxHashMap;
 
 use crate::capture::Line;
 use crate::check::rules::prelude::*;
-use crate::protocol::decisions::{Decision, Question};
+use crate::protocol::decisions::{Question, Ruling};
 use crate::protocol::{Request, Response, fingerprint, wording};
 
 #[derive(Default)]
@@ -20,7 +20,7 @@ pub struct DecisionIgnored {
 
 /// Something that an answer binds the CLI to.
 struct Duty {
-    decision: Decision,
+    decision: Ruling,
     request: String,
     event: String,
     place: Place,
@@ -71,16 +71,16 @@ impl Rule for DecisionIgnored {
             Body::Cancel(id) => self.withdraw(id),
             Body::User(_) if !self.calls.is_empty() => self.returned(message, entry, ledger, tally),
             Body::System(System::CompactBoundary) => {
-                report(take(&mut self.turn, &Decision::KeepContext), "the CLI compacted", entry, ledger, tally);
+                report(take(&mut self.turn, &Ruling::KeepContext), "the CLI compacted", entry, ledger, tally);
             }
             // The CLI says so when it gives up on a hook that always blocks.
             Body::System(System::Other) if !self.turn.is_empty() && message.get("content").is_some() => {
-                take(&mut self.turn, &Decision::GoOn);
+                take(&mut self.turn, &Ruling::GoOn);
             }
             Body::Result(result) => {
                 let is_free = result.is_clean() && ledger.ended.as_ref().is_some_and(|turn| !turn.is_interrupted);
-                if is_free && take(&mut self.turn, &Decision::Stop).is_none() {
-                    report(take(&mut self.turn, &Decision::GoOn), "the turn ended", entry, ledger, tally);
+                if is_free && take(&mut self.turn, &Ruling::Stop).is_none() {
+                    report(take(&mut self.turn, &Ruling::GoOn), "the turn ended", entry, ledger, tally);
                 }
                 *self = Self { questions: std::mem::take(&mut self.questions), ..Self::default() };
             }
@@ -99,8 +99,8 @@ impl DecisionIgnored {
         let id = fingerprint(id);
         if self.reply.is_none_or(|(known, _)| known != id) {
             self.reply = Some((id, 0));
-            report(take(&mut self.turn, &Decision::Stop), "the model was asked", entry, ledger, tally);
-            take(&mut self.turn, &Decision::GoOn);
+            report(take(&mut self.turn, &Ruling::Stop), "the model was asked", entry, ledger, tally);
+            take(&mut self.turn, &Ruling::GoOn);
         }
         let calls = message.parts().iter().filter(|part| matches!(part, Part::ToolUse(_))).count();
         self.reply.iter_mut().for_each(|(_, count)| *count += calls);
@@ -111,17 +111,17 @@ impl DecisionIgnored {
         if let Some(duties) = question.call.as_ref().and_then(|call| self.calls.get_mut(call))
             && question.event != "PreToolUse"
         {
-            let is_stale = |duty: &Duty| matches!((&duty.decision, input), (Decision::Replace(old), Some(input)) if old.is_in(input));
+            let is_stale = |duty: &Duty| matches!((&duty.decision, input), (Ruling::Replace(old), Some(input)) if old.is_in(input));
             let stale = duties.iter().position(is_stale).map(|at| duties.remove(at));
             report(stale, "the call kept its old input", entry, ledger, tally);
             if question.is_permission() {
-                take(duties, &Decision::Ask);
+                take(duties, &Ruling::Ask);
             }
         }
         match &*question.event {
             // The model may have been asked, and said nothing.
-            "Stop" if question.is_repeat => drop(take(&mut self.turn, &Decision::GoOn)),
-            "PreCompact" => drop(take(&mut self.turn, &Decision::KeepContext)),
+            "Stop" if question.is_repeat => drop(take(&mut self.turn, &Ruling::GoOn)),
+            "PreCompact" => drop(take(&mut self.turn, &Ruling::KeepContext)),
             "UserPromptSubmit" => {
                 let (first, has_other) = self.prompt.get_or_insert((question.prompt, false));
                 *has_other |= *first != question.prompt;
@@ -144,13 +144,13 @@ impl DecisionIgnored {
         tally.checks += 1;
         for (decision, span) in question.decisions(answer) {
             let duties = match (&decision, &question.call) {
-                (Decision::Stop | Decision::GoOn | Decision::KeepContext, _) => &mut self.turn,
+                (Ruling::Stop | Ruling::GoOn | Ruling::KeepContext, _) => &mut self.turn,
                 (_, Some(call)) => self.calls.entry(call.clone()).or_default(),
                 (_, None) => continue,
             };
             // A later answer may replace the input again.
-            if matches!(decision, Decision::Replace(_) | Decision::Allow) {
-                duties.retain(|duty| !matches!(duty.decision, Decision::Replace(_)));
+            if matches!(decision, Ruling::Replace(_) | Ruling::Allow) {
+                duties.retain(|duty| !matches!(duty.decision, Ruling::Replace(_)));
             }
             if !duties.iter().any(|duty| duty.decision == decision) {
                 let (request, event) = (response.id.to_string(), question.event.clone());
@@ -170,18 +170,18 @@ impl DecisionIgnored {
         for part in message.parts() {
             let Part::ToolResult(result) = part else { continue };
             let Some(mut duties) = self.calls.remove(&*result.id).filter(|_| !result.is_error) else { continue };
-            let is_allowed = take(&mut duties, &Decision::Allow).is_some();
+            let is_allowed = take(&mut duties, &Ruling::Allow).is_some();
             let is_alone = message.parent.is_none() && matches!(self.reply, Some((_, 1)));
             let asks_client = ledger.header.flag("--permission-prompt-tool") == Some("stdio");
             let is_broken = |duty: &Duty| match duty.decision {
-                Decision::Deny => !is_allowed || duty.event == "PreToolUse",
-                Decision::Defer => is_alone,
-                Decision::Ask => asks_client,
+                Ruling::Deny => !is_allowed || duty.event == "PreToolUse",
+                Ruling::Defer => is_alone,
+                Ruling::Ask => asks_client,
                 _ => false,
             };
             let broken = duties.iter().position(is_broken).map(|at| duties.remove(at));
-            let stop = take(&mut duties, &Decision::StopAfterCall).filter(|_| broken.is_none());
-            self.turn.extend(stop.map(|duty| Duty { decision: Decision::Stop, ..duty }));
+            let stop = take(&mut duties, &Ruling::StopAfterCall).filter(|_| broken.is_none());
+            self.turn.extend(stop.map(|duty| Duty { decision: Ruling::Stop, ..duty }));
             // The turn's going on is then part of the same fault.
             self.turn.retain(|duty| broken.as_ref().is_none_or(|broken| broken.request != duty.request));
             report(broken, "the tool ran", entry, ledger, tally);
@@ -190,7 +190,7 @@ impl DecisionIgnored {
 }
 
 /// Takes away every duty of that kind, and gives the first.
-fn take(duties: &mut Vec<Duty>, decision: &Decision) -> Option<Duty> {
+fn take(duties: &mut Vec<Duty>, decision: &Ruling) -> Option<Duty> {
     duties.extract_if(.., |duty| duty.decision == *decision).reduce(|first, _| first)
 }
 

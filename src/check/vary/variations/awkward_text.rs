@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "awkward-text",
-    stage: Stage::Content,
+    layer: Layer::Content,
     summary: "Text, thinking, a prompt or a tool's result holds characters or words that readers trip on",
     source: "The CLI passes any text on, and writes U+2028 as it is",
     cases,

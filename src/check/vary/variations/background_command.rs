@@ -4,7 +4,7 @@ use crate::check::vary::line::OwnedRecord;
 
 pub const VARIATION: Variation = Variation {
     name: "background-command",
-    stage: Stage::Traffic,
+    layer: Layer::Traffic,
     summary: "A tool starts tasks that are no subagents. They are updated, and end within the turn or outlive it",
     source: "`SDKTaskStartedMessage` and `SDKTaskUpdatedMessage`, whose `patch` holds only what changed",
     cases,

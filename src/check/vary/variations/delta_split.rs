@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "delta-split",
-    stage: Stage::Order,
+    layer: Layer::Order,
     summary: "Text, thinking and a tool's input are cut into other deltas",
     source: "The real CLI, given such a reply. The API promises no size of a delta",
     cases,

@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "early-result",
-    stage: Stage::Order,
+    layer: Layer::Order,
     summary: "A tool's result, or its permission request, comes while the message that called it is still open",
     source: "The scenario `tools-parallel`",
     cases,

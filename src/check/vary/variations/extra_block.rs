@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "extra-block",
-    stage: Stage::Content,
+    layer: Layer::Content,
     summary: "A message has one more text block: after a tool call, or the same again. An empty or blank one is only \
         streamed. Or the user sends a prompt twice",
     source: "The real CLI, given such a reply",

@@ -4,7 +4,7 @@ use crate::protocol::SYNTHETIC_MODEL;
 
 pub const VARIATION: Variation = Variation {
     name: "failed-turn",
-    stage: Stage::Ending,
+    layer: Layer::Ending,
     summary: "A turn fails when the model is next asked, in each way that a `result` can say so",
     source: "The scenarios `api-error` and `max-turns`; `SDKResultError`",
     cases,

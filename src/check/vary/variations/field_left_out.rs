@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "field-left-out",
-    stage: Stage::Optional,
+    layer: Layer::Optional,
     summary: "Each field that the CLI writes only at times is left out",
     source: "Recordings have lines of the same kind without it",
     cases,

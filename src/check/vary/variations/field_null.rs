@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "field-null",
-    stage: Stage::Optional,
+    layer: Layer::Optional,
     summary: "Each field that may be null is null",
     source: "The SDK's types allow null there, and the real CLI passes on the API's",
     cases,

@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "gateway",
-    stage: Stage::Optional,
+    layer: Layer::Optional,
     summary: "The API is another provider's: an empty signature, little usage, other ids, no cost",
     source: "The real CLI, given such a reply",
     cases,

@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "heartbeat",
-    stage: Stage::Traffic,
+    layer: Layer::Traffic,
     summary: "A running tool reports progress, under a new id for each heartbeat",
     source: "The capture `tool-heartbeat`; agentclientprotocol/claude-agent-acp#916",
     cases,

@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "hook-lines",
-    stage: Stage::Traffic,
+    layer: Layer::Traffic,
     summary: "A hook runs in each state. It may fail. On resume its lines may carry another session id",
     source: "`SDKHookStartedMessage` and its two siblings; a resume on 2.1.112, as in openclaw/openclaw#69363",
     cases,

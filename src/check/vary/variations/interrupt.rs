@@ -5,7 +5,7 @@ use crate::protocol::wire::OpenRequest;
 
 pub const VARIATION: Variation = Variation {
     name: "interrupt",
-    stage: Stage::Ending,
+    layer: Layer::Ending,
     summary: "The user interrupts at each point of a turn. Partial text gets its line or none",
     source: "The `interrupt-` scenarios, also on 2.1.218; `aborted` in `SDKAssistantMessage`",
     cases,

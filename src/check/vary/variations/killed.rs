@@ -4,7 +4,7 @@ use crate::check::vary::line::OwnedRecord;
 
 pub const VARIATION: Variation = Variation {
     name: "killed",
-    stage: Stage::Ending,
+    layer: Layer::Ending,
     summary: "The client kills the CLI at each point of a turn",
     source: "The scenarios `killed-streaming` and `killed-compacting`",
     cases,

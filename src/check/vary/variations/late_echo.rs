@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "late-echo",
-    stage: Stage::Order,
+    layer: Layer::Order,
     summary: "A prompt's echo comes only once the answer's first block has streamed",
     source: "The scenario `replay-user-messages` on 2.1.210",
     cases,

@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "long-line",
-    stage: Stage::Size,
+    layer: Layer::Size,
     summary: "For `conform test` only: a line is past a usual limit of line readers. An answer passes 64 KiB or 1 MiB, and \
         any cut in it parts a character or touches a space. A document in a tool's result passes 16 MiB",
     source: "The real CLI, given such a reply. A line holds a whole file or image, and has no limit of its own",

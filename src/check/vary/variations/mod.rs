@@ -7,7 +7,7 @@ use super::variant::{Edit, Variant};
 
 /// A variant's variations are applied in this order, so that none undoes an earlier one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Stage {
+pub enum Layer {
     Ending,
     Content,
     Order,
@@ -19,7 +19,7 @@ pub enum Stage {
 
 pub struct Variation {
     pub name: &'static str,
-    pub stage: Stage,
+    pub layer: Layer,
     /// What it does.
     pub summary: &'static str,
     /// Where it was seen, or which published type allows it.

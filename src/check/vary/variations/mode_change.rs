@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "mode-change",
-    stage: Stage::Traffic,
+    layer: Layer::Traffic,
     summary: "The permission mode changes in each state, which comes as a null status",
     source: "The scenarios `permission-modes` and `plan-mode`",
     cases,

@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "near-command",
-    stage: Stage::Content,
+    layer: Layer::Content,
     summary: "A prompt only looks like a command, or `/compact` has arguments",
     source: "The scenario `slash-commands`; the `argumentHint` of `/compact`",
     cases,

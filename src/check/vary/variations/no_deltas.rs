@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "no-deltas",
-    stage: Stage::Order,
+    layer: Layer::Order,
     summary: "A whole message has no stream events",
     source: "The CLI asks without streaming when a stream fails; the scenario `text-no-partials`",
     cases,

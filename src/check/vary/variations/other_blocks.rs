@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "other-blocks",
-    stage: Stage::Traffic,
+    layer: Layer::Traffic,
     summary: "A message or a tool's result holds each known kind of block and delta",
     source: "The real CLI, given such a reply; `BetaToolResultBlockParam`",
     cases,

@@ -3,7 +3,7 @@ use crate::protocol::kinds;
 
 pub const VARIATION: Variation = Variation {
     name: "other-messages",
-    stage: Stage::Traffic,
+    layer: Layer::Traffic,
     summary: "Each known kind of message that changes no state comes in each state",
     source: "`SDKMessage`, and conform's list of kinds. One with no published type has only its name",
     cases,

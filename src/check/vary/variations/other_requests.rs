@@ -3,7 +3,7 @@ use crate::protocol::kinds;
 
 pub const VARIATION: Variation = Variation {
     name: "other-requests",
-    stage: Stage::Traffic,
+    layer: Layer::Traffic,
     summary: "The CLI makes each known request and withdraws it, or it refuses one of the client's",
     source: "`SDKControlRequest` and `SDKControlCancelRequest`; the scenario `set-model`",
     cases,

@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "other-values",
-    stage: Stage::Optional,
+    layer: Layer::Optional,
     summary: "A field that is one of a list of words has each of the others",
     source: "`ApiKeySource`, `FastModeState`, `SDKAssistantMessageError` and `TerminalReason`",
     cases,

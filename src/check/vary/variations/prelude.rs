@@ -2,7 +2,7 @@
 
 pub(super) use serde_json::{Value, json};
 
-pub(super) use super::{Case, Stage, Variation};
+pub(super) use super::{Case, Layer, Variation};
 use crate::capture::{Header, Remark};
 use crate::check::vary::line::OwnedRecord;
 pub(super) use crate::check::vary::line::{Line, merged, remove, set};

@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "result-order",
-    stage: Stage::Order,
+    layer: Layer::Order,
     summary: "The results of two calls change places",
     source: "The scenario `permission-parallel`",
     cases,

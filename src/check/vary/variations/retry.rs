@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "retry",
-    stage: Stage::Ending,
+    layer: Layer::Ending,
     summary: "A broken attempt comes before a message, with and without stop events, a notice, and deltas in the retry",
     source: "The real CLI, given such a reply; the scenarios `stream-cut` and `stream-error` on 2.1.218",
     cases,

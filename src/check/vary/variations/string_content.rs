@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "string-content",
-    stage: Stage::Optional,
+    layer: Layer::Optional,
     summary: "In a prompt or a tool's result a string stands for one text block, or the reverse",
     source: "`MessageParam.content` and `ToolResultBlockParam.content`; `tool_use_result` is `unknown`",
     cases,

@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "structured-output",
-    stage: Stage::Content,
+    layer: Layer::Content,
     summary: "A result's structured output is empty or holds unusual values, or only an earlier turn has any",
     source: "`SDKResultSuccess.structured_output` is optional, and may be any value",
     cases,

@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "subagent-order",
-    stage: Stage::Order,
+    layer: Layer::Order,
     summary: "A background subagent works while the main agent's text streams",
     source: "The scenario `subagent-background`, in which only timing decides the order",
     cases,

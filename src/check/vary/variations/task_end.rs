@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "task-end",
-    stage: Stage::Ending,
+    layer: Layer::Ending,
     summary: "Only one of the two lines that end a task comes, with each status that it can have",
     source: "`SDKTaskUpdatedMessage` and `SDKTaskNotificationMessage`; preset-io/agor#2067",
     cases,

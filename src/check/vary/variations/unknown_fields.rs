@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "unknown-fields",
-    stage: Stage::Optional,
+    layer: Layer::Optional,
     summary: "Lines and their parts have a field that no release has yet, or have their keys in another order",
     source: "Most releases add fields, as `conform drift` shows. A `result` already has its `type` far from the start",
     cases,

@@ -3,7 +3,7 @@ use crate::capture::Remark;
 
 pub const VARIATION: Variation = Variation {
     name: "unprompted-turn",
-    stage: Stage::Traffic,
+    layer: Layer::Traffic,
     summary: "The end of a task starts a turn: between turns, or after a prompt and before the prompt's own turn",
     source: "The scenario `subagent-background`; anthropics/claude-agent-sdk-typescript#383",
     cases,

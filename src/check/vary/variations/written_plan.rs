@@ -2,7 +2,7 @@ use super::prelude::*;
 
 pub const VARIATION: Variation = Variation {
     name: "written-plan",
-    stage: Stage::Content,
+    layer: Layer::Content,
     summary: "The model has written its plan to a file, so the CLI adds the text to the call that leaves plan mode",
     source: "The captures `plan-*-bridge` of anneschuth/claude-threads",
     cases,

@@ -200,7 +200,7 @@ impl GateRun<'_> {
                 origin: origin.clone(),
             }));
             checked.expect(&expected, false);
-            let failure = |failure: &scenario::Failure| Failure {
+            let failure = |failure: &scenario::Shortfall| Failure {
                 kind: failure.kind,
                 message: scenario.describe(failure).to_string(),
             };

@@ -9,13 +9,13 @@ use crate::check::replay::{Checked, Replay};
 use crate::check::skip::Skip;
 use crate::releases::installer::{Cli, CliError};
 use crate::run::{Backend, LiveClient, Runner};
-use crate::scenario::{Failure, LoadError, Scenario};
+use crate::scenario::{LoadError, Scenario, Shortfall};
 use crate::scrub;
 
 pub struct Recorded {
     pub capture: Capture,
     /// The steps and expectations that failed with conform's own client.
-    pub failures: Vec<Failure>,
+    pub failures: Vec<Shortfall>,
     /// With the user's client: what the rules found.
     pub checked: Option<Checked>,
 }

@@ -45,6 +45,6 @@ fn the_other_faults_strike_at_their_line() {
     assert!(seen[1].len() > 100_000 && crate::protocol::value(seen[1].as_bytes()).unwrap()["type"] == "result");
 
     for mistake in ["", "die=1", "die@x", "huge=0", "huge=1e9", "stall=-1", "stall=nan"] {
-        assert!(mistake.parse::<Fault>().is_err(), "{mistake}");
+        assert!(mistake.parse::<PipeFault>().is_err(), "{mistake}");
     }
 }

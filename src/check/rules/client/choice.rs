@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use crate::check::rules::prelude::*;
 
 #[derive(Clone, Default)]
-pub struct Setting {
+pub struct Choice {
     /// What a view may show, with the CLI's last word first.
     allowed: Vec<String>,
     place: Place,
@@ -15,7 +15,7 @@ pub struct Setting {
     refused: Option<(String, Place)>,
 }
 
-impl Setting {
+impl Choice {
     pub fn confirm(&mut self, message: &Message, key: &str, entry: &Entry) {
         if let Some(value) = message.string(key) {
             (self.allowed, self.place, self.refused) = (vec![value.to_string()], Place::new(entry, value.span), None);
