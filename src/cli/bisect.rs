@@ -67,7 +67,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
                 workspace.finish(&[])?;
                 match change {
                     Some(change) => bail!("no scenario shows `{}` from {good} to {bad}", text::one_line(change)),
-                    None => bail!("{good} and {bad} behave alike in every scenario, so there is nothing to search for"),
+                    None => bail!(
+                        "{good} and {bad} behave alike in every scenario that both could play, so there is nothing to search for"
+                    ),
                 }
             };
             super::print(&format!("They differ most gravely in {}\n", text::one_line(&scenario.name)))?;

@@ -11,6 +11,7 @@ use super::flags::{ConfigFlag, project_folder};
 use super::report_flags::ChangeFlags;
 use crate::check::config::Config;
 use crate::protocol::history::{Damage, FILE_NAME, History, Source};
+use crate::protocol::path::FieldPath;
 use crate::releases::concern::Usage;
 use crate::releases::history;
 use crate::releases::installer;
@@ -82,7 +83,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         (None, None) => history::kinds(&history),
     };
     if args.name.is_some() {
-        let is_asked = |place: &_| entries.iter().any(|entry| entry.path == place);
+        let is_asked = |place: &FieldPath| {
+            entries.iter().any(|it| it.path.kind == place.kind && place.segments.starts_with(&it.path.segments))
+        };
         changes.iter_mut().for_each(|it| it.changes.retain(|change| change.places.iter().any(is_asked)));
         changes.retain(|it| !it.changes.is_empty());
     }

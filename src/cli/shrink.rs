@@ -49,7 +49,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         rule.name
     );
     let paths = output::paths(&args.output, capture.files().len())?;
-    // An output that can't be written is refused before the work. No draft stays open, for Ctrl-C to leave behind.
+    // An output that can't be written is refused before the work.
     paths.iter().try_for_each(|path| Output::create(path, capture.files()).map(drop))?;
 
     let scrubbed = scrub::copy(&capture, &config.scrub_options())?.capture;

@@ -94,7 +94,7 @@ impl Gate {
         }
     }
 
-    /// The recordings that are to stay, because they failed or show a change.
+    /// The recordings that are to stay, because they failed, or show a change that fails or is quoted from them.
     pub fn kept(&self) -> Vec<PathBuf> {
         let is_kept = |(name, recording): &(&String, &Capture)| {
             let shows = |change: &Change| {

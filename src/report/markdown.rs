@@ -63,7 +63,7 @@ pub fn changes(drift: &Drift, is_full: bool) -> String {
     let added =
         |(kind, paths): (&str, Vec<String>)| format!("- **added** {}: {}\n", code(kind), code(&paths.join(", ")));
     out.extend(by_kind(&additions).into_iter().map(added));
-    let accepted = accepted_lines(&accepted, false);
+    let accepted = accepted_lines(&accepted, is_full);
     out.extend(accepted.iter().map(|(name, reason)| format!("- **accepted** {}: {}\n", code(name), code(reason))));
     out += "\n";
     out += &folded("Examples and diffs", &open.into_iter().map(evidence).collect::<String>());

@@ -80,6 +80,12 @@ fn a_range_has_shapes_and_behaviour_and_sources_narrow_it() {
 }
 
 #[test]
+fn a_names_changes_take_in_its_fields_and_an_empty_range_has_none() {
+    history("result.usage --from 2.1.6").exits(0).says("usage.speed");
+    history("--from 2.1.10 --to 2.1.10").exits(0).says("0 changes");
+}
+
+#[test]
 fn a_finding_says_since_when_the_kind_that_it_is_about_exists() {
     let since = entries("system/thinking_tokens")[0]["declared"]["since"].as_str().unwrap().to_owned();
     let bench = crate::fakes::Bench::new();

@@ -11,7 +11,7 @@ use crate::check::rows::{ViewRow, lines, rows};
 use crate::check::rules::{Profile, Severity};
 use crate::check::transcript::Figures;
 use crate::check::view::View;
-use crate::releases::drift::{self, Change, ChunkedText, Example, Hunk, MarkedLine, Site, Verb};
+use crate::releases::drift::{self, Change, ChunkedText, Digest, Example, Hunk, MarkedLine, Site, Verb};
 use crate::text;
 
 /// How many of a capture's rows are compared.
@@ -69,7 +69,7 @@ impl Rows {
     }
 
     fn of_text(text: &str, origins: &mut Origins) -> Self {
-        let lines = text.lines().filter(|line| !line.trim().is_empty()).take(ROW_LIMIT);
+        let lines = text.lines().filter(|line| !line.trim().is_empty());
         let rows: Vec<_> =
             lines.map(|line| Row { thread: 0, text: steady(line), origins: origins.of_text(line) }).collect();
         Self { contents: rows.len(), rows, ..Self::default() }
@@ -88,7 +88,14 @@ impl Rows {
                     let (thread, text) = thread.map_or((0, text.clone()), |at| (at + 1, format!("  {text}")));
                     self.rows.push(Row { thread, text, origins: origins.of_block(block) });
                 }
-                Some(_) => {}
+                // The rest is still compared, as one row.
+                Some(block) => {
+                    let rest = self.rows.split_off(ROW_LIMIT).pop();
+                    let digest = Digest::default().and(rest.as_ref().map_or("", |it| &it.text)).and(&text);
+                    let origins = rest.map_or_else(|| origins.of_block(block), |it| it.origins);
+                    self.rows.push(Row { thread: 0, text: format!("later rows #{}", digest.short()), origins });
+                    self.contents += 1;
+                }
             }
         }
     }

@@ -23,7 +23,14 @@ const LINES_KEPT: usize = 20;
 const NOT_CODE: [&str; 13] =
     ["jsonl", "ndjson", "json", "stdout", "snap", "tsv", "log", "yaml", "yml", "toml", "lock", "md", "txt"];
 
-const COMMENTS: [&[u8]; 5] = [b"//", b"/*", b"* ", b"# ", b"-- "];
+/// The line without a comment that it begins with.
+fn code_in(line: &[u8]) -> &[u8] {
+    match line.trim_ascii_start() {
+        [b'/', b'/', ..] | [b'#', b' ', ..] | [b'-', b'-', b' ', ..] => &[],
+        [b'/', b'*', ..] | [b'*', b' ', ..] => memchr::memmem::find(line, b"*/").map_or(&[], |end| &line[end + 2..]),
+        _ => line,
+    }
+}
 
 #[derive(Debug, thiserror::Error)]
 pub enum SourcesError {
@@ -94,9 +101,7 @@ impl Sources {
     fn add(&mut self, file: u32, code: &[u8]) {
         let mut name = Vec::new();
         for (line, text) in (1..).zip(code.split(|byte| *byte == b'\n')) {
-            if COMMENTS.iter().any(|mark| text.trim_ascii_start().starts_with(mark)) {
-                continue;
-            }
+            let text = code_in(text);
             // A dash joins the words of a value such as `user-rejected`, or else stands between two names.
             for run in text.split(|byte| !byte.is_ascii_alphanumeric() && !b"_-".contains(byte)) {
                 let parts = run.contains(&b'-').then(|| run.split(|byte| *byte == b'-')).into_iter().flatten();

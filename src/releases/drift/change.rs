@@ -11,9 +11,9 @@ use super::name::{Name, Verb};
 use super::sides::Named;
 use super::site::Site;
 use crate::capture::Position;
-use crate::protocol::path::FieldPath;
+use crate::protocol::path::{FieldPath, Segment};
 use crate::protocol::shape::Shape;
-use crate::text;
+use crate::{scrub, text};
 
 #[derive(Debug, Default)]
 pub struct Drift {
@@ -46,6 +46,8 @@ pub struct Drift {
     pub shapes: [Shape; 2],
     /// The old captures, and the new.
     pub sides: [Named; 2],
+    /// For whatever else a report quotes, such as the client's source.
+    pub scrubbing: scrub::Options,
 }
 
 /// One difference, however many captures or kinds show it.
@@ -232,7 +234,15 @@ impl Change {
         self.aspect == Aspect::Unpaired && self.breaking
     }
 
-    /// The same for one value that came or went.
+    /// A value that was added or has vanished.
+    pub fn of_one_value(verb: Verb, path: &FieldPath, word: &str) -> Self {
+        let what = if verb == Verb::Added { "can now be" } else { "is no longer ever" };
+        let change = Self::of_value(verb, path, word, &format!("{what} `{word}`"));
+        // A list of words, such as `capabilities`, is there for clients to look things up in.
+        Self { breaking: change.breaking && path.segments.last() != Some(&Segment::Items), ..change }
+    }
+
+    /// Like `at`, with a value in its name.
     pub fn of_value(verb: Verb, path: &FieldPath, value: &str, what: &str) -> Self {
         let gone = (verb == Verb::Vanished).then(|| value.into()).into_iter().collect();
         Self { name: verb.at(path, Some(value)), gone, ..Self::at(verb, path, what) }

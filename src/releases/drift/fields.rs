@@ -82,6 +82,14 @@ impl PairWalk {
         self.found.push_mut(Difference { path: path.clone(), sort, example, site, is_like_for_like })
     }
 
+    /// Whether each side got far enough to show the place. One that was cut short did, inside a line that it has, if
+    /// it has every step of the other.
+    fn had_chance(&self, path: &FieldPath) -> [bool; 2] {
+        self.likeness
+            .are_whole
+            .map(|is_whole| is_whole || (self.likeness.is_like_for_like && !path.segments.is_empty()))
+    }
+
     /// `is_due` says that both sides had occasion to show the place, so it means something if only one does.
     fn visit(&mut self, path: &FieldPath, nodes: [Option<&Node>; 2], is_due: bool, in_catalogue: bool) {
         let [old, new] = nodes.map(|node| node.map_or(Types::default(), |node| node.types));
@@ -91,8 +99,8 @@ impl PairWalk {
                 self.children(path, [before, after], in_catalogue || before.holds == Holds::Catalogue);
                 (old != new).then(|| after.example(new.without(old)).or_else(|| after.example(new)))
             }
-            [Some(before), None] if is_due && self.likeness.are_whole[1] => Some(before.example(old)),
-            [None, Some(after)] if is_due && self.likeness.are_whole[0] => Some(after.example(new)),
+            [Some(before), None] if is_due && self.had_chance(path)[1] => Some(before.example(old)),
+            [None, Some(after)] if is_due && self.had_chance(path)[0] => Some(after.example(new)),
             _ => None,
         };
         example.into_iter().for_each(|example| _ = self.add(path, Sort::Types(old, new), example));
@@ -127,12 +135,12 @@ impl PairWalk {
     }
 
     fn contents(&mut self, path: &FieldPath, [before, after]: [&Node; 2], in_catalogue: bool) {
-        if before.filled > 0 && after.filled == 0 && after.empty > 0 && self.likeness.are_whole[1] {
+        if before.filled > 0 && after.filled == 0 && after.empty > 0 && self.had_chance(path)[1] {
             self.add(path, Sort::Empty, after.example(after.types));
         }
         // What an installation lists comes and goes, but a server's status is the protocol's.
         if (!in_catalogue || path.words().last() == Some("status"))
-            && let Some((shift, example)) = values::Shift::between(before, after, path, self.likeness.are_whole)
+            && let Some((shift, example)) = values::Shift::between(before, after, path, self.had_chance(path))
         {
             self.add(path, Sort::Words(shift), example);
         }

@@ -73,6 +73,7 @@ impl Hunk {
             format!("`{}`", text::clipped(&Vec::from_iter(words).join(between), limit))
         };
         match (&old[in_old], &new[in_new]) {
+            ([], []) if self.edits.len() > 1 && self.old.len() == 1 => format!("moves {}", quoted(&old, 64)),
             ([], []) => "differs in its spacing, or past the part that can be shown".into(),
             ([], new) => format!("gains {}", quoted(new, 64)),
             (old, []) => format!("loses {}", quoted(old, 64)),

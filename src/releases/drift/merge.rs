@@ -58,8 +58,13 @@ impl Drift {
         let is_text = |it: &Change| matches!(it.name.verb, Verb::Order | Verb::Transcript | Verb::Wording);
         let (texts, mut others): (Vec<_>, Vec<_>) = std::mem::take(changes).into_iter().partition(is_text);
         let explains = |value: &Change, text: &Change| {
-            let is_about = |word: &String| value.words.iter().any(|it| word.contains(it));
-            value.breaking && !text.words.is_empty() && text.words.iter().all(is_about) && value.shows_wherever(text)
+            let is_about = |word: &String| value.words.iter().any(|it| holds_whole(word, it));
+            // A status is a number, which any text may hold, so it explains only a row of conform's own.
+            let mut changed =
+                text.diff.iter().flat_map(|diff| diff.lines()).filter(|line| line.starts_with(['+', '-']));
+            let is_own_row = value.aspect != Aspect::Exit || changed.all(|line| line[1..].starts_with('·'));
+            let is_all_about = !text.words.is_empty() && text.words.iter().all(is_about);
+            value.breaking && is_all_about && is_own_row && value.shows_wherever(text)
         };
         let (effects, rest): (Vec<_>, Vec<_>) =
             texts.into_iter().partition(|text| others.iter().any(|value| explains(value, text)));
@@ -93,6 +98,12 @@ impl Drift {
             }
         }
     }
+}
+
+fn holds_whole(text: &str, word: &str) -> bool {
+    let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
+    let is_whole = |at: usize| !text[..at].ends_with(is_in_word) && !text[at + word.len()..].starts_with(is_in_word);
+    text.match_indices(word).any(|(at, _)| is_whole(at))
 }
 
 /// Gives one name and message to all the values that a field gained, or that a list such as `capabilities` lost. Any

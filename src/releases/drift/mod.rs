@@ -26,7 +26,7 @@ use crate::check::config::Config;
 use crate::protocol::shape::Shape;
 use crate::text;
 pub use change::{Aspect, Change, Drift, Example, Mention, Verdict};
-pub use chunked_text::{ChunkedText, shortened};
+pub use chunked_text::{ChunkedText, Digest, shortened};
 use fields::{Differences, Totals};
 pub use hunk::Hunk;
 pub use merge::across_kinds;
@@ -47,7 +47,8 @@ pub fn compare(old: &Named, new: &Named, config: &Config, is_strict: bool) -> Dr
 
 /// Compares a part of a suite. The `rest` of its old captures show what is not new, and what comes and goes.
 pub fn compare_part(old: &Named, new: &Named, rest: &Named, config: &Config, is_strict: bool) -> Drift {
-    let drift = Drift { is_strict, sides: [old.clone(), new.clone()], ..Drift::default() };
+    let drift =
+        Drift { is_strict, sides: [old.clone(), new.clone()], scrubbing: config.scrub_options(), ..Drift::default() };
     let mut comparison = Comparison { drift, ..Comparison::default() };
     let pairs: Vec<_> = old.iter().filter_map(|(name, before)| Some((name, [before, new.get(name)?]))).collect();
     for batch in pairs.chunks(BATCH) {

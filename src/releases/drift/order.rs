@@ -269,6 +269,13 @@ pub fn recount(hunk: &Hunk) -> Option<(&str, [usize; 2])> {
     (old.0 == new.0 && old.1 != new.1).then_some((first, [old.1, new.1]))
 }
 
+/// Whether a step of the main thread has moved, besides those that came or went.
+pub fn has_moved_step(hunk: &Hunk) -> bool {
+    let stays = |line: &&TextLine| !line.text.contains(' ') && !hunk.words.contains(&line.text);
+    let steps = |lines: &[TextLine]| Vec::from_iter(lines.iter().filter(stays).map(|line| line.text.clone()));
+    hunk.edits.iter().any(|[old, new]| steps(&hunk.old[old.clone()]) != steps(&hunk.new[new.clone()]))
+}
+
 /// The kinds whose lines came or went or, if none did, moved.
 pub fn kinds_in(hunk: &Hunk) -> Vec<FieldPath> {
     let has_moved = hunk.words.iter().all(|word| word == "→");

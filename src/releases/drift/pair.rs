@@ -8,7 +8,7 @@ use super::name::Verb;
 use super::site::{Found, MarkedLine, Site};
 use super::survey::{Scope, StartAndExit, Survey};
 use super::{links, order, volatile};
-use crate::capture::{Capture, Exit, ReadError};
+use crate::capture::{Capture, Exit, Form, ReadError};
 use crate::check::config::Config;
 use crate::check::session::Note;
 use crate::check::transcript::Language;
@@ -68,9 +68,12 @@ fn compare_exactly(captures: [&Capture; 2], config: &Config) -> Result<Compared,
     }
 
     let mut changes: Vec<_> = exits(&old, &new).chain(old.models.changes(&new.models)).collect();
-    // Each form gives some rules nothing to check.
-    if old.form == new.form {
+    // Each form but conform's own gives some rules nothing to check.
+    let checks_as_much = |survey: &Survey| old.form == new.form || survey.form == Form::Conform;
+    if checks_as_much(&new) {
         changes.extend(findings(&old, &new, Verb::Fixed, "is no longer broken", Site::in_old));
+    }
+    if checks_as_much(&old) {
         changes.extend(findings(&new, &old, Verb::Finding, "is now broken", Site::in_new));
     }
     changes.extend(old.transcript.hunks(&new.transcript).into_iter().map(transcript));
@@ -79,7 +82,7 @@ fn compare_exactly(captures: [&Capture; 2], config: &Config) -> Result<Compared,
     changes.extend(old.order.hunks(&new.order).into_iter().map(|hunk| sequence(hunk, &dropped)));
 
     let likeness = Likeness { are_whole, is_like_for_like: old.order.is_same(&new.order) };
-    if are_whole[1] {
+    if are_whole[1] || likeness.is_like_for_like {
         changes.extend(links::changes(&old.tree, &new.tree, likeness.is_like_for_like));
     }
     Ok(Compared { differences: fields::differences(&old.tree, &new.tree, likeness), old, new, changes, note })
@@ -167,6 +170,11 @@ fn rows(lines: &[TextLine]) -> impl Iterator<Item = (usize, char)> {
 }
 
 fn sequence(mut hunk: Hunk, dropped: &[&str]) -> Found {
+    // What came or went explains no move, so the two together are a change of their own.
+    if !hunk.words.is_empty() && order::has_moved_step(&hunk) {
+        hunk.key = hunk.key.and("moved");
+        hunk.words.clear();
+    }
     let times = |count| text::counted(count, "time");
     let gist = match order::recount(&hunk) {
         Some((step, [old, new])) => format!("has `{step}` {}, and had it {}", times(new), times(old)),

@@ -1,6 +1,6 @@
 //! Gives captures the names by which the two sides are paired.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -17,7 +17,12 @@ pub type Named = BTreeMap<String, Capture>;
 
 /// The captures that two paths hold. Two files get the same name, and a file meets only its namesake in a folder.
 pub fn find(old: &Path, new: &Path) -> Result<[Named; 2], capture::FindError> {
-    let (mut olds, mut news) = (named(old)?, named(new)?);
+    let sides = [files(old)?, files(new)?];
+    let mut seen = BTreeSet::new();
+    let stems = sides.iter().enumerate().flat_map(|(side, files)| files.iter().map(move |it| (side, it.stem.clone())));
+    let shared = BTreeSet::from_iter(stems.filter(|it| !seen.insert(it.clone())).map(|(_, stem)| stem));
+    let name = |it: File| (if shared.contains(&it.stem) { it.whole } else { it.stem }, it.capture);
+    let [mut olds, mut news] = sides.map(|files| Named::from_iter(files.into_iter().map(name)));
     match (old.is_dir() || olds.len() > 1, new.is_dir() || news.len() > 1) {
         (false, false) => olds = news.keys().cloned().zip(olds.into_values()).collect(),
         (true, false) if news.keys().any(|name| olds.contains_key(name)) => {
@@ -47,19 +52,23 @@ fn in_order(named: Named) -> Named {
     named.into_iter().map(numbered).collect()
 }
 
-/// A name is the path below the folder, without an extension unless that is needed to tell two files apart.
-fn named(path: &Path) -> Result<Named, capture::FindError> {
+/// A name is the path below the folder, without an extension unless either side needs that to tell two files apart.
+struct File {
+    whole: String,
+    stem: String,
+    capture: Capture,
+}
+
+fn files(path: &Path) -> Result<Vec<File>, capture::FindError> {
     let (captures, errors) = capture::find(&[path.into()]);
     errors.into_iter().next().map_or(Ok(()), Err)?;
     let holds_all = |base: &&Path| captures.iter().all(|it| it.path().parent().is_some_and(|it| it.starts_with(base)));
     let base = path.ancestors().find(holds_all).unwrap_or(Path::new(""));
-    let mut named = Named::new();
-    for capture in &captures {
+    let file = |capture: &Capture| {
         let below = capture.path().strip_prefix(base).unwrap_or(capture.path());
         let [whole, stem] =
             [below, &below.with_file_name(capture.name())].map(|it| it.to_string_lossy().replace('\\', "/"));
-
-        named.insert(if named.contains_key(&stem) { whole } else { stem }, capture.clone());
-    }
-    Ok(named)
+        File { whole, stem, capture: capture.clone() }
+    };
+    Ok(captures.iter().map(file).collect())
 }

@@ -19,6 +19,8 @@ pub struct Shift {
     is_replacement: bool,
     /// Where each lost word stood, and where each gained one stands.
     lines: BTreeMap<String, Position>,
+    /// From this pair, since only captures that differ are scrubbed.
+    examples: BTreeMap<String, Example>,
 }
 
 impl Shift {
@@ -43,52 +45,50 @@ impl Shift {
             return None;
         }
         let is_replacement = !is_list && !lost.is_empty() && !gained.is_empty();
-        let first = |node: &Node, word: &String| Some((word.clone(), node.words.get(word)?.1.position()));
+        let first = |node: &Node, word: &String| Some((word.clone(), node.words.get(word)?.1.clone()));
         let firsts = lost.iter().map(|word| first(old, word)).chain(gained.iter().map(|word| first(new, word)));
-        let mut lines: BTreeMap<_, _> = firsts.flatten().collect();
+        let examples: BTreeMap<_, _> = firsts.flatten().collect();
+        let mut lines = BTreeMap::from_iter(examples.iter().map(|(word, first)| (word.clone(), first.position())));
         // A word's first line may be one that has not changed.
         let [before, after] = [old, new].map(|it| it.trail.iter().filter_map(|(at, word)| Some((word.clone()?, *at))));
         let swaps: Vec<_> = before.zip(after).filter(|(a, b)| lost.contains(&a.0) && gained.contains(&b.0)).collect();
         lines.extend(swaps.into_iter().rev().flat_map(|(before, after)| [before, after]));
         let example = gained.first().and_then(|word| {
-            let (first, at) = (&new.words.get(word)?.1, lines.get(word)?);
+            let (first, at) = (examples.get(word)?, lines.get(word)?);
             Some(Example { line: if at.file == first.file_number { at.line } else { first.line }, ..first.clone() })
         });
-        Some((Self { lost, gained, is_replacement, lines }, example))
+        Some((Self { lost, gained, is_replacement, lines, examples }, example))
     }
 
     pub fn changes(&self, path: &FieldPath, totals: &Totals) -> Vec<Found> {
         let line = |word: &String| MarkedLine::of_field(*self.lines.get(word)?, path, Some(word));
-        let first = |tree: &Tree, word: &str| Some(tree.node(path)?.words.get(word)?.1.clone());
         let is_absent = |tree: &Tree, word: &String| {
-            ![NO_WORD, "true", "false"].contains(&word.as_str()) && first(tree, word).is_none()
+            is_name(word) && tree.node(path).is_none_or(|node| !node.words.contains_key(word))
         };
         let gone = self.lost.iter().filter(|word| is_absent(&totals.new, word));
         if self.is_replacement {
             let listed = |words: &[String]| words.join("` or `");
             let what = format!("was `{}`, and is now `{}`", listed(&self.lost), listed(&self.gained));
-            let words = [&self.lost[..], &self.gained].concat();
+            let words = self.lost.iter().chain(&self.gained).filter(|word| is_name(word)).cloned().collect();
             let site = Site { old: self.lost.first().and_then(line), new: self.gained.first().and_then(line) };
             return vec![(
                 Change { gone: gone.cloned().collect(), words, ..Change::at(Verb::Value, path, &what) },
                 site,
             )];
         }
+        let change = |verb, word: &String| Change {
+            example: self.examples.get(word).cloned(),
+            ..Change::of_one_value(verb, path, word)
+        };
         let vanished = gone.filter(|word| is_absent(&totals.rest, word)).map(|word| {
-            let change = Change {
-                example: first(&totals.old, word),
-                words: vec![word.clone()],
-                // A list of words, such as `capabilities`, is there for clients to look things up in.
-                breaking: path.segments.last() != Some(&Segment::Items),
-                ..Change::of_value(Verb::Vanished, path, word, &format!("is no longer ever `{word}`"))
-            };
-            (change, Site::in_old(line(word)))
+            (Change { words: vec![word.clone()], ..change(Verb::Vanished, word) }, Site::in_old(line(word)))
         });
         let new = self.gained.iter().filter(|word| is_absent(&totals.old, word) && is_absent(&totals.rest, word));
-        let added = new.map(|word| {
-            let change = Change::of_value(Verb::Added, path, word, &format!("can now be `{word}`"));
-            (Change { example: first(&totals.new, word), ..change }, Site::in_new(line(word)))
-        });
-        vanished.chain(added).collect()
+        vanished.chain(new.map(|word| (change(Verb::Added, word), Site::in_new(line(word))))).collect()
     }
+}
+
+/// Whether the word is a value's own, and no boolean, which any text may hold.
+fn is_name(word: &str) -> bool {
+    ![NO_WORD, "true", "false"].contains(&word)
 }

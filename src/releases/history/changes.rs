@@ -24,7 +24,8 @@ pub fn between<'a>(
     to: &Version,
     usage: Option<&Usage>,
 ) -> Vec<ReleaseChanges<'a>> {
-    let is_wanted = |edge: Edge| edge.release > from && edge.earliest.is_some_and(|earliest| earliest <= to);
+    let is_wanted =
+        |edge: Edge| from < to && edge.release > from && edge.earliest.is_some_and(|earliest| earliest <= to);
     let behaviour = history.behaviour.iter().filter_map(|it| {
         let change = Change::new(Name::parse(&it.name)?, it.message.clone());
         let kinds = it.places.iter().filter(|_| change.path.is_some()).map(|place| place.kind.clone()).collect();
@@ -123,10 +124,8 @@ fn change(
         (None, _) if matches!(path.segments.last(), Some(Segment::Items | Segment::Values)) => return None,
         (None, true) => Change::at(Verb::Added, path, "is new"),
         (None, false) => Change::at(Verb::Vanished, path, gone),
-        (Some(Detail::Value(word)), true) => Change::of_value(Verb::Added, path, word, &format!("can now be `{word}`")),
-        (Some(Detail::Value(word)), false) => {
-            Change::of_value(Verb::Vanished, path, word, &format!("is no longer ever `{word}`"))
-        }
+        (Some(Detail::Value(word)), true) => Change::of_one_value(Verb::Added, path, word),
+        (Some(Detail::Value(word)), false) => Change::of_one_value(Verb::Vanished, path, word),
         (Some(Detail::Type(_)), _) => {
             let [old, new] = [switch.before, switch.edge.release].map(|release| record.field(release).types);
             let verb = if old == Types::NULL { Verb::Added } else { Verb::Retyped };

@@ -207,7 +207,8 @@ pub(super) fn acceptances(drift: &Drift, lumps_additions: bool) -> Option<String
     let mut names: Vec<_> = failing
         .map(|it| if lumps_additions && it.aspect == Aspect::Added { "added:*".into() } else { it.name.to_string() })
         .collect();
-    names.dedup();
+    let mut seen = BTreeSet::new();
+    names.retain(|name| seen.insert(name.clone()));
     let lines = names.iter().map(|name| format!("{} = \"\"\n", text::one_line(&serde_json::json!(name).to_string())));
     (!names.is_empty()).then(|| lines.collect())
 }

@@ -13,7 +13,7 @@ use crate::capture::Capture;
 use crate::check::config::FILE_NAME;
 use crate::releases::drift::{Aspect, Change, Drift, MarkedLine, Mention};
 use crate::report::drift::{acceptances, by_kind, compared, headline, label};
-use crate::scrub;
+use crate::scrub::{self, Scrubber};
 use crate::text::{self, one_line};
 
 /// How many of a change's captures are named before the rest fold away.
@@ -40,13 +40,14 @@ impl<'a> Changes<'a> {
         for Mention { file, line } in drift.changes.iter().flat_map(|change| &change.named_at) {
             wanted.entry(file).or_default().push(*line);
         }
-        let mut code = HashMap::new();
+        let (mut code, mut scrubber) = (HashMap::new(), Scrubber::new(&drift.scrubbing));
         for (file, numbers) in wanted {
             // Without the file, the page still has its name and the line's number.
             let Ok(source) = File::open(file) else { continue };
             let lines = (1..).zip(BufReader::new(text::decoded(source)).split(b'\n').map_while(Result::ok));
             for (number, line) in lines.filter(|(number, _)| numbers.contains(number)) {
-                code.insert((file, number), scrub::quoted(String::from_utf8_lossy(&line).trim(), CODE_CHARACTERS));
+                let line = scrubber.text(String::from_utf8_lossy(&line).trim());
+                code.insert((file, number), scrub::quoted(&line, CODE_CHARACTERS));
             }
         }
         Self { drift, code }

@@ -64,8 +64,7 @@ impl Baseline {
     /// The text of the snapshot of what the user's client showed.
     pub fn view(&self, name: &str) -> Option<String> {
         let snapshot = text::read(&snapshot::client_path(&self.folder, self.client?, name)).ok()?;
-        let lines = snapshot.lines().skip(1).skip_while(|line| line.trim_end() != "---").skip(1);
-        Some(lines.collect::<Vec<_>>().join("\n"))
+        Some(text::front_matter(&snapshot)?.1.into())
     }
 
     /// Writes that snapshot from a recording's last look, as `conform test --update` does.

@@ -19,7 +19,7 @@ impl GateRun<'_> {
             if by_looks.as_ref().is_none_or(|changes| !changes.is_empty()) {
                 drift.differing.insert(name.clone());
             }
-            // A baseline from before there were looks has only its snapshot, which may hold secrets.
+            // A baseline with no looks has only its snapshot, which may hold secrets.
             let snapshot = self.baseline.view(name).map(|text| Scrubber::new(&self.config.scrub_options()).text(&text));
             match (snapshot.map(|text| Rows::changes_from_text(&text, capture, profile)), by_looks) {
                 // `conform test --update` may have accepted it since.
