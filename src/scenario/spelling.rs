@@ -38,7 +38,10 @@ pub fn in_kind(typed: &str) -> Option<String> {
     if typed.contains('*') || kinds::is_message_type(typed) || known.iter().any(|name| name == typed) {
         return None;
     }
-    let is_near = |name: &str| strsim::damerau_levenshtein(typed, name) <= 1;
+    if !typed.is_ascii() {
+        return Some(format!("unknown kind `{}`; a kind has only ASCII letters", crate::text::one_line(typed)));
+    }
+    let is_near = |name: &str| strsim::damerau_levenshtein(&typed.to_lowercase(), name) <= 1;
     // A block or a delta is not a line, so no pattern names one.
     let lacks_its_type = |name: &&String| {
         name.split_once('/').is_some_and(|(kind, subtype)| kinds::is_message_type(kind) && is_near(subtype))

@@ -17,6 +17,8 @@ fn a_mistake_is_reported_with_its_line_and_what_to_do() {
         ("stepz: []", 2, "did you mean `steps`?"),
         ("steps:\n  - prompt: Hi.\n  - wiat: result", 4, "did you mean `wait`?"),
         ("steps:\n  - wait: reslut", 3, "did you mean `result`?"),
+        ("steps:\n  - wait: RESULT", 3, "did you mean `result`?"),
+        ("steps:\n  - wait: ｒｅｓｕｌｔ", 3, "only ASCII letters"),
         ("expect:\n  - {line: system/api_retyr, count: 0}", 3, "did you mean `system/api_retry`?"),
         ("expect:\n  - {line: {messsage.model: x}, count: 0}", 3, "did you mean `message`?"),
         ("steps:\n  - wait: {message: {stop_reasn: x}}", 3, "did you mean `stop_reason`?"),
