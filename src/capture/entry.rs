@@ -32,7 +32,7 @@ pub enum Form {
     SessionFile,
 }
 
-/// One record and where it stands. Only conform's form has records other than lines.
+/// One record and where it stands. Only conform's form tells how a process starts and ends.
 #[derive(Clone, Debug)]
 pub struct Entry<'a> {
     pub form: Form,

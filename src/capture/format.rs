@@ -30,7 +30,7 @@ pub struct Header {
     /// The version of the scripted API that answered, from its second on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub api_version: Option<u64>,
-    /// The client in a gate's recording: `run`, `acp` or `driver`, or `conform-` and a hash of the project's `[cli]`.
+    /// The client in a gate's recording: `run`, `acp`, `terminal` or `driver`, or `conform-` and a hash of the project's `[cli]`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub client: Option<String>,
 }

@@ -121,7 +121,7 @@ fn lines(
 }
 
 /// Follows brackets and strings only, so that a value with bad syntax inside costs no more than itself.
-/// A log may begin with an indented object too. If text follows one, this stops there, and gives its line and offset.
+/// A log may begin with an array or an indented object too. If text follows one, this stops there, and gives its line and offset.
 fn values(
     mut input: impl BufRead,
     is_array: bool,
@@ -139,9 +139,11 @@ fn values(
             is_value: true,
         })
     };
-    let mut read = 0;
-    while let chunk @ &[byte, ..] = input.fill_buf()? {
-        if !is_array && partial.bytes.is_empty() && !matches!(byte, b'{' | b',') && !byte.is_ascii_whitespace() {
+    let (mut read, mut is_in_array) = (0, false);
+    while let chunk @ &[byte, ref rest @ ..] = input.fill_buf()? {
+        let opens_array = || is_array && byte == b'[' && matches!(rest.trim_ascii_start(), [] | [b'{' | b']', ..]);
+        let is_text = || !matches!(byte, b'{' | b',') && !byte.is_ascii_whitespace() && !opens_array();
+        if !is_in_array && partial.bytes.is_empty() && is_text() {
             return Ok(Some((number, read)));
         }
         let is_inside = in_string && !escaped;
@@ -154,6 +156,7 @@ fn values(
             continue;
         }
         let between = depth == 0 && !in_string && matches!(byte, b',' | b'[' | b']' | b'\n');
+        is_in_array = if between && matches!(byte, b'[' | b']') { is_array && byte == b'[' } else { is_in_array };
         if partial.bytes.is_empty() {
             start = (number, offset);
         }

@@ -17,7 +17,7 @@ const MOST_STRAY_LINES: usize = 8;
 /// The text with spaces in place of its colour codes, so that spans hold. No JSON has them unescaped.
 pub fn colours_blanked(text: &[u8]) -> Cow<'_, [u8]> {
     static CODE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"\x1b\[[0-9;:?]*[A-Za-z]").expect("the pattern is valid"));
+        LazyLock::new(|| Regex::new(r"\x1b(?:\[[0-9;:?]*[A-Za-z]|\(B)").expect("the pattern is valid"));
     if memchr::memchr(0x1b, text).is_none() {
         return text.into();
     }

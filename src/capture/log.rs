@@ -171,6 +171,13 @@ fn pieces_of(text: &str) -> Vec<(Range<usize>, Option<Raw<'_>>)> {
         let is_whole =
             |value: &Raw| !text[value.span.range().end..].starts_with(|c: char| c == '{' || c.is_alphanumeric());
         let value = Parser::at(&text[start..], start).raw().ok().filter(is_whole);
+        // A prefix may quote some other object in short, as in `ctx={"a":1,...}`.
+        let next = || Some(start + 1 + indented::opening(&text.as_bytes()[start + 1..line_end])?);
+        let is_closed = |piece: &str| piece.contains('}') && !piece.contains("\"type\"");
+        if let Some(next) = value.is_none().then(next).flatten().filter(|next| is_closed(&text[start..*next])) {
+            from = next;
+            continue;
+        }
         from = match value {
             Some(value) => value.span.range().end,
             None if text[start + 1..line_end].trim().is_empty() => text.len(),

@@ -22,6 +22,10 @@ pub fn form(frame: Frame) -> Result<Option<Form>, Problem> {
     }
     let has = |key| message.get(key).is_some();
     let is_wrapped = || log::proof(frame) == Some(Proof::Wrapper);
+    // A logger that adds its fields to a message, or wraps it, has records of its own too.
+    if has("level") && !has("parentUuid") && log::proof(frame).is_some() {
+        return Ok(Some(Form::Wrapped));
+    }
     let Some(kind) = &message.kind else {
         if let Some(version) = message.get("conform").and_then(|version| version.json.parse::<u64>().ok()) {
             return if version > VERSION { Err(Problem::Newer(version)) } else { Ok(Some(Form::Conform)) };

@@ -8,9 +8,8 @@ use serde_json::json;
 
 use super::format::{ApiRequest, Exit, Header, Side, VERSION};
 use super::remark::{Remark, SENDER};
-use crate::protocol::Message;
 
-/// A longer line is recorded in pieces. Escaping at most doubles it, which keeps its record readable.
+/// A longer line is recorded in pieces. Escaped text is at most twice as long, so its record can still be read.
 pub const LONGEST_LINE: usize = 100 << 20;
 
 /// Times are milliseconds since the process of the last header started.
@@ -85,9 +84,5 @@ fn opening(time: u64, from: &str) -> String {
 
 /// Space around the object would be lost inside a record, and a bare `\r` ends a line for many readers.
 fn is_one_object(line: &str) -> bool {
-    let mut spare = String::new();
-    line.starts_with('{')
-        && line.ends_with('}')
-        && !line.contains('\r')
-        && super::line::parse(line.as_bytes(), 0, &mut Message::default(), &mut spare).is_ok()
+    line.starts_with('{') && line.ends_with('}') && !line.contains('\r') && super::line::flaw(line.as_bytes()).is_none()
 }

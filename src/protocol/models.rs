@@ -19,12 +19,12 @@ pub fn alias_variable(alias: &str) -> String {
 }
 
 pub fn is_alias(name: &str) -> bool {
-    matches!(&*bare_model(name), "haiku" | "sonnet" | "opus")
+    matches!(&*bare_model(name), "haiku" | "sonnet" | "opus" | "fable")
 }
 
 /// Whether the name tells which model the API is asked for, as `default` and `opusplan` do not.
 pub fn names_one(name: &str) -> bool {
-    is_alias(name) || name.starts_with("claude-")
+    is_alias(name) || bare_model(name).starts_with("claude-")
 }
 
 /// Whether a model's id is the one that a name asks for. An alias fits any id that holds it.

@@ -121,12 +121,13 @@ impl Editor {
             let is_flag_value = location.key == b"argv" && location.depth == 2 && crate::protocol::is_uuid(text);
             vocabulary::is_handle(location, text) || is_flag_value
         };
+        let is_logged_line = location.depth == 1 && matches!(location.key, b"log" | b"message" | b"msg" | b"line");
         let placeholders = &mut self.secrets.placeholders;
         let private = keyed::find(location, text);
         match (private.is_empty(), self.all_text) {
             (false, false) => self.secrets.parts_of(text, private),
             (false, true) => prose::part(text, 0..text.len(), placeholders),
-            (true, false) if location.in_array => self.secrets.in_line(text),
+            (true, false) if location.in_array || is_logged_line => self.secrets.in_line(text),
             (true, false) => self.secrets.in_text(text),
             (true, true) if is_kept() => self.secrets.in_text(text),
             (true, true) => match location.key {
@@ -202,5 +203,5 @@ impl Editor {
 /// A reader takes any long number before plain text for a time, but one with no clock in it may be a secret.
 pub(super) fn after_timestamp(line: &[u8]) -> usize {
     let start = raw::text_start(line);
-    if line[..start].contains(&b':') || line[start..].starts_with(b"{") { start } else { 0 }
+    if memchr::memchr_iter(b':', &line[..start]).count() > 1 || line[start..].starts_with(b"{") { start } else { 0 }
 }

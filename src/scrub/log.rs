@@ -45,8 +45,14 @@ impl Editor {
         if values.is_empty() {
             return self.line(text, nesting, steps);
         }
-        let mut edits = self.text_around(&raw::colours_blanked(text), &json);
+        let mut edits = self.text_around(text, &json);
         for value in values {
+            // The protocol's keys, such as `id` and `status`, mean other things in a logger's own record.
+            let inside = &json[value.start + 1..value.end];
+            if self.all_text && !inside.contains(&b'{') && memchr::memmem::find(inside, b"\"type\"").is_none() {
+                edits.extend(self.json(&json[value.clone()]).into_iter().map(|edit| edit.shifted(value.start)));
+                continue;
+            }
             for (range, uuid) in raw::messages_in(&json[value.clone()]) {
                 let range = shifted(range, value.start);
                 let (first, message) = (steps.len(), &mut json[range.clone()]);
@@ -74,15 +80,17 @@ impl Editor {
 
     /// `json` is the text with spaces in place of all that is no JSON.
     fn text_around(&mut self, text: &[u8], json: &[u8]) -> Vec<Edit> {
-        let (mut edits, mut start) = (Vec::new(), 0);
-        for line in text.split(|byte| *byte == b'\n') {
+        let (mut edits, mut start, blanked) = (Vec::new(), 0, raw::colours_blanked(text));
+        for line in blanked.split(|byte| *byte == b'\n') {
             let mut from = start + after_timestamp(line);
             for run in json[from..start + line.len()].chunk_by(|a, b| (*a == b' ') == (*b == b' ')) {
-                let words = text[from..from + run.len()].trim_ascii_start();
+                let words = blanked[from..from + run.len()].trim_ascii_start();
                 from += run.len();
                 if run[0] == b' ' && !words.is_empty() {
-                    let own = self.stderr(words.trim_ascii_end());
-                    edits.extend(own.into_iter().map(|edit| edit.shifted(from - words.len())));
+                    // With its colour codes, since spaces in their place would cut a secret in two.
+                    let at = from - words.len();
+                    let own = self.stderr(&text[at..at + words.trim_ascii_end().len()]);
+                    edits.extend(own.into_iter().map(|edit| edit.shifted(at)));
                 }
             }
             start += line.len() + 1;

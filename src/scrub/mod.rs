@@ -184,7 +184,9 @@ struct Reading<'e, 'c> {
 impl Reading<'_, '_> {
     fn frame(&mut self, frame: Frame, form: Option<Form>) -> io::Result<()> {
         let mut steps = Vec::new();
-        let edits = if raw::may_be_logged(frame, form) {
+        // Such a line may still hold a delta. With `all_text` it is replaced whole, in a way that keeps its flaw.
+        let is_odd = form == Some(Form::Plain) && !frame.bytes.starts_with(b"{\"type\"") && !self.editor.all_text;
+        let edits = if is_odd || raw::may_be_logged(frame, form) {
             self.copies.forget_old();
             self.editor.log_line(frame.bytes, frame.is_value, Nesting::File, &mut self.copies, &mut steps)
         } else {

@@ -44,10 +44,11 @@ pub fn find(text: &[u8], mut found: impl FnMut(Range<usize>)) {
         let Some(hint) = names::hint(&text[name.clone()]) else { continue };
         let before = run_before(text, name.start, |byte| byte != b'\n');
         let within = |end: usize| Name { text: &text[..end], before, range: name.clone(), hint }.secrets();
-        let end = text.len().min(name.end + LOOKAHEAD);
+        let mut end = text.len().min(name.end + LOOKAHEAD);
         let mut secrets = within(end);
-        if end < text.len() && secrets.iter().any(|secret| secret.end > end - LOOKAHEAD / 4) {
-            secrets.extend(within(text.len()));
+        while end < text.len() && secrets.iter().any(|secret| secret.end > end - LOOKAHEAD / 4) {
+            end = text.len().min(end + (end - name.end));
+            secrets.extend(within(end));
         }
         from = secrets.iter().map(|secret| secret.end).fold(from, usize::max);
         secrets.into_iter().for_each(&mut found);

@@ -54,7 +54,8 @@ pub fn is_stand_in(value: &[u8]) -> bool {
     static FORMS: LazyLock<Regex> = LazyLock::new(|| {
         let variable = r"[A-Z]+(?:_[A-Z]+)+_?$|\$(?:[A-Za-z_]+|[A-Z_]{3}[A-Z0-9_]*|[0-9])$|%\w+%$|[@:][a-z_]+$";
         let expression = r"[$#]\{|\$\(|\$env:|\$[a-z_A-Z]+(?:->|\[|\.[a-zA-Z_]+$)|\{\{|\{%|<%|%\(|\{[A-Za-z_.]*[}\[(]";
-        let example = r"<[A-Za-z_ .-]*(?:>|$)|\[[A-Za-z_ -]*\]$|\([a-z ]*\)?$|--|![A-Za-z]+$|[xX*.#_-]+$";
+        let example =
+            r"<[A-Za-z_ .-]*(?:>|$)|\[[A-Za-z_ -]*\]$|\([a-z ]*\)?$|--[a-z-]*(?:[= ]|$)|![A-Za-z]+$|[xX*.#_-]+$";
         let path = r"(?:\.{1,2}|~)/|/(?:[a-z]+|Users)(?:/|$)|[A-Za-z]:\\|[\w./-]+\.(?:json|pem|txt|ya?ml|env|key)$";
         let version = r"[\^~<>=v]*[0-9]+\.[0-9]+(?:\.[0-9x]+(?:-[a-z.0-9]+)?)?$";
         let anywhere = r"process\.env|os\.environ|(?i:your[_-])|\.\.\.|\xe2\x80[\xa6\xa2]|\*\*\*";

@@ -57,23 +57,39 @@ impl Secrets {
     /// For a line of stderr or of a list, where a private key comes a line at a time.
     pub fn in_line(&mut self, line: &[u8]) -> Vec<Edit> {
         static PARTS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
-            let body = format!(r"{KEY_ENDS}|[A-Za-z0-9+/]{{16,}}=*|[A-Za-z0-9+/]+=+\r?$|^[+ ]?[A-Za-z0-9+/]+\r?$");
-            [&format!(r"{KEY_BEGINS}\r?$"), &body, KEY_ENDS].map(pattern)
+            // A logger may put the line in quotes, and more fields after it.
+            let end = r#"(?:\\n)?(?:["'](?:\s|$)|\s*$)"#;
+            let short = format!(r#"([A-Za-z0-9+/]+=+){end}|(?:^[+ ]?|=")([A-Za-z0-9+/]+){end}"#);
+            let body = format!(r"({KEY_ENDS}|[A-Za-z0-9+/]{{16,}}=*)|{short}");
+            [&format!(r#"({KEY_BEGINS})\s*$|[a-z]="[^"]*({KEY_BEGINS}){end}"#), &body, KEY_ENDS].map(pattern)
         });
-        let mut hits = Vec::new();
-        if self.key_lines_left > 0 {
-            let [_, body, end] = &*PARTS;
-            hits.extend(body.find_iter(line).map(|found| (Kind::PrivateKey, found.range())));
-            self.key_lines_left = if end.is_match(line) { 0 } else { self.key_lines_left - 1 };
-        } else if let Some(begin) = line.trim_ascii_end().ends_with(b"-----").then(|| PARTS[0].find(line)).flatten() {
-            hits.push((Kind::PrivateKey, begin.range()));
-            self.key_lines_left = KEY_LINES;
+        if self.key_lines_left == 0 && memchr::memmem::find(line, b"-----").is_none() {
+            return self.in_text(line);
         }
-        self.besides(line, hits)
+        let (plain, [begin, body, end]) = (COLOURS.decoded(line), &*PARTS);
+        let (plain, is_open) = (plain.as_deref().unwrap_or(line), self.key_lines_left > 0);
+        let found = if is_open { body } else { begin }.captures_iter(plain);
+        let mut ranges =
+            Vec::from_iter(found.filter_map(|groups| Some(groups.iter().skip(1).flatten().next()?.range())));
+        self.key_lines_left = match is_open {
+            _ if end.is_match(plain) => 0,
+            true => self.key_lines_left - 1,
+            false if ranges.is_empty() => 0,
+            false => KEY_LINES,
+        };
+        COLOURS.carry_back(line, ranges.iter_mut());
+        self.besides(line, ranges.into_iter().map(|range| (Kind::PrivateKey, range)).collect())
     }
 
     fn besides(&mut self, text: &[u8], mut hits: Vec<Hit>) -> Vec<Edit> {
         hits.extend(self.hits(text, ESCAPE_LEVELS, false));
+        // Half a character would leave text that is no UTF-8.
+        let goes_on = |byte: &&u8| (0x80..0xc0).contains(*byte);
+        for (_, range) in
+            hits.iter_mut().filter(|(_, range)| text[range.clone()].last().is_some_and(|it| !it.is_ascii()))
+        {
+            range.end += text[range.end..].iter().take(3).take_while(goes_on).count();
+        }
         let edit = |(kind, range): Hit| {
             let value = self.value(kind, &text[range.clone()]);
             Edit::new(range, self.placeholders.of(kind, &value))

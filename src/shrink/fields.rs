@@ -21,10 +21,10 @@ pub struct Cut {
 /// The cuts, from the line's end to its start, and those of a value before those of its parts. So each still fits
 /// the line after earlier ones are made, unless it lies in a value that was cut.
 pub fn cuts(line: &[u8]) -> Vec<Cut> {
-    let (start, mut cuts) = (raw::text_start(line), Vec::new());
-    if let Ok(json) = str::from_utf8(&line[start..]) {
-        let json = without_lone_surrogates(json);
-        Parser::at(&json, start).raw().into_iter().for_each(|record| inside(record, 0, &mut cuts));
+    let ((json, values), mut cuts) = (raw::json_alone(line, false), Vec::new());
+    for value in values.into_iter().rev() {
+        let Ok(json) = str::from_utf8(&json[value.clone()]).map(without_lone_surrogates) else { continue };
+        Parser::at(&json, value.start).raw().into_iter().for_each(|record| inside(record, 0, &mut cuts));
     }
     cuts
 }

@@ -14,7 +14,7 @@ fn on_each_line(prefix: &str, text: String) -> String {
     text.lines().map(|line| format!("{prefix}{line}")).collect::<Vec<_>>().join("\n")
 }
 
-const PREFIXES: [Logger; 15] = [
+const PREFIXES: [Logger; 17] = [
     |message| format!("[{STAMP}] [INFO] {message}"),
     |message| format!("[{STAMP}] [INFO] {message:#}"),
     |message| on_each_line(&format!("[{STAMP}] [INFO] "), format!("{message:#}")),
@@ -30,9 +30,11 @@ const PREFIXES: [Logger; 15] = [
     |message| format!("[INFO] {{\"job\":1}} got {message:#} {{\"service\":\"agent\"}} +2ms"),
     |message| format!("{message:#}").replace("\": ", "\"\u{1b}[0m: \u{1b}[0;32m").replace(",\n", "\u{1b}[0m,\n"),
     |message| format!("[INFO] {{\"job\":1}} got {message}"),
+    |message| format!("[INFO] ctx={{\"job\":1,...}} {message}"),
+    |message| format!("[INFO] {message}").replacen("\":", "\"\u{1b}(B\u{1b}[m:", 1),
 ];
 
-const WRAPPERS: [Logger; 14] = [
+const WRAPPERS: [Logger; 16] = [
     |message| json!({ "body": { "role": "agent", "body": { "type": "output", "data": message } } }).to_string(),
     |message| json!({ "raw": message.to_string(), "parsed": message }).to_string(),
     |message| json!({ "type": message["type"], "start": message.to_string().get(..20), "data": message }).to_string(),
@@ -44,6 +46,8 @@ const WRAPPERS: [Logger; 14] = [
     |message| format!("got {}", Value::from(format!("{message:#}"))),
     |message| Value::from(Value::from(message.to_string()).to_string()).to_string(),
     |message| json!({ "type": "sdk_message", "uuid": "u", "session_id": "s", "message": message }).to_string(),
+    |message| format!("{}\n{}", json!({ "level": 30, "direction": "in", "message": message }), json!({ "level": 30 })),
+    |message| format!("{{\"level\":30,{}\n{}", &message.to_string()[1..], json!({ "level": 30, "msg": "connected" })),
     |message| json!({ "t": 1, "from": "cli", "line": message.to_string() }).to_string(),
     |message| match message.get("uuid") {
         Some(_) => format!("[DEBUG] read {message}\n[INFO] handled {message}"),

@@ -12,6 +12,7 @@ mod desk;
 #[cfg(unix)]
 mod docs;
 mod drift;
+mod drift_hidden;
 mod drift_values;
 mod edit;
 mod fake_process;
@@ -50,6 +51,7 @@ mod scenario_driver;
 mod scenario_files;
 mod scripted_api;
 mod scrub;
+mod scrub_logs;
 mod scrub_named;
 mod scrub_shapes;
 mod sdk;

@@ -44,7 +44,7 @@ impl History {
         if is_unmarked && !history.seems_whole() { Err(Damage::CutShort) } else { Ok(history) }
     }
 
-    /// For a file from before there was an end mark. Records are sorted, so the built-in history tells which must
+    /// For a file in version 1, which has no end mark. Records are sorted, so the built-in history tells which must
     /// be the last for the releases that the file claims.
     fn seems_whole(&self) -> bool {
         let Some(source) = Source::BOTH.into_iter().rfind(|it| self.recorded(*it).next().is_some()) else {

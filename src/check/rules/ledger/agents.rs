@@ -54,7 +54,7 @@ impl AgentModels {
     /// The model that was asked for, unless its name says nothing of which it is.
     pub fn asked_for(&self, agent: &str) -> Option<&str> {
         let asked = self.overrides.get(agent)?;
-        (models::is_alias(asked) || asked.to_lowercase().contains("claude-")).then_some(asked)
+        models::names_one(asked).then_some(asked)
     }
 
     /// `variable_wins` is about `CLAUDE_CODE_SUBAGENT_MODEL` on this release.
