@@ -119,6 +119,7 @@ fn a_live_baseline_with_no_looks_is_compared_by_its_snapshot_until_an_update() {
         );
     }
     gate(1, "").exits(0).says("1 scenario passed, 1 not compared");
+    gate(1, " --strict").exits(1).says("[unpaired:view]");
     gate(1, " two").exits(2).says("nothing was compared");
     gate(2, " one").exits(0).says("review[shows:").says(r#"+"x":2"#);
     gate(1, " --update").exits(0).says("wrote 2 captures and 1 snapshot");

@@ -2,7 +2,7 @@
 
 use super::{GateRun, Recorded};
 use crate::releases::concern::Rows;
-use crate::releases::drift::Drift;
+use crate::releases::drift::{Change, Drift, Verb};
 use crate::releases::gate::faults_in;
 use crate::scenario::Scenario;
 use crate::scrub::Scrubber;
@@ -28,6 +28,10 @@ impl GateRun<'_> {
                 (None, None) => unviewed.push(name.clone()),
                 (by_text, _) => changes.extend(by_text.into_iter().flatten()),
             }
+        }
+        if !unviewed.is_empty() {
+            let message = "the baseline does not hold what the client showed".into();
+            changes.push(Change { captures: unviewed.clone(), ..Change::new(Verb::Unpaired.of("view"), message) });
         }
         drift.add(changes, self.config);
         unviewed
