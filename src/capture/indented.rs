@@ -7,21 +7,19 @@ use std::borrow::Cow;
 use std::ops::{ControlFlow, Range};
 use std::sync::LazyLock;
 
-use regex::bytes::{Captures, Regex};
+use regex::bytes::Regex;
 
 use super::frames::{Frame, LINE_LIMIT};
 
 /// How many lines of other text may stand in a row inside a message, before it is taken to be cut short.
 const MOST_STRAY_LINES: usize = 8;
 
-/// The text with spaces in place of its colour codes, so that spans hold. No JSON has them unescaped.
-pub fn colours_blanked(text: &[u8]) -> Cow<'_, [u8]> {
-    static CODE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"\x1b(?:\[[0-9;:?]*[A-Za-z]|\(B)").expect("the pattern is valid"));
-    if memchr::memchr(0x1b, text).is_none() {
-        return text.into();
-    }
-    CODE.replace_all(text, |code: &Captures| vec![b' '; code[0].len()])
+/// No JSON holds one unescaped, so it is never a part of a message, even inside a string.
+pub static COLOUR_CODE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\x1b(?:\[[0-9;:?]*[A-Za-z]|\(B)").expect("the pattern is valid"));
+
+pub fn without_colours(text: &[u8]) -> Cow<'_, [u8]> {
+    if memchr::memchr(0x1b, text).is_none() { text.into() } else { COLOUR_CODE.replace_all(text, b"") }
 }
 
 /// Where the line's first JSON object starts, or a string that holds one.
@@ -144,7 +142,7 @@ impl Joiner {
 
     #[cold]
     fn join(&mut self, line: Frame, visit: &mut dyn FnMut(Frame) -> ControlFlow<()>) -> ControlFlow<()> {
-        let text = colours_blanked(line.bytes);
+        let text = without_colours(line.bytes);
         let text = text.trim_ascii_end();
         if let Some(first) = &mut self.first {
             let json = self.object.follow(text).map(|json| &text[json]);

@@ -214,9 +214,8 @@ fn in_text(text: &str, wrapping: Wrapping) -> Vec<Found> {
     all
 }
 
-/// The frame without its colour codes, and without the text inside its indented object.
-fn cleared(frame: &[u8], is_value: bool) -> Cow<'_, [u8]> {
-    let mut bytes = indented::colours_blanked(frame);
+/// The frame with spaces in place of the text inside its indented object.
+fn cleared(mut bytes: Cow<'_, [u8]>, is_value: bool) -> Cow<'_, [u8]> {
     if is_value && line::flaw(&bytes).is_some() {
         indented::blank_text(bytes.to_mut());
     }
@@ -231,7 +230,7 @@ fn parsable(bytes: &[u8]) -> String {
 
 /// The frame as it is parsed, and what it holds.
 fn search<'a>(frame: Frame<'a>) -> (Cow<'a, [u8]>, Vec<Found>) {
-    let bytes = cleared(frame.bytes, frame.is_value);
+    let bytes = cleared(indented::without_colours(frame.bytes), frame.is_value);
     let found = in_text(&parsable(&bytes), Wrapping::default());
     (bytes, found)
 }
@@ -252,7 +251,7 @@ pub fn proof(frame: Frame) -> Option<Proof> {
 
 /// A copy of the frame with spaces in place of all but its whole JSON, and where each value stands.
 pub fn json_alone(frame: &[u8], is_value: bool) -> (Vec<u8>, Vec<Range<usize>>) {
-    let (bytes, mut json) = (cleared(frame, is_value), vec![b' '; frame.len()]);
+    let (bytes, mut json) = (cleared(frame.into(), is_value), vec![b' '; frame.len()]);
     let text = parsable(&bytes);
     let values: Vec<_> = pieces_of(&text).into_iter().filter_map(|(range, value)| value.map(|_| range)).collect();
     values.iter().for_each(|range| json[range.clone()].copy_from_slice(&bytes[range.clone()]));

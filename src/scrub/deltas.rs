@@ -45,6 +45,12 @@ pub fn shift_pieces(steps: &mut [Step], by: usize) {
     steps.iter_mut().flat_map(|step| &mut step.pieces).for_each(|piece| piece.range = shifted(piece.range.clone(), by));
 }
 
+pub fn pieces_in_order(steps: &mut [Step]) -> impl Iterator<Item = &mut Piece> {
+    let mut pieces: Vec<_> = steps.iter_mut().flat_map(|step| &mut step.pieces).collect();
+    pieces.sort_by_key(|piece| piece.range.start);
+    pieces.into_iter()
+}
+
 impl Step {
     pub fn of(line: &[u8], leaves: &[Leaf]) -> Option<Self> {
         let mut step = Self { agent: Vec::new(), index: 0, ends: Ends::Nothing, pieces: Vec::new() };

@@ -7,6 +7,7 @@ use regex::bytes::Regex;
 
 use super::placeholders::MASK;
 use super::vocabulary::pattern;
+use crate::capture::raw;
 
 /// Sequences that each stand for one byte, or for none.
 pub struct Encoding {
@@ -20,6 +21,10 @@ pub static COLOURS: LazyLock<Encoding> = LazyLock::new(|| {
     let control = format!(r"(?:{escape}\[|\x{{9b}})[0-9;:?]*[A-Za-z]|{escape}\(B|\x1b[78=>M]|\x0f");
     Encoding { sequence: pattern(&format!(r"{control}|\[[0-9][0-9;]*m(?:\[K)?|\[m\[K")), byte: |_| None }
 });
+
+/// Only those that a reader of logs leaves out.
+pub static LOGGED_COLOURS: LazyLock<Encoding> =
+    LazyLock::new(|| Encoding { sequence: raw::COLOUR_CODE.clone(), byte: |_| None });
 
 /// How URLs, HTML and byte strings spell a character.
 pub static CHARACTERS: LazyLock<Encoding> = LazyLock::new(|| Encoding {

@@ -2,7 +2,7 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::deltas::{Field, Step, shift_pieces};
+use super::deltas::{Field, Step, pieces_in_order, shift_pieces};
 use super::escapes::{Cursor, Edit, applied, carried_back, shifted, unescaped};
 use super::placeholders::Kind;
 use super::secrets::Secrets;
@@ -183,10 +183,8 @@ impl Editor {
     ) -> Vec<Edit> {
         let first = steps.len();
         let edits = edit(self, &unescaped(raw).0, steps);
-        let mut pieces: Vec<_> = steps[first..].iter_mut().flat_map(|step| &mut step.pieces).collect();
-        pieces.sort_by_key(|piece| piece.range.start);
         let mut cursor = Cursor::new(raw);
-        for piece in pieces {
+        for piece in pieces_in_order(&mut steps[first..]) {
             (piece.range, piece.strings) = (cursor.range(piece.range.clone()), piece.strings + 1);
         }
         carried_back(raw, edits).collect()

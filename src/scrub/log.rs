@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::deltas::{Step, shift_pieces};
+use super::deltas::{Step, pieces_in_order, shift_pieces};
+use super::encodings::LOGGED_COLOURS;
 use super::escapes::{Edit, shifted};
 use super::lines::{Editor, Nesting, after_timestamp};
 use crate::capture::raw;
@@ -34,6 +35,24 @@ impl Copies {
 impl Editor {
     /// `is_value` says that the text is an indented object, which may have a logger's text inside it.
     pub fn log_line(
+        &mut self,
+        text: &[u8],
+        is_value: bool,
+        nesting: Nesting,
+        copies: &mut Copies,
+        steps: &mut Vec<Step>,
+    ) -> Vec<Edit> {
+        let Some(plain) = LOGGED_COLOURS.decoded(text) else {
+            return self.plain_log_line(text, is_value, nesting, copies, steps);
+        };
+        let first = steps.len();
+        let mut edits = self.plain_log_line(&plain, is_value, nesting, copies, steps);
+        LOGGED_COLOURS.carry_back(text, pieces_in_order(&mut steps[first..]).map(|piece| &mut piece.range));
+        LOGGED_COLOURS.carry_back(text, edits.iter_mut().map(|edit| &mut edit.range));
+        edits
+    }
+
+    fn plain_log_line(
         &mut self,
         text: &[u8],
         is_value: bool,
@@ -80,17 +99,15 @@ impl Editor {
 
     /// `json` is the text with spaces in place of all that is no JSON.
     fn text_around(&mut self, text: &[u8], json: &[u8]) -> Vec<Edit> {
-        let (mut edits, mut start, blanked) = (Vec::new(), 0, raw::colours_blanked(text));
-        for line in blanked.split(|byte| *byte == b'\n') {
+        let (mut edits, mut start) = (Vec::new(), 0);
+        for line in text.split(|byte| *byte == b'\n') {
             let mut from = start + after_timestamp(line);
             for run in json[from..start + line.len()].chunk_by(|a, b| (*a == b' ') == (*b == b' ')) {
-                let words = blanked[from..from + run.len()].trim_ascii_start();
+                let words = text[from..from + run.len()].trim_ascii_start();
                 from += run.len();
                 if run[0] == b' ' && !words.is_empty() {
-                    // With its colour codes, since spaces in their place would cut a secret in two.
-                    let at = from - words.len();
-                    let own = self.stderr(&text[at..at + words.trim_ascii_end().len()]);
-                    edits.extend(own.into_iter().map(|edit| edit.shifted(at)));
+                    let own = self.stderr(words.trim_ascii_end());
+                    edits.extend(own.into_iter().map(|edit| edit.shifted(from - words.len())));
                 }
             }
             start += line.len() + 1;

@@ -13,34 +13,30 @@ use super::vocabulary::pattern;
 const URL: &str =
     r#"([A-Za-z]*)://([^\s/:"'\[]*):((?:[^\s"'\\]|'[A-Za-z0-9]|\\[^\snrt"])+@[A-Za-z0-9\[$][A-Za-z0-9.:_-]*)"#;
 
-pub fn shapes() -> [Shape; 3] {
-    let commands = [
-        r#"curl (?:[^\n|]|\\\n)*?(?:-[uU] ?|--(?:proxy-)?user[ =])[^\s:"']+:"#,
-        r"(?:mysql[a-z]*|mariadb)(?: [^\n|]*?)? -p",
-        r"sshpass +-p ?",
-        r"(?:(?:docker|podman|registry|az|oc|cf) login|mongo[a-z]*)(?: [^\n|]*?)? -p +",
-        r"redis-cli(?: [^\n|]*?)? -a +",
-        r"(?:sqlcmd|bcp)(?: [^\n|]*?)? -P *",
-        r"-pass(?:in|out)? +pass:",
-        r"ConvertTo-SecureString +(?:-String +)?",
-    ];
+pub fn shapes() -> Vec<Shape> {
     let argument = r#"(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"'`\\-][^\s"'`\\]*))"#;
-    let string = r#"(?:"([^"\n]+)"|'([^'\n]+)')"#;
+    // Each looks to the end of its line. Joined with another pattern, it would do so again after each match of that.
+    let far_reaching = [
+        format!(r#"curl (?:[^\n|]|\\\n)*?(?:-[uU] ?|--(?:proxy-)?user[ =])[^\s:"']+:{argument}"#),
+        r#"curl (?:[^\n|]|\\\n)*?(?:-[uU] ?|--user[ =])(?:"[^\s:"]+:([^"\n]+)"|'[^\s:']+:([^'\n]+)')"#.into(),
+        format!(r"(?:mysql[a-z]*|mariadb)(?: [^\n|]*?)? -p{argument}"),
+        format!(r"(?:(?:docker|podman|registry|az|oc|cf) login|mongo[a-z]*)(?: [^\n|]*?)? -p +{argument}"),
+        format!(r"redis-cli(?: [^\n|]*?)? -a +{argument}"),
+        format!(r"(?:sqlcmd|bcp)(?: [^\n|]*?)? -P *{argument}"),
+    ];
     let in_code =
         r#"(?i-u:identified (?:with \w+ )?by +|(?:auth ?= ?|BasicAuth|Credential|\.login)\(["'][^"'\n]+["'], *)"#;
     let others = [
-        r#"curl (?:[^\n|]|\\\n)*?(?:-[uU] ?|--user[ =])(?:"[^\s:"]+:([^"\n]+)"|'[^\s:']+:([^'\n]+)')"#,
+        &format!(r"(?:sshpass +-p ?|-pass(?:in|out)? +pass:|ConvertTo-SecureString +(?:-String +)?){argument}"),
+        &format!(r#"{in_code}(?:"([^"\n]+)"|'([^'\n]+)')"#),
         r#"echo +(?:-n +)?["']?([^\s"']+)["']? *\|[^\n|]*--password-stdin"#,
         r#"jdbc:oracle:[a-z]+:[A-Za-z0-9_]+/([^\s"'@]+)@"#,
         r#"[A-Za-z0-9_]:([^\s"':]+)@(?:tcp|unix)\("#,
     ];
-    let command = format!("(?:{}){argument}|{in_code}{string}|{}", commands.join("|"), others.join("|"));
+    let shape = |source, secret| Shape { kind: Kind::Secret, source, secret };
     let header = r"(?i-u)\b(bearer|basic) +([a-z0-9._~+/-]{8,}=*)";
-    [
-        Shape { kind: Kind::Secret, source: command, secret: in_command },
-        Shape { kind: Kind::Secret, source: URL.into(), secret: in_url },
-        Shape { kind: Kind::Secret, source: header.into(), secret: after_scheme },
-    ]
+    let commands = far_reaching.into_iter().chain([others.join("|")]).map(|source| shape(source, in_command));
+    commands.chain([shape(URL.into(), in_url), shape(header.into(), after_scheme)]).collect()
 }
 
 fn in_command(text: &[u8], groups: &Captures) -> Option<Range<usize>> {

@@ -14,7 +14,7 @@ fn on_each_line(prefix: &str, text: String) -> String {
     text.lines().map(|line| format!("{prefix}{line}")).collect::<Vec<_>>().join("\n")
 }
 
-const PREFIXES: [Logger; 17] = [
+const PREFIXES: [Logger; 18] = [
     |message| format!("[{STAMP}] [INFO] {message}"),
     |message| format!("[{STAMP}] [INFO] {message:#}"),
     |message| on_each_line(&format!("[{STAMP}] [INFO] "), format!("{message:#}")),
@@ -32,6 +32,7 @@ const PREFIXES: [Logger; 17] = [
     |message| format!("[INFO] {{\"job\":1}} got {message}"),
     |message| format!("[INFO] ctx={{\"job\":1,...}} {message}"),
     |message| format!("[INFO] {message}").replacen("\":", "\"\u{1b}(B\u{1b}[m:", 1),
+    |message| message.to_string().replace("yp", "\u{1b}[01;31m\u{1b}[Kyp\u{1b}[m\u{1b}[K"),
 ];
 
 const WRAPPERS: [Logger; 16] = [

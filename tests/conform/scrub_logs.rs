@@ -43,6 +43,9 @@ fn no_secret_hides_in_the_text_around_json() {
     for (log, secret) in [
         (format!("INFO {INIT}\nINFO \u{1b}[31m{start}\u{1b}[0m{end} {{\"a\":1}}\n"), end),
         (format!("{INIT}\n[INFO] {}\n[INFO] {}\n", delta(start), delta(end)), end),
+        (format!("INFO {INIT}\nINFO {{\"a\":\"\u{1b}[31m{start}\u{1b}[m\u{1b}[K{end}\"}}\n"), end),
+        (format!("INFO {INIT}\n{}\n{}\n", delta(start), delta(end)).replace("nt", "\u{1b}[31mnt\u{1b}[m"), end),
+        (format!("{INIT}\nAWS_SECRET_ACCESS_KEY=/wj/{}\n", "K7mD3nG+bPx".repeat(3)), "K7mD3nG"),
         (format!("[{INIT}]\nDB_PASSWORD=abcd,efgh1234\n"), "efgh1234"),
         (format!("{INIT}\nAPI_TOKEN=--Xk92mQzLp0aa\n"), "Xk92mQzLp0aa"),
     ] {
