@@ -12,3 +12,4 @@ steps:
   - wait: result
 expect:
   - line: {type: user, tool_use_result.stdout: high tide}
+    since: 2.1.358

@@ -15,3 +15,4 @@ steps:
   - wait: result
 expect:
   - in_order: [system/model_refusal_fallback, {subtype: init, model: "*opus*"}, {result: The tide is high.}]
+    since: 2.1.358

@@ -53,8 +53,8 @@ impl Header {
         self.flag("--resume").or_else(|| self.flag("-r")).filter(|id| is_uuid(id))
     }
 
-    /// Whether the CLI loads the project's `.claude/agents`.
-    pub fn reads_agent_files(&self) -> bool {
+    /// Whether the CLI loads the project's settings and `.claude/agents`.
+    pub fn reads_project(&self) -> bool {
         let has_project = |sources: &str| sources.split(',').any(|source| source.trim() == "project");
         !self.has_any(&["--bare"]) && self.flag("--setting-sources").is_none_or(has_project)
     }

@@ -188,7 +188,7 @@ impl Stage<'_> {
             let has_prompt = |text: String| text.contains(r#""type":"user""#);
             files.any(|file| fs::read_to_string(file.path()).is_ok_and(has_prompt)).then_some(())
         };
-        if self.program.is_none() || self.played.is_some() {
+        if self.api.is_none() || self.played.is_some() {
             return Ok(());
         }
         let was_holding = std::mem::replace(&mut self.looks.is_holding, true);

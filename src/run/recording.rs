@@ -60,7 +60,14 @@ impl Recording {
                 && it.request("interrupt").is_some()
                 && it.received.iter().all(|line| line["type"] != "assistant")
         };
-        let has_turn = traffic.current().is_some_and(|it| it.was_prompted() && !it.has_refused() && !is_withdrawn(it));
+        // One release may take for a slash command what another sends to the model.
+        let is_command = |it: &Process| {
+            let result = it.received.iter().rfind(|line| line["type"] == "result");
+            failures.is_empty() && result.is_some_and(|it| it["num_turns"] == 0 && it["is_error"] == false)
+        };
+        let has_turn = traffic
+            .current()
+            .is_some_and(|it| it.was_prompted() && !it.has_refused() && !is_withdrawn(it) && !is_command(it));
         let needs_replies = scenario.spec.replies.iter().any(|reply| reply.value.side.is_none());
         let is_blamed = failures.iter().any(|failure| failure.kind == FailureKind::Client);
         if stage.api.is_some() && needs_replies && has_turn && traffic.api_requests.is_empty() && !is_blamed {

@@ -274,8 +274,9 @@ impl Person<'_, '_> {
                 *flag != "--settings" || value.contains("permissions") || !value.starts_with('{')
             })
         });
+        let has_settings = self.stage.setting.files.contains_key(".claude/settings.json");
         let can_answer = self.stage.runner.can(Ability::Answer);
-        match flag {
+        match flag.or((has_settings && !command.reads_project()).then_some("--setting-sources")) {
             Some(flag) => Halt::Skipped(Skip::NeverAsked(flag.into())),
             None if mode != flags.permission_mode().or(Some("default")) => Halt::Skipped(Skip::NeverAsked("permission mode".into())),
             None if !can_answer => Halt::Skipped(Skip::Ability(Ability::Answer)),

@@ -172,6 +172,8 @@ class Client:
         shows = [] if "shows-nothing" in HABITS else self.ask_adapter(hello)["shows"]
         if "shows-little" in HABITS:
             shows = ["prompts", "text", "tools", "permissions"]
+        if "keeps-turns" in HABITS:
+            shows = ["text", "tools", "permissions"]
         can = [] if "only-prompts" in HABITS else ["answer", "interrupt", "resume", "set-mode"]
         return {"version": 1, "shows": shows, "can": can, "lacks": ["commands"] if "own-commands" in HABITS else []}
 
@@ -180,7 +182,10 @@ class Client:
             case "hello":
                 print(json.dumps(self.greeting(action)), flush=True)
             case "view":
-                print(json.dumps(self.ask_adapter(action)), flush=True)
+                answer = self.ask_adapter(action)
+                if "keeps-turns" in HABITS and answer["view"]["state"] not in ("ready", "errored"):
+                    answer["view"]["blocks"] = []
+                print(json.dumps(answer), flush=True)
             case "open":
                 self.close()
                 if action.get("resume") and "clears-on-resume" in HABITS:

@@ -105,6 +105,7 @@ fn sound_habits_pass() {
         ("clears-on-resume", "resum[e]", "ok: 1 capture"),
         ("keeps-prompts", "queued-message[s]", "ok: 1 capture"),
         ("denies-as-it-stops", "interrupt-permissio[n]", "ok: 1 capture"),
+        ("keeps-turns", "tools-paralle[l] permission-allo[w]", "ok: 2 captures"),
         ("starts-slowly", "tex[t]", "ok: 1 capture"),
         ("own-commands", "tex[t] compact-manua[l]", "ok: 1 capture"),
     ] {

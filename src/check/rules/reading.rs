@@ -55,7 +55,7 @@ pub struct Reading {
 pub struct Seen {
     is_compacting: bool,
     is_compared: bool,
-    is_midway: bool,
+    may_lag: bool,
     memory: Memory,
 }
 
@@ -261,9 +261,12 @@ impl Reading {
     ) -> (T, Seen) {
         let (Self { ledger, blocks, .. }, is_compared) = (self, self.is_due());
         let drafts = if is_compared { ExpectedBlocks::drafts(ledger) } else { Vec::new() };
+        // A chat bot, for one, shows a turn only once it is over.
+        let keeps_turn = self.watch == Watch::Live && ledger.turn.is_some() && !self.profile.shows(Shows::Streaming);
+        let may_lag = is_midway || keeps_turn;
         let expectation = || Expectation {
             blocks: blocks.blocks.iter().chain(&drafts).filter(|_| is_compared).collect(),
-            lagging_from: is_midway.then_some(blocks.running_from),
+            lagging_from: may_lag.then_some(blocks.running_from),
             notices: &blocks.notices,
             profile: &self.profile,
             is_partial: blocks.is_partial || ledger.form == Form::SessionFile,
@@ -305,7 +308,7 @@ impl Reading {
         let is_partial = !is_compared || blocks.is_partial;
         let verdict = judge(&Moment { is_midway, is_partial, screen: screen.as_ref(), ..moment });
         let memory = screen.map(|screen| screen.memory).unwrap_or_default();
-        (verdict, Seen { is_compacting: view.compacting, is_compared, is_midway, memory })
+        (verdict, Seen { is_compacting: view.compacting, is_compared, may_lag, memory })
     }
 
     fn moment<'a>(&'a self, view: &'a View, alignment: &'a Alignment<'a>) -> Moment<'a> {
@@ -351,8 +354,8 @@ impl Reading {
         if !seen.is_compared {
             return false;
         }
-        self.blocks.compared(seen.is_midway);
-        self.blocks.unseen_since.take_if(|_| !seen.is_midway && self.ledger.turn.is_none());
+        self.blocks.compared(seen.may_lag);
+        self.blocks.unseen_since.take_if(|_| !seen.may_lag && self.ledger.turn.is_none());
         self.is_closing || self.blocks.is_large_and_settled(&self.ledger.streams)
     }
 

@@ -32,7 +32,11 @@ fn every_variant_differs_and_passes_the_wire_rules_and_the_session() {
         let mut generator = Generator::new(seed, false);
         for (name, session) in recordings() {
             let (old, base) = (faults(&session), generator.base(session));
-            for _ in 0..4 {
+            for round in 0..12 {
+                // A variation may fit only this recording.
+                if round >= 4 && !generator.fits_unused(&base) {
+                    break;
+                }
                 let (mut picks, variant) = generator.proposal(&base);
                 assert!(picks.is_empty() || variant.bytes() != base.session.bytes(), "{name}");
                 let new = |variant: &Variant| faults(variant).into_iter().find(|fault| !old.contains(fault));

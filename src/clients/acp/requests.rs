@@ -233,7 +233,7 @@ impl Acp {
         self.last_result = turn.result.clone().unwrap_or_default();
         // To the rules about the view, 0 is a count that was not told.
         if self.wire.context_tokens > 0 && self.usage.as_ref().is_some_and(|usage| usage.used == 0) {
-            let detail = format!("`used` is 0, and the model has read at least {}", self.wire.context_tokens);
+            let detail = format!("`used` is 0, and the context holds at least {}", self.wire.context_tokens);
             self.faults.add(BreachKind::ContextEmpty, detail);
         }
         turn.sizes.iter().for_each(|size| turn::check_size(*size, &self.last_result, &self.wire, &mut self.faults));

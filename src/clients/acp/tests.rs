@@ -196,6 +196,15 @@ fn the_code_for_signing_in_stands_only_for_that_failure() {
 }
 
 #[test]
+fn the_code_for_signing_in_stands_for_the_clis_advice_to_do_so() {
+    let (mut editor, content) = (Editor::in_turn(), json!([{"type": "text", "text": "Please run /login"}]));
+    editor
+        .cli(json!({"type": "assistant", "error": "unknown", "message": {"model": "<synthetic>", "content": content}}));
+    editor.hear(json!({"id": 3, "error": {"code": -32000, "message": "Sign in"}}));
+    assert_eq!(editor.acp.view().error.unwrap(), "Please run /login");
+}
+
+#[test]
 fn a_cancelled_turn_ends_as_cancelled_and_then_says_no_more() {
     let cancelled = || {
         let mut editor = Editor::in_turn();
@@ -379,6 +388,17 @@ fn a_slash_command_is_a_part_of_the_conversation_if_the_model_answers_it() {
 }
 
 #[test]
+fn a_prompt_that_a_hook_blocks_need_not_be_replayed() {
+    for is_kept in [true, false] {
+        let mut editor = Editor::new();
+        editor.tell(Action::Prompt { text: "Hi.".into(), attachments: Vec::new() });
+        editor.cli(json!({"type": "system", "prompt_submit_outcome": {"prompt_kept": is_kept}}));
+        let Acp { replay, transcript, wire, .. } = &editor.acp;
+        assert_eq!(replay::lack(replay, transcript, wire).is_some(), is_kept);
+    }
+}
+
+#[test]
 fn usage_is_shown_and_its_size_is_the_models() {
     for (size, expected) in [(1000, &[][..]), (400, &[]), (200, &[ContextSize])] {
         let (mut editor, cost) = (Editor::in_turn(), json!({"amount": 0.5, "currency": "USD"}));
@@ -391,11 +411,17 @@ fn usage_is_shown_and_its_size_is_the_models() {
 }
 
 #[test]
-fn the_context_is_empty_only_after_a_compaction() {
+fn the_context_is_empty_only_if_the_cli_does_not_say_otherwise() {
     let reply =
         |model, tokens| json!({"type": "assistant", "message": {"model": model, "usage": {"input_tokens": tokens}}});
-    let compacted = json!({"type": "system", "subtype": "compact_boundary"});
-    for (last, expected) in [(reply("<synthetic>", 0), &[ContextEmpty][..]), (reply("m", 0), &[]), (compacted, &[])] {
+    let compacted =
+        |left| json!({"type": "system", "subtype": "compact_boundary", "compact_metadata": {"post_tokens": left}});
+    for (last, expected) in [
+        (reply("<synthetic>", 0), &[ContextEmpty][..]),
+        (reply("m", 0), &[]),
+        (compacted(None), &[]),
+        (compacted(Some(30)), &[ContextEmpty]),
+    ] {
         let mut editor = Editor::in_turn();
         editor.cli(reply("m", 70)).cli(last).update(json!({"sessionUpdate": "usage_update", "used": 0, "size": 1000}));
         assert_eq!(editor.end(json!({}), "end_turn").breaches(), expected);
@@ -420,9 +446,11 @@ fn the_size_may_be_a_guess_only_until_the_person_chooses_a_model() {
 
 #[test]
 fn a_plan_stands_for_the_call_that_makes_it() {
-    for (name, input) in
-        [("TaskCreate", json!({"subject": "Sail"})), ("TodoWrite", json!({"todos": [{"content": "Sail"}]}))]
-    {
+    for (name, input) in [
+        ("TaskCreate", json!({"subject": "Sail"})),
+        ("TodoWrite", json!({"todos": [{"content": "Sail"}]})),
+        ("TodoWrite", json!({"todos": [{"content": "Set out", "activeForm": "Sail"}]})),
+    ] {
         let mut editor = Editor::in_turn();
         assert_eq!(editor.tool(name, input, json!({})).texts(), [""; 0]);
         editor.update(

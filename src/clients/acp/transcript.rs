@@ -222,7 +222,7 @@ impl Transcript {
         // An agent may send the plan only once the call has run.
         let planned = wire.calls.iter().enumerate().filter(|(_, call)| {
             let is_shown = call.entries().is_some_and(|mut entries| {
-                call.failed != Some(false) || entries.all(|entry| self.entries.contains(entry))
+                call.failed != Some(false) || entries.all(|forms| forms.iter().any(|it| self.entries.contains(*it)))
             });
             is_shown && !self.calls.contains_key(&call.id)
         });

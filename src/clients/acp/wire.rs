@@ -23,10 +23,14 @@ pub struct Call {
 }
 
 impl Call {
-    /// For a call that makes a plan: the entries that it adds.
-    pub fn entries(&self) -> Option<impl Iterator<Item = &str>> {
-        let todos = self.input["todos"].as_array().into_iter().flatten().map(|todo| &todo["content"]);
-        PLAN_TOOLS.contains(&&*self.name).then(|| todos.chain([&self.input["subject"]]).filter_map(Value::as_str))
+    /// For a call that makes a plan: the entries that it adds, each in its plain words and in those for work under way.
+    pub fn entries(&self) -> Option<impl Iterator<Item = [&str; 2]>> {
+        let todos = self.input["todos"].as_array().into_iter().flatten().chain([&self.input]);
+        let entries = todos.filter_map(|todo| {
+            let plain = todo["content"].as_str().or(todo["subject"].as_str())?;
+            Some([plain, todo["activeForm"].as_str().unwrap_or(plain)])
+        });
+        PLAN_TOOLS.contains(&&*self.name).then_some(entries)
     }
 }
 
@@ -51,7 +55,7 @@ pub struct Overheard {
     pub is_in_turn: bool,
     /// The sizes that the CLI has given for `get_context_usage`. One may be the limit at which it compacts.
     pub context_sizes: BTreeSet<u64>,
-    /// What the model last read of the main conversation, unless that was compacted or cleared since.
+    /// What the model last read of the main conversation, or what a compaction has left of that.
     pub context_tokens: u64,
     /// The CLI's words in this turn, if it could not sign in.
     pub sign_in_failure: Option<String>,
@@ -88,7 +92,12 @@ impl Overheard {
             }
             (_, "task_notification") => self.follows_subagent = self.subagents.contains(&message["task_id"]),
             (Some("conversation_reset"), _) | (_, "compact_boundary") => {
-                (self.history, self.settled, self.context_tokens) = Default::default()
+                (self.history, self.settled) = Default::default();
+                self.context_tokens = message["compact_metadata"]["post_tokens"].as_u64().unwrap_or(0);
+            }
+            // A hook has blocked the prompt.
+            (Some("system"), _) if message["prompt_submit_outcome"]["prompt_kept"] == false => {
+                self.history.truncate(self.settled);
             }
             (Some("assistant"), _)
                 if message["parent_tool_use_id"].is_null() && message["message"]["model"] != "<synthetic>" =>
@@ -113,7 +122,8 @@ impl Overheard {
         let is_subagents = !message["parent_tool_use_id"].is_null();
         if let Some(words) = block["text"].as_str().or(block["thinking"].as_str()) {
             self.said[1].extend((message["type"] == "assistant").then_some(words));
-            if message["error"] == "authentication_failed" {
+            let advises_login = message["message"]["model"] == "<synthetic>" && words.contains("/login");
+            if advises_login || message["error"] == "authentication_failed" {
                 self.sign_in_failure = Some(words.into());
             }
             if message["type"] == "assistant" && message["message"]["model"] != "<synthetic>" {

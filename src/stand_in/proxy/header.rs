@@ -34,7 +34,7 @@ pub fn model_variables<T: AsRef<OsStr>>(env: impl IntoIterator<Item = (T, T)>) -
 }
 
 pub fn agent_files(command: &Header, project: &Path) -> BTreeMap<String, String> {
-    if !command.reads_agent_files() {
+    if !command.reads_project() {
         return BTreeMap::new();
     }
     let read = |entry: walkdir::DirEntry| {

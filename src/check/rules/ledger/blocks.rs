@@ -67,10 +67,10 @@ impl ExpectedBlocks {
         self.bytes >= LARGE_WINDOW && self.open_calls.is_empty() && !streams.is_drafting()
     }
 
-    /// Midway, the blocks of the running turn may lag, so their check is still to come.
-    pub fn compared(&mut self, is_midway: bool) {
+    /// If the blocks of the running turn may lag, their check is still to come.
+    pub fn compared(&mut self, may_lag: bool) {
         self.compared_bytes = self.bytes;
-        let checked = if is_midway { self.running_from } else { usize::MAX };
+        let checked = if may_lag { self.running_from } else { usize::MAX };
         self.blocks.iter_mut().take(checked).for_each(|expected| expected.is_new = false);
     }
 
