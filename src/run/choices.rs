@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::attachment::Attachment;
+use super::attachment::{Attachment, NAME};
 use super::person::Person;
 use super::plan::{Move, texts_of};
 use super::stage::{Halt, Stage};
@@ -106,7 +106,7 @@ impl Person<'_, '_> {
     /// Writes the files into the project, and gives their paths.
     pub fn attach(&mut self, prompt: &str, files: &[Attachment]) -> Result<Vec<PathBuf>, Halt> {
         let write = |file: &Attachment| {
-            let name = format!("attachment-{}.{}", self.choices.attachments.len() + 1, file.extension);
+            let name = format!("{NAME}{}.{}", self.choices.attachments.len() + 1, file.extension);
             let path = self.stage.setting.sandbox.project().join(name);
             fs::write(&path, &file.bytes)?;
             self.choices.attachments.push((prompt.trim().into(), path.clone(), file.clone()));
@@ -131,7 +131,10 @@ impl Person<'_, '_> {
         let mut options = options.iter().zip(ends);
         let fault = options.find_map(|((from, options), end)| self.ignored_option(options, &requests[*from..end]));
         let fault = fault.or_else(|| modes.iter().find_map(|(turn, mode)| self.ignored_mode(*turn, mode)));
-        fault.or_else(|| self.lost_attachment()).map_or(Ok(()), |fault| Err(self.stage.blame(&fault)))
+        fault
+            .or_else(|| self.lost_attachment())
+            .or_else(|| self.spare_attachment())
+            .map_or(Ok(()), |fault| Err(self.stage.blame(&fault)))
     }
 
     /// Only the first request of each conversation tells, since the CLI may fall back to another model.
@@ -206,10 +209,25 @@ impl Person<'_, '_> {
             let found = (0..blocks.len()).filter(|at| !used.contains(&(prompt, *at))).find(is_file);
             used.extend(found.map(|at| (prompt, at)));
             (found.is_none() && !texts_of(content).iter().any(|text| text.contains(name))).then(|| {
+                let is_damaged = blocks.iter().any(|it| it["source"].is_object() && Attachment::of(it).is_none());
+                let did = if is_damaged { "sent a wrong type or wrong bytes for" } else { "did not send" };
                 format!(
-                    "did not send the attachment {name} with its prompt. Send an `image` or `document` block with the \
+                    "{did} the attachment {name} with its prompt. Send an `image` or `document` block with the \
                      file's `media_type` and its bytes in base64, or name the file in the text"
                 )
+            })
+        })
+    }
+
+    /// A client that retells the conversation sends the files of each prompt that it retells.
+    fn spare_attachment(&self) -> Option<String> {
+        let attached = Some(&self.choices.attachments).filter(|attached| !attached.is_empty())?;
+        self.stage.traffic.processes.iter().flat_map(|process| &process.prompts).find_map(|content| {
+            let (texts, sent) = (texts_of(content), Attachment::count_in(content));
+            let due = attached.iter().filter(|(typed, ..)| texts.iter().any(|text| text.contains(typed))).count();
+            (sent > due).then(|| {
+                let (sent, prompt) = (text::counted(sent, "attachment"), scrub::quoted(&texts.join(" "), 80));
+                format!("sent {sent} with the prompt `{prompt}`, to which the person had attached {due}")
             })
         })
     }

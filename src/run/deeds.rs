@@ -13,7 +13,8 @@ use super::traffic::{Process, Traffic};
 use crate::capture::Exit;
 use crate::check::config::ClientKind;
 use crate::check::exchange::{self, Ability};
-use crate::check::rules::Shows;
+use crate::check::look::Look;
+use crate::check::rules::{Shows, trouble};
 use crate::check::skip::Skip;
 use crate::check::view::View;
 use crate::clients::{Action, Decision};
@@ -201,8 +202,19 @@ impl Person<'_, '_> {
             Some(result) => result["is_error"] != true,
             None => process.exit == Some(Exit::Code(0)),
         });
-        // How a program ends after a session that failed is its own affair.
-        match self.stage.program.as_ref().and_then(|program| program.child.exit.as_ref()) {
+        let has_died = self.stage.links.get(self.cursor.0).is_some_and(|link| link.was_killed)
+            && self
+                .process()
+                .is_some_and(|process| process.last_result().is_none() && process.exit != Some(Exit::Code(0)));
+        let is_silent = |Look { view, stderr, .. }| {
+            [view.screen, stderr].iter().flatten().all(|text| trouble::setbacks("", text).is_empty())
+        };
+        let program = self.stage.program.as_ref();
+        // How a program ends after a session that failed is its own affair, if it tells of that.
+        match program.and_then(|program| program.child.exit.as_ref()) {
+            Some(Exit::Code(0)) if has_died && program.is_some_and(|program| is_silent(program.printed())) => {
+                Err(self.stage.blame("ended with exit status 0, and did not say that the CLI had died in the turn"))
+            }
             Some(exit) if has_succeeded && *exit != Exit::Code(0) => {
                 Err(self.stage.blame(&format!("ended with {exit}")))
             }
@@ -222,6 +234,10 @@ impl Person<'_, '_> {
         self.stage
             .demand("interrupt or end the CLI", |stage| has_stopped(stage.traffic.current()?).then_some(()))
             .await?;
+        let mut answers = asked.iter().filter_map(|it| self.process()?.response_to(&it.message["request_id"]));
+        if self.stage.runner.can(Ability::Answer) && answers.any(|it| it["response"]["behavior"] == "allow") {
+            return Err(self.stage.blame("allowed a call that waited for the person, who had only pressed Stop"));
+        }
         if self.process().is_some_and(|it| interrupts(it) == before && it.is_closing() || it.was_signalled) {
             self.stage.looks.closed_process = self.stage.traffic.conversation.last().copied();
         }

@@ -36,6 +36,8 @@ pub enum Author {
     Client,
     /// The person's last prompt has come once more.
     Repeat,
+    /// It comes after one that the person typed later.
+    Overtaken,
     /// An earlier prompt was wrongly taken for the person's.
     Mistaken(Habit),
 }
@@ -45,12 +47,16 @@ pub struct Prompts {
     habit: Option<Habit>,
     /// Typed, and not yet at the CLI.
     pub waiting: Vec<String>,
+    /// Those that still waited when a later one came.
+    overtaken: Vec<String>,
     /// The client's own prompts since the person last typed.
     pub strays: Vec<String>,
     /// The last that arrived: as it was typed, and as it was sent.
     last: Option<(String, Vec<String>)>,
     /// A turn has failed or was cut off, so the client may try it again.
     pub may_repeat: bool,
+    /// So it was when the person last typed, and an app may have put the earlier prompt back into its input box.
+    may_be_restored: bool,
     pub has_typed_command: bool,
 }
 
@@ -62,7 +68,8 @@ impl Prompts {
     pub fn typed(&mut self, text: &str) {
         self.waiting.push(text.trim().into());
         self.strays.clear();
-        self.may_repeat = false;
+        self.overtaken.retain(|earlier| earlier != text.trim());
+        self.may_be_restored = std::mem::take(&mut self.may_repeat);
         self.has_typed_command |= text.starts_with('/');
     }
 
@@ -84,20 +91,30 @@ impl Prompts {
             None => sent.texts.iter().any(|text| holds(text, typed)) && !asks_for_more(sent, typed),
         };
         // Of equal prompts that wait, one has come.
-        let mut typed: Vec<String> = Vec::new();
+        let (mut typed, mut passed) = (Vec::<String>::new(), Vec::new());
         let exact = self.waiting.iter().find(|it| sent.texts == [it.as_str()]).cloned();
         self.waiting.retain(|it| {
             let has_come = exact.as_ref().is_none_or(|exact| exact == it) && is_persons(it) && !typed.contains(it);
-            typed.extend(has_come.then(|| it.clone()));
+            if has_come {
+                typed.push(it.clone());
+                self.overtaken.append(&mut passed);
+            } else if !it.starts_with('/') {
+                // A command may be kept for a turn of its own.
+                passed.push(it.clone());
+            }
             !has_come
         });
         if let Some(last) = typed.last() {
-            let is_doubled = sent
-                .texts
-                .iter()
-                .copied()
-                .chain([&*sent.texts.concat()])
-                .any(|text| text.replacen(last, "", 1).trim() == last);
+            let whole = sent.texts.concat();
+            // One prompt may hold another's words.
+            let is_sorted =
+                typed.iter().filter(|it| whole.matches(*it).count() == 1).is_sorted_by_key(|it| whole.find(it));
+            if !is_sorted || self.overtaken.contains(last) {
+                return Author::Overtaken;
+            }
+            let earlier = self.last.as_ref().map(|(typed, _)| typed).filter(|_| !self.may_be_restored);
+            let mut added = sent.texts.iter().copied().chain([&*whole]).map(|text| text.replacen(last, "", 1));
+            let is_doubled = added.any(|text| text.trim() == last || earlier.is_some_and(|it| text.trim() == it));
             self.last = Some((last.clone(), sent.texts.iter().map(|text| (*text).into()).collect()));
             return if is_doubled { Author::Repeat } else { Author::Person(typed) };
         }
@@ -159,6 +176,15 @@ mod tests {
         assert_eq!(authors(None, &["Hi."], &["Hi.", "Hi."]), [person(&["Hi."]), Author::Repeat]);
         assert_eq!(authors(None, &["Hi."], &["Hi.\nHi."]), [Author::Repeat]);
         assert_eq!(authors(None, &["Hi.", "Hi."], &["Hi.", "Hi."]), [person(&["Hi."]), person(&["Hi."])]);
+    }
+
+    #[test]
+    fn prompts_come_in_their_order_and_bring_no_earlier_one_along() {
+        assert_eq!(authors(None, &["One.", "Two."], &["Two.", "One."]), [person(&["Two."]), Author::Overtaken]);
+        assert_eq!(authors(None, &["One.", "Two."], &["Two.\nOne."]), [Author::Overtaken]);
+        assert_eq!(authors(None, &["/cost", "Two."], &["Two.", "/cost"]), [person(&["Two."]), person(&["/cost"])]);
+        assert_eq!(authors(None, &["One.", "Two."], &["One.", "One. Two."])[1], Author::Repeat);
+        assert_eq!(authors(None, &["One.", "Two."], &["One.", "Me: One.\nYou: Yes.\nMe: Two."])[1], person(&["Two."]));
     }
 
     #[test]

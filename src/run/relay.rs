@@ -161,6 +161,12 @@ impl Stage<'_> {
         self.links[index].plain_prompt.take_if(|_| is_known).map_or(Ok(()), |_| self.sort_prompt(index, texts, true))
     }
 
+    /// The prompt never reaches the CLI, so no later view can agree with the wire.
+    fn refuse_prompt(&mut self, fault: &str) -> Halt {
+        self.looks.closed_process = self.traffic.conversation.last().copied();
+        self.blame(fault)
+    }
+
     /// Finds out whose prompt it is, and notes that before the prompt itself is recorded.
     fn sort_prompt(&mut self, index: usize, texts: Vec<&str>, is_plain: bool) -> Result<(), Halt> {
         let process = &self.traffic.processes[index];
@@ -179,11 +185,14 @@ impl Stage<'_> {
             let added = texts.iter().map(|text| typed.iter().fold(text.to_string(), |text, it| text.replace(it, "\n")));
             let added = Vec::from_iter(added).join("\n");
             if let Some(debris) = added.lines().map(str::trim).find(|line| debris_in(line) == Some(*line)) {
-                return Err(self.blame(&format!("sent `{debris}` to the model with the person's prompt")));
+                return Err(self.refuse_prompt(&format!("sent `{debris}` to the model with the person's prompt")));
             }
         }
         let remarks = match author {
-            Author::Repeat => return Err(self.blame("sent the person's prompt to the CLI twice")),
+            Author::Repeat => return Err(self.refuse_prompt("sent the person's prompt to the CLI twice")),
+            Author::Overtaken => {
+                return Err(self.refuse_prompt("sent the person's prompts in another order than they were typed"));
+            }
             Author::Mistaken(habit) => return Err(Halt::Again(habit)),
             Author::Client => vec![Remark::OwnPrompt(true)],
             Author::Person(typed) if !is_plain && typed == texts => Vec::new(),

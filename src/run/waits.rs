@@ -11,7 +11,7 @@ use super::stage::{Halt, Stage};
 use super::traffic::Process;
 use crate::check::exchange::Ability;
 use crate::check::skip::Skip;
-use crate::scenario::{Json, Pattern, kind_of};
+use crate::scenario::{Fault, Json, Pattern, kind_of};
 
 /// How long to wait for a line that a session at rest may never send.
 const REST_WAIT: Duration = Duration::from_secs(3);
@@ -162,8 +162,9 @@ impl Person<'_, '_> {
         mut found: impl FnMut(&Stage) -> Option<T>,
     ) -> Result<Option<T>, Halt> {
         let (plan, is_own) = (self.plan, self.kind().is_none());
-        let is_act =
-            |(next, deed): (&Move, Deed)| matches!(deed, Deed::Decide | Deed::Stop) || matches!(next, Move::Kill);
+        let is_act = |(next, deed): (&Move, Deed)| {
+            matches!(deed, Deed::Decide | Deed::Stop) || matches!(next, Move::Kill | Move::Fault(Fault::Die))
+        };
         // The person may type while a permission waits, and answer it afterwards.
         let mut deeds = (self.next..plan.moves.len()).filter_map(|at| plan.deed(at).ok());
         let after_typing = deeds.find(|deed| !matches!(deed, Deed::Type(..)));

@@ -52,7 +52,7 @@ class Client:
         # The lines that it leaves until its request is answered.
         self.unread: list[str] | None = None
         self.cwd = self.session = ""
-        self.is_busy = self.is_in_own_turn = self.has_prompted = False
+        self.is_busy = self.is_in_own_turn = self.has_prompted = self.has_allowed = False
         self.requests = 0
 
     def ask_adapter(self, action: Json) -> Any:
@@ -124,6 +124,8 @@ class Client:
                 self.asking[call] = line
                 if HABITS & {"approves-by-itself", "denies-by-itself"}:
                     self.answer({"call": call, "allow": "approves-by-itself" in HABITS})
+                elif self.has_allowed and "allows-for-good" in HABITS:
+                    self.answer({"call": call, "allow": True})
             case {"type": "control_cancel_request", "request_id": gone}:
                 self.asking = {call: it for call, it in self.asking.items() if it["request_id"] != gone}
             case {"type": "result"}:
@@ -132,13 +134,14 @@ class Client:
                 if self.is_in_own_turn:
                     write(self.start(), user_line("Suggest three things to ask next."))
                 elif self.kept:
-                    self.prompt(self.kept.pop(0))
+                    self.prompt(self.kept.pop(-1 if "newest-first" in HABITS else 0))
                 elif "ends-each-process" in HABITS:
                     self.close()
 
     def answer(self, action: Json) -> None:
         request = self.asking.pop(next(iter(self.asking)) if "answers-oldest" in HABITS else action["call"])
         given = request["request"]["input"]
+        self.has_allowed |= action["allow"]
         if "blanks-input" in HABITS:
             given = given | {"content": ""}
         if "answers" in action:
@@ -158,8 +161,8 @@ class Client:
         self.send({"type": "control_response", "response": response})
 
     def interrupt(self) -> None:
-        for call in list(self.asking) if "denies-as-it-stops" in HABITS else []:
-            self.answer({"call": call, "allow": False})
+        for call in list(self.asking) if HABITS & {"denies-as-it-stops", "allows-as-it-stops"} else []:
+            self.answer({"call": call, "allow": "allows-as-it-stops" in HABITS})
         if "ignores-stop" not in HABITS:
             self.request(subtype="interrupt")
 

@@ -40,6 +40,9 @@ fn a_deed_that_has_the_wrong_effect_fails() {
         ("prompts-twice", "tex[t]", "prompt to the CLI twice"),
         ("freezes-on-commands", "compact-manua[l]", "list \"commands\" under `lacks`"),
         ("loses-prompts", "queued-message[s]", "a prompt that was typed during a turn"),
+        ("keeps-prompts newest-first", "queued-message[s]", "in another order than they were typed"),
+        ("allows-as-it-stops", "interrupt-permissio[n]", "who had only pressed Stop"),
+        ("allows-for-good", "permission-each-tim[e]", "allowed a call of Bash by itself"),
         ("ignores-stop", "interrupt-permissio[n]", "did not interrupt or end the CLI"),
     ] {
         test(habit, &format!("{scenario} --start-timeout 5")).exits(1).says(words);
@@ -87,6 +90,9 @@ fn a_program_must_tell_why_a_turn_failed() {
     test_command(&format!("{ask} >/dev/null 2>&1; true"), "api-erro[r]")
         .exits(1)
         .says("neither stdout nor stderr says why");
+    test_command(&format!("exec 2>/dev/null; {ask}; true"), "killed-streamin[g]").exits(1).says("the CLI had died");
+    test_command(&format!("exec 2>/dev/null; {ask} || echo It failed."), "killed-streamin[g]").exits(0);
+    test_command(&format!("{ask} | tr -d ' '"), "tex[t]").exits(1).says("spaces between words are missing");
     test_command(&format!("{ask} >&2"), "api-erro[r]").exits(0);
     test_command(&format!("{ask} | sed s/harbour/port/"), "tex[t]").exits(1).says("and has it only up to `");
 }

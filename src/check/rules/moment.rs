@@ -129,7 +129,9 @@ impl<'a> Moment<'a> {
                 }
             }
             MismatchKind::Missing => [whole, "no such block".into()],
-            MismatchKind::Cut(shown) | MismatchKind::Altered(shown) => from_difference([&expected.text, shown]),
+            MismatchKind::Cut(shown) | MismatchKind::Altered(shown) | MismatchKind::Glued(shown) => {
+                from_difference([&expected.text, shown])
+            }
             MismatchKind::AddedBefore(more) => [whole, format!("{} before it", quoted(more))],
             MismatchKind::AddedAfter(more) => [whole, format!("{} after it", quoted(more))],
             MismatchKind::NoResult => ["a `result` on the call".into(), "none".into()],

@@ -60,6 +60,8 @@ pub enum MismatchKind<'a> {
     Cut(&'a str),
     /// The view has this in its place.
     Altered(&'a str),
+    /// A screen has this for it, with words run together.
+    Glued(&'a str),
     /// The view has this before or after it.
     AddedBefore(&'a str),
     AddedAfter(&'a str),

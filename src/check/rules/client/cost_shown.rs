@@ -53,7 +53,9 @@ impl Rule for CostShown {
         let mut allowed = self.earlier.iter().map(|earlier| earlier + self.total).chain([self.total, self.highest]);
         if !tally.passes(allowed.any(|cost| (cost - shown).abs() <= ROUNDING)) {
             let message = if shown > self.total { "the cost shown is too high" } else { "the cost shown is too low" };
-            tally.report(Blame::Client, place.clone(), message).label(key_label("cost_usd", &self.total, &shown));
+            // The CLI's sums have such tails as 0.0024000000000000002.
+            let total = (self.total * 1e9).round() / 1e9;
+            tally.report(Blame::Client, place.clone(), message).label(key_label("cost_usd", &total, &shown));
             self.place = None;
         }
     }

@@ -11,7 +11,7 @@ impl Rule for ImagesShown {
         judges: &[Shows::Images],
         broken_when: "The `images` of the view's prompts, or of a tool block, is not the number of images and \
             documents that they hold.",
-        but_not: "",
+        but_not: "An attachment that a live client shows, and only names to the CLI.",
         why: "The user can't see what the model saw.",
         fix: "Count the `image` and `document` blocks in a prompt's `content`, and in a tool result's.",
     };

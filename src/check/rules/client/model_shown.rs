@@ -38,7 +38,7 @@ impl Rule for ModelShown {
         let names = |shown: &str, model: &str| {
             shown == model
                 || shown == "default"
-                || (shown.len() > 3 && Letters::new(model).holds(shown))
+                || (shown.len() > 3 && !shown.eq_ignore_ascii_case("claude") && Letters::new(model).holds(shown))
                 || models::fits(shown, model)
         };
         self.0.judge("model", moment.view.model.as_deref(), names, moment, tally);

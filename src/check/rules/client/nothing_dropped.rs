@@ -18,12 +18,12 @@ impl Rule for NothingDropped {
             known kind; or a prompt, text, tool call, tool result or permission request on the wire is missing from the view, \
             or its text is cut short. That takes in the tools that the API runs. \
             A program that takes one prompt does not print the final answer, or the reason of a failure. A screen \
-            does not tell of a failure.",
+            does not tell of a failure. Either runs an answer's words together.",
         but_not: "Unknown fields. Kinds listed under `known` in conform.toml. Blocks that were retried or superseded. \
             A tool's result that is cut short.",
         why: "What a client has no case for, the user never sees.",
-        fix: "Show it, or show that something unknown came. Once your client handles a new kind, add it to `known` in \
-            conform.toml.",
+        fix: "Show all of it, untrimmed, or show that something unknown came. Once your client handles a new kind, add \
+            it to `known` in conform.toml.",
     };
 
     #[inline]
@@ -69,6 +69,7 @@ impl Rule for NothingDropped {
                 (MismatchKind::Missing, Class::Text) => moment.report(tally, mismatch, "text is missing from the view"),
                 (MismatchKind::Missing, _) => moment.report(tally, mismatch, "a tool call is missing from the view"),
                 (MismatchKind::Cut(_), _) => moment.report(tally, mismatch, "text is cut short in the view"),
+                (MismatchKind::Glued(_), _) => moment.report(tally, mismatch, "spaces between words are missing"),
                 (MismatchKind::NotPrinted, _) => {
                     moment.report(tally, mismatch, "the final answer is missing from stdout")
                 }

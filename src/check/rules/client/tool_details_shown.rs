@@ -18,7 +18,7 @@ impl Rule for ToolDetailsShown {
         judges: &[Shows::ToolDetails],
         broken_when: "A tool block's `name`, `input` or `failed` is not the call's, or its `result` is neither the \
             result's text nor a start of it.",
-        but_not: "Keys that were added to the input, or its `description` left out. An MCP tool's own name, in other \
+        but_not: "Keys that were added to the input, its `description` left out, or a text in it that is cut and ends in `…`. An MCP tool's own name, in other \
             words. White space in a result, a file's line numbers, and a mark such as `…` where either end is cut. A \
             result that holds more than text. An ACP agent may leave each out, and may word a result itself.",
         why: "The user can't see what a tool did, or allows one thing and gets another.",
@@ -76,6 +76,7 @@ impl Rule for ToolDetailsShown {
 fn holds(shown: &Value, input: &Value) -> bool {
     let has_field = |(key, value): (&String, &Value)| match (shown[key].as_str(), value.as_str()) {
         (Some(shown), Some(path)) if key.ends_with("path") => shown.ends_with(path.trim_start_matches("./")),
+        (Some(shown), Some(text)) if shown.ends_with('…') || shown.ends_with("...") => starts(shown, text),
         // The CLI adds such defaults to what was streamed.
         _ if *value == false && shown[key].is_null() => true,
         // It is there to be a title.

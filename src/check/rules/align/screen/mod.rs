@@ -5,6 +5,7 @@ mod excerpt;
 mod output;
 mod question;
 mod repeats;
+mod spaces;
 #[cfg(test)]
 mod tests;
 pub mod trouble;
@@ -243,6 +244,7 @@ impl<'a> Work<'a, '_> {
                 }
             } else if expected.need == Need::Must && !self.screen.is_output && census.is_last_twin(index) {
                 self.find_repeat(expected, index);
+                self.find_glue(expected, index);
             }
         }
     }
@@ -252,6 +254,17 @@ impl<'a> Work<'a, '_> {
             self.mark(expected, &first, "once");
             self.mark(expected, &second, "and again");
             self.report(expected, MismatchKind::Duplicated);
+        }
+    }
+
+    fn find_glue(&mut self, expected: &'a ExpectedBlock, index: usize) {
+        let (copies, text) = (self.census.copies(index), self.screen.text);
+        let shown = |copy| &text[self.letters.bytes_of(copy)];
+        let is_glued = copies.iter().all(|copy| spaces::are_lost(&expected.text, shown(copy)));
+        if let Some(copy) = copies.first().filter(|_| is_glued) {
+            let shown = shown(copy);
+            self.mark(expected, copy, "words are run together");
+            self.report(expected, MismatchKind::Glued(shown));
         }
     }
 
@@ -289,7 +302,10 @@ impl<'a> Work<'a, '_> {
         // A program may pass on the CLI's own lines, and nothing else.
         let is_anywhere = |answer: &ExpectedBlock| view.screen.iter().any(|text| output::has(text, &answer.text));
         match indexes().find(|(index, _)| !census.copies(*index).is_empty()) {
-            Some((index, answer)) => self.find_repeat(answer, index),
+            Some((index, answer)) => {
+                self.find_repeat(answer, index);
+                self.find_glue(answer, index);
+            }
             None if end.answers.iter().any(is_anywhere) => {}
             None if self.screen.is_output => self.report_missing(first, MismatchKind::NotPrinted),
             None => self.report_missing(first, MismatchKind::Missing),

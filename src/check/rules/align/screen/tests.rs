@@ -45,6 +45,11 @@ const ASKED: &str = "can_use_tool";
 const MISSING: &str = "text is missing from the screen";
 
 #[test]
+fn words_may_not_run_together() {
+    check_each("text", &[], &["Goodmorningfromtheharbour.おはようございます"], "spaces between words are missing");
+}
+
+#[test]
 fn drawing_makes_no_difference() {
     let sound = [
         "Good morning from the harbour. おはようございます 🌅",
