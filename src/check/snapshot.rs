@@ -188,6 +188,8 @@ impl Snapshot {
         let status = match (&self.stored, &self.departure) {
             _ if self.updates && is_outdated => {
                 self.write("");
+                // Windows may refuse to replace a file that is open.
+                self.stored = Err(io::ErrorKind::NotFound.into());
                 let commit = |file: io::Result<BufWriter<AtomicWriteFile>>| file?.into_inner()?.commit();
                 let written = self.replacement.take().map_or(Ok(()), commit);
                 written.map_or_else(|error| Status::Failed(format!("can't write it: {error}")), |()| Status::Written)

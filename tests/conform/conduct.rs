@@ -91,7 +91,8 @@ fn a_program_must_tell_why_a_turn_failed() {
         .exits(1)
         .says("neither stdout nor stderr says why");
     test_command(&format!("exec 2>/dev/null; {ask}; true"), "killed-streamin[g]").exits(1).says("the CLI had died");
-    test_command(&format!("exec 2>/dev/null; {ask} || echo It failed."), "killed-streamin[g]").exits(0);
+    test_command(&format!("exec 2>/dev/null; {ask} || echo It failed."), "killed-streamin[g]")
+        .says("ok      killed-streaming");
     test_command(&format!("{ask} | tr -d ' '"), "tex[t]").exits(1).says("spaces between words are missing");
     test_command(&format!("{ask} >&2"), "api-erro[r]").exits(0);
     test_command(&format!("{ask} | sed s/harbour/port/"), "tex[t]").exits(1).says("and has it only up to `");
