@@ -1,12 +1,13 @@
 //! Lets a scenario begin whenever a core is free, so that one which only waits holds up no other.
 
-use std::collections::VecDeque;
+use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::net::{Ipv4Addr, TcpListener};
+use std::ops::Range;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
-/// More than a whole suite needs, and far fewer than the system has.
-const REMEMBERED_PORTS: usize = 500;
+/// Below those that the system gives out by itself, so no other socket takes one before the client listens on it.
+const PORTS: Range<u16> = 20000..32000;
 
 pub struct Slots {
     jobs: usize,
@@ -18,8 +19,8 @@ pub struct Slots {
 struct Counts {
     running: usize,
     busy: usize,
-    /// Those that were given out last.
-    ports: VecDeque<u16>,
+    /// How far into `PORTS` the next search begins.
+    port_offset: usize,
 }
 
 /// The place of one scenario that is being played.
@@ -33,7 +34,9 @@ pub struct Slot<'a> {
 impl Slots {
     /// At most `jobs` scenarios run at once.
     pub fn new(jobs: usize) -> Self {
-        Self { jobs, counts: Mutex::default(), freed: Condvar::new() }
+        // Another conform may run beside this one.
+        let port_offset = RandomState::new().hash_one(()) as usize % PORTS.len();
+        Self { jobs, counts: Mutex::new(Counts { port_offset, ..Counts::default() }), freed: Condvar::new() }
     }
 
     fn counts(&self) -> MutexGuard<'_, Counts> {
@@ -45,16 +48,10 @@ impl Slots {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let is_full = |counts: &mut Counts| counts.running >= self.jobs || counts.busy > cores;
         let mut counts = self.freed.wait_while(self.counts(), is_full).unwrap_or_else(PoisonError::into_inner);
-        let mut refused = Vec::new();
-        let port = loop {
-            // A port that was given out before stays bound, so that the system offers another.
-            let port = refused.push_mut(TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?).local_addr()?.port();
-            if !counts.ports.contains(&port) {
-                counts.ports.truncate(REMEMBERED_PORTS);
-                counts.ports.push_front(port);
-                break port;
-            }
-        };
+        let mut ports = PORTS.cycle().skip(counts.port_offset).take(PORTS.len());
+        let port = ports.find(|port| TcpListener::bind((Ipv4Addr::LOCALHOST, *port)).is_ok());
+        let port = port.ok_or(io::Error::other("no port on loopback is free"))?;
+        counts.port_offset = usize::from(port - PORTS.start) + 1;
         (counts.running, counts.busy) = (counts.running + 1, counts.busy + 1);
         Ok(Slot { slots: self, is_busy: true, port })
     }
