@@ -180,13 +180,15 @@ impl Stage<'_> {
         if is_result { self.pass_late_line().await } else { Ok(()) }
     }
 
-    /// The CLI stores a session a moment after it begins. If it died before that, no client could resume.
+    /// The CLI stores its lines a moment after it sends them. If it died before that, no client could resume, or the
+    /// resumed session would have another model.
     pub async fn let_cli_store(&mut self) -> Result<(), Halt> {
         let store = self.setting.sandbox.config().join("projects");
+        let has_answered = self.traffic.current().is_some_and(|process| process.last_result().is_some());
+        let wanted = if has_answered { r#""type":"assistant""# } else { r#""type":"user""# };
         let is_stored = |_: &mut Self| {
             let mut files = WalkDir::new(&store).max_depth(2).into_iter().flatten();
-            let has_prompt = |text: String| text.contains(r#""type":"user""#);
-            files.any(|file| fs::read_to_string(file.path()).is_ok_and(has_prompt)).then_some(())
+            files.any(|file| fs::read_to_string(file.path()).is_ok_and(|text| text.contains(wanted))).then_some(())
         };
         if self.api.is_none() || self.played.is_some() {
             return Ok(());
