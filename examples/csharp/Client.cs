@@ -170,7 +170,9 @@ internal sealed class Client
 
     private void FinishBlock(string kind, string text, string? parent)
     {
-        if (parent is null && drafts.Find(draft => draft.Kind == kind) is { } draft)
+        // A text block that stayed blank gets no line of its own.
+        var oldest = drafts.Where(it => it.Kind == kind).MinBy(it => kind == "text" && string.IsNullOrWhiteSpace(it.Text));
+        if (parent is null && oldest is { } draft)
         {
             drafts.Remove(draft);
             draft.Text = text.Length > 0 ? text : draft.Text;

@@ -138,7 +138,9 @@ class Client:
                 self.tool_result(part)  # The API ran this tool itself.
 
     def finalize(self, kind: str, text: str, parent: str | None) -> None:
-        draft = next((draft for draft in self.drafts if draft.kind == kind and parent is None), None)
+        drafts = [draft for draft in self.drafts if draft.kind == kind and parent is None]
+        # A text block that stayed blank gets no line of its own.
+        draft = min(drafts, key=lambda draft: kind == "text" and not draft.text.strip(), default=None)
         if draft is None:
             self.add(Block(kind, text, parent))
         else:
