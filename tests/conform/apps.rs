@@ -204,7 +204,10 @@ mod slow {
         let mut faults = unlisted_faults("claudechic", "", 35);
         // On a slow machine it stops following a long answer, and hangs while it draws each line of stderr.
         faults.retain(|fault| !fault.starts_with("answer-long:") && !fault.starts_with("cli-floods-stderr:"));
-        assert_eq!(faults, [""; 0]);
+        // The key that allows an edit once allows every command from then on.
+        let for_good =
+            "permission-each-time: the client allowed a call of Bash by itself, though it says that it asks the person";
+        assert_eq!(faults, [for_good]);
     }
 
     #[test]
@@ -232,6 +235,9 @@ mod slow {
     #[test]
     #[ignore = "installs published apps, and the real CLI with npm"]
     fn claude_max_api_proxy_has_only_the_listed_bugs() {
-        assert_eq!(unlisted_faults("claude-max-api-proxy", "", 35), [""; 0]);
+        let mut faults = unlisted_faults("claude-max-api-proxy", "", 35);
+        // It ends its CLI at the first `result`, sometimes before there is a report on the task to lose.
+        faults.retain(|fault| !(fault.contains("reports a background task") && fault.contains("no longer occurs")));
+        assert_eq!(faults, [""; 0]);
     }
 }
