@@ -62,8 +62,7 @@ impl Recording {
         };
         // One release may take for a slash command what another sends to the model.
         let is_command = |it: &Process| {
-            let result = it.received.iter().rfind(|line| line["type"] == "result");
-            failures.is_empty() && result.is_some_and(|it| it["num_turns"] == 0 && it["is_error"] == false)
+            failures.is_empty() && it.last_result().is_some_and(|it| it["num_turns"] == 0 && it["is_error"] == false)
         };
         let has_turn = traffic
             .current()

@@ -62,11 +62,12 @@ pub fn is_stand_in(value: &[u8]) -> bool {
         pattern(&format!("(?-u)^(?:{variable}|{expression}|{example}|{path}|{version})|{anywhere}"))
     });
     // One key in base64 of a few hundred begins like a path.
-    let is_key = value.len() >= 24
+    let is_key = value.starts_with(b"/")
+        && value.len() >= 24
         && value.iter().all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(byte))
         && value.iter().any(u8::is_ascii_uppercase)
         && is_random(value);
-    is_among(value, WORDS) || (FORMS.is_match(value) && !(is_key && value.starts_with(b"/")))
+    is_among(value, WORDS) || (FORMS.is_match(value) && !is_key)
 }
 
 /// A label or a message, unlike a passphrase, has small words or speaks of the secret.

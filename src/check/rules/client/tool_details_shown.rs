@@ -18,7 +18,8 @@ impl Rule for ToolDetailsShown {
         judges: &[Shows::ToolDetails],
         broken_when: "A tool block's `name`, `input` or `failed` is not the call's, or its `result` is neither the \
             result's text nor a start of it.",
-        but_not: "Keys that were added to the input, its `description` left out, or a text in it that is cut and ends in `…`. An MCP tool's own name, in other \
+        but_not: "Keys that were added to the input, its `description` left out, or a text in it that is cut and ends \
+            in `…`. An MCP tool's own name, in other \
             words. White space in a result, a file's line numbers, and a mark such as `…` where either end is cut. A \
             result that holds more than text. An ACP agent may leave each out, and may word a result itself.",
         why: "The user can't see what a tool did, or allows one thing and gets another.",
