@@ -49,8 +49,13 @@ mod system {
     /// client, that is outside this session.
     #[cfg(any(target_os = "macos", test))]
     pub(super) fn is_outside_session(sender: i32) -> bool {
-        use rustix::process::getsid;
-        Pid::from_raw(sender.max(0)).is_none_or(|it| getsid(Some(it)).is_ok_and(|session| Ok(session) != getsid(None)))
+        // rustix's `getsid` can't return 0, which is the session of init and of what it starts directly.
+        let session = |id: u32| {
+            let (id, mut system) = (sysinfo::Pid::from_u32(id), sysinfo::System::new().ok()?);
+            system.refresh_processes(sysinfo::ProcessesToUpdate::Some(&[id]), false);
+            system.process(id)?.session_id()
+        };
+        sender <= 0 || session(sender.unsigned_abs()).is_some_and(|it| Some(it) != session(process::id()))
     }
 
     fn name_of(number: i32) -> String {
@@ -153,5 +158,10 @@ mod tests {
         assert!(is_outside_session(other.id() as i32));
         other.wait().unwrap();
         assert!(!is_outside_session(other.id() as i32) && !is_outside_session(std::process::id() as i32));
+        // On many systems this one is in session 0.
+        let init = std::fs::read_to_string("/proc/1/stat").unwrap();
+        let own = std::fs::read_to_string("/proc/self/stat").unwrap();
+        let session = |stat: &str| stat.rsplit(") ").next().unwrap().split(' ').nth(3).unwrap().to_owned();
+        assert_eq!(is_outside_session(1), session(&init) != session(&own));
     }
 }
