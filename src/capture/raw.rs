@@ -1,7 +1,7 @@
 //! A file's lines as they stand, for whatever edits a capture instead of reading it.
 
 pub use super::frames::{Frame, each};
-pub use super::indented::COLOUR_CODE;
+pub use super::indented::{COLOUR_CODE, without_colours};
 pub use super::line::flaw;
 pub use super::log::{json_alone, messages_in};
 use super::{Form, line, recognise};

@@ -4,11 +4,6 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::Value;
 
-use super::plan::texts_of;
-
-/// How the name of each file starts.
-pub const NAME: &str = "attachment-";
-
 /// Each kind of file: its media type, its extension and its first bytes.
 const KINDS: [(&str, &str, &[u8]); 5] = [
     ("image/png", "png", b"\x89PNG"),
@@ -37,11 +32,6 @@ impl Attachment {
 
     pub fn count_in(content: &Value) -> usize {
         content.as_array().into_iter().flatten().filter_map(Self::of).count()
-    }
-
-    /// Whether a message's content names a file for the CLI to read, and holds none.
-    pub fn is_only_named_in(content: &Value) -> bool {
-        texts_of(content).iter().any(|text| text.contains(NAME)) && Self::count_in(content) == 0
     }
 
     /// A client may convert or shrink an image.

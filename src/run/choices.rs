@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::attachment::{Attachment, NAME};
+use super::attachment::Attachment;
 use super::person::Person;
 use super::plan::{Move, texts_of};
 use super::stage::{Halt, Stage};
@@ -106,7 +106,7 @@ impl Person<'_, '_> {
     /// Writes the files into the project, and gives their paths.
     pub fn attach(&mut self, prompt: &str, files: &[Attachment]) -> Result<Vec<PathBuf>, Halt> {
         let write = |file: &Attachment| {
-            let name = format!("{NAME}{}.{}", self.choices.attachments.len() + 1, file.extension);
+            let name = format!("attachment-{}.{}", self.choices.attachments.len() + 1, file.extension);
             let path = self.stage.setting.sandbox.project().join(name);
             fs::write(&path, &file.bytes)?;
             self.choices.attachments.push((prompt.trim().into(), path.clone(), file.clone()));

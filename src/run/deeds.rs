@@ -202,10 +202,7 @@ impl Person<'_, '_> {
             Some(result) => result["is_error"] != true,
             None => process.exit == Some(Exit::Code(0)),
         });
-        let has_died = self.stage.links.get(self.cursor.0).is_some_and(|link| link.was_killed)
-            && self
-                .process()
-                .is_some_and(|process| process.last_result().is_none() && process.exit != Some(Exit::Code(0)));
+        let has_died = self.process().is_some_and(Process::has_died_in_turn);
         let is_silent = |Look { view, stderr, .. }| {
             [view.screen, stderr].iter().flatten().all(|text| trouble::setbacks("", text).is_empty())
         };

@@ -19,7 +19,7 @@ impl Stage<'_> {
             return Ok(());
         }
         // A capture that is played back writes no history, a CLI that is cut off may lose some, and a fault may take it.
-        let is_whole = self.played.is_none() && self.links.iter().all(|link| !link.was_killed);
+        let is_whole = self.played.is_none() && self.traffic.processes.iter().all(|it| !it.was_killed);
         let is_whole = is_whole && !self.faults.is_armed("forget");
         let has_history = is_whole && self.setting.sandbox.config().join("projects").exists();
         self.program.iter_mut().for_each(|program| program.review(has_history));

@@ -8,7 +8,6 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::Runner;
-use super::attachment::Attachment;
 use super::patience::Wish;
 use super::stage::{Halt, Stage};
 use crate::check::config::ClientKind;
@@ -179,10 +178,6 @@ impl Stage<'_> {
             // A client may show a prompt that it keeps until the turn is over.
             let is_kept = |text: &str| self.prompts.waiting.iter().any(|typed| text.contains(typed));
             view.blocks.retain(|block| block.kind != BlockKind::Prompt || !is_kept(&block.text));
-            // It may show an attachment that it only names to the CLI.
-            if self.traffic.processes.iter().flat_map(|it| &it.prompts).any(Attachment::is_only_named_in) {
-                view.blocks.iter_mut().filter(|it| it.kind == BlockKind::Prompt).for_each(|it| it.images = 0);
-            }
             let (is_ready, look) = (is_ready(self, &view), Look { view, stderr: None, is_midway });
             let faults = self.trial(&look);
             let fault = faults.iter().min_by_key(|fault| fault.may_be_lag);

@@ -63,7 +63,7 @@ impl Person<'_, '_> {
     pub async fn act_as_own(&mut self, next: &Move) -> Result<(), Halt> {
         match next {
             Move::Prompt(content) => {
-                if self.stage.links[self.cursor.0].was_killed {
+                if self.stage.traffic.processes[self.cursor.0].was_killed {
                     self.is_resuming = true;
                     self.open_own().await?;
                 }

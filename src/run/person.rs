@@ -157,7 +157,7 @@ impl<'a, 'r> Person<'a, 'r> {
     /// Waits for the end of a CLI that a fault has killed.
     async fn await_death(&mut self) -> Result<(), Halt> {
         let index = self.cursor.0;
-        if self.stage.links.get(index).is_some_and(|link| link.was_killed && link.cli.is_some()) {
+        if self.stage.traffic.processes.get(index).is_some_and(|it| it.was_killed && it.exit.is_none()) {
             self.has_stopped = true;
             self.stage.api.iter().filter(|_| self.kind().is_some()).for_each(|api| api.allow_spare_replies());
             self.stage.until(Stage::step_limit, |stage| stage.links[index].cli.is_none().then_some(())).await?;

@@ -11,7 +11,7 @@ use super::traffic::Process;
 use super::workspace::unwritable;
 use super::{Backend, RunError, Runner};
 use crate::capture::Capture;
-use crate::check::config::Config;
+use crate::check::config::{ClientKind, Config};
 use crate::check::replay::{FailureKind, Replay, ReplayError};
 use crate::check::rules;
 use crate::scenario::{Audience, Scenario, Shortfall};
@@ -31,6 +31,8 @@ pub struct Recording {
     pub unchecked: Vec<u64>,
     /// Unmet expectations that the client's own flags or ways may explain.
     doubts: Vec<Shortfall>,
+    /// A program that takes one prompt was held to telling of the CLI's death, which no rule counts.
+    pub has_judged_death: bool,
     pub took: Duration,
 }
 
@@ -73,7 +75,9 @@ impl Recording {
             failures.insert(0, Shortfall { kind: FailureKind::Unreached, ..Shortfall::new(None, UNREACHED) });
         }
         let capture = Capture::in_memory(path, traffic.capture());
-        Self { capture, failures, unchecked, doubts, took: stage.began.elapsed() }
+        let is_program = stage.runner.client.is_some_and(|client| client.kind == ClientKind::Run);
+        let has_judged_death = is_program && traffic.current().is_some_and(Process::has_died_in_turn);
+        Self { capture, failures, unchecked, doubts, has_judged_death, took: stage.began.elapsed() }
     }
 
     fn store(&self) -> Result<PathBuf, RunError> {

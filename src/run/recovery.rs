@@ -34,7 +34,8 @@ fn remarks_in(view: &View) -> impl Iterator<Item = &str> {
 /// What the view tells the person of a failure, that it did not `before`. It may say no more than that there was one.
 fn news(before: &View, view: &View) -> Option<String> {
     let has_failed = |view: &View| view.state == State::Errored || view.outcome == Some(TurnOutcome::Error);
-    let mut words = Vec::from_iter(remarks_in(view).filter(|words| remarks_in(before).all(|old| old != *words)));
+    let is_news = |words: &&str| remarks_in(before).all(|old| old != *words) && !trouble::tells_of_success(words);
+    let mut words = Vec::from_iter(remarks_in(view).filter(is_news));
     if let Some(screen) = &view.screen {
         words.extend(trouble::setbacks(before.screen.as_deref().unwrap_or_default(), screen));
     }
@@ -209,8 +210,7 @@ impl Person<'_, '_> {
             }
             let takes_turn = |index: &usize| {
                 let process = &stage.traffic.processes[*index];
-                process.startup.has_begun()
-                    && (*index != broken || process.exit.is_none() && !stage.links[broken].was_killed)
+                process.startup.has_begun() && (*index != broken || process.exit.is_none() && !process.was_killed)
             };
             let is_still = stage.clock.now > began.max(stage.moved_at) + SECOND_THOUGHTS;
             match stage.traffic.conversation.last().is_some_and(takes_turn) && stage.prompts.waiting.is_empty() {
@@ -238,7 +238,7 @@ impl Person<'_, '_> {
     pub fn excuses_exit(&mut self) -> bool {
         let (stage, before) = (&*self.stage, self.view_before_fault.screen.as_deref().unwrap_or_default());
         let has_lost_cli =
-            stage.links.iter().any(|link| link.was_killed) || stage.faults.has_done(self.cursor.0, "deaf");
+            stage.traffic.processes.iter().any(|it| it.was_killed) || stage.faults.has_done(self.cursor.0, "deaf");
         let screen = stage.program.as_ref().and_then(Program::last_words).filter(|_| has_lost_cli);
         let has_told =
             screen.is_some_and(|it| !trouble::setbacks(before, it).is_empty() && !trouble::has_stack_trace(it));
@@ -269,6 +269,8 @@ mod tests {
         };
         let before = with_notes(&["Turn done"]);
         assert_eq!(news(&before, &with_notes(&["Turn done", "Turn done", " "])), None);
+        assert_eq!(news(&before, &with_notes(&["Turn done", "✓ Finished in 3 s"])), None);
+        assert!(news(&before, &with_notes(&["Done: the CLI exited"])).is_some());
         assert_eq!(news(&before, &with_notes(&["Turn done", "It died"])).as_deref(), Some("It died"));
         assert_eq!(news(&before, &View { state: State::Errored, ..before.clone() }).as_deref(), Some(""));
     }

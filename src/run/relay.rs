@@ -35,8 +35,6 @@ pub struct Link {
     unfinished: Vec<u8>,
     /// A prompt in plain text whose author is not known yet.
     plain_prompt: Option<String>,
-    /// conform has killed the CLI.
-    pub was_killed: bool,
     /// The client itself has asked to be told when the CLI is idle.
     pub wants_state: bool,
 }
@@ -232,8 +230,9 @@ impl Stage<'_> {
 
     /// Sends a signal of the client's.
     pub fn signal(&mut self, index: usize, name: &str) {
-        if let Link { cli: Some(cli), was_killed: false, .. } = &mut self.links[index] {
-            self.traffic.processes[index].client_signalled(name);
+        let process = &mut self.traffic.processes[index];
+        if let Some(cli) = self.links[index].cli.as_mut().filter(|_| !process.was_killed) {
+            process.client_signalled(name);
             cli.take(Input::Signal(name.into()));
         }
     }
@@ -242,10 +241,10 @@ impl Stage<'_> {
     pub fn kill(&mut self, index: usize) {
         if self.runner.client.is_none() && self.faults.injected.iter().all(|(process, _)| *process != index) {
             self.signal(index, KILL);
-        } else if let Link { cli: Some(cli), was_killed: was_killed @ false, .. } = &mut self.links[index] {
-            self.traffic.processes[index].remark(&Remark::Fault("kill".into()));
+        } else if let Some(cli) = self.links[index].cli.as_mut().filter(|_| !self.traffic.processes[index].was_killed) {
+            self.traffic.processes[index].killed();
             cli.take(Input::Signal(KILL.into()));
-            (*was_killed, self.prompts.may_repeat) = (true, true);
+            self.prompts.may_repeat = true;
         }
     }
 

@@ -74,3 +74,18 @@ impl Drop for Slot<'_> {
         self.slots.freed.notify_one();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_slot_gets_another_port_and_none_that_is_in_use() {
+        let slots = Slots::new(1);
+        let first = slots.take().unwrap().port;
+        let _listener = TcpListener::bind((Ipv4Addr::LOCALHOST, first)).unwrap();
+        slots.counts().port_offset -= 1;
+        let [second, third] = [(); 2].map(|()| slots.take().unwrap().port);
+        assert!(second != first && third != second && PORTS.contains(&second), "{first} {second} {third}");
+    }
+}

@@ -156,8 +156,7 @@ impl<'a> Stage<'a> {
 
     /// The client's fault ends the scenario.
     pub fn blame(&self, fault: &str) -> Halt {
-        let started = self.traffic.processes.iter().zip(&self.links).filter(|(_, link)| !link.was_killed);
-        let refusal = started.map(|(it, _)| it).rfind(|it| it.command.is_session() && it.has_refused());
+        let refusal = self.traffic.processes.iter().rfind(|it| it.command.is_session() && it.has_refused());
         if self.has_bypassed_stand_in && self.traffic.conversation.is_empty() {
             return Halt::Trouble(RunError::OtherCli);
         } else if refusal.is_some_and(|process| process.stderr.iter().any(|line| line.contains("root/sudo"))) {

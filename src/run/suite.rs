@@ -132,6 +132,7 @@ impl Runner<'_> {
             Ok::<_, ReplayError>(Checked { failures: failures.clone(), ..checked })
         };
         let mut checked = Replay { quotes_captures: true, ..*replay }.shared(&capture, false, pass)?;
+        checked.view_checks += u64::from(recording.has_judged_death);
         checked.unchecked = recording.unchecked.iter().map(|line| format!("{}:{line}", scenario.origin)).collect();
         Ok(checked)
     }

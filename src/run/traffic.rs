@@ -37,6 +37,8 @@ pub struct Process {
     pub stderr: Vec<String>,
     pub has_eof: bool,
     pub was_signalled: bool,
+    /// conform has killed the CLI.
+    pub was_killed: bool,
     pub exit: Option<Exit>,
     /// For each prompt that waits for its turn, and for the turn that runs: whether it is the client's own.
     pub waiting_turns: VecDeque<bool>,
@@ -62,6 +64,7 @@ impl Process {
             stderr: Vec::new(),
             has_eof: false,
             was_signalled: false,
+            was_killed: false,
             exit: None,
             waiting_turns: VecDeque::new(),
             is_in_own_turn: false,
@@ -126,6 +129,11 @@ impl Process {
         self.record(|writer, time| writer.signal(time, name));
     }
 
+    pub fn killed(&mut self) {
+        self.was_killed = true;
+        self.remark(&Remark::Fault("kill".into()));
+    }
+
     pub fn cli_wrote(&mut self, side: Side, line: &[u8], message: Option<Value>) {
         self.record(|writer, time| writer.line(time, side, line));
         if side == Side::Stderr {
@@ -184,7 +192,12 @@ impl Process {
     }
 
     pub fn has_refused(&self) -> bool {
-        self.exit.as_ref().is_some_and(|exit| self.startup.is_refusal(exit))
+        !self.was_killed && self.exit.as_ref().is_some_and(|exit| self.startup.is_refusal(exit))
+    }
+
+    /// Whether conform killed it before it had finished any turn.
+    pub fn has_died_in_turn(&self) -> bool {
+        self.was_killed && self.last_result().is_none() && self.exit != Some(Exit::Code(0))
     }
 
     /// Whether its stdout has a line for each message.

@@ -80,7 +80,11 @@ fn slip(what: &str, typed: &str, known: &str) -> Option<String> {
         return None;
     }
     let plain = |name: &str| name.replace(['_', '-'], "").to_lowercase();
-    let scored = known.split_whitespace().map(|name| (strsim::damerau_levenshtein(&plain(typed), &plain(name)), name));
+    let typed_plain = plain(typed);
+    let names = known.split_whitespace().map(|name| (plain(name), name));
+    // One keystroke changes the length by at most one character, which is far quicker to find out.
+    let names = names.filter(|(plain, _)| plain.len().abs_diff(typed_plain.chars().count()) <= 1);
+    let scored = names.map(|(plain, name)| (strsim::damerau_levenshtein(&typed_plain, &plain), name));
     let letters = |name: &str| plain(name).bytes().map(u32::from).sum::<u32>();
     let is_likely = |name: &str| name.len() >= SHORTEST_WITH_SLIPS || letters(name) == letters(typed);
     let near = scored.filter(|(distance, name)| *distance <= 1 && is_likely(name));

@@ -4,12 +4,13 @@ mod fields;
 mod oracle;
 mod records;
 
+use std::borrow::Cow;
 use std::io;
 use std::path::PathBuf;
 
 use rustc_hash::FxHashMap;
 
-use crate::capture::{Capture, FlawKind, ReadError};
+use crate::capture::{Capture, FlawKind, ReadError, raw};
 use crate::check::reducer::Reducer;
 use crate::check::replay::ReplayError;
 use crate::check::rules::About;
@@ -96,6 +97,9 @@ impl Search<'_> {
         for at in 0..self.parts.len() {
             if self.parts[at].bytes.contains(&b'\n') {
                 self.attempt_as(at, crate::protocol::unindented(&self.parts[at].bytes))?;
+            }
+            if let Cow::Owned(plain) = raw::without_colours(&self.parts[at].bytes) {
+                self.attempt_as(at, plain)?;
             }
             let (mut cut_from, mut tries) = (usize::MAX, 0);
             for cut in fields::cuts(&self.parts[at].bytes) {

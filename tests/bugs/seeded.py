@@ -491,3 +491,11 @@ class KeepsFirstModel(Buggy):
         first = self.model
         super().handle(message)
         self.model = first or self.model
+
+
+class ModelOfEachLine(Buggy):
+    """Takes the model from each `assistant` line, a subagent's too."""
+
+    def assistant(self, message: Json, parent: str | None) -> None:
+        super().assistant(message, parent)
+        self.model = message["message"]["model"]

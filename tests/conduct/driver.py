@@ -3,7 +3,9 @@
 What it shows is left to the adapter of `tests/bugs`, so an argument such as `AlwaysReady` gives it that bug.
 """
 
+import base64
 import json
+import mimetypes
 import os
 import subprocess
 import sys
@@ -40,6 +42,16 @@ def user_line(content: object) -> Json:
     return {"type": "user", "message": {"role": "user", "content": content}}
 
 
+def file_block(path: str) -> Json:
+    kind = "image/gif" if "mislabels-files" in HABITS else mimetypes.guess_type(path)[0]
+    source = {"type": "base64", "media_type": kind, "data": base64.b64encode(Path(path).read_bytes()).decode()}
+    return {"type": "document" if path.endswith(".pdf") else "image", "source": source}
+
+
+def with_files(text: str, paths: list[str]) -> list[Json]:
+    return [*map(file_block, paths), {"type": "text", "text": text}]
+
+
 class Client:
     def __init__(self) -> None:
         name = next((habit for habit in HABITS if habit[0].isupper()), "Sound")
@@ -52,7 +64,7 @@ class Client:
         # The lines that it leaves until its request is answered.
         self.unread: list[str] | None = None
         self.cwd = self.session = ""
-        self.is_busy = self.is_in_own_turn = self.has_prompted = self.has_allowed = False
+        self.is_busy = self.is_in_own_turn = self.has_prompted = self.has_allowed = self.has_denied = False
         self.requests = 0
 
     def ask_adapter(self, action: Json) -> Any:
@@ -92,6 +104,13 @@ class Client:
         for _ in range(2 if "prompts-twice" in HABITS else 1):
             self.send(user_line(content), shown=user_line(text))
 
+    def attach(self, text: str, paths: list[str]) -> None:
+        self.is_busy = True
+        sent: object = with_files(text, paths * (2 if "sends-files-twice" in HABITS else 1))
+        if "names-files" in HABITS:
+            sent = "\n@".join([text, *paths])
+        self.send(user_line(sent), shown=user_line(with_files(text, paths)))
+
     def read(self, cli: subprocess.Popen[str]) -> None:
         for text in cli.stdout or []:
             with self.lock:
@@ -126,6 +145,8 @@ class Client:
                     self.answer({"call": call, "allow": "approves-by-itself" in HABITS})
                 elif self.has_allowed and "allows-for-good" in HABITS:
                     self.answer({"call": call, "allow": True})
+                elif self.has_denied and "denies-for-good" in HABITS:
+                    self.answer({"call": call, "allow": False})
             case {"type": "control_cancel_request", "request_id": gone}:
                 self.asking = {call: it for call, it in self.asking.items() if it["request_id"] != gone}
             case {"type": "result"}:
@@ -142,6 +163,7 @@ class Client:
         request = self.asking.pop(next(iter(self.asking)) if "answers-oldest" in HABITS else action["call"])
         given = request["request"]["input"]
         self.has_allowed |= action["allow"]
+        self.has_denied |= not action["allow"]
         if "blanks-input" in HABITS:
             given = given | {"content": ""}
         if "answers" in action:
@@ -177,7 +199,7 @@ class Client:
             shows = ["prompts", "text", "tools", "permissions"]
         if "keeps-turns" in HABITS:
             shows = ["text", "tools", "permissions"]
-        can = [] if "only-prompts" in HABITS else ["answer", "interrupt", "resume", "set-mode"]
+        can = [] if "only-prompts" in HABITS else ["answer", "attach", "interrupt", "resume", "set-mode"]
         return {"version": 1, "shows": shows, "can": can, "lacks": ["commands"] if "own-commands" in HABITS else []}
 
     def act(self, action: Json) -> None:
@@ -188,6 +210,9 @@ class Client:
                 answer = self.ask_adapter(action)
                 if "keeps-turns" in HABITS and answer["view"]["state"] not in ("ready", "errored"):
                     answer["view"]["blocks"] = []
+                if HABITS & {"calls-on-top", "calls-in-first-turn"}:
+                    blocks, kept = answer["view"]["blocks"], int("calls-in-first-turn" in HABITS)
+                    blocks[kept:] = sorted(blocks[kept:], key=lambda block: block["kind"] != "tool")
                 print(json.dumps(answer), flush=True)
             case "open":
                 self.close()
@@ -195,6 +220,8 @@ class Client:
                     write(self.adapter, {"type": "forget"})
                 self.cwd = action["cwd"]
                 time.sleep(4 if "starts-slowly" in HABITS else 0)
+            case "prompt" if action.get("attachments"):
+                self.attach(action["text"], action["attachments"])
             case "prompt":
                 self.prompt(action["text"])
             case "answer":

@@ -64,6 +64,7 @@ pub const RECORDED: &str = "
     NoCallFails               permission-deny       tool-details-shown
     CountsNoImages            image-result          images-shown
     KeepsFirstModel           set-model             model-shown
+    ModelOfEachLine           agent-file-full       model-shown
 ";
 
 /// The bugs that take a variant: the bug, the capture, the variation, and the rule or the kind of failure.

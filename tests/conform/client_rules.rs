@@ -178,6 +178,15 @@ fn call_shown() {
     );
     let rename = |view: &mut View| each(view, BlockKind::Tool).for_each(|it| it.text = "● Read(list.txt)".into());
     assert_eq!(spoilt("permission-allow", rename), ["call-shown"]);
+    let as_last = |view: &mut View| {
+        let last = each(view, BlockKind::Tool).last().map(|call| format!("Read({})", call.input["file_path"]));
+        each(view, BlockKind::Tool).for_each(|call| call.text = last.clone().unwrap());
+    };
+    assert_eq!(spoilt("permission-parallel", as_last), ["call-shown"]);
+    let as_own = |view: &mut View| {
+        each(view, BlockKind::Tool).for_each(|call| call.text = format!("{} {}", call.name, call.input))
+    };
+    assert_eq!(spoilt("*", as_own), [""; 0]);
     assert_eq!(
         spoilt("permission-allow", |view| each(view, BlockKind::Tool).for_each(|it| it.text = "Saving".into())),
         [""; 0]
@@ -197,6 +206,11 @@ fn tool_details_shown() {
     for spoil in spoils {
         assert_eq!(spoilt("permission-deny", spoil), ["tool-details-shown"]);
     }
+    fn cut_content(view: &mut View, mark: &str) {
+        each(view, BlockKind::Tool).for_each(|call| call.input["content"] = format!("ro{mark}").into());
+    }
+    assert_eq!(spoilt("permission-deny", |view| cut_content(view, "")), ["tool-details-shown"]);
+    assert_eq!(spoilt("permission-deny", |view| cut_content(view, "…")), [""; 0]);
     let tidy = |view: &mut View| {
         for call in each(view, BlockKind::Tool) {
             call.name = call.name.replace("mcp__", "").replace("__", ": ");
@@ -222,6 +236,11 @@ fn error_shown() {
     assert_eq!(spoilt("interrupt-streaming", |view| view.error = Some("[ede_diagnostic] stop".into())), rule);
     assert_eq!(spoilt("api-error", |view| view.error.iter_mut().for_each(|it| it.insert_str(0, "success: "))), rule);
     assert_eq!(spoilt("text", |view| view.error = Some("Overloaded".into())), rule);
+    fn after_stop(view: &mut View, words: &str) {
+        view.error = (view.outcome == Some(TurnOutcome::Interrupted)).then(|| words.into());
+    }
+    assert_eq!(spoilt("interrupt-streaming", |view| after_stop(view, "error_during_execution")), rule);
+    assert_eq!(spoilt("interrupt-streaming", |view| after_stop(view, "Error: the request was aborted")), [""; 0]);
     assert_eq!(
         spoilt("api-error", |view| view.error.iter_mut().for_each(|it| *it = it.replace("API Error: 400", "Sorry!"))),
         [""; 0]
@@ -235,6 +254,7 @@ fn context_mode_model_and_images_shown() {
     assert_eq!(spoilt("permission-modes", |view| view.permission_mode = Some("default".into())), ["mode-shown"]);
     assert_eq!(spoilt("set-model", |view| view.model = Some("opus".into())), ["model-shown"]);
     assert_eq!(spoilt("text", |view| view.model = Some("opus".into())), [""; 0]);
+    assert_eq!(spoilt("text", |view| view.model = Some("claude".into())), ["model-shown"]);
     for capture in ["image-prompt", "image-result"] {
         assert_eq!(spoilt(capture, |view| view.blocks.iter_mut().for_each(|it| it.images = 0)), ["images-shown"]);
     }

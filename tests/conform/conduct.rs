@@ -43,6 +43,10 @@ fn a_deed_that_has_the_wrong_effect_fails() {
         ("keeps-prompts newest-first", "queued-message[s]", "in another order than they were typed"),
         ("allows-as-it-stops", "interrupt-permissio[n]", "who had only pressed Stop"),
         ("allows-for-good", "permission-each-tim[e]", "allowed a call of Bash by itself"),
+        ("denies-for-good", "permission-after-denia[l]", "denied a call of Bash by itself"),
+        ("sends-files-twice", "image-promp[t]", "sent 2 attachments with the prompt"),
+        ("mislabels-files", "image-promp[t]", "sent a wrong type or wrong bytes for the attachment"),
+        ("calls-in-first-turn", "permission-mode[s]", "error[blocks-ordered]"),
         ("ignores-stop", "interrupt-permissio[n]", "did not interrupt or end the CLI"),
     ] {
         test(habit, &format!("{scenario} --start-timeout 5")).exits(1).says(words);
@@ -91,8 +95,7 @@ fn a_program_must_tell_why_a_turn_failed() {
         .exits(1)
         .says("neither stdout nor stderr says why");
     test_command(&format!("exec 2>/dev/null; {ask}; true"), "killed-streamin[g]").exits(1).says("the CLI had died");
-    test_command(&format!("exec 2>/dev/null; {ask} || echo It failed."), "killed-streamin[g]")
-        .says("ok      killed-streaming");
+    test_command(&format!("exec 2>/dev/null; {ask} || echo It failed."), "killed-streamin[g]").exits(0);
     test_command(&format!("{ask} | tr -d ' '"), "tex[t]").exits(1).says("spaces between words are missing");
     test_command(&format!("{ask} >&2"), "api-erro[r]").exits(0);
     test_command(&format!("{ask} | sed s/harbour/port/"), "tex[t]").exits(1).says("and has it only up to `");
@@ -113,6 +116,9 @@ fn sound_habits_pass() {
         ("keeps-prompts", "queued-message[s]", "ok: 1 capture"),
         ("denies-as-it-stops", "interrupt-permissio[n]", "ok: 1 capture"),
         ("keeps-turns", "tools-paralle[l] permission-allo[w]", "ok: 2 captures"),
+        ("", "images-then-promp[t] cli-dies-with-tas[k]", "ok: 2 captures"),
+        ("names-files", "images-then-promp[t]", "ok: 1 capture"),
+        ("calls-on-top", "permission-mode[s]", "ok: 1 capture"),
         ("starts-slowly", "tex[t]", "ok: 1 capture"),
         ("own-commands", "tex[t] compact-manua[l]", "ok: 1 capture"),
     ] {
@@ -175,6 +181,7 @@ mod slow {
             ["SummedUsageAsContext", "context-size", "context-shown"],
             ["ShowsRefusedMode", "mode-refused", "mode-shown"],
             ["DropsServerTools", "server-tools", "nothing-dropped"],
+            ["TasksOutliveProcess", "cli-dies-with-task", "tasks-shown"],
             ["DoublesDeltas", "text", "text-altered"],
         ]);
     }

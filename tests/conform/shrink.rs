@@ -102,6 +102,19 @@ fn the_result_has_the_inputs_form() {
 }
 
 #[test]
+fn colour_codes_do_not_keep_a_logs_fields_from_being_cut() {
+    let log = |colour: &str| {
+        let messages = parsed(&lost_tool_result()).into_iter().filter(|record| record["msg"].is_object());
+        let line =
+            |record: Value| format!("debug: {}\n", record["msg"]).replace("\"type\"", &format!("{colour}\"type\""));
+        let desk = Desk::with(String::from_iter(messages.map(line)));
+        desk.run("shrink in.jsonl --rule tool-unanswered -o out.jsonl").exits(0);
+        desk.text("out.jsonl")
+    };
+    assert_eq!(log("\x1b[34;1m"), log(""));
+}
+
+#[test]
 fn levels_apply_and_expected_findings_do_not() {
     let desk = Desk::with(lost_tool_result());
     desk.put("conform.toml", "[[expected]]\ncapture = '*.jsonl'\nrule = 'tool-unanswered'\nreason = 'Known.'");

@@ -5,6 +5,7 @@ mod desk;
 mod dialog;
 mod diffs;
 mod message;
+mod plan;
 mod replay;
 mod requests;
 mod settings;
@@ -247,6 +248,9 @@ impl Exchange for Acp {
 
     fn review(&mut self, has_history: bool, effects: &mut Effects) {
         diffs::check(&self.transcript, &self.wire, &mut self.faults);
+        // A turn that was cut off may have left the agent behind the CLI.
+        let last_plan = self.transcript.last_plan.iter().filter(|_| self.outcome == Some(TurnOutcome::Success));
+        last_plan.for_each(|entries| plan::check(entries, &self.wire, &mut self.faults));
         self.usage
             .iter()
             .for_each(|usage| turn::check_size(usage.size, &self.last_result, &self.wire, &mut self.faults));

@@ -461,6 +461,26 @@ fn a_plan_stands_for_the_call_that_makes_it() {
 }
 
 #[test]
+fn the_last_plan_is_the_clis_list() {
+    let breaches = |entries: &[[&str; 2]]| {
+        let mut editor = Editor::in_turn();
+        for (id, subject) in [("1", "Sail"), ("2", "Moor")] {
+            editor.tool("TaskCreate", json!({"subject": subject}), json!({"task": {"id": id}}));
+        }
+        editor.tool("TaskUpdate", json!({"taskId": "1", "status": "completed"}), json!({"success": true}));
+        let entry = |[content, status]: &[&str; 2]| json!({"content": content, "priority": "low", "status": status});
+        editor.update(json!({"sessionUpdate": "plan", "entries": Vec::from_iter(entries.iter().map(entry))}));
+        editor.end(json!({}), "end_turn");
+        editor.acp.review(false, &mut editor.effects);
+        editor.breaches()
+    };
+    assert_eq!(breaches(&[["Sail", "completed"], ["Moor", "pending"]]), []);
+    assert_eq!(breaches(&[["Moor", "pending"]]), []);
+    assert_eq!(breaches(&[["Sail", "pending"], ["Moor", "pending"]]), [StalePlan]);
+    assert_eq!(breaches(&[["Sail", "completed"]]), [StalePlan]);
+}
+
+#[test]
 fn a_plan_that_waits_for_approval_is_shown_once() {
     let plan = json!({"sessionUpdate": "plan_update", "plan": {"type": "markdown", "planId": "p", "content": "Sail."}});
     let (proposal, asked) = (call(json!({"rawInput": {"plan": "Sail."}})), permission(&["allow_once", "reject_once"]));

@@ -33,6 +33,8 @@ pub struct Transcript {
     message_ends: BTreeMap<Option<String>, usize>,
     /// Every entry of a plan that the agent has sent.
     entries: FxHashSet<String>,
+    /// The entries of the last plan that had a list.
+    pub last_plan: Option<Vec<PlanEntry>>,
     /// The last plan that it has sent as Markdown.
     plan: String,
     /// The ids of the compactions that are under way.
@@ -111,7 +113,8 @@ impl Transcript {
     }
 
     fn on_plan(&mut self, entries: Vec<PlanEntry>) {
-        self.entries.extend(entries.into_iter().map(|entry| entry.content));
+        self.entries.extend(entries.iter().map(|entry| entry.content.clone()));
+        self.last_plan = Some(entries);
     }
 
     fn on_chunk(

@@ -45,6 +45,8 @@ pub enum Part {
 pub struct Overheard {
     /// Every call on the wire, in order.
     pub calls: Vec<Call>,
+    /// How many of them came before the conversation was last cleared.
+    pub calls_before_reset: usize,
     call_at: FxHashMap<String, usize>,
     /// The model's words in this turn, as they streamed and as they ended.
     said: [String; 2],
@@ -79,6 +81,9 @@ impl Overheard {
             Some("result") => !is_clean(message),
             _ => kind == Some("rate_limit_event"),
         };
+        if kind == Some("conversation_reset") {
+            self.calls_before_reset = self.calls.len();
+        }
         let answer = &message["response"]["response"];
         self.context_sizes.extend(["maxTokens", "rawMaxTokens"].iter().filter_map(|key| answer[key].as_u64()));
         let delta = &message["event"]["delta"];

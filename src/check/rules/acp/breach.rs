@@ -87,6 +87,8 @@ kinds! {
         "`oldText` is the text before, or null for a new file, and `newText` the text after";
     RepeatedPlan: "acp-call", "a plan is shown twice, as a plan and as a call", "agent-plan",
         "An editor shows both";
+    StalePlan: "acp-call", "the plan is not the CLI's list of things to do", "agent-plan#updating-plans",
+        "Each update MUST list all entries with their current status";
     LoadFailed: "acp-replay", "a session can't be loaded", "session-setup#loading-sessions",
         "With `loadSession`, `session/load` MUST restore it", "ACP-LOAD-001";
     ReplayLacks: "acp-replay", "`session/load` leaves out a part of the conversation, or moves it",

@@ -59,8 +59,9 @@ rules! {
     acp_call::AcpCall "acp-call" {
         broken_when: "An update or a permission request names a call that was not announced, a call is announced \
             twice, or its diff is not the change that was made. Or a permission request has no option that allows, \
-            has none that rejects, or shows a command's description and not the command. Or a plan is shown twice.",
-        but_not: "A diff of only the lines that changed.",
+            has none that rejects, or shows a command's description and not the command. Or a plan is shown twice, or \
+            ends up other than the CLI's list of things to do.",
+        but_not: "A diff of only the lines that changed. A plan that leaves out what is done.",
         why: "The editor drops the update, or asks the user to allow something that it can't show.",
         fix: "The CLI's permission request can overtake its call, so announce the call at whichever comes first. A \
             heartbeat's call is its `parent_tool_use_id`. The old text of a file is in the `tool_use_result`.",

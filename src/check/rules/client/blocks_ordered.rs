@@ -11,7 +11,8 @@ impl Rule for BlocksOrdered {
         level: Error,
         judges: &[Shows::Prompts, Shows::Text, Shows::Thinking, Shows::Tools],
         broken_when: "Prompts and texts of one thread are not in the order in which they were sent. The same goes \
-            for thinking among itself, and for the calls of different messages.",
+            for thinking among itself, and for the calls of different messages. Or thinking or a call stands between two prompts that both \
+            came before it.",
         but_not: "Calls or thinking that are listed apart from the text. A prompt that was sent during a turn may \
             stand anywhere among that turn's blocks.",
         why: "The user reads an answer before its question.",
@@ -24,6 +25,8 @@ impl Rule for BlocksOrdered {
         }
         // For each list that has an order: the block so far that was sent last.
         let (mut latest, mut prompt) = (FxHashMap::<_, &Found>::default(), None::<&Found>);
+        // Of the thinking and the calls below that prompt, the one that was sent last.
+        let mut work = None::<&Found>;
         for found in moment.alignment.found.iter().filter(|it| it.expected.class.is_shown_by(moment.profile)) {
             let Found { expected, .. } = found;
             let is_call = expected.class == Class::Tool;
@@ -36,6 +39,9 @@ impl Rule for BlocksOrdered {
             }
             if expected.class == Class::Prompt && expected.is_owed_by(moment.profile) {
                 misplaced = misplaced.or(prompt.replace(found).filter(|it| it.expected.message > expected.message));
+                misplaced = misplaced.or(work.take().filter(|it| expected.when.end() < it.expected.when.start()));
+            } else if prompt.is_some() && expected.parent.is_none() && (is_call || expected.class.is_thinking()) {
+                work = work.into_iter().chain([found]).max_by_key(|it| it.expected.when.start());
             }
             tally.checks += u64::from(expected.is_new);
             let Some(above) = misplaced else { continue };

@@ -2,7 +2,7 @@ use rustc_hash::FxHashSet;
 
 use crate::check::rules::ledger::ExpectedCall;
 use crate::check::rules::prelude::*;
-use crate::protocol::ToolUse;
+use crate::protocol::{Raw, Span, ToolUse};
 
 /// A shorter result, such as `Done`, may be the client's own word.
 const TELLING: usize = 5;
@@ -21,7 +21,7 @@ impl Rule for CallShown {
         level: Error,
         judges: &[Shows::Tools],
         broken_when: "A tool block has a `result` before the tool has run, has the result of another call, or is \
-            shown under another tool's name.",
+            shown under another tool's name, or with the file or the command of the call beside it.",
         but_not: "A result of your own for a call that was denied, cancelled or cut off.",
         why: "The user believes that something was done which was not.",
         fix: "Leave `result` out until the `tool_result` with the call's id comes, and take the name from the call \
@@ -62,6 +62,19 @@ impl Rule for CallShown {
         };
         let names: FxHashSet<&str> = calls().map(|(_, call)| &*call.name).collect();
         let results: FxHashSet<&str> = calls().filter_map(|(_, call)| text_of(call)).collect();
+        for ((first, a), (second, b)) in calls().zip(calls().skip(1)) {
+            for (Found { expected, block, .. }, own, other) in [(first, a, b), (second, b, a)] {
+                let is_named = |subject: &String| block.text.contains(subject);
+                if block.text != own.name
+                    && let Some(other) = subject_of(other).filter(is_named)
+                    && own.input.as_ref().is_some_and(|input| !input.contains(&other))
+                    && let Some(own) = subject_of(own).filter(|own| !is_named(own) && !own.contains(&other))
+                {
+                    let both = [format!("a title about {}", quoted(&own)), quoted(&block.text)];
+                    moment.report_at(tally, &expected.place, "a call is shown with another call's title", both, true);
+                }
+            }
+        }
         for (Found { expected, block, .. }, call) in calls() {
             tally.checks += u64::from(expected.is_new);
             let is_open = call.result.is_none() && is_running && expected.when.start().0 > self.running_since;
@@ -99,6 +112,13 @@ impl Rule for CallShown {
             }
         }
     }
+}
+
+/// The name of the file that a call is about, or its command.
+fn subject_of(call: &ExpectedCall) -> Option<String> {
+    let input = Raw { json: call.input.as_deref()?, span: Span::default() };
+    let file = input.string_at("file_path").and_then(|path| Some(path.rsplit(['/', '\\']).next()?.to_owned()));
+    file.or_else(|| Some(input.string_at("command")?.to_string())).filter(|subject| subject.len() >= TELLING)
 }
 
 fn text_of(call: &ExpectedCall) -> Option<&str> {

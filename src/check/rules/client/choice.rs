@@ -49,6 +49,12 @@ impl Choice {
         }
     }
 
+    /// Whether the wire leaves it open that the setting is what is shown.
+    pub fn may_be(&self, shown: &str, names: fn(&str, &str) -> bool) -> bool {
+        self.allowed.is_empty()
+            || self.allowed.iter().chain(self.asked.values()).any(|value| names(shown, value) || names(value, shown))
+    }
+
     /// `names` tells whether what is shown stands for a value.
     pub fn judge(
         &self,

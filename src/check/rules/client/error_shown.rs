@@ -1,4 +1,5 @@
 use crate::check::rules::align::letters::Letters;
+use crate::check::rules::align::screen::trouble;
 use crate::check::rules::prelude::*;
 use crate::check::view::TurnOutcome;
 use crate::protocol::wording::heart_of;
@@ -12,6 +13,8 @@ pub struct ErrorShown {
     expected: Option<(Place, Option<Vec<String>>)>,
     /// The last `result`, if Stop brought it about.
     stopped: Option<Place>,
+    /// The last view's `error`, which a client need not clear at a Stop.
+    earlier: Option<String>,
 }
 
 impl Rule for ErrorShown {
@@ -20,7 +23,8 @@ impl Rule for ErrorShown {
         level: Error,
         judges: &[Shows::Error],
         broken_when: "After a turn that failed, the view's `error` does not hold the CLI's reason, or says \
-            `success`. After a turn that succeeded, it is still there. After Stop, it holds the CLI's `[ede_diagnostic]`.",
+            `success`. After a turn that succeeded, it is still there. After Stop, it holds the CLI's `[ede_diagnostic]`, \
+            or tells of a failure and not of the stop.",
         but_not: "Words of your own around the reason. Only its first sentence, without `API Error: 400`. The \
             subtype in its place, where that names a limit.",
         why: "The user can't tell a bad key from a full context. An API failure has the subtype `success`, so that \
@@ -53,10 +57,16 @@ impl Rule for ErrorShown {
     }
 
     fn view(&mut self, moment: &Moment, tally: &mut Tally) {
-        let diagnostic = moment.view.error.as_deref().filter(|error| error.contains(DIAGNOSTIC));
-        if let Some((place, shown)) = self.stopped.as_ref().zip(diagnostic).filter(|_| moment.is_after_result) {
+        let earlier = std::mem::replace(&mut self.earlier, moment.view.error.clone());
+        if let Some((place, shown)) =
+            self.stopped.as_ref().zip(moment.view.error.as_deref()).filter(|_| moment.is_after_result)
+        {
             let both = ["no `error`".into(), quoted(shown)];
-            moment.report_at(tally, place, "the CLI's own diagnostic is shown as an error after Stop", both, false);
+            if shown.contains(DIAGNOSTIC) {
+                moment.report_at(tally, place, "the CLI's own diagnostic is shown as an error after Stop", both, false);
+            } else if trouble::blames_stop(shown) && earlier.as_deref() != Some(shown) {
+                moment.report_at(tally, place, "a turn that the person stopped is shown as a failure", both, false);
+            }
         }
         let Some((place, reasons)) = self.expected.as_ref().filter(|_| moment.is_after_result) else { return };
         // `nothing-dropped` looks for the reason on a screen.

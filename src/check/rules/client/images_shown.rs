@@ -1,6 +1,8 @@
 use crate::check::rules::prelude::*;
 use crate::check::view::BlockKind;
 
+const ENDINGS: [&str; 6] = [".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf"];
+
 #[derive(Clone, Default)]
 pub struct ImagesShown;
 
@@ -11,7 +13,7 @@ impl Rule for ImagesShown {
         judges: &[Shows::Images],
         broken_when: "The `images` of the view's prompts, or of a tool block, is not the number of images and \
             documents that they hold.",
-        but_not: "An attachment that a live client shows, and only names to the CLI.",
+        but_not: "A file that a prompt only names, for the CLI to read.",
         why: "The user can't see what the model saw.",
         fix: "Count the `image` and `document` blocks in a prompt's `content`, and in a tool result's.",
     };
@@ -41,7 +43,9 @@ impl Rule for ImagesShown {
         let blocks =
             moment.view.blocks.iter().filter(|block| block.kind == BlockKind::Prompt && block.thread().is_none());
         let shown = blocks.map(|block| block.images).fold(0, u64::saturating_add);
-        if owed.max(shown) > 0 && !tally.passes((owed..=prompts().map(|it| it.images).sum()).contains(&shown)) {
+        let named = |text: &str| ENDINGS.iter().map(|ending| text.matches(ending).count() as u64).sum::<u64>();
+        let most = || prompts().map(|it| it.images + named(&it.text.to_lowercase())).sum();
+        if owed.max(shown) > 0 && !tally.passes((owed..=most()).contains(&shown)) {
             moment.report_at(
                 tally,
                 &last.place,

@@ -4,7 +4,11 @@ use crate::check::rules::prelude::*;
 use crate::protocol::models;
 
 #[derive(Clone, Default)]
-pub struct ModelShown(Choice);
+pub struct ModelShown {
+    choice: Choice,
+    /// The model on the last line of a subagent's.
+    subagents: Option<(String, Place)>,
+}
 
 impl Rule for ModelShown {
     const ABOUT: About = About {
@@ -12,7 +16,7 @@ impl Rule for ModelShown {
         level: Error,
         judges: &[Shows::Model],
         broken_when: "After a `result`, the view's `model` is not the one that the CLI last confirmed. Or it is \
-            one that the CLI has just refused.",
+            one that the CLI has just refused, or a subagent's.",
         but_not: "An alias or a short name of the same model. The model that answered, after a fallback. After a \
             local command, which may have changed it.",
         why: "The user pays for, or trusts, another model than the one on the screen.",
@@ -22,15 +26,19 @@ impl Rule for ModelShown {
     const IS_PER_PROCESS: bool = true;
 
     #[inline]
-    fn message(&mut self, side: Side, message: &Message, entry: &Entry, _: &Ledger, _: &mut Tally) {
+    fn message(&mut self, side: Side, message: &Message, entry: &Entry, ledger: &Ledger, _: &mut Tally) {
         match &message.body {
-            Body::System(System::Init) if side == Side::Cli => self.0.confirm(message, "model", entry),
-            Body::System(System::Fallback) => self.0.allow(&message.string("fallback_model").unwrap_or_default()),
+            Body::System(System::Init) if side == Side::Cli => self.choice.confirm(message, "model", entry),
+            Body::System(System::Fallback) => self.choice.allow(&message.string("fallback_model").unwrap_or_default()),
             Body::Assistant(assistant) if message.parent.is_none() && !assistant.is_synthetic() => {
-                assistant.model.iter().for_each(|model| self.0.allow(model));
+                assistant.model.iter().for_each(|model| self.choice.allow(model));
+            }
+            Body::Assistant(assistant) if message.parent.is_some() && !ledger.is_brief => {
+                self.subagents =
+                    assistant.model.as_ref().map(|model| (model.to_string(), Place::new(entry, model.span)));
             }
             Body::Result(_) if message.get("local_command").is_some() => *self = Self::default(),
-            _ => self.0.follow(["set_model", "model"], side, message, entry),
+            _ => self.choice.follow(["set_model", "model"], side, message, entry),
         }
     }
 
@@ -41,6 +49,13 @@ impl Rule for ModelShown {
                 || (shown.len() > 3 && !shown.eq_ignore_ascii_case("claude") && Letters::new(model).holds(shown))
                 || models::fits(shown, model)
         };
-        self.0.judge("model", moment.view.model.as_deref(), names, moment, tally);
+        self.choice.judge("model", moment.view.model.as_deref(), names, moment, tally);
+        if let Some(((model, place), shown)) = self.subagents.as_ref().zip(moment.view.model.as_deref())
+            && !moment.is_after_result
+            && !tally.passes(shown != model || self.choice.may_be(shown, names))
+        {
+            let both = ["the main agent's `model`".into(), quoted(shown)];
+            moment.report_at(tally, place, "a subagent's model is shown as the session's", both, false);
+        }
     }
 }

@@ -10,6 +10,10 @@ const LOSS_WORDS: &str = r"\b(exit(ed)?|quit|died|dead|crash(ed)?|killed|termina
 
 static FAILURE: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("(?i){FAILURE_WORDS}")));
 static SETBACK: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("(?i){FAILURE_WORDS}|{LOSS_WORDS}")));
+static SUCCESS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)^\W*(turn )?(done|finished|completed?|ready|success)\W*($|(in|after) \d|\d)"));
+static STOP: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)stop|interr|cancel|abort|abgebroch|annul|中断|中止|停止|取消|キャンセル|중단|취소"));
 /// Of Python, Rust, Go, Node.js, .NET and Java.
 static STACK_TRACE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?m)Traceback \(most recent|panicked at|^goroutine \d|^\s+at .+(:\d+\)?|\))\s*$"));
@@ -21,6 +25,16 @@ pub(super) fn pattern(source: &str) -> Regex {
 /// An API failure has the subtype `success`, which tells nothing.
 pub fn tells_of_failure(line: &str) -> bool {
     FAILURE.is_match(line) && !line.contains("success")
+}
+
+/// Whether words that are shown after Stop tell of a failure, and not of the stop.
+pub fn blames_stop(words: &str) -> bool {
+    FAILURE.is_match(words) && !STOP.is_match(words)
+}
+
+/// Such as the note that a client puts under each turn, however it ended.
+pub fn tells_of_success(note: &str) -> bool {
+    SUCCESS.is_match(note) && !SETBACK.is_match(note)
 }
 
 /// The lines that tell of a setback, with a word that the screen did not hold as often `before`. Words are counted, and
