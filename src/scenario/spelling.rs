@@ -94,20 +94,33 @@ fn slip(what: &str, typed: &str, known: &str) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeSet;
+
     use super::*;
+
+    fn collect_names(value: &Value, names: &mut BTreeSet<String>) {
+        value.as_array().into_iter().flatten().for_each(|item| collect_names(item, names));
+        for (name, inner) in value.as_object().into_iter().flatten() {
+            if FREE_FORM.split_whitespace().all(|free| free != name) {
+                names.insert(name.clone());
+                collect_names(inner, names);
+            }
+        }
+    }
 
     #[test]
     fn no_field_in_a_capture_is_taken_for_a_slip() {
         let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/captures")).unwrap();
-        let (mut lines, mut slips) = (0, std::collections::BTreeSet::new());
+        let (mut lines, mut names) = (0, BTreeSet::new());
         for path in folder.map(|entry| entry.unwrap().path()).filter(|path| path.is_file()) {
             let capture = std::fs::read_to_string(&path).unwrap();
             let records = capture.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
             for record in records.filter(|record| record["from"] == "cli" && record["msg"].is_object()) {
                 lines += 1;
-                slips.extend(in_fields(record["msg"].as_object().unwrap()));
+                collect_names(&record["msg"], &mut names);
             }
         }
+        let slips = Vec::from_iter(names.iter().filter_map(|name| slip("field", name, FIELD_NAMES)));
         assert!(lines > 1000 && slips.is_empty(), "{slips:?}");
     }
 }

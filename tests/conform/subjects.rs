@@ -77,7 +77,8 @@ fn python_driver() -> String {
 
 fn test(folder: &Path, args: &[&str]) -> Ran {
     // Tests run side by side, so a client may be slow to start.
-    run(folder, ["test", "--cli", PINNED_CLI, "--timeout", "20", "--format", "json"].iter().chain(args))
+    let timeout = if args.contains(&"--timeout") { &[][..] } else { &["--timeout", "20"] };
+    run(folder, ["test", "--cli", PINNED_CLI, "--format", "json"].iter().chain(timeout).chain(args))
 }
 
 /// Gives the report's `captures`. No scenario is skipped.
@@ -119,7 +120,8 @@ fn the_python_sdk_answers_and_interrupts() {
 #[ignore = "installs published clients and the real CLI with npm"]
 fn published_clients_keep_abandoned_text() {
     for name in ["acp", "ai-sdk"] {
-        let captures = passes(published(name).path(), &["permission-allow", "stream-cut"]);
+        // The view stays wrong, so all of this time is waited out.
+        let captures = passes(published(name).path(), &["--timeout", "6", "permission-allow", "stream-cut"]);
         let cut = captures.iter().find(|it| it["path"] == ".conform/test/stream-cut.jsonl").unwrap();
         assert!(cut.to_string().contains("text of an abandoned attempt is still shown"), "{name}: {cut:#}");
     }

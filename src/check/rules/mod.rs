@@ -238,6 +238,7 @@ catalogue! {
     acp_session::AcpSession,
     acp_turn::AcpTurn,
     acp_call::AcpCall,
+    acp_plan::AcpPlan,
     acp_replay::AcpReplay;
 }
 

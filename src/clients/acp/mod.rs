@@ -121,12 +121,17 @@ impl Acp {
         effects.lines.push(self.request(Request::Prompt(Turn::default()), json!({"prompt": prompt})));
     }
 
-    /// Gives out what is wrong with the agent's line, and the view if it is due.
-    fn conclude(&mut self, line: &Value, effects: &mut Effects) {
+    /// Gives out what is wrong with the agent's line.
+    fn report(&mut self, line: &Value, effects: &mut Effects) {
         for (kind, detail) in self.faults.0.drain(..).take(BREACHES_KEPT - self.breaches) {
             self.breaches += 1;
             effects.breaches.push(Breach { kind, detail, line: line.clone() });
         }
+    }
+
+    /// The same, and the view if it is due.
+    fn conclude(&mut self, line: &Value, effects: &mut Effects) {
+        self.report(line, effects);
         if self.is_view_wanted && self.requests.values().all(|request| matches!(request, Request::Prompt(_))) {
             self.is_view_wanted = false;
             effects.view = Some(self.view());
@@ -247,10 +252,12 @@ impl Exchange for Acp {
     }
 
     fn review(&mut self, has_history: bool, effects: &mut Effects) {
-        diffs::check(&self.transcript, &self.wire, &mut self.faults);
         // A turn that was cut off may have left the agent behind the CLI.
-        let last_plan = self.transcript.last_plan.iter().filter(|_| self.outcome == Some(TurnOutcome::Success));
-        last_plan.for_each(|entries| plan::check(entries, &self.wire, &mut self.faults));
+        if let Some(entries) = self.transcript.last_plan.take().filter(|_| self.outcome == Some(TurnOutcome::Success)) {
+            plan::check(&entries, &self.wire, &mut self.faults);
+            self.report(&json!({"entries": entries}), effects);
+        }
+        diffs::check(&self.transcript, &self.wire, &mut self.faults);
         self.usage
             .iter()
             .for_each(|usage| turn::check_size(usage.size, &self.last_result, &self.wire, &mut self.faults));

@@ -85,9 +85,9 @@ kinds! {
         "tool-calls#requesting-permission", "The user decides by the call's `title` and `content`";
     Diff: "acp-call", "a diff is not the change that was made", "tool-calls#diffs",
         "`oldText` is the text before, or null for a new file, and `newText` the text after";
-    RepeatedPlan: "acp-call", "a plan is shown twice, as a plan and as a call", "agent-plan",
+    RepeatedPlan: "acp-plan", "a plan is shown twice, as a plan and as a call", "agent-plan",
         "An editor shows both";
-    StalePlan: "acp-call", "the plan is not the CLI's list of things to do", "agent-plan#updating-plans",
+    StalePlan: "acp-plan", "the plan is not the CLI's list of things to do", "agent-plan#updating-plans",
         "Each update MUST list all entries with their current status";
     LoadFailed: "acp-replay", "a session can't be loaded", "session-setup#loading-sessions",
         "With `loadSession`, `session/load` MUST restore it", "ACP-LOAD-001";

@@ -59,12 +59,19 @@ rules! {
     acp_call::AcpCall "acp-call" {
         broken_when: "An update or a permission request names a call that was not announced, a call is announced \
             twice, or its diff is not the change that was made. Or a permission request has no option that allows, \
-            has none that rejects, or shows a command's description and not the command. Or a plan is shown twice, or \
-            ends up other than the CLI's list of things to do.",
-        but_not: "A diff of only the lines that changed. A plan that leaves out what is done.",
+            has none that rejects, or shows a command's description and not the command.",
+        but_not: "A diff of only the lines that changed.",
         why: "The editor drops the update, or asks the user to allow something that it can't show.",
         fix: "The CLI's permission request can overtake its call, so announce the call at whichever comes first. A \
             heartbeat's call is its `parent_tool_use_id`. The old text of a file is in the `tool_use_result`.",
+    }
+    acp_plan::AcpPlan "acp-plan" {
+        broken_when: "The last plan lacks a task that is still to do, or has one in another status than the CLI. Or a \
+            plan that waits for approval is shown twice, as a plan and as a call.",
+        but_not: "A plan that leaves out what is done. An agent that sends no plan, and shows the calls.",
+        why: "The user loses track of what is left to do, or reads a plan twice.",
+        fix: "Apply each `TaskCreate`, `TaskUpdate` and `TodoWrite` to one list, and send all of it. Restore that list \
+            from the history when a session is resumed.",
     }
     acp_replay::AcpReplay "acp-replay" {
         broken_when: "`session/load` fails, leaves out a prompt, an answer or a call, changes their order, or adds \
