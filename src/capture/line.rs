@@ -28,7 +28,7 @@ pub fn parse<'a>(
     object: &mut impl Object<'a>,
     spare: &'a mut String,
 ) -> Result<Option<Span>, Flaw> {
-    let text = simdutf8::compat::from_utf8(line).map_err(|error| {
+    let text = simdutf8::basic::from_utf8(line).or_else(|_| str::from_utf8(line)).map_err(|error| {
         let at = error.valid_up_to();
         let kind = match error.error_len() {
             _ if !looks_like_json(&line[start..]) => FlawKind::PlainText,

@@ -1,6 +1,6 @@
 //! Prompts that never run, and lines that the CLI sends twice. Neither shows in the line alone.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::hash::BuildHasher;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -11,7 +11,7 @@ use super::turn::TurnRole;
 
 /// A hash to keep in place of an id or a text, since a capture may have millions of them.
 pub fn fingerprint(text: &str) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::default().hash_one(text)
+    foldhash::quality::FixedState::default().hash_one(text)
 }
 
 /// Whether the CLI has had a prompt's uuid before. If it has, it skips the prompt.

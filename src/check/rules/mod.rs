@@ -67,6 +67,9 @@ trait Rule: Default {
     /// Set by a rule about the client that starts afresh too.
     const IS_PER_PROCESS: bool = false;
 
+    /// Most lines are plain deltas of the main agent's. Without this, `message` gets only the first of each run of them.
+    const READS_EACH_DELTA: bool = false;
+
     #[inline]
     fn entry(&mut self, entry: &Entry, ledger: &Ledger, tally: &mut Tally) {}
 
@@ -92,15 +95,28 @@ macro_rules! catalogue {
             /// As an argument, `message` is known to stay the same, so the rules share their tests of its kind.
             #[inline(never)]
             fn message(&mut self, side: Side, message: &Message, entry: &Entry, ledger: &Ledger) {
-                $(self.$wire.0.message(side, message, entry, ledger, &mut self.$wire.1);)*
-                // Most lines are plain deltas, which rules about the client know through the ledger alone.
-                let is_delta = matches!(&message.body, Body::Stream(it) if matches!(it.body, EventBody::BlockDelta { .. }));
-                if !is_delta || !message.oddities.is_empty() {
+                let is_delta = matches!(&message.body, Body::Stream(it) if matches!(it.body, EventBody::BlockDelta { .. }))
+                    && message.oddities.is_empty();
+                let follows_delta = self.after_delta == ledger.now;
+                let is_in_run = is_delta && side == Side::Cli && message.parent.is_none();
+                self.after_delta = if is_in_run { ledger.now + 1 } else { 0 };
+                $(if <wire::$wire::$wire_rule>::READS_EACH_DELTA {
+                    self.$wire.0.message(side, message, entry, ledger, &mut self.$wire.1);
+                })*
+                if is_in_run && follows_delta {
+                    return;
+                }
+                $(if !<wire::$wire::$wire_rule>::READS_EACH_DELTA {
+                    self.$wire.0.message(side, message, entry, ledger, &mut self.$wire.1);
+                })*
+                // Rules about the client know deltas through the ledger alone.
+                if !is_delta {
                     $(self.$client.0.message(side, message, entry, ledger, &mut self.$client.1);)*
                 }
             }
 
             fn end(&mut self, ledger: &Ledger) {
+                self.after_delta = 0;
                 $(std::mem::take(&mut self.$wire.0).end(ledger, &mut self.$wire.1);)*
                 $(if <client::$client::$client_rule>::IS_PER_PROCESS {
                     self.$client.0 = Default::default();
@@ -129,11 +145,15 @@ macro_rules! catalogue {
     ($($group:ident::$module:ident::$rule:ident,)*) => {
         pub const CATALOGUE: &[&About] = &[$(&<$group::$module::$rule as Rule>::ABOUT),*];
 
-        struct Rules { $($module: ($group::$module::$rule, Tally)),* }
+        struct Rules {
+            /// The entry, as the ledger counts, that would continue a run of deltas.
+            after_delta: u64,
+            $($module: ($group::$module::$rule, Tally)),*
+        }
 
         impl Rules {
             fn new() -> Self {
-                Self { $($module: with_tally(Default::default())),* }
+                Self { after_delta: 0, $($module: with_tally(Default::default())),* }
             }
 
             fn entry(&mut self, entry: &Entry, ledger: &Ledger) {

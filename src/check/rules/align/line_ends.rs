@@ -5,7 +5,7 @@ use crate::check::view::{Block, View};
 
 /// Nothing if the view has no CRLF, or the wire has one too.
 pub fn unified(expectation: &Expectation, view: &View) -> Option<View> {
-    let has_return = |text: &str| text.contains('\r');
+    let has_return = |text: &str| memchr::memchr(b'\r', text.as_bytes()).is_some();
     if !view.blocks.iter().any(|it| has_return(&it.text)) || expectation.blocks.iter().any(|it| has_return(&it.text)) {
         return None;
     }

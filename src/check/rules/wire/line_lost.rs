@@ -52,6 +52,8 @@ impl Rule for LineLost {
             something stands between the CLI and the client, look there for the line.",
     };
 
+    const READS_EACH_DELTA: bool = true;
+
     #[inline]
     fn message(&mut self, side: Side, message: &Message, entry: &Entry, ledger: &Ledger, tally: &mut Tally) {
         if side != Side::Cli || message.parent.is_some() || !ledger.is_whole() || ledger.same_uuid.is_some() {

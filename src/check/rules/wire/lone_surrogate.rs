@@ -14,6 +14,8 @@ impl Rule for LoneSurrogate {
         fix: "Turn each lone half into U+FFFD before parsing, and never cut a string inside a pair.",
     };
 
+    const READS_EACH_DELTA: bool = true;
+
     #[inline]
     fn message(&mut self, side: Side, _: &Message, entry: &Entry, _: &Ledger, tally: &mut Tally) {
         tally.checks += 1;

@@ -21,6 +21,8 @@ impl Rule for MalformedMessage {
             `{\"type\":\"control_request\",\"request_id\":…,\"request\":{\"subtype\":…}}`.",
     };
 
+    const READS_EACH_DELTA: bool = true;
+
     #[inline]
     fn message(&mut self, side: Side, message: &Message, entry: &Entry, ledger: &Ledger, tally: &mut Tally) {
         tally.checks += 1;

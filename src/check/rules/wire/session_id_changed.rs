@@ -22,6 +22,8 @@ impl Rule for SessionIdChanged {
         fix: "Take the id from each `system/init`.",
     };
 
+    const READS_EACH_DELTA: bool = true;
+
     #[inline]
     fn entry(&mut self, entry: &Entry, _: &Ledger, _: &mut Tally) {
         let Record::Start(header) = entry.record else { return };

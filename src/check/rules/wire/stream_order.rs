@@ -20,6 +20,8 @@ impl Rule for StreamOrder {
         fix: "Start a block when its first delta comes, and take the `assistant` line as the truth.",
     };
 
+    const READS_EACH_DELTA: bool = true;
+
     #[inline]
     fn message(&mut self, side: Side, message: &Message, entry: &Entry, ledger: &Ledger, tally: &mut Tally) {
         let (Side::Cli, Body::Stream(event)) = (side, &message.body) else { return };
