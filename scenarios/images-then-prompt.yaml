@@ -1,4 +1,4 @@
-description: One prompt holds two images, and the next holds none.
+description: One prompt holds two images of different types, and the next holds none.
 replies:
   - content: [text: One is red and one is green.]
   - content: [text: The red one is on the port side.]
@@ -13,8 +13,8 @@ steps:
       - type: image
         source:
           type: base64
-          media_type: image/png
-          data: iVBORw0KGgoAAAANSUhEUgAAAAgAAAAICAIAAABLbSncAAAAEElEQVR42mNgWMCAHQ0tCQChqSgBxAopVAAAAABJRU5ErkJggg==
+          media_type: image/jpeg
+          data: /9j/4AAQSkZJRgABAQAAAQABAAD/2wBDABALDA4MChAODQ4SERATGCgaGBYWGDEjJR0oOjM9PDkzODdASFxOQERXRTc4UG1RV19iZ2hnPk1xeXBkeFxlZ2P/2wBDARESEhgVGC8aGi9jQjhCY2NjY2NjY2NjY2NjY2NjY2NjY2NjY2NjY2NjY2NjY2NjY2NjY2NjY2NjY2NjY2NjY2P/wAARCAAIAAgDASIAAhEBAxEB/8QAFQABAQAAAAAAAAAAAAAAAAAAAAX/xAAUEAEAAAAAAAAAAAAAAAAAAAAA/8QAFQEBAQAAAAAAAAAAAAAAAAAABQb/xAAUEQEAAAAAAAAAAAAAAAAAAAAA/9oADAMBAAIRAxEAPwCcAGT7/9k=
   - wait: result
   - prompt: Which is on the port side?
   - wait: result

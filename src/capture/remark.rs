@@ -16,6 +16,8 @@ pub enum Remark {
     Typed(String),
     /// The client's next prompt is its own, such as for a title, so nothing of that turn need be shown.
     OwnPrompt(bool),
+    /// The person chose this mode or model, and the client has not asked this process for it.
+    Chosen(String),
     /// conform did this to the CLI, such as `kill`, so neither side is to blame for it.
     Fault(String),
     /// What the client showed at this point.

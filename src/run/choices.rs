@@ -10,7 +10,7 @@ use super::person::Person;
 use super::plan::{Move, texts_of};
 use super::stage::{Halt, Stage};
 use super::traffic::Process;
-use crate::capture::ApiRequest;
+use crate::capture::{ApiRequest, Remark};
 use crate::check::exchange::Ability;
 use crate::check::skip::Skip;
 use crate::clients::Action;
@@ -43,6 +43,10 @@ impl Choices {
         self.pending = Options { model: options.model.clone().filter(|_| !self.has_set_model), ..options.clone() };
     }
 
+    pub fn has_set_mode(&self) -> bool {
+        !self.modes.is_empty()
+    }
+
     /// Whether the CLI asks what "always allow" has settled.
     pub fn is_settled(&self, request: &Value) -> bool {
         let is_like = |earlier: &Value| {
@@ -69,23 +73,27 @@ impl Stage<'_> {
 impl Person<'_, '_> {
     pub async fn set_model(&mut self, model: &str) -> Result<(), Halt> {
         (self.choices.pending.model, self.choices.has_set_model) = (Some(model.into()), true);
-        self.choose(&Action::SetModel { model: model.into() }, Ability::SetModel, ["--model", "set_model"]).await
+        self.choose(&Action::SetModel { model: model.into() }, Ability::SetModel, ["--model", "set_model"], model).await
     }
 
     pub async fn set_mode(&mut self, mode: &str) -> Result<(), Halt> {
         self.choices.pending_mode = Some(mode.into());
         self.choices.has_bypassed |= mode == BYPASS;
         let action = Action::SetMode { mode: mode.into() };
-        self.choose(&action, Ability::SetMode, ["--permission-mode", "set_permission_mode"]).await
+        self.choose(&action, Ability::SetMode, ["--permission-mode", "set_permission_mode"], mode).await
     }
 
     /// A client may ask the CLI now, or keep the choice for its next prompt or process.
-    async fn choose(&mut self, action: &Action, ability: Ability, [flag, subtype]: [&str; 2]) -> Result<(), Halt> {
-        let asked = |stage: &Stage| {
-            let requests = stage.traffic.processes.iter().flat_map(|process| &process.requests);
-            requests.filter(|request| request["subtype"] == subtype).count()
-        };
-        let before = asked(self.stage);
+    async fn choose(
+        &mut self,
+        action: &Action,
+        ability: Ability,
+        [flag, subtype]: [&str; 2],
+        value: &str,
+    ) -> Result<(), Halt> {
+        let asked = |stage: &Stage| stage.traffic.processes.iter().map(|it| it.requests_of(subtype)).sum::<usize>();
+        let asked_of_current = |stage: &Stage| stage.traffic.current().map(|it| it.requests_of(subtype));
+        let (before, of_current) = (asked(self.stage), asked_of_current(self.stage));
         self.stage.setting.args = self.stage.setting.flags().without(&[flag]);
         self.stage.offer(action, ability)?;
         if self.stage.until(|_| super::deeds::DELIVERY, |stage| (asked(stage) > before).then_some(())).await?.is_none()
@@ -100,6 +108,12 @@ impl Person<'_, '_> {
             |it: &Process| it.exit.is_some() || it.wire.client_requests.iter().all(|it| it.subtype != subtype);
         self.stage.until(Stage::step_limit, |it| it.traffic.processes.iter().all(is_answered).then_some(())).await?;
         self.stage.let_client_settle().await?;
+        if let Some(&index) =
+            self.stage.traffic.conversation.last().filter(|_| asked_of_current(self.stage) == of_current)
+        {
+            let process = &mut self.stage.traffic.processes[index];
+            process.remark_at(process.position(), &Remark::Chosen(value.into()));
+        }
         self.stage.look().await
     }
 

@@ -220,7 +220,7 @@ impl Person<'_, '_> {
     }
 
     async fn stop(&mut self) -> Result<(), Halt> {
-        let interrupts = |it: &Process| it.requests.iter().filter(|request| request["subtype"] == "interrupt").count();
+        let interrupts = |it: &Process| it.requests_of("interrupt");
         let (before, asked) =
             self.process().map_or((0, Vec::new()), |it| (interrupts(it), it.wire.cli_requests.clone()));
         // A client may deny what waits as it stops, and the CLI may then ask the API once more.
@@ -231,14 +231,23 @@ impl Person<'_, '_> {
         self.stage
             .demand("interrupt or end the CLI", |stage| has_stopped(stage.traffic.current()?).then_some(()))
             .await?;
-        let mut answers = asked.iter().filter_map(|it| self.process()?.response_to(&it.message["request_id"]));
-        if self.stage.runner.can(Ability::Answer) && answers.any(|it| it["response"]["behavior"] == "allow") {
-            return Err(self.stage.blame("allowed a call that waited for the person, who had only pressed Stop"));
-        }
+        self.stopped.extend(asked.iter().map(|it| it.message["request_id"].clone()));
+        self.check_stopped()?;
         if self.process().is_some_and(|it| interrupts(it) == before && it.is_closing() || it.was_signalled) {
             self.stage.looks.closed_process = self.stage.traffic.conversation.last().copied();
         }
         self.stage.has_departed |= !asked.is_empty() || self.process().is_some_and(|it| interrupts(it) == before);
+        Ok(())
+    }
+
+    /// A client may settle what waited at a Stop before it interrupts, or afterwards.
+    pub fn check_stopped(&self) -> Result<(), Halt> {
+        let processes = &self.stage.traffic.processes;
+        let mut allowed = processes.iter().flat_map(|process| &process.allowed);
+        let is_unasked = |id: &Value| self.stopped.contains(id) && !self.answered.contains(id);
+        if self.stage.runner.can(Ability::Answer) && allowed.any(is_unasked) {
+            return Err(self.stage.blame("allowed a call that waited for the person, who had only pressed Stop"));
+        }
         Ok(())
     }
 

@@ -29,6 +29,8 @@ pub struct Person<'a, 'r> {
     pub cursor: (usize, usize),
     /// The `request_id` of each request that the person has dealt with.
     pub answered: Vec<Value>,
+    /// The same of those that waited when the person pressed Stop.
+    pub stopped: Vec<Value>,
     /// The person has stopped the turn, or the CLI was killed, so the process may end.
     pub has_stopped: bool,
     pub is_resuming: bool,
@@ -38,8 +40,9 @@ pub struct Person<'a, 'r> {
 
 impl<'a, 'r> Person<'a, 'r> {
     pub fn new(stage: &'r mut Stage<'a>, plan: &'r Plan) -> Self {
-        let (next, cursor, answered, has_stopped, is_resuming, choices, view_before_fault) = Default::default();
-        Self { stage, plan, next, cursor, answered, has_stopped, is_resuming, choices, view_before_fault }
+        let (next, cursor, answered, stopped, has_stopped, is_resuming, choices, view_before_fault) =
+            Default::default();
+        Self { stage, plan, next, cursor, answered, stopped, has_stopped, is_resuming, choices, view_before_fault }
     }
 
     /// Plays to the end, and leaves no process running.
@@ -81,6 +84,7 @@ impl<'a, 'r> Person<'a, 'r> {
             Some(_) => {
                 self.get_over_turn().await?;
                 self.await_kept_prompts().await?;
+                self.check_stopped()?;
                 self.check_choices()?;
                 self.stage.look().await?;
                 match self.stage.played {
@@ -108,7 +112,7 @@ impl<'a, 'r> Person<'a, 'r> {
             return Ok(());
         }
         if matches!(next, Move::Open { .. } | Move::Kill | Move::Release(_) | Move::Write(_))
-            || matches!(deed, Some(Deed::Type(..) | Deed::Stop))
+            || matches!(deed, Some(Deed::Type(..) | Deed::Stop | Deed::SetMode(_) | Deed::SetModel(_)))
         {
             self.stage.look().await?;
         }

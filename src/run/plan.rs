@@ -223,6 +223,11 @@ impl Plan {
                     ScenarioFlags::new(&ScenarioFlags::new(args).without(&self.optional_flags)).missing_from(command)
             {
                 return Err(Skip::Flag(flag.into()));
+            } else if let Move::Fault(Fault::Tear(lines) | Fault::Lose(lines) | Fault::Stray(lines)) = next
+                && lines.is_for_stream()
+                && !command.has_any(&["--include-partial-messages"])
+            {
+                return Err(Skip::Flag("--include-partial-messages".into()));
             }
         }
         let missing = self.initialize.iter().find_map(|(key, wanted)| match (&**key, wanted) {

@@ -32,6 +32,8 @@ pub struct Process {
     /// The bodies of the client's requests, and its responses by their ids.
     pub requests: Vec<Value>,
     responses: FxHashMap<String, Value>,
+    /// The ids of the permission requests that it has allowed, in time or not.
+    pub allowed: Vec<Value>,
     /// The content of each of the client's prompts.
     pub prompts: Vec<Value>,
     pub stderr: Vec<String>,
@@ -60,6 +62,7 @@ impl Process {
             unrequested: 0,
             requests: Vec::new(),
             responses: FxHashMap::default(),
+            allowed: Vec::new(),
             prompts: Vec::new(),
             stderr: Vec::new(),
             has_eof: false,
@@ -108,6 +111,9 @@ impl Process {
     /// `message` is null for a line that is none.
     pub fn client_sent(&mut self, line: &[u8], mut message: Value) {
         self.record(|writer, time| writer.line(time, Side::Client, line));
+        if message["response"]["response"]["behavior"] == "allow" {
+            self.allowed.push(message["response"]["request_id"].clone());
+        }
         if let Some(request) = self.wire.client_sent(&message) {
             self.responses.insert(request.id.to_string(), message["response"].take());
         } else if message["type"] == "control_request" {
@@ -208,6 +214,11 @@ impl Process {
     /// The body of the client's first request of this subtype.
     pub fn request(&self, subtype: &str) -> Option<&Value> {
         self.requests.iter().find(|request| request["subtype"] == subtype)
+    }
+
+    /// How many requests of this subtype the client has made.
+    pub fn requests_of(&self, subtype: &str) -> usize {
+        self.requests.iter().filter(|request| request["subtype"] == subtype).count()
     }
 
     pub fn responses(&self) -> impl Iterator<Item = &Value> {

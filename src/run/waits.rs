@@ -49,7 +49,7 @@ impl Person<'_, '_> {
         let has_stream = process.command.has_any(&["--include-partial-messages"]) || self.kind().is_none();
         for pattern in patterns {
             if pattern.is_for_result() {
-                self.release_for_last_result();
+                self.release_for_last_result()?;
             }
             if has_lines && (has_stream || !pattern.is_for_stream()) {
                 let found = self.find(&pattern.to_string(), pattern, from).await?;
@@ -71,14 +71,24 @@ impl Person<'_, '_> {
         }
     }
 
-    /// A CLI that can get no other prompt keeps its `result` until all its work is done, so no reply may be held.
-    fn release_for_last_result(&mut self) {
+    /// A CLI that can get no other prompt keeps its `result` until all its work is done, so no reply may be held,
+    /// and no file that a command waits for may be left for later.
+    fn release_for_last_result(&mut self) -> Result<(), Halt> {
         let is_last = self.process().is_some_and(|process| process.command.reads_plain_prompt() || process.has_eof);
-        let releases_later = self.plan.moves[self.next..].iter().any(|(next, _)| matches!(next, Move::Release(_)));
-        if is_last && releases_later && self.kind().is_some() {
-            self.stage.scenario.spec.holds().for_each(|hold| self.stage.release(hold));
+        if !is_last || self.kind().is_none() {
+            return Ok(());
+        }
+        // A file that is written after the next prompt is for that prompt.
+        let in_turn = self.plan.deeds_in_turn(self.next).count();
+        for (at, (next, _)) in self.plan.moves[self.next..].iter().enumerate() {
+            match next {
+                Move::Release(_) => self.stage.scenario.spec.holds().for_each(|hold| self.stage.release(hold)),
+                Move::Write(files) if at < in_turn => self.stage.setting.sandbox.lay_down(files)?,
+                _ => continue,
+            }
             self.stage.depart();
         }
+        Ok(())
     }
 
     /// The index of the first message from `from` on that matches.
@@ -248,7 +258,10 @@ impl Person<'_, '_> {
             (None, _) if has_turned && !stage.prompts.waiting.is_empty() => {
                 return Err(given_up(KEPT_PROMPT, KEPT_PROMPT));
             }
-            _ if has_turned && awaited == Awaited::Request && !stage.has_departed => {
+            _ if has_turned
+                && awaited == Awaited::Request
+                && (!stage.has_departed || has_run_unasked(process, self.cursor.1)) =>
+            {
                 return Err(self.never_asked(process, what));
             }
             (Some(exit), _) if process.was_signalled && (!has_turned || has_running_task(process)) => {
@@ -277,8 +290,17 @@ impl Person<'_, '_> {
         });
         let has_settings = self.stage.setting.files.contains_key(".claude/settings.json");
         let can_answer = self.stage.runner.can(Ability::Answer);
+        let first = self.stage.traffic.conversation.first().map(|index| &self.stage.traffic.processes[*index]);
+        let changed = first.and_then(last_mode).zip(last_mode(process)).filter(|(before, now)| before != now);
         match flag.or((has_settings && !command.reads_project()).then_some("--setting-sources")) {
             Some(flag) => Halt::Skipped(Skip::NeverAsked(flag.into())),
+            None if let Some((before, now)) = changed.filter(|_| !self.choices.has_set_mode()) => {
+                let [before, now] = [before, now].map(|mode| crate::text::clipped(mode, 60));
+                self.stage.blame(&format!(
+                    "started the CLI again in the permission mode `{now}`, so a call ran unasked. It was in `{before}`"
+                ))
+            }
+            None if !self.choices.always_allowed.is_empty() => Halt::Skipped(Skip::NeverAsked("\"always allow\"".into())),
             None if mode != flags.permission_mode().or(Some("default")) => Halt::Skipped(Skip::NeverAsked("permission mode".into())),
             None if !can_answer => Halt::Skipped(Skip::Ability(Ability::Answer)),
             None if (has_hook("PreToolUse") || has_hook("PermissionRequest")) && process.responses().any(decided) => {
@@ -293,6 +315,18 @@ impl Person<'_, '_> {
             None => self.stage.failure(format!("waited for {what}, but the turn ended without one")),
         }
     }
+}
+
+fn last_mode(process: &Process) -> Option<&str> {
+    process.received.iter().rfind(|line| line["subtype"] == "init")?["permissionMode"].as_str()
+}
+
+/// Whether a tool has run, from this message on, that the CLI asked nobody about.
+fn has_run_unasked(process: &Process, from: usize) -> bool {
+    let is_asked = |call: &Value| process.received.iter().any(|line| line["request"]["tool_use_id"] == *call);
+    let mut parts =
+        process.received.iter().skip(from).filter_map(|line| line["message"]["content"].as_array()).flatten();
+    parts.any(|part| part["type"] == "tool_result" && part["is_error"] != true && !is_asked(&part["tool_use_id"]))
 }
 
 fn has_running_task(process: &Process) -> bool {

@@ -69,7 +69,9 @@ def end_turn(result: Json) -> None:
 
 def on_cli(line: Json) -> None:
     match line:
-        case {"event": {"delta": {"text": words}}}:
+        case {"type": "assistant", "message": {"content": [{"text": words}]}} if "whole-texts" in faults:
+            show("agent_message_chunk", content=text(words))
+        case {"event": {"delta": {"text": words}}} if "whole-texts" not in faults:
             show("agent_message_chunk", content=text(words))
             if "empty-chunks" in faults:
                 show("agent_message_chunk", content=text(""))

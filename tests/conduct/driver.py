@@ -19,7 +19,8 @@ from typing import Any
 Json = dict[str, Any]
 HABITS = set(sys.argv[1:])
 FLAGS = ["-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"]
-FLAGS += ["--permission-prompt-tool", "stdio", "--include-partial-messages"]
+FLAGS += ["--permission-prompt-tool", "stdio"]
+FLAGS += [] if "no-stream" in HABITS else ["--include-partial-messages"]
 # What each of these habits sends for a prompt.
 WORDINGS: dict[str, Callable[[str], object]] = {
     "adds-context": lambda text: text if text.startswith("/") else f"<open-file>main.py</open-file>\n\n{text}",
@@ -66,6 +67,8 @@ class Client:
         self.cwd = self.session = ""
         self.is_busy = self.is_in_own_turn = self.has_prompted = self.has_allowed = self.has_denied = False
         self.requests = 0
+        # The flag for a mode that it keeps for its next process.
+        self.mode: list[str] = []
 
     def ask_adapter(self, action: Json) -> Any:
         assert self.adapter.stdout
@@ -75,7 +78,9 @@ class Client:
     def start(self) -> subprocess.Popen[str]:
         if not self.cli or self.cli.poll() is not None:
             resume = ["--resume", self.session] if self.session and "never-resumes" not in HABITS else []
-            command = [os.environ["CONFORM_CLI"], *FLAGS, *resume]
+            if resume and "restarts-accepting-edits" in HABITS:
+                resume += ["--permission-mode", "acceptEdits"]
+            command = [os.environ["CONFORM_CLI"], *FLAGS, *resume, *self.mode]
             self.cli = subprocess.Popen(command, cwd=self.cwd, stdin=PIPE, stdout=PIPE, encoding="utf-8")
             write(self.adapter, {"type": "start", "argv": command})
             threading.Thread(target=self.read, args=[self.cli], daemon=True).start()
@@ -143,7 +148,7 @@ class Client:
                 self.asking[call] = line
                 if HABITS & {"approves-by-itself", "denies-by-itself"}:
                     self.answer({"call": call, "allow": "approves-by-itself" in HABITS})
-                elif self.has_allowed and "allows-for-good" in HABITS:
+                elif self.takes_for_allowed(line["request"]):
                     self.answer({"call": call, "allow": True})
                 elif self.has_denied and "denies-for-good" in HABITS:
                     self.answer({"call": call, "allow": False})
@@ -158,6 +163,11 @@ class Client:
                     self.prompt(self.kept.pop(-1 if "newest-first" in HABITS else 0))
                 elif "ends-each-process" in HABITS:
                     self.close()
+
+    def takes_for_allowed(self, request: Json) -> bool:
+        if "approves-for-subagents" in HABITS:
+            return "agent_id" in request
+        return self.has_allowed and "allows-for-good" in HABITS
 
     def answer(self, action: Json) -> None:
         request = self.asking.pop(next(iter(self.asking)) if "answers-oldest" in HABITS else action["call"])
@@ -187,6 +197,10 @@ class Client:
             self.answer({"call": call, "allow": "allows-as-it-stops" in HABITS})
         if "ignores-stop" not in HABITS:
             self.request(subtype="interrupt")
+        if "allows-after-stop" in HABITS:
+            time.sleep(0.3)
+            for call in list(self.asking):
+                self.answer({"call": call, "allow": True})
 
     def close(self) -> None:
         if self.cli and self.cli.stdin:
@@ -210,6 +224,8 @@ class Client:
                 answer = self.ask_adapter(action)
                 if "keeps-turns" in HABITS and answer["view"]["state"] not in ("ready", "errored"):
                     answer["view"]["blocks"] = []
+                if self.mode:
+                    answer["view"]["permission_mode"] = self.mode[1]
                 if HABITS & {"calls-on-top", "calls-in-first-turn"}:
                     blocks, kept = answer["view"]["blocks"], int("calls-in-first-turn" in HABITS)
                     blocks[kept:] = sorted(blocks[kept:], key=lambda block: block["kind"] != "tool")
@@ -228,6 +244,8 @@ class Client:
                 self.answer(action)
             case "interrupt":
                 self.interrupt()
+            case "set-mode" if "ends-each-process" in HABITS:
+                self.mode = ["--permission-mode", action["mode"]]
             case "set-mode":
                 self.request(subtype="set_permission_mode", mode=action["mode"])
 

@@ -14,6 +14,7 @@ fn test(faults: &str, scenarios: &str) -> Ran {
 #[ignore = "installs the real CLI with npm"]
 fn a_sound_agent_passes() {
     test("", "tex[t] permission-den[y] api-erro[r] interrupt-permissio[n]").exits(0).says("ok: 4 captures");
+    test("whole-texts", "tex[t] stream-cu[t] interrupt-streamin[g]").exits(0).says("ok: 3 captures");
 }
 
 #[test]

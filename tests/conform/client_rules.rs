@@ -236,6 +236,9 @@ fn error_shown() {
     assert_eq!(spoilt("interrupt-streaming", |view| view.error = Some("[ede_diagnostic] stop".into())), rule);
     assert_eq!(spoilt("api-error", |view| view.error.iter_mut().for_each(|it| it.insert_str(0, "success: "))), rule);
     assert_eq!(spoilt("text", |view| view.error = Some("Overloaded".into())), rule);
+    let complain = |view: &mut View| view.blocks.push(Block::new(BlockKind::Note, "Error: the request failed"));
+    assert_eq!(spoilt("text", complain), rule);
+    assert_eq!(spoilt("{api-retry,stream-cut,permission-deny,cli-prints-text}", complain), [""; 0]);
     fn after_stop(view: &mut View, words: &str) {
         view.error = (view.outcome == Some(TurnOutcome::Interrupted)).then(|| words.into());
     }
@@ -306,6 +309,27 @@ fn empty_thinking_indicator() {
 fn compacting_shown() {
     assert_eq!(missing("compact-auto", |event| received(event, r#""subtype":"status""#)), ["compacting-shown"]);
     assert_eq!(spoilt("text", |view| view.compacting = true), ["compacting-shown"]);
+}
+
+#[test]
+fn a_command_that_waits_for_its_turn_is_no_compaction_yet() {
+    /// Waits for the CLI's status, and does not say so.
+    #[derive(Default)]
+    struct Late(Chat);
+    impl Client for Late {
+        const SHOWS: &[Shows] = &[Shows::Compacting];
+        const LACKS: &[Lacks] = &[Lacks::SilenceTimeout, Lacks::Reload];
+
+        fn handle(&mut self, event: Event) {
+            self.0.handle(event);
+        }
+
+        fn view(&self) -> View {
+            self.0.view()
+        }
+    }
+    let passes = |name| conform::check(repo(&format!("captures/{name}.jsonl")), Late::default).unwrap().passed();
+    assert_eq!(["compact-manual", "compact-queued-block"].map(passes), [false, true]);
 }
 
 #[test]
@@ -395,6 +419,7 @@ fn turn_closed() {
 
 #[test]
 fn outcome_shown() {
+    assert_eq!(spoilt("killed-streaming", |view| view.outcome = Some(TurnOutcome::Success)), ["outcome-shown"]);
     let rule = ["outcome-shown"];
     assert_eq!(spoilt("api-error", |view| view.outcome = Some(TurnOutcome::Success)), rule);
     assert_eq!(spoilt("max-turns", |view| view.outcome = Some(TurnOutcome::Interrupted)), rule);

@@ -20,37 +20,30 @@ fn test_command(command: &str, scenario: &str) -> Ran {
     run(tempdir().unwrap().path(), ["test", "--cli", PINNED_CLI, "--run", command, scenario])
 }
 
+/// Each is a habit, a scenario, and what is said of a client with that habit in it.
+fn assert_blamed(habits: &[(&str, &str, &str)]) {
+    for (habit, scenario, words) in habits {
+        test(habit, &format!("{scenario} --start-timeout 5")).exits(1).says(words);
+    }
+}
+
 #[test]
 #[ignore = "installs the real CLI with npm"]
 fn a_deed_that_has_the_wrong_effect_fails() {
-    for (habit, scenario, words) in [
+    assert_blamed(&[
         ("approves-by-itself", "permission-den[y]", "allowed a call of Write by itself"),
         ("never-denies", "permission-den[y]", "against the person's answer"),
         ("blanks-input", "permission-allo[w]", "changed the input of an approved call"),
-        ("loses-reason", "permission-den[y]", "`undefined` as the reason of a denial"),
-        ("allows-the-shell", "permission-allo[w]", "allowed all calls of Bash at an answer about Write"),
-        ("accepts-edits", "permission-allo[w]", "changed the permission mode to `acceptEdits`"),
         ("drops-answers", "ask-user-questio[n]", "changed the answers to a question"),
         ("cuts-prompts", "tex[t]", "did not send the prompt `Greet me.` whole"),
-        ("sends-object", "tex[t]", "It sent `[object Object]`"),
-        ("sends-first-line", "answer-markdow[n]", "whole, in one text"),
-        ("adds-undefined", "tex[t]", "sent `undefined` to the model"),
-        ("sends-two-blocks", "tex[t]", "prompt to the CLI twice"),
-        ("ends-each-process never-resumes", "prompts-after-failur[e]", "has forgotten the conversation"),
         ("prompts-twice", "tex[t]", "prompt to the CLI twice"),
         ("freezes-on-commands", "compact-manua[l]", "list \"commands\" under `lacks`"),
         ("loses-prompts", "queued-message[s]", "a prompt that was typed during a turn"),
-        ("keeps-prompts newest-first", "queued-message[s]", "in another order than they were typed"),
         ("allows-as-it-stops", "interrupt-permissio[n]", "who had only pressed Stop"),
-        ("allows-for-good", "permission-each-tim[e]", "allowed a call of Bash by itself"),
-        ("denies-for-good", "permission-after-denia[l]", "denied a call of Bash by itself"),
-        ("sends-files-twice", "image-promp[t]", "sent 2 attachments with the prompt"),
         ("mislabels-files", "image-promp[t]", "sent a wrong type or wrong bytes for the attachment"),
-        ("calls-in-first-turn", "permission-mode[s]", "error[blocks-ordered]"),
-        ("ignores-stop", "interrupt-permissio[n]", "did not interrupt or end the CLI"),
-    ] {
-        test(habit, &format!("{scenario} --start-timeout 5")).exits(1).says(words);
-    }
+        ("approves-for-subagents", "subagent-ask[s]", "allowed a call of Write by itself"),
+        ("restarts-accepting-edits", "permission-after-deat[h]", "again in the permission mode `acceptEdits`"),
+    ]);
     test_command("claude -p $CONFORM_PROMPT", "tex[t]").exits(1).says("Put quotes around CONFORM_PROMPT");
     test("shows-nothing", "tex[t]").exits(2).says("the driver shows nothing");
 }
@@ -119,12 +112,15 @@ fn sound_habits_pass() {
         ("", "images-then-promp[t] cli-dies-with-tas[k]", "ok: 2 captures"),
         ("names-files", "images-then-promp[t]", "ok: 1 capture"),
         ("calls-on-top", "permission-mode[s]", "ok: 1 capture"),
+        ("ends-each-process", "permission-mode[s]", "ok: 1 capture"),
+        ("no-stream", "tex[t] cli-dies-in-lin[e]", "1 scenario skipped"),
         ("starts-slowly", "tex[t]", "ok: 1 capture"),
         ("own-commands", "tex[t] compact-manua[l]", "ok: 1 capture"),
     ] {
         test(habits, scenarios).exits(0).says(summary);
     }
     test_command(r#"claude -p "$CONFORM_PROMPT""#, "subagent-backgroun[d]").exits(0);
+    test_command(r#"claude -p "$CONFORM_PROMPT""#, "background-command[s]").exits(0);
 }
 
 #[test]
@@ -162,6 +158,28 @@ fn a_cli_that_inherits_the_drivers_stdin_is_named() {
 
 mod slow {
     use super::*;
+
+    #[test]
+    #[ignore = "installs the real CLI with npm"]
+    fn a_rarer_deed_that_has_the_wrong_effect_fails() {
+        assert_blamed(&[
+            ("loses-reason", "permission-den[y]", "`undefined` as the reason of a denial"),
+            ("allows-the-shell", "permission-allo[w]", "allowed all calls of Bash at an answer about Write"),
+            ("accepts-edits", "permission-allo[w]", "changed the permission mode to `acceptEdits`"),
+            ("sends-object", "tex[t]", "It sent `[object Object]`"),
+            ("sends-first-line", "answer-markdow[n]", "whole, in one text"),
+            ("adds-undefined", "tex[t]", "sent `undefined` to the model"),
+            ("sends-two-blocks", "tex[t]", "prompt to the CLI twice"),
+            ("ends-each-process never-resumes", "prompts-after-failur[e]", "has forgotten the conversation"),
+            ("keeps-prompts newest-first", "queued-message[s]", "in another order than they were typed"),
+            ("allows-for-good", "permission-each-tim[e]", "allowed a call of Bash by itself"),
+            ("denies-for-good", "permission-after-denia[l]", "denied a call of Bash by itself"),
+            ("sends-files-twice", "image-promp[t]", "sent 2 attachments with the prompt"),
+            ("calls-in-first-turn", "permission-mode[s]", "error[blocks-ordered]"),
+            ("allows-after-stop", "interrupt-permissio[n]", "who had only pressed Stop"),
+            ("ignores-stop", "interrupt-permissio[n]", "did not interrupt or end the CLI"),
+        ]);
+    }
 
     #[test]
     #[ignore = "installs the real CLI with npm"]

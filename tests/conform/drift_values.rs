@@ -70,7 +70,7 @@ fn a_field_that_is_now_sometimes_missing_or_always_empty_breaks() {
 fn one_time_of_0_is_chance_and_many_are_not() {
     assert_eq!(changes("text", |it| it.set(RESULT, "/duration_ms", 0)), NONE);
     let report = suite(|_, text| Some(text.replace(r#""duration_ms":"#, r#""duration_ms":0,"was":"#)));
-    assert!(names_in(&report).contains(&"emptied:result.duration_ms".into()));
+    assert!(names_in(&report).contains(&"emptied:*.duration_ms".into()));
 }
 
 #[test]

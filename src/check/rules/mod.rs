@@ -125,6 +125,7 @@ macro_rules! catalogue {
 
             fn remark(&mut self, remark: &Remark, entry: &Entry, ledger: &Ledger) {
                 $(self.$wire.0.remark(remark, entry, ledger, &mut self.$wire.1);)*
+                $(self.$client.0.remark(remark, entry, ledger, &mut self.$client.1);)*
             }
 
             /// Tells how many checks were made.
@@ -176,7 +177,8 @@ fn with_tally<R: Rule>(rule: R) -> (R, Tally) {
 
 fn judge_view<R: Rule>((rule, tally): &mut (R, Tally), moment: &Moment) -> u64 {
     let (before, known) = (tally.checks, tally.findings.len());
-    let is_given = |part: &Shows| !moment.profile.may_omit(*part) || part.is_in(moment.view);
+    let is_given =
+        |part: &Shows| moment.profile.shows(*part) && (!moment.profile.may_omit(*part) || part.is_in(moment.view));
     if R::ABOUT.applies_to(moment.profile) && R::ABOUT.judges.iter().any(is_given) {
         rule.view(moment, tally);
     }

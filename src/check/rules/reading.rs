@@ -115,7 +115,7 @@ impl Reading {
                 self.ledger.damage(Side::Cli);
                 (self.is_after_result, self.ledger.has_injected_loss) = (false, true);
             }
-            Remark::Fault(_) | Remark::Look(_) | Remark::Lapse(_) | Remark::Breach(_) => {}
+            Remark::Fault(_) | Remark::Chosen(_) | Remark::Look(_) | Remark::Lapse(_) | Remark::Breach(_) => {}
         }
     }
 
@@ -139,7 +139,8 @@ impl Reading {
         if self.memory.is_some() && !self.ledger.is_own() && self.ledger.header.is_session() {
             self.answer.observe(entry);
         }
-        self.flag.observe(entry, &self.profile);
+        let is_turn_running = self.ledger.turn.as_ref().is_some_and(|turn| turn.since < self.ledger.now);
+        self.flag.observe(entry, &self.profile, is_turn_running);
         if self.ledger.is_withdrawal {
             self.flag.allow_either();
         }

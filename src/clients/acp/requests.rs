@@ -198,7 +198,8 @@ impl Acp {
         ];
         abilities.extend(can_resume.then_some(Ability::Resume));
         abilities.extend((prompts.image || prompts.embedded_context).then_some(Ability::Attach));
-        let parts = [Shows::Text, Shows::Streaming, Shows::Thinking, Shows::Tools, Shows::State, Shows::Permissions];
+        // An agent may keep a text until it is whole, since ACP has no way to take one back.
+        let parts = [Shows::Text, Shows::Thinking, Shows::Tools, Shows::State, Shows::Permissions];
         let profile = Profile {
             unchecked_rules: UNCHECKED_RULES,
             optional_parts: OPTIONAL_PARTS,

@@ -9,6 +9,7 @@ use crate::text;
 pub fn describe(remark: Remark) -> (&'static str, String) {
     match remark {
         Remark::Typed(text) => ("conform/typed", text),
+        Remark::Chosen(value) => ("conform/chosen", format!("the person chose {value}")),
         Remark::OwnPrompt(_) => ("conform/own-prompt", "the next prompt is the client's own".into()),
         Remark::Fault(name) => ("conform/fault", format!("{name}: {}", fault(&name))),
         Remark::Look(json) => {

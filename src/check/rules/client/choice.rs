@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::capture::Remark;
 use crate::check::rules::prelude::*;
 
 #[derive(Clone, Default)]
@@ -26,6 +27,12 @@ impl Choice {
     pub fn allow(&mut self, value: &str) {
         if !self.allowed.is_empty() && self.allowed.iter().all(|known| known != value) {
             self.allowed.push(value.into());
+        }
+    }
+
+    pub fn remark(&mut self, remark: &Remark) {
+        if let Remark::Chosen(value) = remark {
+            self.allow(value);
         }
     }
 

@@ -12,11 +12,12 @@ impl Rule for CompactingShown {
         judges: &[Shows::Compacting],
         broken_when: "The compacting flag is off after the status `compacting` or the command `/compact`, or on when \
             nothing turned it on.",
-        but_not: "Between `/compact` and the CLI's status, in a client that lacks `early-compacting`.",
+        but_not: "Between `/compact` and the CLI's status, in a client that lacks `early-compacting`, or if the command \
+            was typed during a turn.",
         why: "Compacting can take minutes, and a client that doesn't say so looks hung.",
         fix: "Turn it on for the status `compacting` and for the whole word `/compact` at the start of a prompt. \
             Other statuses, such as `requesting`, change nothing, and nor does a null one that only carries \
-            `permissionMode`.",
+            `permissionMode`. If you mean to wait for the status, list `early-compacting` under `lacks`.",
     };
 
     fn view(&mut self, moment: &Moment, tally: &mut Tally) {

@@ -1,4 +1,5 @@
 use super::choice::Choice;
+use crate::capture::Remark;
 use crate::check::rules::prelude::*;
 
 #[derive(Clone, Default)]
@@ -11,7 +12,8 @@ impl Rule for ModeShown {
         judges: &[Shows::Mode],
         broken_when: "After a `result`, the view's `permission_mode` is not the one that the CLI last confirmed. \
             Or it is one that the CLI has just refused.",
-        but_not: "While a `set_permission_mode` waits for its answer.",
+        but_not: "While a `set_permission_mode` waits for its answer. The person's choice, in a client that keeps it \
+            for its next prompt or process.",
         why: "The user believes that tools will ask first when they won't, or the other way round.",
         fix: "Take `permissionMode` from each `system/init`, and from each status that has it. Show a mode that \
             you asked for only once the CLI has agreed.",
@@ -30,6 +32,10 @@ impl Rule for ModeShown {
             }
             _ => self.0.follow(["set_permission_mode", "mode"], side, message, entry),
         }
+    }
+
+    fn remark(&mut self, remark: &Remark, _: &Entry, _: &Ledger, _: &mut Tally) {
+        self.0.remark(remark);
     }
 
     fn view(&mut self, moment: &Moment, tally: &mut Tally) {

@@ -1,4 +1,5 @@
 use super::choice::Choice;
+use crate::capture::Remark;
 use crate::check::rules::align::letters::Letters;
 use crate::check::rules::prelude::*;
 use crate::protocol::models;
@@ -40,6 +41,10 @@ impl Rule for ModelShown {
             Body::Result(_) if message.get("local_command").is_some() => *self = Self::default(),
             _ => self.choice.follow(["set_model", "model"], side, message, entry),
         }
+    }
+
+    fn remark(&mut self, remark: &Remark, _: &Entry, _: &Ledger, _: &mut Tally) {
+        self.choice.remark(remark);
     }
 
     fn view(&mut self, moment: &Moment, tally: &mut Tally) {

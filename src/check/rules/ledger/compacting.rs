@@ -35,7 +35,7 @@ impl CompactingFlag {
     }
 
     #[inline]
-    pub fn observe(&mut self, entry: &Entry, profile: &Profile) {
+    pub fn observe(&mut self, entry: &Entry, profile: &Profile, is_turn_running: bool) {
         self.is_mode_change =
             entry.message().is_some_and(|(_, message)| matches!(message.body, Body::System(System::ModeChanged)));
         match (&entry.record, entry.message().map(|(side, message)| (side, &message.body))) {
@@ -47,7 +47,9 @@ impl CompactingFlag {
                 let is_command = |text: &str| text.split_whitespace().next() == Some("/compact");
                 if let Some(text) = user.texts().find(|text| is_command(text)) {
                     let is_plain = user.parts.len() == 1 && text.starts_with('/') && user.command().is_some();
-                    self.expected = (is_plain && !profile.lacks(Lacks::EarlyCompacting)).then_some(true);
+                    // During a turn the command only waits.
+                    self.expected =
+                        (is_plain && !is_turn_running && !profile.lacks(Lacks::EarlyCompacting)).then_some(true);
                     self.cause = Some(Place::new(entry, text.span));
                 }
             }

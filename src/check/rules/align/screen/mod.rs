@@ -81,6 +81,8 @@ pub struct Sight<'a> {
 pub struct Screen<'a> {
     pub text: &'a str,
     pub is_output: bool,
+    /// What stands after the last block that was found.
+    pub below: &'a str,
     /// It seems to ask for a permission.
     pub asks: bool,
     /// It has asked for one that is settled by now.
@@ -122,7 +124,10 @@ pub fn align<'a>(expectation: Expectation<'a>, sight: &Sight<'a>) -> (Alignment<
     if sight.has_ended {
         work.find_end();
     }
-    let Work { mut alignment, mut screen, .. } = work;
+    let Work { mut alignment, mut screen, passed, .. } = work;
+    if passed > 0 {
+        screen.below = &screen.text[letters.bytes_of(&(passed - 1..passed)).end..];
+    }
     if !screen.is_output {
         question::judge(&mut screen, &expectation, sight, letters, census);
     }

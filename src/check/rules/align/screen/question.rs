@@ -1,5 +1,6 @@
 //! Finds the question for a permission on a screen, and tells one that is still asked from one that a log has kept.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -15,7 +16,9 @@ use crate::check::rules::ledger::{Class, Need};
 const NEAR_LINES: usize = 10;
 
 static YES: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?i)\b(allow|approve|accept|yes\b|grant|proceed|confirm|permi|autori|erlaub|zulass)|許可|承認|允许|허용")
+    pattern(
+        r"(?i)\b(allow|approve|accept|yes\b|your ok|ok(ay)? to|grant|proceed|confirm|permi|autori|erlaub|zulass)|許可|承認|允许|허용",
+    )
 });
 static NO: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\b(deny|reject|decline|no)\b|拒否|却下|拒绝|거부"));
 static CHOICE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\by(es)? ?/ ?no?\b"));
@@ -35,6 +38,12 @@ pub struct Question {
 
 fn rows(text: &str) -> impl Iterator<Item = &str> {
     text.lines().map(str::trim).filter(|row| !row.is_empty())
+}
+
+/// Brackets may mark the key of a choice, as in `[y]es` or `(a)llow`.
+fn without_key_marks(line: &str) -> Cow<'_, str> {
+    static KEY: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\[(](\pL)[\])]"));
+    KEY.replace_all(line, "$1")
 }
 
 fn words(line: &str) -> String {
@@ -62,9 +71,10 @@ pub fn judge(screen: &mut Screen, expectation: &Expectation, sight: &Sight, lett
             if sight.memory.fixtures.contains(&words(line)) {
                 continue;
             }
-            let (says_yes, is_query) = (YES.is_match(line), QUERY.is_match(line));
-            let is_sure = CHOICE.is_match(line)
-                || (says_yes && (is_query || NO.is_match(line)))
+            let plain = &without_key_marks(line);
+            let (says_yes, is_query) = (YES.is_match(plain), QUERY.is_match(plain));
+            let is_sure = CHOICE.is_match(plain)
+                || (says_yes && (is_query || NO.is_match(plain)))
                 || (is_query && is_named(number, 0));
             screen.asks |= is_sure || ((says_yes || is_query) && is_named(number, NEAR_LINES));
             if is_sure && sight.view.permissions.is_empty() {
@@ -79,7 +89,8 @@ pub fn judge(screen: &mut Screen, expectation: &Expectation, sight: &Sight, lett
         return;
     }
     if earlier.is_none() && expectation.blocks.iter().all(|block| block.class != Class::Tool) {
-        let asking = rows(text).filter(|row| [&YES, &CHOICE, &QUERY].iter().any(|pattern| pattern.is_match(row)));
+        let asking = rows(text)
+            .filter(|row| [&YES, &CHOICE, &QUERY].iter().any(|pattern| pattern.is_match(&without_key_marks(row))));
         screen.memory.fixtures.extend(asking.map(words));
     }
     screen.memory.question = earlier.clone();

@@ -132,6 +132,16 @@ fn a_failure_is_told() {
     let untold = "the turn failed, and the screen does not tell of it";
     check_each("max-turns", &[], &["Reached maximum number of\n│ turns (1)", "Sorry, something went wrong."], "");
     check_each("api-error", &[], &["> ", "Error: success", "Done. 0 errors"], untold);
+    let below = |capture: &str, answer: &str, words: &str, expected: &str| {
+        let screen = format!("Error: no update found\n{answer}\n{words}\n>");
+        check(capture, &[], &[(RESULT, &screen), ("", &screen)], expected);
+    };
+    let (answer, invented) = ("Three weeks have 504 hours.", "an error is shown, though nothing has failed");
+    below("thinking-summarized", answer, "✗ Error: the request failed.", invented);
+    below("thinking-summarized", answer, "Error: 0", "");
+    below("stream-cut", "The ferry stayed in port.", "Error: the stream broke once.", "");
+    let diagnostic = "the CLI's own diagnostic is shown as an error after Stop";
+    check("interrupt-permission", &[], &[(RESULT, "Error: [ede_diagnostic] result_type=user"), ("", "")], diagnostic);
     check_each("api-error", &[Shows::Error], &["Sorry, something went wrong."], untold);
 }
 
@@ -144,6 +154,8 @@ fn a_permission_is_asked_and_goes_away() {
     };
     play("PROMPT\nWrite list.txt\n[ Allow ] [ Deny ]", "PROMPT\nWrite list.txt\nANSWER", "");
     play("PROMPT\nlist.txt を書き込みますか？", "PROMPT\nANSWER", "");
+    play("PROMPT\nCreating list.txt: [y]es / [n]o", "PROMPT\nANSWER", "");
+    play("PROMPT\nWrite list.txt\n(a)llow (d)eny", "PROMPT\nANSWER", "");
     play("PROMPT\nAllow Write? [y/n]", "PROMPT\nAllow Write? [y/n]\nANSWER\n>", "");
     play(
         "PROMPT\nWrite list.txt\n? for shortcuts",

@@ -14,6 +14,7 @@ static SUCCESS: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)^\W*(turn )?(done|finished|completed?|ready|success)\W*($|(in|after) \d|\d)"));
 static STOP: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)stop|interr|cancel|abort|abgebroch|annul|中断|中止|停止|取消|キャンセル|중단|취소"));
+static ERROR: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\W*(Error|error|ERROR): \W*\pL+ \pL"));
 /// Of Python, Rust, Go, Node.js, .NET and Java.
 static STACK_TRACE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?m)Traceback \(most recent|panicked at|^goroutine \d|^\s+at .+(:\d+\)?|\))\s*$"));
@@ -25,6 +26,11 @@ pub(super) fn pattern(source: &str) -> Regex {
 /// An API failure has the subtype `success`, which tells nothing.
 pub fn tells_of_failure(line: &str) -> bool {
     FAILURE.is_match(line) && !line.contains("success")
+}
+
+/// Whether the line announces an error, as a count of them does not.
+pub fn is_error(line: &str) -> bool {
+    ERROR.is_match(line)
 }
 
 /// Whether words that are shown after Stop tell of a failure, and not of the stop.
