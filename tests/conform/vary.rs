@@ -117,7 +117,7 @@ mod slow {
     #[ignore = "takes long"]
     fn a_sound_rust_client_passes_with_every_variation_tried() {
         let folder = tempdir().unwrap();
-        let report = Vary::new(2).save_in(folder.path()).check(repo("captures"), Chat::default).unwrap();
+        let report = Vary::new(3).save_in(folder.path()).check(repo("captures"), Chat::default).unwrap();
         assert!(report.findings().is_empty() && report.passed(), "{report}");
         assert!(!report.to_string().contains("not tried"), "{report}");
     }

@@ -445,6 +445,17 @@ fn the_size_may_be_a_guess_only_until_the_person_chooses_a_model() {
 }
 
 #[test]
+fn a_call_that_still_streams_is_the_models_whatever_its_id() {
+    let kinds = |streamed: &str| {
+        let mut editor = Editor::in_turn();
+        editor.cli(json!({"type": "system", "subtype": "task_notification"}));
+        editor.cli(json!({"type": "stream_event", "event": {"content_block": {"id": streamed}}}));
+        editor.update(call(json!({"toolCallId": "call_1"}))).acp.view().blocks.pop().unwrap().kind
+    };
+    assert_eq!(["call_1", "call_2"].map(kinds), [BlockKind::Tool, BlockKind::Note]);
+}
+
+#[test]
 fn a_plan_stands_for_the_call_that_makes_it() {
     for (name, input) in [
         ("TaskCreate", json!({"subject": "Sail"})),

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
 const PLAN_TOOLS: [&str; 5] = ["TodoWrite", "TaskCreate", "TaskUpdate", "TaskList", "TaskGet"];
@@ -48,6 +48,8 @@ pub struct Overheard {
     /// How many of them came before the conversation was last cleared.
     pub calls_before_reset: usize,
     call_at: FxHashMap<String, usize>,
+    /// The ids that a stream event or a permission request has named, which may be before the call's own line.
+    named_calls: FxHashSet<String>,
     /// The model's words in this turn, as they streamed and as they ended.
     said: [String; 2],
     /// The same for the whole session, as they ended.
@@ -86,6 +88,8 @@ impl Overheard {
         }
         let answer = &message["response"]["response"];
         self.context_sizes.extend(["maxTokens", "rawMaxTokens"].iter().filter_map(|key| answer[key].as_u64()));
+        let named = [&message["event"]["content_block"]["id"], &message["request"]["tool_use_id"]];
+        self.named_calls.extend(named.into_iter().filter_map(Value::as_str).map(str::to_owned));
         let delta = &message["event"]["delta"];
         self.said[0].extend(delta["text"].as_str().or(delta["thinking"].as_str()));
         for block in message["message"]["content"].as_array().into_iter().flatten() {
@@ -173,7 +177,7 @@ impl Overheard {
 
     /// The same for a call. The model's calls have ids that the API gave them.
     pub fn is_own_call(&self, id: &str) -> bool {
-        self.has_news && !id.contains("toolu_") && self.call(id).is_none()
+        self.has_news && !id.contains("toolu_") && self.call(id).is_none() && !self.named_calls.contains(id)
     }
 }
 
